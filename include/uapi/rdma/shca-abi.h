@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR Linux-OpenIB */
+/*
+ * What shca adds to the mlx5 user ABI.
+ */
+#ifndef SHCA_ABI_USER_H
+#define SHCA_ABI_USER_H
+
+/* A new minor version only adds. A new major version is a different ABI. */
+#define SHCA_ABI_MAJOR		1
+#define SHCA_ABI_MINOR		0
+#define SHCA_ABI_VERSION	(SHCA_ABI_MAJOR << 8 | SHCA_ABI_MINOR)
+
+/**
+ * enum shca_syndrome - why something failed
+ * @SHCA_SYND_NONE: Nothing failed.
+ * @SHCA_SYND_FLUSHED: The queue was in error already. Counted, never traced.
+ * @SHCA_SYND_WQE_OPCODE: The opcode is unknown, or not one for this kind of QP.
+ * @SHCA_SYND_WQE_FORMAT: The segments of a work request do not fit its size.
+ * @SHCA_SYND_WQE_LENGTH: The message is longer than the QP can send, or the
+ *	buffer of an atomic operation is not 8 bytes.
+ * @SHCA_SYND_WQE_ADDRESS: An address vector names a GID that the port lacks.
+ * @SHCA_SYND_DOORBELL_RECORD: A doorbell record announces more work requests
+ *	than its ring holds.
+ * @SHCA_SYND_LKEY_UNKNOWN: No memory region has this local key.
+ * @SHCA_SYND_LKEY_PD: The local key belongs to another protection domain.
+ * @SHCA_SYND_LKEY_RIGHTS: The local key does not allow the access.
+ * @SHCA_SYND_LKEY_BOUNDS: The buffer is not wholly inside the local key.
+ * @SHCA_SYND_RKEY_UNKNOWN: No memory region has this remote key.
+ * @SHCA_SYND_RKEY_PD: The remote key belongs to another protection domain.
+ * @SHCA_SYND_RKEY_RIGHTS: The remote key does not allow the access.
+ * @SHCA_SYND_RKEY_BOUNDS: The range is not wholly inside the remote key.
+ * @SHCA_SYND_RECV_TOO_SHORT: The message is longer than the posted receive.
+ * @SHCA_SYND_RECV_EMPTY: A message arrived and no receive was posted.
+ * @SHCA_SYND_QP_RIGHTS: The responder's access flags forbid the operation.
+ * @SHCA_SYND_ATOMIC_ALIGN: The target of an atomic is not 8-byte aligned.
+ * @SHCA_SYND_PACKET_LENGTH: A packet does not fit the responder's path MTU or
+ *	the length that its message announced.
+ * @SHCA_SYND_PACKET_ORDER: A packet continues a message that was not begun, or
+ *	begins one inside another.
+ * @SHCA_SYND_RETRY_EXCEEDED: The responder never answered. The drops traced
+ *	before this reason say why.
+ * @SHCA_SYND_RNR_EXCEEDED: The responder still had no receive at the last retry.
+ * @SHCA_SYND_NAK_INVALID: The responder refused the request as invalid.
+ * @SHCA_SYND_NAK_ACCESS: The responder refused access to its memory.
+ * @SHCA_SYND_NAK_OPERATION: The responder failed on its own receive.
+ * @SHCA_SYND_BAD_RESPONSE: The response does not fit the request.
+ * @SHCA_SYND_NO_ROUTE: The switch has no route to the destination LID.
+ * @SHCA_SYND_NO_QP: The destination has no QP of that number.
+ * @SHCA_SYND_QP_STATE: The destination QP is in a state that cannot receive.
+ * @SHCA_SYND_WRONG_SERVICE: The two QPs are of different kinds.
+ * @SHCA_SYND_WRONG_SOURCE: The destination QP is connected to another LID.
+ * @SHCA_SYND_WRONG_GID: The destination port does not have the packet's GID.
+ * @SHCA_SYND_WRONG_PKEY: The two ends share no partition.
+ * @SHCA_SYND_WRONG_QKEY: The Q_Key is not that of the destination QP.
+ * @SHCA_SYND_PSN_AHEAD: The PSN is later than the responder expects.
+ * @SHCA_SYND_PSN_DUPLICATE: The PSN is earlier than the responder expects.
+ * @SHCA_SYND_STRAY_REPLY: A reply answers nothing that its receiver has sent.
+ * @SHCA_SYND_CQ_OVERRUN: A completion found its CQ full.
+ * @SHCA_SYND_CQ_BROKEN: A QP lost a completion to a CQ that has overrun.
+ * @SHCA_SYND_CMD_OPCODE: The device has no such command.
+ * @SHCA_SYND_CMD_IN_LENGTH: The input mailbox is too short for the command.
+ * @SHCA_SYND_CMD_OUT_LENGTH: The output mailbox is too short for the reply.
+ * @SHCA_SYND_CMD_FIELD: A field holds a value outside its range.
+ * @SHCA_SYND_CMD_UNSUPPORTED: A field asks for a feature that the device lacks.
+ * @SHCA_SYND_CMD_NO_OBJECT: The context has no object of that number.
+ * @SHCA_SYND_CMD_BUSY: Other objects still use the object.
+ * @SHCA_SYND_CMD_QP_STATE: The transition does not start from the QP's state.
+ * @SHCA_SYND_CMD_LIMIT: The table of such objects is full.
+ * @SHCA_SYND_CMD_NO_MEMORY: Kernel memory ran out.
+ * @SHCA_SYND_CMD_UMEM_RANGE: A ring, record or key is misaligned in its
+ *	registered memory, or reaches beyond it.
+ * @SHCA_SYND_CMD_UMEM_READ_ONLY: The device would have to write to memory that
+ *	is registered for reading.
+ * @SHCA_SYND_VERB_INVALID: An argument of a verb is outside its range.
+ * @SHCA_SYND_VERB_UNSUPPORTED: A verb asks for a feature that the device lacks.
+ * @SHCA_SYND_VERB_PIN: Memory could not be pinned: it is not mapped, not
+ *	writable, or over RLIMIT_MEMLOCK.
+ *
+ * A number never changes its meaning. Those below 0x100 come from the data
+ * path, and an error completion carries its own in ``vendor_err``. Those from
+ * 0x100 refuse a device command, and those from 0x200 refuse a verb before it
+ * becomes one.
+ */
+enum shca_syndrome {
+	SHCA_SYND_NONE			= 0x000,
+	SHCA_SYND_FLUSHED		= 0x001,
+	SHCA_SYND_WQE_OPCODE		= 0x002,
+	SHCA_SYND_WQE_FORMAT		= 0x003,
+	SHCA_SYND_WQE_LENGTH		= 0x004,
+	SHCA_SYND_WQE_ADDRESS		= 0x005,
+	SHCA_SYND_DOORBELL_RECORD	= 0x006,
+
+	SHCA_SYND_LKEY_UNKNOWN		= 0x010,
+	SHCA_SYND_LKEY_PD		= 0x011,
+	SHCA_SYND_LKEY_RIGHTS		= 0x012,
+	SHCA_SYND_LKEY_BOUNDS		= 0x013,
+	SHCA_SYND_RKEY_UNKNOWN		= 0x018,
+	SHCA_SYND_RKEY_PD		= 0x019,
+	SHCA_SYND_RKEY_RIGHTS		= 0x01a,
+	SHCA_SYND_RKEY_BOUNDS		= 0x01b,
+
+	SHCA_SYND_RECV_TOO_SHORT	= 0x020,
+	SHCA_SYND_RECV_EMPTY		= 0x021,
+	SHCA_SYND_QP_RIGHTS		= 0x022,
+	SHCA_SYND_ATOMIC_ALIGN		= 0x023,
+	SHCA_SYND_PACKET_LENGTH		= 0x024,
+	SHCA_SYND_PACKET_ORDER		= 0x025,
+
+	SHCA_SYND_RETRY_EXCEEDED	= 0x030,
+	SHCA_SYND_RNR_EXCEEDED		= 0x031,
+	SHCA_SYND_NAK_INVALID		= 0x032,
+	SHCA_SYND_NAK_ACCESS		= 0x033,
+	SHCA_SYND_NAK_OPERATION		= 0x034,
+	SHCA_SYND_BAD_RESPONSE		= 0x035,
+
+	SHCA_SYND_NO_ROUTE		= 0x040,
+	SHCA_SYND_NO_QP			= 0x041,
+	SHCA_SYND_QP_STATE		= 0x042,
+	SHCA_SYND_WRONG_SERVICE		= 0x043,
+	SHCA_SYND_WRONG_SOURCE		= 0x044,
+	SHCA_SYND_WRONG_GID		= 0x045,
+	SHCA_SYND_WRONG_PKEY		= 0x046,
+	SHCA_SYND_WRONG_QKEY		= 0x047,
+	SHCA_SYND_PSN_AHEAD		= 0x048,
+	SHCA_SYND_PSN_DUPLICATE		= 0x049,
+	SHCA_SYND_STRAY_REPLY		= 0x04a,
+
+	SHCA_SYND_CQ_OVERRUN		= 0x060,
+	SHCA_SYND_CQ_BROKEN		= 0x061,
+
+	SHCA_SYND_CMD_OPCODE		= 0x100,
+	SHCA_SYND_CMD_IN_LENGTH		= 0x101,
+	SHCA_SYND_CMD_OUT_LENGTH	= 0x102,
+	SHCA_SYND_CMD_FIELD		= 0x103,
+	SHCA_SYND_CMD_UNSUPPORTED	= 0x104,
+	SHCA_SYND_CMD_NO_OBJECT		= 0x105,
+	SHCA_SYND_CMD_BUSY		= 0x106,
+	SHCA_SYND_CMD_QP_STATE		= 0x107,
+	SHCA_SYND_CMD_LIMIT		= 0x108,
+	SHCA_SYND_CMD_NO_MEMORY		= 0x109,
+	SHCA_SYND_CMD_UMEM_RANGE	= 0x10a,
+	SHCA_SYND_CMD_UMEM_READ_ONLY	= 0x10b,
+
+	SHCA_SYND_VERB_INVALID		= 0x200,
+	SHCA_SYND_VERB_UNSUPPORTED	= 0x201,
+	SHCA_SYND_VERB_PIN		= 0x202,
+};
+
+#endif /* SHCA_ABI_USER_H */
