@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Entry points. Kbuild describes the module; tools/testing holds the harness.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+define HELP
+On this machine
+  make            build shca.ko for the running kernel, or for KDIR=...
+  make install    install it for that kernel
+  make clean      remove what "make" built
+
+In QEMU guests, which load nothing into this machine's kernel
+  make demo       show stock programs moving data
+  make vm         a shell, with the module loaded and this directory shared
+    CMD='...'       one command instead of the shell
+    KERNEL=debug    KASAN, lockdep and kmemleak instead of Debian's kernel
+    PARAMS='...'    module parameters, such as 'hcas=4 doorbell=poll'
+    BOOTARGS='...'  more for the kernel's command line
+    TIMEOUT=600     seconds until CMD counts as hung; 0 for no limit
+  make test       run every suite
+    SUITE=...       only these of: lint kunit selftests programs pyverbs
+    TEST=...        only the tests whose names contain this
+  make lint       the lint suite alone
+  make bench      shca beside rdma_rxe
+    ROUNDS=5        how often each figure is measured
+
+For every guest
+    CPUS=2  MEMORY=3072 (MiB)  ACCEL=kvm|tcg  SHCA_CACHE=~/.cache/shca
+endef
+
+# CMD is for the guest's shell, so make must not expand it.
+override CMD := $(value CMD)
+export CMD
+# Unlike CURDIR, PWD is still the caller's directory under "make -C".
+export CALLER_DIR := $(or $(value PWD),$(CURDIR))
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all install clean check-kdir help demo vm test lint bench
+
+all: check-kdir
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+install: all
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules_install
+
+clean: check-kdir
+	$(MAKE) -C $(KDIR) M=$(CURDIR) clean
+
+check-kdir:
+	@test -e '$(KDIR)/Makefile' || { \
+		echo "shca: no kernel headers in $(KDIR): install them, set KDIR, or try 'make demo'" >&2; \
+		exit 2; }
+
+help:
+	@:$(info $(HELP))
+
+demo:
+	@KERNEL=stock tools/testing/vm/run.sh /run/shca/testing/demo.sh
+
+vm:
+	@run=$$PWD/tools/testing/vm/run.sh && cd "$$CALLER_DIR" && \
+		exec "$$run" $${CMD:+bash -c "$$CMD"}
+
+test:
+	@tools/testing/run-suites.sh
+
+lint:
+	@SUITE=lint tools/testing/run-suites.sh
+
+bench:
+	@tools/testing/bench/run.sh

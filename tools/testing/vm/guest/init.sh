@@ -1,0 +1,125 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# The guest's first process: load the module, run the job, unload, look for
+# leaks, and only then write the job's status. Without that file the run fails.
+
+set -euo pipefail
+export PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8
+job=/run/shca/job
+tracing=/sys/kernel/tracing
+kmemleak=/sys/kernel/debug/kmemleak
+
+fail() {
+	echo "shca: $*" >>$job/stderr
+	exit 1
+}
+
+set_up_system() {
+	mount -t proc proc /proc
+	mount -t sysfs sysfs /sys
+	mount -t devtmpfs dev /dev
+	mkdir -p /dev/pts /dev/shm
+	mount -t devpts devpts /dev/pts
+	mount -t tmpfs shm /dev/shm
+	mount -t debugfs debugfs /sys/kernel/debug
+	mount -t tracefs tracefs $tracing
+	mount -t cgroup2 cgroup /sys/fs/cgroup
+	ln -s /proc/self/fd /dev/fd
+	ln -s fd/0 /dev/stdin
+	ln -s fd/1 /dev/stdout
+	ln -s fd/2 /dev/stderr
+
+	echo guest >/proc/sys/kernel/hostname
+	printf '127.0.0.1 localhost guest\n' >/etc/hosts
+	: >/etc/resolv.conf
+	ip link set lo up
+	ulimit -l unlimited
+	# From here on the host's copy of the kernel log gets every level.
+	echo 8 >/proc/sys/kernel/printk
+}
+
+# Let "modprobe shca" work for the job too, without the minutes that depmod takes.
+register_module() {
+	local depends
+
+	depends=$(modinfo -F depends $job/shca.ko)
+	mkdir -p /run/modprobe.d
+	echo "install shca modprobe -a ib_uverbs ${depends//,/ } && insmod $job/shca.ko \$CMDLINE_OPTS" \
+		>/run/modprobe.d/shca.conf
+}
+
+run_shell() {
+	TERM=$terminal setsid --ctty --wait bash -i <>/dev/ttyS1 >&0 2>&0
+}
+
+# The job writes to pipes, which it may reopen as /dev/stdout without truncating.
+run_command() {
+	exec 3> >(exec cat >>$job/stdout)
+	relays=($!)
+	exec 4> >(exec cat >>$job/stderr 3>&-)
+	relays+=($!)
+	setsid --wait "${command[@]}" </dev/null >&3 2>&4 3>&- 4>&-
+}
+
+# Whatever the job left running would keep the module in use.
+end_leftovers() {
+	local pid kernel_threads=2
+
+	exec 3>&- 4>&-
+	for pid in $(ps -N -p "1,$kernel_threads" --ppid $kernel_threads -o pid=); do
+		[[ " ${relays[*]} " != *" $pid "* ]] || continue
+		kill -KILL "$pid" 2>/dev/null || continue
+		while [[ -e /proc/$pid ]]; do sleep 0.05; done
+	done
+	((${#relays[@]} == 0)) || wait "${relays[@]}"
+}
+
+show_reasons() {
+	local reasons
+
+	reasons=$(grep -F 'shca_reason:' $tracing/trace | head -n 40) || [[ $reasons ]] || return 0
+	printf "shca: the device's first reasons:\n%s\n" "$reasons" >>$job/stderr
+}
+
+scan_for_leaks() {
+	local leaks
+
+	[[ -e $kmemleak ]] || return 0
+	# kmemleak passes over objects younger than five seconds, and reports one
+	# only when a second scan finds it unchanged.
+	sleep 5
+	echo scan >$kmemleak
+	echo scan >$kmemleak
+	leaks=$(<$kmemleak)
+	[[ -z $leaks ]] || fail "the kernel leaked memory:"$'\n'"$(head -n 80 <<<"$leaks")"
+}
+
+power_off() {
+	sync
+	busybox poweroff -f
+}
+
+trap power_off EXIT
+set_up_system
+
+command=() parameters=() relays=() terminal=
+# shellcheck source=/dev/null
+. $job/settings
+
+register_module
+modprobe shca "${parameters[@]}" 2>>$job/stderr || fail "the module did not load"
+echo 1 >$tracing/events/shca/shca_reason/enable || fail "there is no shca_reason tracepoint"
+
+cd "$(<$job/directory)"
+status=0
+if ((${#command[@]})); then
+	run_command || status=$?
+else
+	run_shell || true
+fi
+end_leftovers
+((status == 0)) || show_reasons
+
+[[ ! -e /sys/module/shca ]] || rmmod shca 2>>$job/stderr || fail "the module did not unload"
+scan_for_leaks
+echo "$status" >$job/status

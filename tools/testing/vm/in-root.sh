@@ -1,0 +1,27 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# in-root.sh COMMAND...: run a program of the Debian root on the host's kernel.
+# The checkout, the cache and the current directory keep their paths.
+
+# shellcheck source=tools/testing/vm/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+(($#)) || die "usage: $0 COMMAND..."
+check_shareable "$PWD"
+root=$("$VM/root.sh")
+
+# Not /usr as a whole, which would leave no room for a checkout in /usr/src.
+view=(--dev /dev --ro-bind /proc /proc --tmpfs /tmp)
+for dir in "$root"/{bin,etc,lib,lib64,sbin} "$root"/usr/{bin,include,lib*,sbin,share,src/*}; do
+	if [[ -L $dir ]]; then
+		view+=(--symlink "$(readlink "$dir")" "${dir#"$root"}")
+	else
+		view+=(--ro-bind "$dir" "${dir#"$root"}")
+	fi
+done
+for dir in "$PWD" "$TOP" "$CACHE"; do
+	view+=(--bind "$dir" "$dir")
+done
+
+exec env -i PATH=/usr/sbin:/usr/bin HOME=/tmp LANG=C.UTF-8 \
+	"$(command -v bwrap)" --die-with-parent "${view[@]}" --chdir "$PWD" -- "$@"

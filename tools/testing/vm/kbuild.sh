@@ -1,0 +1,29 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# kbuild.sh stock|debug DIR [ARGUMENT...]: run kbuild on the driver, with its
+# output in DIR. Linux 6.12 writes objects beside their sources, so DIR gets a
+# link to each source.
+
+# shellcheck source=tools/testing/vm/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+kdir=$("$VM/kernel.sh" "$1")/build
+out=$2
+shift 2
+
+cd "$TOP"
+mkdir -p "$out"
+find "$out" -xtype l -delete
+find Kbuild drivers include -type f ! -name '*.mod.c' \
+	\( -name '*.[chS]' -o -name Kbuild -o -name Makefile \) -print0 |
+	while IFS= read -r -d '' source; do
+		[[ -L $out/$source ]] && continue
+		mkdir -p "$(dirname "$out/$source")"
+		ln -s "$TOP/$source" "$out/$source"
+	done
+
+# Messages then name each file as the checkout does.
+"$VM/in-root.sh" make -j"$(nproc)" --no-print-directory -C "$kdir" M="$out" "$@" 2>&1 |
+	while IFS= read -r line; do
+		printf '%s\n' "${line//"$out/"/}"
+	done

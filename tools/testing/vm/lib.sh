@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# What the host-side scripts share: places, messages and the cache.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../..")
+TESTING=$TOP/tools/testing
+VM=$TESTING/vm
+DRIVER=drivers/infiniband/sw/shca
+GUEST_FAILED=125
+CACHE=$(realpath -m "${SHCA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/shca}")
+
+say() {
+	printf 'shca: %s\n' "$*" >&2
+}
+
+die() {
+	say "$@"
+	exit 2
+}
+
+# check_choice NAME VALUE CHOICE...
+check_choice() {
+	local name=$1 value=$2 choice
+	shift 2
+
+	for choice; do
+		[[ $value != "$choice" ]] || return 0
+	done
+	die "$name is '$value', but must be one of: $*"
+}
+
+# check_number NAME VALUE LEAST MOST
+check_number() {
+	[[ $2 =~ ^(0|[1-9][0-9]{0,8})$ ]] && (($2 >= $3 && $2 <= $4)) && return
+	die "$1 is '$2', but must be a number from $3 to $4"
+}
+
+# A short name for the contents of standard input.
+digest() {
+	sha256sum | cut -c1-12
+}
+
+without_comments() {
+	sed -e 's/[[:space:]]*#.*//' -e '/^$/d' "$@"
+}
+
+# The directory for what is built from this checkout.
+build_dir() {
+	echo "$CACHE/build-$(digest <<<"$TOP")"
+}
+
+# lock PATH: wait for PATH.lock, and hold it until this (sub)shell ends.
+lock() {
+	mkdir -p "$(dirname "$1")"
+	exec 9>"$1.lock"
+	flock -n 9 && return
+	say "waiting for another run that is building $1"
+	flock 9
+}
+
+# with_progress TITLE LOG COMMAND...: keep a long step's output in LOG, and
+# show its latest line now and then.
+with_progress() {
+	local title=$1 log=$2 start=$SECONDS
+	shift 2
+
+	say "$title"
+	"$@" 2>&1 | tee "$log" | {
+		local line shown=$SECONDS
+		while IFS= read -r line; do
+			((SECONDS - shown >= 20)) || continue
+			shown=$SECONDS
+			say "  $((SECONDS - start)) s: ${line:0:90}"
+		done
+	}
+	say "  done in $((SECONDS - start)) s"
+}
+
+# cached NAME TITLE FUNCTION: print the path of cache entry NAME, which FUNCTION
+# first fills if it is absent. The entry gets its name only once it is whole.
+cached() {
+	local entry=$CACHE/$1 title=$2 fill=$3
+
+	[[ -d $entry ]] || (
+		lock "$entry"
+		[[ ! -d $entry ]] || exit 0
+		rm -rf "$entry.partial"
+		mkdir "$entry.partial"
+		trap '[[ -d $entry ]] || { tail -n 20 "$entry.log" >&2; say "stopped; see $entry.log"; }' EXIT
+		with_progress "$title" "$entry.log" "$fill" "$entry.partial"
+		mv "$entry.partial" "$entry"
+	)
+	echo "$entry"
+}
+
+# A shared directory keeps its path, where it must not hide the Debian root.
+check_shareable() {
+	case $1/ in
+	// | /usr/ | /usr/src/ | /run/ | /run/shca/* | /var/ | /dev/ | /proc/* | /sys/* | /etc/* | \
+		/bin/* | /sbin/* | /lib/* | /usr/bin/* | /usr/sbin/* | /usr/lib/* | /usr/share/*)
+		die "cannot share the system directory $1; run from another one"
+		;;
+	esac
+}

@@ -1,0 +1,18 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# module.sh stock|debug [COPY]: bring shca.ko up to date for a guest kernel.
+# COPY is taken under the lock, so a later build cannot change it under a guest.
+
+# shellcheck source=tools/testing/vm/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+modules=$("$VM/kernel.sh" "${1-}")
+out=$(build_dir)/module-$1-$(digest <<<"$modules")
+
+# BTF would need a vmlinux, which Debian's headers lack.
+options=(CONFIG_DEBUG_INFO_BTF_MODULES=)
+[[ $1 == stock ]] || options+=(CONFIG_INFINIBAND_SHCA_KUNIT_TEST=y)
+
+lock "$out"
+"$VM/kbuild.sh" "$1" "$out" "${options[@]}" modules >&2 || die "the module does not build"
+(($# < 2)) || cp "$out/$DRIVER/shca.ko" "$2"

@@ -1,0 +1,21 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Print the path of the Debian root, making it first if need be.
+
+# shellcheck source=tools/testing/vm/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+suite=trixie
+packages=$(without_comments "$VM/root.packages" | xargs -n 1 | sort | paste -sd,)
+
+# Going through tar leaves every file owned by the caller, who can then delete
+# the cache. INITRD=No skips Debian's initramfs: guests boot with ours.
+bootstrap() {
+	INITRD=No mmdebstrap --verbose --variant=apt --format=tar --include="$packages" \
+		--keyring=/usr/share/keyrings/debian-archive-keyring.gpg "$suite" - |
+		tar -x -C "$1" --no-same-owner --exclude='./dev/*'
+}
+
+"$VM/host-packages.sh"
+cached "root-$(digest <<<"$suite $packages")" \
+	"making the Debian 13 root (once; about 3 minutes)" bootstrap
