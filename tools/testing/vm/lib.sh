@@ -7,9 +7,12 @@ shopt -s inherit_errexit
 
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../..")
 TESTING=$TOP/tools/testing
-VM=$TESTING/vm
-DRIVER=drivers/infiniband/sw/shca
-GUEST_FAILED=125
+# shellcheck disable=SC2034 # for the scripts that source this one
+{
+	VM=$TESTING/vm
+	DRIVER=drivers/infiniband/sw/shca
+	GUEST_TESTING=/run/shca/testing
+}
 CACHE=$(realpath -m "${SHCA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/shca}")
 
 say() {

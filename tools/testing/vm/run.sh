@@ -7,6 +7,8 @@
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+GUEST_FAILED=125
+
 # /dev/kvm can open and still hang its guests where the CPU shows neither flag.
 default_accelerator() {
 	if [[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then echo kvm; else echo tcg; fi
@@ -97,11 +99,11 @@ judge() {
 		: "${problem:=the guest gave no verdict}"
 		tail -n 15 "$job/console" >&2 || true
 	fi
-	[[ $problem ]] || exit "$(<"$job/status")"
+	[[ $problem ]] || return "$(<"$job/status")"
 
 	mv "$job/console" "$job.log"
 	say "$problem; the whole kernel log is in $job.log"
-	exit "$GUEST_FAILED"
+	return $GUEST_FAILED
 }
 
 clean_up() {

@@ -3,10 +3,11 @@
 # The guest's first process: load the module, run the job, unload, look for
 # leaks, and only then write the job's status. Without that file the run fails.
 
-set -euo pipefail
+# shellcheck source=tools/testing/vm/guest/lib.sh
+. /run/shca/testing/vm/guest/lib.sh
+
 export PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8
 job=/run/shca/job
-tracing=/sys/kernel/tracing
 kmemleak=/sys/kernel/debug/kmemleak
 
 fail() {
@@ -22,7 +23,7 @@ set_up_system() {
 	mount -t devpts devpts /dev/pts
 	mount -t tmpfs shm /dev/shm
 	mount -t debugfs debugfs /sys/kernel/debug
-	mount -t tracefs tracefs $tracing
+	mount -t tracefs tracefs $TRACING
 	mount -t cgroup2 cgroup /sys/fs/cgroup
 	ln -s /proc/self/fd /dev/fd
 	ln -s fd/0 /dev/stdin
@@ -44,8 +45,9 @@ register_module() {
 
 	depends=$(modinfo -F depends $job/shca.ko)
 	mkdir -p /run/modprobe.d
-	echo "install shca modprobe -a ib_uverbs ${depends//,/ } && insmod $job/shca.ko \$CMDLINE_OPTS" \
-		>/run/modprobe.d/shca.conf
+	echo "install shca modprobe -a ib_uverbs ${depends//,/ } &&" \
+		"insmod $job/shca.ko \$CMDLINE_OPTS &&" \
+		"echo 1 >$TRACING/events/shca/shca_reason/enable" >/run/modprobe.d/shca.conf
 }
 
 run_shell() {
@@ -72,13 +74,6 @@ end_leftovers() {
 		while [[ -e /proc/$pid ]]; do sleep 0.05; done
 	done
 	((${#relays[@]} == 0)) || wait "${relays[@]}"
-}
-
-show_reasons() {
-	local reasons
-
-	reasons=$(grep -F 'shca_reason:' $tracing/trace | head -n 40) || [[ $reasons ]] || return 0
-	printf "shca: the device's first reasons:\n%s\n" "$reasons" >>$job/stderr
 }
 
 scan_for_leaks() {
@@ -108,7 +103,6 @@ command=() parameters=() relays=() terminal=
 
 register_module
 modprobe shca "${parameters[@]}" 2>>$job/stderr || fail "the module did not load"
-echo 1 >$tracing/events/shca/shca_reason/enable || fail "there is no shca_reason tracepoint"
 
 cd "$(<$job/directory)"
 status=0
@@ -118,7 +112,7 @@ else
 	run_shell || true
 fi
 end_leftovers
-((status == 0)) || show_reasons
+((status == 0)) || show_reasons >>$job/stderr
 
 [[ ! -e /sys/module/shca ]] || rmmod shca 2>>$job/stderr || fail "the module did not unload"
 scan_for_leaks

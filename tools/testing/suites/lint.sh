@@ -1,0 +1,47 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Static checks, with the root's tools.
+
+# shellcheck source=tools/testing/suites/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# sources DIR... PREDICATE...: like find, without what kbuild generates.
+sources() {
+	find "$@" -type f ! -name '*.mod.c' | sort
+}
+
+run_checkpatch() {
+	local tools
+
+	tools=$("$VM/kernel-tools.sh")
+	sources drivers include tools -name '*.[ch]' |
+		"$VM/in-root.sh" xargs -d '\n' -n 4 -P "$(nproc)" \
+			"$tools/checkpatch.pl" --no-tree --strict --quiet --terse --no-summary --show-types --file
+}
+
+run_shellcheck() {
+	sources tools -name '*.sh' | "$VM/in-root.sh" xargs -d '\n' shellcheck -x -f gcc .ci/run
+}
+
+# Compiles the driver and its KUnit suites afresh. Any message is a failure.
+run_sparse() {
+	local out log unchecked
+
+	out=$(build_dir)/lint
+	lock "$out"
+	rm -rf "$out"
+	log=$("$VM/kbuild.sh" stock "$out" -k W=1 C=1 CF=-D__CHECK_ENDIAN__ \
+		CONFIG_INFINIBAND_SHCA_KUNIT_TEST=y "$DRIVER/") || log+=$'\n'"the build failed"
+	if grep -vE '^  (CC|LD|AR|CHECK) ' <<<"$log"; then
+		return 1
+	fi
+
+	unchecked=$(comm -23 <(sources "$DRIVER" -name '*.c') \
+		<(awk '$1 == "CHECK" { print $2 }' <<<"$log" | sort))
+	[[ -z $unchecked ]] || die "sparse did not see: $unchecked"
+}
+
+cd "$TOP"
+check lint/checkpatch run_checkpatch
+check lint/shellcheck run_shellcheck
+check lint/sparse run_sparse

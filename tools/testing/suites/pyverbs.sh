@@ -1,0 +1,8 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# rdma-core's own test suite, on Debian's kernel.
+
+# shellcheck source=tools/testing/suites/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+in_guest stock run_pyverbs.py shca0 "$GUEST_TESTING/suites/pyverbs.list"

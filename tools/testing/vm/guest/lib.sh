@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# What the scripts that run in a guest share.
+
+set -euo pipefail
+
+TRACING=/sys/kernel/tracing
+# shellcheck disable=SC2034 # for the scripts that source this one
+DOORBELL_MODES=(auto trap poll)
+
+# reload_module [PARAMETER...]
+reload_module() {
+	[[ ! -e /sys/module/shca ]] || rmmod shca || return
+	modprobe shca "$@"
+}
+
+show_reasons() {
+	awk '/shca_reason:/ {
+		if (!count++)
+			print "shca: reasons in the trace:"
+		if (count <= 40)
+			print
+	} END {
+		if (count > 40)
+			print "... and " count - 40 " more"
+	}' $TRACING/trace
+}
