@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# make O=<output directory> KSELFTEST=<directory of kselftest_harness.h>
+
+ifeq ($(and $(O),$(KSELFTEST)),)
+$(error set O to an output directory and KSELFTEST to that of kselftest_harness.h)
+endif
+
+UAPI := ../../../include/uapi
+
+# The harness compares signed with unsigned and leaves parameters unused.
+CFLAGS := -O1 -g -pthread -Wall -Wextra -Werror -Wno-sign-compare -Wno-unused-parameter
+CPPFLAGS := -D_GNU_SOURCE -MMD -MP -I$(UAPI) -I$(O) -isystem $(KSELFTEST)
+# Fixed addresses let a failing test turn its backtrace into line numbers.
+LDFLAGS := -no-pie -pthread
+LDLIBS := -libverbs -lmlx5
+
+TESTS := $(patsubst %.c,$(O)/%,$(wildcard *_test.c))
+LIBRARY := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c))
+
+.PHONY: all
+.DELETE_ON_ERROR:
+
+all: $(TESTS)
+
+$(TESTS): %: %.o $(LIBRARY)
+	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(O)/%.o: %.c Makefile | $(O)/lib
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(O)/lib/reason.o: $(O)/syndrome-names.h
+
+$(O)/syndrome-names.h: $(UAPI)/rdma/shca-abi.h Makefile | $(O)/lib
+	sed -nE 's/^\t(SHCA_SYND_(\w+))\s*=.*/[\1] = "\L\2",/p' $< >$@
+
+$(O)/lib:
+	mkdir -p $@
+
+-include $(TESTS:=.d) $(LIBRARY:.o=.d)

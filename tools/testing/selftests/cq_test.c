@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Completion queues: entry sizes, arming and overrun.
+ */
+#include <poll.h>
+
+#include "lib/test.h"
+
+#define ENTRIES 8
+
+/* The CQ under test takes the receives of the pair's second end. */
+FIXTURE(cq)
+{
+	struct ibv_comp_channel *channel;
+	struct ibv_cq *cq;
+	struct pair pair;
+};
+
+FIXTURE_VARIANT(cq)
+{
+	uint16_t entry_size;
+};
+
+FIXTURE_VARIANT_ADD(cq, cqe64) { 64 };
+FIXTURE_VARIANT_ADD(cq, cqe128) { 128 };
+
+static struct ibv_cq *create_cq(struct ibv_comp_channel *channel, uint16_t entry_size, int flags)
+{
+	struct mlx5dv_cq_init_attr dv = {
+		.comp_mask = MLX5DV_CQ_INIT_ATTR_MASK_CQE_SIZE,
+		.cqe_size = entry_size,
+	};
+	struct ibv_cq_init_attr_ex init = {
+		.cqe = ENTRIES - 1,
+		.channel = channel,
+		.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,
+		.flags = flags,
+	};
+	struct ibv_cq_ex *cq = mlx5dv_create_cq(channel->context, &init, &dv);
+
+	require(cq && cq->cqe == ENTRIES - 1);
+	return ibv_cq_ex_to_cq(cq);
+}
+
+FIXTURE_SETUP(cq)
+{
+	self->channel = ibv_create_comp_channel(shared_hca(1)->context);
+	ASSERT_NE(NULL, self->channel);
+	self->cq = create_cq(self->channel, variant->entry_size, 0);
+	pair_open(&self->pair, OPTIONS(.recv_cq = self->cq));
+}
+
+FIXTURE_TEARDOWN(cq)
+{
+	pair_close(&self->pair);
+	EXPECT_EQ(0, ibv_destroy_cq(self->cq));
+	EXPECT_EQ(0, ibv_destroy_comp_channel(self->channel));
+}
+
+static void arm(struct ibv_cq *cq, bool solicited_only)
+{
+	require(!ibv_req_notify_cq(cq, solicited_only));
+}
+
+static bool is_notified(struct ibv_cq *cq)
+{
+	struct pollfd channel = { .fd = cq->channel->fd, .events = POLLIN };
+
+	return poll(&channel, 1, 0);
+}
+
+static void expect_notification(struct ibv_cq *cq)
+{
+	struct ibv_cq *source;
+	void *context;
+
+	wait_until(is_notified(cq));
+	require(!ibv_get_cq_event(cq->channel, &source, &context));
+	require(source == cq);
+	ibv_ack_cq_events(cq, 1);
+}
+
+static void expect_no_notification(struct ibv_cq *cq)
+{
+	settle();
+	require(!is_notified(cq));
+}
+
+/* Leaves one more completion in the receiver's CQ. */
+static void deliver(struct pair *pair, enum ibv_wr_opcode opcode, int flags)
+{
+	struct request request;
+
+	post_recv(&pair->b, 1);
+	request_init(&request, &pair->a, opcode, 1);
+	request.wr.send_flags |= flags;
+	post_request(&pair->a, &request);
+	expect_send(&pair->a);
+}
+
+static void drain(struct endpoint *end)
+{
+	while (end->recvs_done < end->recvs_posted)
+		expect_recv(end, 1);
+}
+
+TEST_F(cq, holds_every_entry_lap_after_lap)
+{
+	for (int lap = 0; lap < 5; lap++) {
+		for (int i = 0; i < ENTRIES; i++)
+			deliver(&self->pair, IBV_WR_SEND, 0);
+		drain(&self->pair.b);
+		transfer(&self->pair.a, IBV_WR_SEND_WITH_IMM, 20);
+	}
+	expect_no_notification(self->cq);
+	expect_no_event(self->pair.b.hca);
+}
+
+/* Old libraries look for a result that was scattered into the entry at the wrong offset. */
+TEST_F(cq, small_results_reach_their_buffer)
+{
+	struct pair pair;
+
+	pair_open(&pair, OPTIONS(.send_cq = self->cq, .recv_cq = self->cq));
+	for (uint32_t length = 4; length <= 64; length *= 2)
+		transfer(&pair.b, IBV_WR_RDMA_READ, length);
+	pair_close(&pair);
+}
+
+TEST_F(cq, one_event_for_each_arm)
+{
+	/* More rounds than the two bits of the arm's sequence number can count. */
+	for (int round = 0; round < 6; round++) {
+		begin_case("round %d", round);
+		arm(self->cq, false);
+		arm(self->cq, false);
+		expect_no_notification(self->cq);
+		deliver(&self->pair, IBV_WR_SEND, 0);
+		expect_notification(self->cq);
+		deliver(&self->pair, IBV_WR_SEND, 0);
+		expect_no_notification(self->cq);
+		drain(&self->pair.b);
+	}
+}
+
+TEST_F(cq, late_arm_fires_at_once)
+{
+	deliver(&self->pair, IBV_WR_SEND, 0);
+	arm(self->cq, false);
+	expect_notification(self->cq);
+
+	begin_case("notified already");
+	arm(self->cq, false);
+	expect_no_notification(self->cq);
+	deliver(&self->pair, IBV_WR_SEND, 0);
+	expect_notification(self->cq);
+
+	begin_case("polled already");
+	deliver(&self->pair, IBV_WR_SEND, 0);
+	drain(&self->pair.b);
+	arm(self->cq, false);
+	expect_no_notification(self->cq);
+}
+
+TEST_F(cq, solicited)
+{
+	const struct operation cases[] = {
+		*operation_of(IBV_WR_SEND), *operation_of(IBV_WR_RDMA_WRITE_WITH_IMM),
+	};
+
+	for_each_case(cases) {
+		deliver(&self->pair, row->opcode, 0);
+		arm(self->cq, true);
+		deliver(&self->pair, row->opcode, 0);
+		expect_no_notification(self->cq);
+		deliver(&self->pair, row->opcode, IBV_SEND_SOLICITED);
+		expect_notification(self->cq);
+
+		deliver(&self->pair, row->opcode, IBV_SEND_SOLICITED);
+		arm(self->cq, true);
+		expect_notification(self->cq);
+		drain(&self->pair.b);
+	}
+
+	begin_case("widened to any completion");
+	arm(self->cq, true);
+	arm(self->cq, false);
+	deliver(&self->pair, IBV_WR_SEND, 0);
+	expect_notification(self->cq);
+	drain(&self->pair.b);
+
+	begin_case("error");
+	arm(self->cq, true);
+	post_recv(&self->pair.b, 1);
+	endpoint_move(&self->pair.b, IBV_QPS_ERR);
+	expect_notification(self->cq);
+	expect_recvs_flushed(&self->pair.b);
+}
+
+/* The usual loop of an event-driven program, with completions racing against each arm. */
+TEST_F(cq, no_event_is_lost)
+{
+	struct endpoint *b = &self->pair.b;
+	struct stream stream;
+	struct ibv_wc wc;
+
+	self->pair.b.attr.min_rnr_timer = 1;
+	pair_restart(&self->pair);
+	for (int i = 0; i < ENTRIES - 1; i++)
+		post_recv(b, 1);
+	stream_start(&stream, &self->pair.a, IBV_WR_SEND, 1);
+	while (b->recvs_posted < 500) {
+		arm(self->cq, false);
+		expect_notification(self->cq);
+		for (int i = 0; i < ENTRIES && poll_completion(self->cq, &wc); i++) {
+			expect_status(&wc, IBV_WC_SUCCESS, SHCA_SYND_NONE);
+			post_recv(b, 1);
+		}
+	}
+	stream_abandon(&stream);
+}
+
+TEST_F(cq, overrun)
+{
+	struct endpoint *b = &self->pair.b;
+	struct pair bystander;
+
+	pair_open(&bystander, OPTIONS());
+	for (int i = 0; i < ENTRIES + 3; i++) {
+		post_recv(b, 1);
+		post_send(&self->pair.a, IBV_WR_SEND, 1);
+	}
+	expect_event(b->hca, IBV_EVENT_CQ_ERR, self->cq);
+	expect_event(b->hca, IBV_EVENT_QP_FATAL, b->qp);
+	expect_reason(b->hca, SHCA_SYND_CQ_OVERRUN);
+	expect_endpoint_reason(b, SHCA_SYND_CQ_BROKEN);
+	expect_state(b, IBV_QPS_ERR);
+	expect_no_event(b->hca);
+	for (int i = 0; i < ENTRIES; i++)
+		expect_recv(b, 1);
+	expect_pair_works(&bystander);
+}
+
+TEST_F(cq, overrun_ignored)
+{
+	struct ibv_cq *cq = create_cq(self->channel, variant->entry_size,
+				      IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN);
+	struct pair pair;
+
+	pair_open(&pair, OPTIONS(.recv_cq = cq));
+	for (int i = 0; i < ENTRIES + 3; i++)
+		deliver(&pair, IBV_WR_SEND, 0);
+	expect_no_event(pair.b.hca);
+	expect_state(&pair.b, IBV_QPS_RTS);
+	pair_close(&pair);
+	EXPECT_EQ(0, ibv_destroy_cq(cq));
+}
+
+TEST_F(cq, shared_by_qps_that_come_and_go)
+{
+	struct pair passing;
+
+	pair_open(&passing, OPTIONS(.recv_cq = self->cq));
+	for (int i = 0; i < 3; i++) {
+		deliver(&passing, IBV_WR_SEND, 0);
+		deliver(&self->pair, IBV_WR_SEND, 0);
+	}
+	EXPECT_EQ(EBUSY, ibv_destroy_cq(self->cq));
+	/* The library takes the dead QP's entries out, which makes room for more. */
+	pair_close(&passing);
+	for (int i = 3; i < ENTRIES; i++)
+		deliver(&self->pair, IBV_WR_SEND, 0);
+	drain(&self->pair.b);
+	expect_no_completion(&self->pair.b);
+}
+
+TEST_HARNESS_MAIN

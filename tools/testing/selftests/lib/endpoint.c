@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+#include <sys/mman.h>
+
+#include "endpoint.h"
+
+/* About a second, so that a busy machine causes no retries. */
+#define DEFAULT_TIMEOUT		18
+#define RNR_TIMER_960_US	13
+#define MAX_RD_ATOMIC		16
+
+static struct ibv_cq *choose_cq(struct hca *hca, struct ibv_cq *offered, int depth, bool *owned)
+{
+	struct ibv_cq *cq;
+
+	*owned = !offered || offered->context != hca->context;
+	if (!*owned)
+		return offered;
+	cq = ibv_create_cq(hca->context, 4 * depth, NULL, NULL, 0);
+	require(cq);
+	return cq;
+}
+
+static void create_qp(struct endpoint *end, const struct options *options)
+{
+	uint32_t depth = options->depth ?: DEFAULT_DEPTH;
+	struct ibv_qp_init_attr init = {
+		.qp_type = options->type ?: IBV_QPT_RC,
+		.sq_sig_all = options->signal_all,
+		.cap = {
+			.max_send_wr = depth,
+			.max_recv_wr = depth,
+			.max_send_sge = options->sges ?: 1,
+			.max_recv_sge = options->sges ?: 1,
+			.max_inline_data = options->max_inline,
+		},
+	};
+
+	end->send_cq = choose_cq(end->hca, options->send_cq, depth, &end->owns_send_cq);
+	end->recv_cq = choose_cq(end->hca, options->recv_cq, depth, &end->owns_recv_cq);
+	init.send_cq = end->send_cq;
+	init.recv_cq = end->recv_cq;
+	if (options->srq && options->srq->context == end->hca->context)
+		init.srq = options->srq;
+	end->qp = ibv_create_qp(end->hca->pd, &init);
+	require(end->qp);
+	end->cap = init.cap;
+}
+
+void endpoint_create(struct endpoint *end, struct hca *hca, const struct options *options)
+{
+	static uint64_t psn_state = 1;
+
+	*end = (struct endpoint) {
+		.hca = hca,
+		.size = options->size ?: DEFAULT_SIZE,
+		.attr = {
+			.port_num = PORT,
+			.qkey = QKEY,
+			.qp_access_flags = REMOTE_ACCESS,
+			.path_mtu = IBV_MTU_4096,
+			.sq_psn = next_random(&psn_state) & PSN_MASK,
+			.max_rd_atomic = MAX_RD_ATOMIC,
+			.max_dest_rd_atomic = MAX_RD_ATOMIC,
+			.min_rnr_timer = RNR_TIMER_960_US,
+			.timeout = DEFAULT_TIMEOUT,
+			.retry_cnt = 7,
+			.rnr_retry = RNR_FOREVER,
+			.ah_attr.port_num = PORT,
+		},
+	};
+	end->buffer = map_buffer(end->size);
+	end->mr = register_memory(hca->pd, end->buffer, end->size, FULL_ACCESS);
+	create_qp(end, options);
+}
+
+void endpoint_destroy_qp(struct endpoint *end)
+{
+	forget_events(end->hca, end->qp);
+	require(!ibv_destroy_qp(end->qp));
+	end->qp = NULL;
+}
+
+void endpoint_destroy(struct endpoint *end)
+{
+	if (end->qp)
+		endpoint_destroy_qp(end);
+	require(!end->ah || !ibv_destroy_ah(end->ah));
+	require(!end->owns_send_cq || !ibv_destroy_cq(end->send_cq));
+	require(!end->owns_recv_cq || !ibv_destroy_cq(end->recv_cq));
+	require(!end->mr || !ibv_dereg_mr(end->mr));
+	require(!munmap(end->buffer, end->size));
+}
+
+struct address endpoint_address(const struct endpoint *end)
+{
+	return (struct address) {
+		.lid = end->hca->lid,
+		.qpn = end->qp->qp_num,
+		.psn = end->attr.sq_psn,
+		.rkey = end->mr->rkey,
+		.buffer = (uintptr_t)end->buffer,
+	};
+}
+
+void endpoint_aim_at(struct endpoint *end, const struct address *remote)
+{
+	end->remote = *remote;
+	end->attr.ah_attr.dlid = remote->lid;
+	end->attr.dest_qp_num = remote->qpn;
+	end->attr.rq_psn = remote->psn;
+}
+
+void endpoint_aim(struct endpoint *end, struct endpoint *peer)
+{
+	struct address remote = endpoint_address(peer);
+
+	endpoint_aim_at(end, &remote);
+	end->peer = peer;
+}
+
+void endpoint_route_globally(struct endpoint *end, const union ibv_gid *gid)
+{
+	end->attr.ah_attr.is_global = 1;
+	end->attr.ah_attr.grh.dgid = *gid;
+	end->attr.ah_attr.grh.hop_limit = 1;
+}
+
+int transition_mask(const struct endpoint *end, enum ibv_qp_state state)
+{
+	bool datagram = end->qp->qp_type == IBV_QPT_UD;
+	bool reliable = end->qp->qp_type == IBV_QPT_RC;
+	int mask = IBV_QP_STATE;
+
+	switch (state) {
+	case IBV_QPS_INIT:
+		mask |= IBV_QP_PKEY_INDEX | IBV_QP_PORT;
+		return mask | (datagram ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
+	case IBV_QPS_RTR:
+		if (!datagram)
+			mask |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
+		if (reliable)
+			mask |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+		return mask;
+	case IBV_QPS_RTS:
+		if (reliable)
+			mask |= IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+				IBV_QP_MAX_QP_RD_ATOMIC;
+		return mask | IBV_QP_SQ_PSN;
+	default:
+		return mask;
+	}
+}
+
+int endpoint_try_move(struct endpoint *end, enum ibv_qp_state state, int mask)
+{
+	end->attr.qp_state = state;
+	return ibv_modify_qp(end->qp, &end->attr, mask);
+}
+
+void endpoint_move(struct endpoint *end, enum ibv_qp_state state)
+{
+	int error = endpoint_try_move(end, state, transition_mask(end, state));
+
+	if (error)
+		fail("cannot move QP %#x to state %d: %s", end->qp->qp_num, state, strerror(error));
+	if (state == IBV_QPS_RESET) {
+		end->sends_done = end->sends_posted;
+		end->recvs_done = end->recvs_posted;
+	}
+	if (state == IBV_QPS_RTS && end->qp->qp_type == IBV_QPT_UD) {
+		require(!end->ah || !ibv_destroy_ah(end->ah));
+		end->ah = ibv_create_ah(end->hca->pd, &end->attr.ah_attr);
+		require(end->ah);
+	}
+}
+
+void endpoint_start(struct endpoint *end, enum ibv_qp_state state)
+{
+	for (enum ibv_qp_state next = IBV_QPS_INIT; next <= state && next <= IBV_QPS_RTS; next++)
+		endpoint_move(end, next);
+	if (state > IBV_QPS_RTS)
+		endpoint_move(end, state);
+}
+
+struct ibv_qp_attr endpoint_query(struct endpoint *end)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+	int mask = IBV_QP_CAP;
+
+	for (enum ibv_qp_state state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++)
+		mask |= transition_mask(end, state);
+	require(!ibv_query_qp(end->qp, &attr, mask, &init));
+	return attr;
+}
+
+void expect_state(struct endpoint *end, enum ibv_qp_state state)
+{
+	enum ibv_qp_state actual = endpoint_query(end).qp_state;
+
+	if (actual != state)
+		fail("QP %#x is in state %d, not %d", end->qp->qp_num, actual, state);
+}
+
+const char *expect_endpoint_reason(const struct endpoint *end, enum shca_syndrome syndrome)
+{
+	return expect_qp_reason(end->hca, end->qp->qp_num, syndrome);
+}
+
+void pair_create(struct pair *pair, const struct options *options)
+{
+	endpoint_create(&pair->a, shared_hca(0), options);
+	endpoint_create(&pair->b, shared_hca(options->same_hca ? 0 : 1), options);
+	endpoint_aim(&pair->a, &pair->b);
+	endpoint_aim(&pair->b, &pair->a);
+}
+
+void pair_start(struct pair *pair)
+{
+	endpoint_start(&pair->a, IBV_QPS_RTS);
+	endpoint_start(&pair->b, IBV_QPS_RTS);
+}
+
+void pair_open(struct pair *pair, const struct options *options)
+{
+	pair_create(pair, options);
+	pair_start(pair);
+}
+
+void pair_restart(struct pair *pair)
+{
+	endpoint_move(&pair->a, IBV_QPS_RESET);
+	endpoint_move(&pair->b, IBV_QPS_RESET);
+	pair_start(pair);
+}
+
+void pair_close(struct pair *pair)
+{
+	endpoint_destroy(&pair->a);
+	endpoint_destroy(&pair->b);
+}

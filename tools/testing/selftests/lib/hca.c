@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+#include <assert.h>
+#include <fcntl.h>
+
+#include "reason.h"
+
+#define COUNTERS "/sys/class/infiniband/%s/hw_counters/"
+
+static const char * const object_counters[] = {
+	"objects_uctx", "objects_uar", "objects_pd", "objects_umem",
+	"objects_mkey", "objects_cq", "objects_srq", "objects_qp",
+};
+
+static_assert(ARRAY_SIZE(object_counters) * sizeof(uint64_t) == sizeof(struct object_counts));
+
+static struct ibv_context *open_by_name(const char *name)
+{
+	struct ibv_device **devices = ibv_get_device_list(NULL);
+	struct ibv_context *context = NULL;
+
+	require(devices);
+	for (int i = 0; devices[i]; i++)
+		if (!strcmp(ibv_get_device_name(devices[i]), name))
+			context = ibv_open_device(devices[i]);
+	if (!context)
+		fail("cannot open %s: %m", name);
+	ibv_free_device_list(devices);
+	return context;
+}
+
+struct hca *hca_open(int index)
+{
+	struct hca *hca = calloc(1, sizeof(*hca));
+	struct ibv_port_attr port;
+
+	require(hca);
+	trace_start();
+	snprintf(hca->name, sizeof(hca->name), "shca%d", index);
+	hca->context = open_by_name(hca->name);
+	require(!fcntl(hca->context->async_fd, F_SETFL, O_NONBLOCK));
+	require(!ibv_query_port(hca->context, PORT, &port));
+	hca->lid = port.lid;
+	require(!ibv_query_gid(hca->context, PORT, 0, &hca->gid));
+	hca->pd = ibv_alloc_pd(hca->context);
+	require(hca->pd);
+	/* Otherwise the core answers from a copy of the counters that is up to 10 ms old. */
+	write_file("0", COUNTERS "lifespan", hca->name);
+	return hca;
+}
+
+void hca_close(struct hca *hca)
+{
+	require(!ibv_close_device(hca->context));
+	free(hca);
+}
+
+struct hca *shared_hca(int index)
+{
+	static struct hca *hcas[HCA_COUNT];
+	static pid_t owners[HCA_COUNT];
+
+	if (owners[index] != getpid()) {
+		hcas[index] = hca_open(index);
+		owners[index] = getpid();
+	}
+	return hcas[index];
+}
+
+struct ibv_mr *register_memory(struct ibv_pd *pd, void *start, size_t size, int access)
+{
+	struct ibv_mr *mr = ibv_reg_mr(pd, start, size, access);
+
+	if (!mr)
+		fail("cannot register %zu bytes with access %#x: %m", size, access);
+	return mr;
+}
+
+uint64_t hca_counter(const struct hca *hca, const char *name)
+{
+	return strtoull(read_file(COUNTERS "%s", hca->name, name), NULL, 10);
+}
+
+struct object_counts count_objects(const struct hca *hca)
+{
+	struct object_counts counts;
+
+	for (int i = 0; i < ARRAY_SIZE(object_counters); i++)
+		counts.of_kind[i] = hca_counter(hca, object_counters[i]);
+	return counts;
+}
+
+void expect_objects(const struct hca *hca, const struct object_counts *expected)
+{
+	uint64_t since = now_ns();
+
+	for (int i = 0; i < ARRAY_SIZE(object_counters); i++)
+		while (hca_counter(hca, object_counters[i]) != expected->of_kind[i])
+			yield_or_time_out(since, object_counters[i]);
+}
+
+bool doorbell_mode_is(const char *mode)
+{
+	return !strcmp(read_file("/sys/module/shca/parameters/doorbell"), mode);
+}
+
+static void collect_events(struct hca *hca)
+{
+	struct ibv_async_event event = {};
+
+	while (!ibv_get_async_event(hca->context, &event)) {
+		require(hca->event_count < ARRAY_SIZE(hca->events));
+		hca->events[hca->event_count++] = event;
+		ibv_ack_async_event(&event);
+	}
+}
+
+static bool is_about(const struct ibv_async_event *event, const void *object)
+{
+	return !object || event->element.qp == object;
+}
+
+static bool take_event(struct hca *hca, enum ibv_event_type type, const void *object)
+{
+	collect_events(hca);
+	for (int i = 0; i < hca->event_count; i++) {
+		if (hca->events[i].event_type == type && is_about(&hca->events[i], object)) {
+			hca->events[i] = hca->events[--hca->event_count];
+			return true;
+		}
+	}
+	return false;
+}
+
+void expect_event(struct hca *hca, enum ibv_event_type type, const void *object)
+{
+	uint64_t since = now_ns();
+
+	while (!take_event(hca, type, object))
+		yield_or_time_out(since, ibv_event_type_str(type));
+}
+
+void expect_no_event(struct hca *hca)
+{
+	settle();
+	collect_events(hca);
+	if (hca->event_count)
+		fail("%s reported \"%s\"", hca->name, ibv_event_type_str(hca->events->event_type));
+}
+
+void forget_events(struct hca *hca, const void *object)
+{
+	for (int i = hca->event_count - 1; i >= 0; i--)
+		if (is_about(&hca->events[i], object))
+			hca->events[i] = hca->events[--hca->event_count];
+}

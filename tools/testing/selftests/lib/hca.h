@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * An open device with a protection domain: its counters and asynchronous events.
+ */
+#ifndef SELFTESTS_HCA_H
+#define SELFTESTS_HCA_H
+
+#include <infiniband/mlx5dv.h>
+#include <infiniband/verbs.h>
+
+#include "base.h"
+
+#define PORT		1
+#define HCA_COUNT	2
+#define REMOTE_ACCESS	(IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | \
+			 IBV_ACCESS_REMOTE_ATOMIC)
+#define FULL_ACCESS	(IBV_ACCESS_LOCAL_WRITE | REMOTE_ACCESS)
+
+struct hca {
+	char name[16];
+	struct ibv_context *context;
+	struct ibv_pd *pd;
+	uint16_t lid;
+	union ibv_gid gid;
+	/* Read from the kernel, and not yet expected by the test. */
+	struct ibv_async_event events[32];
+	int event_count;
+};
+
+struct object_counts {
+	uint64_t of_kind[8];
+};
+
+/* A new context on shca<index>. */
+struct hca *hca_open(int index);
+void hca_close(struct hca *hca);
+/* This process's context on shca<index>, opened at the first use. */
+struct hca *shared_hca(int index);
+
+struct ibv_mr *register_memory(struct ibv_pd *pd, void *start, size_t size, int access);
+
+uint64_t hca_counter(const struct hca *hca, const char *name);
+struct object_counts count_objects(const struct hca *hca);
+/* Waits, because a context that closes need not be gone at once. */
+void expect_objects(const struct hca *hca, const struct object_counts *expected);
+bool doorbell_mode_is(const char *mode);
+
+/* @object is the QP, CQ or SRQ that the event is about, or NULL for the device. */
+void expect_event(struct hca *hca, enum ibv_event_type type, const void *object);
+void expect_no_event(struct hca *hca);
+void forget_events(struct hca *hca, const void *object);
+
+#endif
