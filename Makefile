@@ -25,7 +25,7 @@ In QEMU guests, which load nothing into this machine's kernel
     ROUNDS=5        how often each figure is measured
 
 For every guest
-    CPUS=2  MEMORY=3072 (MiB)  ACCEL=kvm|tcg  SHCA_CACHE=~/.cache/shca
+    CPUS=2  MEMORY=2048 (MiB)  ACCEL=kvm|tcg  SHCA_CACHE=~/.cache/shca
 endef
 
 # CMD is for the guest's shell, so make must not expand it.

@@ -53,4 +53,4 @@ build() {
 }
 
 cached "debug-kernel-$(inputs | digest)" \
-	"building the debug kernel (once; about 12 minutes on 2 CPUs)" build
+	"building the debug kernel (once; about 10 minutes on 2 CPUs)" build

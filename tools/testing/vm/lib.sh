@@ -11,6 +11,7 @@ TESTING=$TOP/tools/testing
 {
 	VM=$TESTING/vm
 	DRIVER=drivers/infiniband/sw/shca
+	DEBIAN_KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 	GUEST_TESTING=/run/shca/testing
 }
 CACHE=$(realpath -m "${SHCA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/shca}")

@@ -11,11 +11,15 @@ packages=$(without_comments "$VM/root.packages" | xargs -n 1 | sort | paste -sd,
 # Going through tar leaves every file owned by the caller, who can then delete
 # the cache. INITRD=No skips Debian's initramfs: guests boot with ours.
 bootstrap() {
-	INITRD=No mmdebstrap --verbose --variant=apt --format=tar --include="$packages" \
-		--keyring=/usr/share/keyrings/debian-archive-keyring.gpg "$suite" - |
-		tar -x -C "$1" --no-same-owner --exclude='./dev/*'
+	local mode=unshare
+
+	((EUID != 0)) || mode=root
+	umask 022
+	INITRD=No mmdebstrap --verbose --mode=$mode --variant=apt --format=tar \
+		--include="$packages" --keyring="$DEBIAN_KEYRING" "$suite" - |
+		tar -x -C "$1" --no-same-owner --no-same-permissions --exclude='./dev/*'
 }
 
 "$VM/host-packages.sh"
 cached "root-$(digest <<<"$suite $packages")" \
-	"making the Debian 13 root (once; about 3 minutes)" bootstrap
+	"making the Debian 13 root (once; about 2 minutes)" bootstrap

@@ -21,8 +21,8 @@ write_job() {
 	declare -p command parameters terminal >"$job/settings"
 	printf '%s' "$PWD" >"$job/directory"
 	"$VM/module.sh" "$KERNEL" "$job/shca.ko"
-	touch "$job"/{stdout,stderr,console}
-	mkfifo "$job/monitor"
+	touch "$job"/{stdout,stderr,console,monitor.out}
+	mkfifo "$job/monitor.in"
 }
 
 # share TAG DIR [OPTION]
@@ -42,7 +42,7 @@ describe_machine() {
 	local arguments=(
 		console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup_panic=1
 		hung_task_panic=1 unknown_nmi_panic panic_print=0xc0 no_timer_check tsc=reliable
-		"${BOOTARGS-}"
+		pty.legacy_count=0 "${BOOTARGS-}"
 	)
 
 	machine=(
@@ -81,7 +81,7 @@ boot() {
 
 	if ! guest_ends_within "$TIMEOUT"; then
 		problem="the guest was still running after $TIMEOUT s (see TIMEOUT)"
-		echo nmi 1<>"$job/monitor"
+		echo nmi 1<>"$job/monitor.in"
 		guest_ends_within 20 || kill -KILL "$qemu"
 	fi
 	wait
@@ -96,8 +96,8 @@ judge() {
 		: "${problem:=the kernel reported an error}"
 		sed -n "$((first > 15 ? first - 15 : 1)),+150p" "$job/console" >&2
 	elif [[ ! -s $job/status ]]; then
-		: "${problem:=the guest gave no verdict}"
-		tail -n 15 "$job/console" >&2 || true
+		: "${problem:=$(cat "$job/problem" 2>/dev/null || echo "the guest gave no verdict")}"
+		tail -n 10 "$job/console" >&2
 	fi
 	[[ $problem ]] || return "$(<"$job/status")"
 
@@ -111,7 +111,7 @@ clean_up() {
 	rm -rf "$job"
 }
 
-: "${KERNEL:=stock}" "${CPUS:=2}" "${MEMORY:=3072}" "${ACCEL:=$(default_accelerator)}"
+: "${KERNEL:=stock}" "${CPUS:=2}" "${MEMORY:=2048}" "${ACCEL:=$(default_accelerator)}"
 : "${TIMEOUT:=$(($# ? 600 : 0))}"
 check_choice KERNEL "$KERNEL" stock debug
 check_choice ACCEL "$ACCEL" kvm tcg

@@ -9,9 +9,10 @@
 export PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8
 job=/run/shca/job
 kmemleak=/sys/kernel/debug/kmemleak
+module_text=/sys/module/shca/sections/.text
 
 fail() {
-	echo "shca: $*" >>$job/stderr
+	echo "$*" >$job/problem
 	exit 1
 }
 
@@ -77,16 +78,20 @@ end_leftovers() {
 }
 
 scan_for_leaks() {
-	local leaks
-
 	[[ -e $kmemleak ]] || return 0
 	# kmemleak passes over objects younger than five seconds, and reports one
 	# only when a second scan finds it unchanged.
 	sleep 5
 	echo scan >$kmemleak
 	echo scan >$kmemleak
-	leaks=$(<$kmemleak)
-	[[ -z $leaks ]] || fail "the kernel leaked memory:"$'\n'"$(head -n 80 <<<"$leaks")"
+	[[ $(<$kmemleak) ]] || return 0
+
+	# Backtraces get our function names only with the module back in its place.
+	if modprobe shca && [[ $(<$module_text) != "$first_text" ]]; then
+		rmmod shca
+	fi
+	head -n 100 $kmemleak >>$job/stderr
+	fail "the kernel leaked memory"
 }
 
 power_off() {
@@ -103,6 +108,7 @@ command=() parameters=() relays=() terminal=
 
 register_module
 modprobe shca "${parameters[@]}" 2>>$job/stderr || fail "the module did not load"
+first_text=$(<$module_text)
 
 cd "$(<$job/directory)"
 status=0

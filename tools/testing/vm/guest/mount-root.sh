@@ -26,6 +26,7 @@ mount -t overlay -o lowerdir=/debian,upperdir=/changes/upper,workdir=/changes/wo
 
 mount -t tmpfs -o mode=755 run /new/run
 mount -t tmpfs tmp /new/tmp
+chmod 1777 /new/var/tmp
 share testing /new/run/shca/testing ro,cache=loose
 share job /new/run/shca/job rw
 share modules "/new/usr/lib/modules/$(uname -r)" ro,cache=loose
