@@ -2,6 +2,7 @@
 # Entry points. Kbuild describes the module; tools/testing holds the harness.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
+MODULE := drivers/infiniband/sw/shca/shca.ko
 
 define HELP
 On this machine
@@ -40,8 +41,10 @@ MAKEFLAGS += --no-print-directory
 all: check-kdir
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
+# Kbuild skips depmod with Debian's headers, which have no System.map.
 install: all
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules_install
+	depmod -b '$(INSTALL_MOD_PATH)/' $$(modinfo -F vermagic $(MODULE) | cut -d' ' -f1)
 
 clean: check-kdir
 	$(MAKE) -C $(KDIR) M=$(CURDIR) clean

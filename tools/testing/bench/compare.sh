@@ -39,14 +39,15 @@ measure() {
 		figure=$(perftest_rows | awk -v c="$column" '$c ~ /^[0-9.]+$/ && $c > 0 { print $c }')
 	fi
 	if [[ $figure ]]; then echo "$figure"; else show_pair >&2; fi >>"$figures/$1 ${title//\//}"
-	printf '  %s %s' "$1" "${figure:-none}"
+	progress+="  $1 ${figure:-none}"
 }
 
 measure_row() {
-	printf 'round %d: %-28s' "$round" "$title"
+	local progress=''
+
 	measure shca shca0 shca1
 	measure rxe rxe0 rxe0 --gid-index=1
-	echo " $unit"
+	printf 'round %d: %-28s%s %s\n' "$round" "$title" "$progress" "$unit"
 }
 
 sorted_figures() {

@@ -15,10 +15,11 @@ default_accelerator() {
 }
 
 write_job() {
-	local command=("$@") parameters terminal=${TERM:-vt100}
+	local command=("$@") parameters terminal=${TERM:-vt100} rows=24 columns=80
 
+	(($#)) || read -r rows columns < <(stty size)
 	read -r -a parameters <<<"${PARAMS-}"
-	declare -p command parameters terminal >"$job/settings"
+	declare -p command parameters terminal rows columns >"$job/settings"
 	printf '%s' "$PWD" >"$job/directory"
 	"$VM/module.sh" "$KERNEL" "$job/shca.ko"
 	touch "$job"/{stdout,stderr,console,monitor.out}

@@ -52,6 +52,7 @@ register_module() {
 }
 
 run_shell() {
+	stty -F /dev/ttyS1 rows "$rows" columns "$columns"
 	TERM=$terminal setsid --ctty --wait bash -i <>/dev/ttyS1 >&0 2>&0
 }
 
@@ -102,7 +103,7 @@ power_off() {
 trap power_off EXIT
 set_up_system
 
-command=() parameters=() relays=() terminal=
+command=() parameters=() relays=() terminal='' rows='' columns=''
 # shellcheck source=/dev/null
 . $job/settings
 
