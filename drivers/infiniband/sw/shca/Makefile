@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+obj-$(CONFIG_INFINIBAND_SHCA) += shca.o
+
+ccflags-y += -I$(src)
+
+shca-y := main.o ifc.o mem.o reason.o
+
+shca-y += $(addprefix verbs/, ah.o context.o counters.o cq.o device.o event.o \
+	mr.o pd.o qp.o qp_modify.o srq.o uar.o udata.o umem.o)
+
+shca-y += $(addprefix cmd/, mailbox.o wrappers.o)
+
+shca-y += $(addprefix hca/, command.o cq.o doorbell.o hca.o mkey.o object.o \
+	opcodes.o poller.o qp.o qp_modify.o query.o srq.o uar.o uar_map.o umem.o)
+shca-$(CONFIG_X86_64) += hca/store_x86.o
+
+shca-y += $(addprefix transport/, completion.o engine.o execute.o receive.o \
+	requester.o responder.o wqe.o)
+
+shca-y += $(addprefix fabric/, port.o switch.o)

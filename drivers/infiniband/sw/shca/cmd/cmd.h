@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The provider's end of the mailbox: one entry point, and a wrapper for each command.
+ */
+#ifndef SHCA_CMD_H
+#define SHCA_CMD_H
+
+#include "hca/bus.h"
+#include "ifc.h"
+
+/**
+ * struct shca_issuer - who sends a command, and where to
+ * @hca: the adapter
+ * @uid: the context; 0 is the kernel
+ */
+struct shca_issuer {
+	struct shca_hca *hca;
+	u16 uid;
+};
+
+/**
+ * struct shca_pages - memory to register
+ * @next: returns the address of each page in turn
+ * @count: how many pages there are
+ * @offset: where the memory begins in the first
+ * @length: its length
+ * @shift: log2 of the size of a page
+ * @writable: the pages are pinned for writing
+ */
+struct shca_pages {
+	u64 (*next)(struct shca_pages *pages);
+	size_t count;
+	u32 offset;
+	u64 length;
+	u8 shift;
+	bool writable;
+};
+
+/* Contexts, as the wrappers take and return them. Use MLX5_GET() and MLX5_SET(). */
+#define SHCA_CONTEXT(layout) struct shca_##layout { u32 words[MLX5_ST_SZ_DW(layout)]; } __aligned(8)
+
+SHCA_CONTEXT(cmd_hca_cap);
+SHCA_CONTEXT(hca_vport_context);
+SHCA_CONTEXT(mkc);
+SHCA_CONTEXT(cqc);
+SHCA_CONTEXT(srqc);
+SHCA_CONTEXT(qpc);
+
+/**
+ * struct shca_stats - what the adapter counts besides failures
+ * @doorbells: by enum shca_doorbell_stat
+ * @objects: how many exist, by enum shca_obj_type
+ */
+struct shca_stats {
+	u64 doorbells[SHCA_NUM_DOORBELL_STATS];
+	u64 objects[SHCA_NUM_OBJ_TYPES];
+};
+
+int shca_cmd_exec(struct shca_issuer by, u16 opcode, void *in, size_t in_len,
+		  void *out, size_t out_len);
+
+int shca_cmd_query_caps(struct shca_issuer by, struct shca_cmd_hca_cap *caps);
+int shca_cmd_query_port(struct shca_issuer by, u8 port, struct shca_hca_vport_context *ctx);
+int shca_cmd_query_gid(struct shca_issuer by, u8 port, u16 index, union ib_gid *gid);
+int shca_cmd_query_pkey(struct shca_issuer by, u8 port, u16 index, u16 *pkey);
+int shca_cmd_query_stats(struct shca_issuer by, struct shca_stats *stats);
+
+int shca_cmd_alloc(struct shca_issuer by, u16 opcode, u32 *id);
+int shca_cmd_destroy(struct shca_issuer by, u16 opcode, u32 id);
+
+int shca_cmd_create_uctx(struct shca_issuer by, u16 *uid);
+int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *id);
+int shca_cmd_create_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 *index);
+int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,
+		       const struct shca_queue_mem *mem, u32 *cqn);
+
+int shca_cmd_create_srq(struct shca_issuer by, const struct shca_srqc *srqc,
+			const struct shca_queue_mem *mem, u32 *srqn);
+int shca_cmd_query_srq(struct shca_issuer by, u32 srqn, struct shca_srqc *srqc);
+int shca_cmd_arm_srq(struct shca_issuer by, u32 srqn, u16 limit);
+
+int shca_cmd_create_qp(struct shca_issuer by, const struct shca_qpc *qpc,
+		       const struct shca_queue_mem *mem, u32 *qpn);
+int shca_cmd_modify_qp(struct shca_issuer by, u16 opcode, u32 qpn, u32 optional,
+		       const struct shca_qpc *qpc);
+int shca_cmd_query_qp(struct shca_issuer by, u32 qpn, struct shca_qpc *qpc);
+
+#endif /* SHCA_CMD_H */

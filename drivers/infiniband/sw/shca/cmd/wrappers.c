@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Typed wrappers over the mailbox.
+ */
+#include <linux/slab.h>
+
+#include "cmd/cmd.h"
+
+#define MAILBOX(name, layout) u32 name[MLX5_ST_SZ_DW(layout)] __aligned(8) = {}
+
+/* Runs a command whose reply is at most the number of a new object. */
+static int exec(struct shca_issuer by, u16 opcode, void *in, size_t in_len, u32 *id)
+{
+	MAILBOX(out, shca_out);
+	int err;
+
+	err = shca_cmd_exec(by, opcode, in, in_len, out, sizeof(out));
+	if (!err && id)
+		*id = MLX5_GET(shca_out, out, id);
+	return err;
+}
+
+/* Runs a query, and returns the @size bytes at @offset in its reply. */
+static int query(struct shca_issuer by, u16 opcode, void *in, size_t out_len, size_t offset,
+		 void *result, size_t size)
+{
+	void *out __free(kfree) = kmalloc(out_len, GFP_KERNEL);
+	int err;
+
+	if (!out)
+		return -ENOMEM;
+
+	err = shca_cmd_exec(by, opcode, in, MLX5_ST_SZ_BYTES(shca_in), out, out_len);
+	if (!err)
+		memcpy(result, out + offset, size);
+	return err;
+}
+
+int shca_cmd_query_caps(struct shca_issuer by, struct shca_cmd_hca_cap *caps)
+{
+	MAILBOX(in, query_hca_cap_in);
+
+	MLX5_SET(query_hca_cap_in, in, op_mod, MLX5_CAP_GENERAL << 1 | HCA_CAP_OPMOD_GET_CUR);
+	return query(by, MLX5_CMD_OP_QUERY_HCA_CAP, in, MLX5_ST_SZ_BYTES(query_hca_cap_out),
+		     MLX5_BYTE_OFF(query_hca_cap_out, capability), caps, sizeof(*caps));
+}
+
+int shca_cmd_query_port(struct shca_issuer by, u8 port, struct shca_hca_vport_context *ctx)
+{
+	MAILBOX(in, query_hca_vport_context_in);
+
+	MLX5_SET(query_hca_vport_context_in, in, port_num, port);
+	return query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_CONTEXT, in,
+		     MLX5_ST_SZ_BYTES(query_hca_vport_context_out),
+		     MLX5_BYTE_OFF(query_hca_vport_context_out, hca_vport_context),
+		     ctx, sizeof(*ctx));
+}
+
+int shca_cmd_query_gid(struct shca_issuer by, u8 port, u16 index, union ib_gid *gid)
+{
+	size_t offset = MLX5_BYTE_OFF(query_hca_vport_gid_out, gid);
+	MAILBOX(in, query_hca_vport_gid_in);
+
+	MLX5_SET(query_hca_vport_gid_in, in, port_num, port);
+	MLX5_SET(query_hca_vport_gid_in, in, gid_index, index);
+	return query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_GID, in, offset + sizeof(*gid), offset,
+		     gid, sizeof(*gid));
+}
+
+int shca_cmd_query_pkey(struct shca_issuer by, u8 port, u16 index, u16 *pkey)
+{
+	size_t offset = MLX5_BYTE_OFF(query_hca_vport_pkey_out, pkey);
+	MAILBOX(in, query_hca_vport_pkey_in);
+	MAILBOX(entry, pkey);
+	int err;
+
+	MLX5_SET(query_hca_vport_pkey_in, in, port_num, port);
+	MLX5_SET(query_hca_vport_pkey_in, in, pkey_index, index);
+	err = query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_PKEY, in, offset + sizeof(entry), offset,
+		    entry, sizeof(entry));
+	*pkey = MLX5_GET(pkey, entry, pkey);
+	return err;
+}
+
+int shca_cmd_query_stats(struct shca_issuer by, struct shca_stats *stats)
+{
+	MAILBOX(out, shca_query_stats_out);
+	MAILBOX(in, shca_query_stats_in);
+	unsigned int i;
+	int err;
+
+	err = shca_cmd_exec(by, MLX5_CMD_OP_SHCA_QUERY_STATS, in, sizeof(in), out, sizeof(out));
+	for (i = 0; i < SHCA_NUM_DOORBELL_STATS; i++)
+		stats->doorbells[i] = MLX5_GET64(shca_query_stats_out, out, doorbells[i]);
+	for (i = 0; i < SHCA_NUM_OBJ_TYPES; i++)
+		stats->objects[i] = MLX5_GET64(shca_query_stats_out, out, objects[i]);
+	return err;
+}
+
+/* Creates an object that has no attributes: a PD or a UAR. */
+int shca_cmd_alloc(struct shca_issuer by, u16 opcode, u32 *id)
+{
+	MAILBOX(in, shca_in);
+
+	return exec(by, opcode, in, sizeof(in), id);
+}
+
+/* Destroys any object that is named by its number alone. */
+int shca_cmd_destroy(struct shca_issuer by, u16 opcode, u32 id)
+{
+	MAILBOX(in, shca_in);
+
+	MLX5_SET(shca_in, in, id, id);
+	return exec(by, opcode, in, sizeof(in), NULL);
+}
+
+int shca_cmd_create_uctx(struct shca_issuer by, u16 *uid)
+{
+	MAILBOX(in, create_uctx_in);
+	u32 id;
+	int err;
+
+	err = exec(by, MLX5_CMD_OP_CREATE_UCTX, in, sizeof(in), &id);
+	if (!err)
+		*uid = id;
+	return err;
+}
+
+int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *id)
+{
+	size_t in_len = size_add(MLX5_ST_SZ_BYTES(create_umem_in),
+				 array_size(pages->count, MLX5_ST_SZ_BYTES(mtt)));
+	void *in __free(kvfree) = kvzalloc(in_len, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	u64 rights = pages->writable ? MLX5_EN_RD | MLX5_EN_WR : MLX5_EN_RD;
+	__be64 *mtts;
+	void *umem;
+	size_t i;
+
+	if (!in)
+		return -ENOMEM;
+
+	umem = MLX5_ADDR_OF(create_umem_in, in, umem);
+	MLX5_SET(umem, umem, log_page_size, pages->shift - MLX5_ADAPTER_PAGE_SHIFT);
+	MLX5_SET(umem, umem, page_offset, pages->offset);
+	MLX5_SET64(umem, umem, num_of_mtt, pages->count);
+	MLX5_SET64(shca_umem_in, in, length, pages->length);
+
+	mtts = MLX5_ADDR_OF(umem, umem, mtt);
+	for (i = 0; i < pages->count; i++)
+		mtts[i] = cpu_to_be64(pages->next(pages) | rights);
+	return exec(by, MLX5_CMD_OP_CREATE_UMEM, in, in_len, id);
+}
+
+/* The key begins where its umem does. */
+int shca_cmd_create_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 *index)
+{
+	MAILBOX(in, create_mkey_in);
+
+	memcpy(MLX5_ADDR_OF(create_mkey_in, in, memory_key_mkey_entry), mkc, sizeof(*mkc));
+	MLX5_SET(shca_mkey_in, in, umem_id, umem);
+	return exec(by, MLX5_CMD_OP_CREATE_MKEY, in, sizeof(in), index);
+}
+
+int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,
+		       const struct shca_queue_mem *mem, u32 *cqn)
+{
+	MAILBOX(in, create_cq_in);
+
+	memcpy(MLX5_ADDR_OF(create_cq_in, in, cq_context), cqc, sizeof(*cqc));
+	shca_queue_mem_set(SHCA_OBJ_CQ, in, mem);
+	return exec(by, MLX5_CMD_OP_CREATE_CQ, in, sizeof(in), cqn);
+}
+
+int shca_cmd_create_srq(struct shca_issuer by, const struct shca_srqc *srqc,
+			const struct shca_queue_mem *mem, u32 *srqn)
+{
+	MAILBOX(in, create_srq_in);
+
+	memcpy(MLX5_ADDR_OF(create_srq_in, in, srq_context_entry), srqc, sizeof(*srqc));
+	shca_queue_mem_set(SHCA_OBJ_SRQ, in, mem);
+	return exec(by, MLX5_CMD_OP_CREATE_SRQ, in, sizeof(in), srqn);
+}
+
+int shca_cmd_query_srq(struct shca_issuer by, u32 srqn, struct shca_srqc *srqc)
+{
+	MAILBOX(in, query_srq_in);
+
+	MLX5_SET(query_srq_in, in, srqn, srqn);
+	return query(by, MLX5_CMD_OP_QUERY_SRQ, in, MLX5_ST_SZ_BYTES(query_srq_out),
+		     MLX5_BYTE_OFF(query_srq_out, srq_context_entry), srqc, sizeof(*srqc));
+}
+
+int shca_cmd_arm_srq(struct shca_issuer by, u32 srqn, u16 limit)
+{
+	MAILBOX(in, arm_rq_in);
+
+	MLX5_SET(arm_rq_in, in, op_mod, MLX5_ARM_RQ_IN_OP_MOD_SRQ);
+	MLX5_SET(arm_rq_in, in, srq_number, srqn);
+	MLX5_SET(arm_rq_in, in, lwm, limit);
+	return exec(by, MLX5_CMD_OP_ARM_RQ, in, sizeof(in), NULL);
+}
+
+int shca_cmd_create_qp(struct shca_issuer by, const struct shca_qpc *qpc,
+		       const struct shca_queue_mem *mem, u32 *qpn)
+{
+	MAILBOX(in, create_qp_in);
+
+	memcpy(MLX5_ADDR_OF(create_qp_in, in, qpc), qpc, sizeof(*qpc));
+	shca_queue_mem_set(SHCA_OBJ_QP, in, mem);
+	return exec(by, MLX5_CMD_OP_CREATE_QP, in, sizeof(in), qpn);
+}
+
+/* Every transition has the layout of RST2INIT_QP, or the beginning of it. */
+int shca_cmd_modify_qp(struct shca_issuer by, u16 opcode, u32 qpn, u32 optional,
+		       const struct shca_qpc *qpc)
+{
+	MAILBOX(in, rst2init_qp_in);
+
+	MLX5_SET(rst2init_qp_in, in, qpn, qpn);
+	MLX5_SET(rst2init_qp_in, in, opt_param_mask, optional);
+	memcpy(MLX5_ADDR_OF(rst2init_qp_in, in, qpc), qpc, sizeof(*qpc));
+	return exec(by, opcode, in, sizeof(in), NULL);
+}
+
+int shca_cmd_query_qp(struct shca_issuer by, u32 qpn, struct shca_qpc *qpc)
+{
+	MAILBOX(in, query_qp_in);
+
+	MLX5_SET(query_qp_in, in, qpn, qpn);
+	return query(by, MLX5_CMD_OP_QUERY_QP, in, MLX5_ST_SZ_BYTES(query_qp_out),
+		     MLX5_BYTE_OFF(query_qp_out, qpc), qpc, sizeof(*qpc));
+}

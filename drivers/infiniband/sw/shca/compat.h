@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Differences between kernel versions.
+ */
+#ifndef SHCA_COMPAT_H
+#define SHCA_COMPAT_H
+
+/* The block iterator has left rdma/ib_umem.h, in some stable series too. */
+#if __has_include(<rdma/iter.h>)
+#include <rdma/iter.h>
+#endif
+
+#endif /* SHCA_COMPAT_H */

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Packets, as they travel inside the module.
+ */
+#ifndef SHCA_PACKET_H
+#define SHCA_PACKET_H
+
+#include <linux/bitops.h>
+#include <linux/types.h>
+
+#include "mem.h"
+
+#define SHCA_PSN_MASK		GENMASK(23, 0)
+
+/* The syndrome of an acknowledgment: its kind, then a timer or a code */
+#define SHCA_AETH_KIND		GENMASK(6, 5)
+#define SHCA_AETH_VALUE		GENMASK(4, 0)
+#define SHCA_AETH_ACK		0x00
+#define SHCA_AETH_RNR		0x20
+#define SHCA_AETH_NAK		0x60
+#define SHCA_AETH_NAK_SEQUENCE	0x60
+#define SHCA_AETH_NAK_INVALID	0x61
+#define SHCA_AETH_NAK_ACCESS	0x62
+#define SHCA_AETH_NAK_OPERATION	0x63
+
+enum shca_service {
+	SHCA_RC,
+	SHCA_UC,
+	SHCA_UD,
+};
+
+enum shca_op {
+	SHCA_OP_SEND,
+	SHCA_OP_WRITE,
+	SHCA_OP_READ,
+	SHCA_OP_COMPARE_SWAP,
+	SHCA_OP_FETCH_ADD,
+	SHCA_OP_ACK,
+	SHCA_OP_READ_RESPONSE,
+	SHCA_OP_ATOMIC_ACK,
+};
+
+struct shca_gid {
+	__be64 prefix;
+	__be64 guid;
+};
+
+/**
+ * struct shca_path - where a sender wants its packets to go
+ * @dgid: destination GID, if @global
+ * @flow_label: for the GRH
+ * @dlid: destination LID
+ * @sl: service level
+ * @path_bits: low bits of the source LID
+ * @sgid_index: which of the port's GIDs is the source
+ * @tclass: for the GRH
+ * @hop_limit: for the GRH
+ * @global: packets have a GRH
+ */
+struct shca_path {
+	struct shca_gid dgid;
+	u32 flow_label;
+	u16 dlid;
+	u8 sl;
+	u8 path_bits;
+	u8 sgid_index;
+	u8 tclass;
+	u8 hop_limit;
+	bool global;
+};
+
+/**
+ * struct shca_burst - consecutive packets of one message, with parsed headers
+ * @path: the destination, and the rest of what the sender chose
+ * @sgid: source GID, if the path is global
+ * @slid: source LID
+ * @pkey: partition
+ * @service: transport service
+ * @op: operation
+ * @first: the first packet begins the message
+ * @last: the last packet ends the message
+ * @has_imm: the last packet carries @imm
+ * @solicited: the last packet asks for an event
+ * @log_mtu: log2 of the payload of every packet but the message's last
+ * @aeth: syndrome of a reply
+ * @dest_qpn: destination QP
+ * @psn: PSN of the first packet
+ * @src_qpn: source QP of a datagram
+ * @qkey: Q_Key of a datagram
+ * @imm: immediate data
+ * @rkey: remote key, in the first packet of an RDMA or atomic request
+ * @dma_length: length of the whole RDMA operation, likewise
+ * @va: remote address, likewise
+ * @swap_add: first operand of an atomic, and the original value in its reply
+ * @compare: second operand
+ * @length: bytes of payload
+ * @payload: where they lie; borrowed, and valid only during delivery
+ */
+struct shca_burst {
+	struct shca_path path;
+	struct shca_gid sgid;
+	u16 slid;
+	u16 pkey;
+	u8 service;
+	u8 op;
+	bool first;
+	bool last;
+	bool has_imm;
+	bool solicited;
+	u8 log_mtu;
+	u8 aeth;
+	u32 dest_qpn;
+	u32 psn;
+	u32 src_qpn;
+	u32 qkey;
+	__be32 imm;
+	u32 rkey;
+	u32 dma_length;
+	u64 va;
+	u64 swap_add;
+	u64 compare;
+	u32 length;
+	struct shca_cursor payload;
+};
+
+/**
+ * struct shca_reply - what a responder sends back for one burst
+ * @burst: the acknowledgment or response
+ * @data: the payload of a READ response; whoever sent the request releases it
+ */
+struct shca_reply {
+	struct shca_burst burst;
+	struct shca_span data;
+};
+
+static inline const char *shca_service_name(enum shca_service service)
+{
+	static const char names[][3] = { [SHCA_RC] = "RC", [SHCA_UC] = "UC", [SHCA_UD] = "UD" };
+
+	return names[service];
+}
+
+/* Even an empty message takes a packet. */
+static inline u32 shca_packets(u32 length, u8 log_mtu)
+{
+	return length ? ((length - 1) >> log_mtu) + 1 : 1;
+}
+
+static inline u32 shca_psn_add(u32 psn, u32 count)
+{
+	return (psn + count) & SHCA_PSN_MASK;
+}
+
+/* How far @a is ahead of @b; negative if it is behind. */
+static inline s32 shca_psn_diff(u32 a, u32 b)
+{
+	return sign_extend32(a - b, 23);
+}
+
+#endif /* SHCA_PACKET_H */

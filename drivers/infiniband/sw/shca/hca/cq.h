@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Completion queues.
+ */
+#ifndef SHCA_CQ_H
+#define SHCA_CQ_H
+
+#include "hca/command.h"
+
+struct shca_cq;
+
+extern const struct shca_class shca_cq_class;
+
+shca_handler_fn shca_create_cq;
+
+bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, bool solicited);
+bool shca_cq_ring(struct shca_obj *obj);
+
+#endif /* SHCA_CQ_H */

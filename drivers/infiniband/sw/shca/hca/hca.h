@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The adapter.
+ */
+#ifndef SHCA_HCA_H
+#define SHCA_HCA_H
+
+#include <linux/mutex.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+
+#include "fabric/port.h"
+#include "hca/bus.h"
+#include "ifc.h"
+#include "reason.h"
+
+/**
+ * DOC: Locking
+ *
+ * Commands sleep and the data path does not. From the outermost lock in:
+ *
+ * ``hca->lock``
+ *	One command at a time. It guards the object tables and who uses whom.
+ *	The data path never takes it.
+ *
+ * ``qp->req.lock``
+ *	Owns a QP's requester. A burst is delivered with it held.
+ *
+ * ``qp->resp.lock``
+ *	Owns a QP's responder. Nobody holds two locks of one kind, and a
+ *	responder never takes a requester's, so QPs that send to each other or
+ *	to themselves cannot deadlock.
+ *
+ * ``srq->lock``, ``cq->lock``
+ *	Leaves.
+ *
+ * A doorbell runs in a page fault, so the spinlocks nest inside ``mmap_lock``
+ * and nothing under them may touch user addresses. They are taken in process
+ * context alone: timers only queue work.
+ *
+ * The data path finds an object by number under RCU and holds a reference for
+ * as long as it uses it, which is never longer than one bounded piece of work.
+ * A destroy command unpublishes the number and waits for those references.
+ */
+
+#define SHCA_LOG_MAX_MESSAGE	30
+#define SHCA_LOG_MAX_WQ_SIZE	15
+#define SHCA_LOG_MAX_CQ_SIZE	22
+#define SHCA_LOG_MAX_RD_ATOMIC	4
+
+struct shca_qp;
+
+/**
+ * struct shca_engine - the transport, as the device calls it
+ * @attach: a QP has been created
+ * @detach: a QP is being destroyed; stop everything that works for it
+ * @ring: look at a QP's doorbell record, and do a bounded amount of its work.
+ *	The rest goes to a worker, unless the caller is @polling and so will
+ *	call again. Returns whether there was any.
+ * @entered: a command has changed a QP's state; both of its locks are held
+ * @receive: a burst has arrived
+ */
+struct shca_engine {
+	void (*attach)(struct shca_qp *qp);
+	void (*detach)(struct shca_qp *qp);
+	bool (*ring)(struct shca_qp *qp, bool polling);
+	void (*entered)(struct shca_qp *qp);
+	shca_receive_fn *receive;
+};
+
+/**
+ * struct shca_table - the objects of one type
+ * @objects: by number
+ * @next: where the search for a free number starts, so that reuse comes late
+ * @count: how many there are
+ */
+struct shca_table {
+	struct xarray objects;
+	u32 next;
+	u32 count;
+};
+
+/**
+ * struct shca_hca - an adapter
+ * @engine: its transport
+ * @lock: held for the whole of a command
+ * @tables: its objects
+ * @port: its port
+ * @guid: its node GUID
+ * @event_handler: the provider's interrupt handler
+ * @listener: that handler's argument
+ * @doorbells: statistics
+ * @log: its failures
+ */
+struct shca_hca {
+	const struct shca_engine *engine;
+	struct mutex lock; /* see "Locking" above */
+	struct shca_table tables[SHCA_NUM_OBJ_TYPES];
+	struct shca_port port;
+	u64 guid;
+	shca_event_fn *event_handler;
+	void *listener;
+	atomic_long_t doorbells[SHCA_NUM_DOORBELL_STATS];
+	struct shca_log log;
+};
+
+/* For work that someone is waiting for, so it outranks programs that spin. */
+extern struct workqueue_struct *shca_wq;
+
+int shca_hca_module_init(void);
+void shca_hca_module_exit(void);
+struct shca_hca *shca_hca_create(unsigned int index, const struct shca_engine *engine);
+void shca_hca_destroy(struct shca_hca *hca);
+void shca_hca_raise(struct shca_hca *hca, enum mlx5_event type, u32 number);
+
+#endif /* SHCA_HCA_H */

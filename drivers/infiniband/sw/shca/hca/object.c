@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The life cycle of device objects: reserve the number, build, publish last.
+ */
+#include <linux/slab.h>
+
+#include "hca/object.h"
+
+/* A zeroed object with a number of its own, which nobody can look up yet. */
+struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type, u16 uid)
+{
+	const struct shca_class *class = shca_classes[type];
+	struct xa_limit ids = XA_LIMIT(class->first_id, class->first_id + BIT(class->log_max) - 1);
+	struct shca_table *table = &hca->tables[type];
+	struct shca_obj *obj;
+	int err;
+
+	lockdep_assert_held(&hca->lock);
+
+	obj = kzalloc(class->size, GFP_KERNEL_ACCOUNT);
+	if (!obj)
+		return ERR_PTR(-ENOMEM);
+
+	err = xa_alloc_cyclic(&table->objects, &obj->id, NULL, ids, &table->next, GFP_KERNEL);
+	if (err < 0) {
+		kfree(obj);
+		return ERR_PTR(err);
+	}
+
+	obj->hca = hca;
+	obj->type = type;
+	obj->uid = uid;
+	init_completion(&obj->idle);
+	table->count++;
+	return obj;
+}
+
+/* Keeps @used from being destroyed for as long as @obj exists. */
+int shca_obj_use(struct shca_obj *obj, struct shca_obj *used)
+{
+	struct shca_obj **uses;
+
+	lockdep_assert_held(&obj->hca->lock);
+
+	uses = krealloc_array(obj->uses, obj->nr_uses + 1, sizeof(*uses), GFP_KERNEL_ACCOUNT);
+	if (!uses)
+		return -ENOMEM;
+
+	obj->uses = uses;
+	uses[obj->nr_uses++] = used;
+	used->users++;
+	return 0;
+}
+
+void shca_obj_publish(struct shca_obj *obj)
+{
+	/* A UAR's scan knows the object already; it must see all of it built. */
+	smp_wmb();
+	refcount_set(&obj->refs, 1);
+	/* The slot is reserved, so this cannot fail. */
+	xa_store(&obj->hca->tables[obj->type].objects, obj->id, obj, GFP_KERNEL);
+}
+
+static void release_number_and_uses(struct shca_obj *obj)
+{
+	struct shca_table *table = &obj->hca->tables[obj->type];
+
+	lockdep_assert_held(&obj->hca->lock);
+
+	while (obj->nr_uses)
+		obj->uses[--obj->nr_uses]->users--;
+	kfree(obj->uses);
+	xa_erase(&table->objects, obj->id);
+	table->count--;
+}
+
+/* Gives up an object that was never published. */
+void shca_obj_abort(struct shca_obj *obj)
+{
+	release_number_and_uses(obj);
+	kfree(obj);
+}
+
+/* When this returns, nothing touches the object's memory on its behalf again. */
+void shca_obj_destroy(struct shca_obj *obj)
+{
+	const struct shca_class *class = shca_classes[obj->type];
+
+	/* Storing NULL hides the object and keeps its number reserved. */
+	xa_store(&obj->hca->tables[obj->type].objects, obj->id, NULL, GFP_KERNEL);
+	shca_obj_put(obj);
+	wait_for_completion(&obj->idle);
+
+	if (class->teardown)
+		class->teardown(obj);
+	release_number_and_uses(obj);
+	if (class->free)
+		class->free(obj);
+	else
+		kfree_rcu(obj, rcu);
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * What all device objects have in common: a number, an owner and a life cycle.
+ */
+#ifndef SHCA_OBJECT_H
+#define SHCA_OBJECT_H
+
+#include <linux/completion.h>
+#include <linux/refcount.h>
+
+#include "hca/hca.h"
+
+/**
+ * struct shca_obj - the first member of every device object
+ * @hca: its adapter
+ * @id: its number
+ * @uid: the context that owns it; 0 is the kernel
+ * @type: an enum shca_obj_type
+ * @refs: one for being published, and one for each use by the data path
+ * @users: how many objects use this one, which cannot be destroyed before them
+ * @nr_uses: entries in @uses
+ * @uses: the objects that this one uses; all are older, so there is no cycle
+ * @idle: completed when @refs reaches 0
+ * @rcu: a lookup may still be looking at @refs after that
+ */
+struct shca_obj {
+	struct shca_hca *hca;
+	u32 id;
+	u16 uid;
+	u8 type;
+	refcount_t refs;
+	u32 users;
+	u32 nr_uses;
+	struct shca_obj **uses;
+	struct completion idle;
+	struct rcu_head rcu;
+};
+
+/**
+ * struct shca_class - a type of object
+ * @size: of the structure that begins with the struct shca_obj
+ * @first_id: the lowest number
+ * @log_max: log2 of how many an adapter can have
+ * @teardown: undoes a successful create handler; the data path has let go
+ * @free: replaces the freeing of a torn-down object, if it has other holders
+ */
+struct shca_class {
+	size_t size;
+	u32 first_id;
+	u8 log_max;
+	void (*teardown)(struct shca_obj *obj);
+	void (*free)(struct shca_obj *obj);
+};
+
+extern const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES];
+
+struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type, u16 uid);
+int shca_obj_use(struct shca_obj *obj, struct shca_obj *used);
+void shca_obj_publish(struct shca_obj *obj);
+void shca_obj_abort(struct shca_obj *obj);
+void shca_obj_destroy(struct shca_obj *obj);
+
+/* For commands, which keep every object alive by holding hca->lock. */
+static inline struct shca_obj *shca_obj_find(struct shca_hca *hca, enum shca_obj_type type, u32 id)
+{
+	lockdep_assert_held(&hca->lock);
+	return xa_load(&hca->tables[type].objects, id);
+}
+
+static inline bool shca_obj_tryget(struct shca_obj *obj)
+{
+	return refcount_inc_not_zero(&obj->refs);
+}
+
+static inline struct shca_obj *shca_obj_get_from(struct xarray *objects, unsigned long index)
+{
+	struct shca_obj *obj;
+
+	guard(rcu)();
+	obj = xa_load(objects, index);
+	return obj && shca_obj_tryget(obj) ? obj : NULL;
+}
+
+/* For the data path. Returns the enclosing object with a reference, or NULL. */
+static inline void *shca_obj_get(struct shca_hca *hca, enum shca_obj_type type, u32 id)
+{
+	return shca_obj_get_from(&hca->tables[type].objects, id);
+}
+
+static inline void shca_obj_put(struct shca_obj *obj)
+{
+	if (refcount_dec_and_test(&obj->refs))
+		complete(&obj->idle);
+}
+
+#endif /* SHCA_OBJECT_H */

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Creating, describing and destroying queue pairs.
+ */
+#include "hca/mkey.h"
+#include "hca/qp.h"
+#include "hca/srq.h"
+#include "hca/uar.h"
+
+/* The services are numbered as the context's "st" field numbers them. */
+static_assert((int)SHCA_RC == MLX5_QP_ST_RC && (int)SHCA_UC == MLX5_QP_ST_UC &&
+	      (int)SHCA_UD == MLX5_QP_ST_UD);
+
+static const struct shca_rule qpc_rules[] = {
+	SHCA_SUPPORTED(qpc, st, MLX5_QP_ST_UD),
+	SHCA_RANGE(qpc, log_rq_stride, 0, ilog2(SHCA_MAX_RECV_WQE_SIZE) - SHCA_LOG_MIN_STRIDE),
+	SHCA_ABSENT(qpc, wq_signature),
+	SHCA_ABSENT(qpc, offload_type),
+	SHCA_ABSENT(qpc, drain_sigerr),
+	SHCA_ABSENT(qpc, cd_master),
+	SHCA_ABSENT(qpc, cd_slave_send),
+	SHCA_ABSENT(qpc, cd_slave_receive),
+	{}
+};
+
+static enum shca_syndrome use_receive_queue(struct shca_command *cmd, struct shca_qp *qp,
+					    const void *qpc)
+{
+	u32 rq_type = MLX5_GET(qpc, qpc, rq_type);
+
+	switch (rq_type) {
+	case MLX5_NON_ZERO_RQ:
+		qp->rq.size = BIT(MLX5_GET(qpc, qpc, log_rq_size));
+		qp->rq.log_stride = MLX5_GET(qpc, qpc, log_rq_stride) + SHCA_LOG_MIN_STRIDE;
+		qp->rq.pd = qp->pd;
+		return 0;
+	case MLX5_SRQ_RQ:
+		qp->srq = shca_use(cmd, SHCA_OBJ_SRQ, MLX5_GET(qpc, qpc, srqn_rmpn_xrqn),
+				   "srqn_rmpn_xrqn");
+		return qp->srq ? 0 : cmd->why.syndrome;
+	case MLX5_ZERO_LEN_RQ:
+		return 0;
+	default:
+		return shca_refuse(cmd, UNSUPPORTED, "rq_type %u is not supported", rq_type);
+	}
+}
+
+/* A half that has no queue completes nothing, and needs no CQ. */
+static enum shca_syndrome use_cqs(struct shca_command *cmd, struct shca_qp *qp, const void *qpc)
+{
+	if (qp->sq_size) {
+		qp->send_cq = shca_use(cmd, SHCA_OBJ_CQ, MLX5_GET(qpc, qpc, cqn_snd), "cqn_snd");
+		if (!qp->send_cq)
+			return cmd->why.syndrome;
+	}
+	if (qp->rq.size || qp->srq) {
+		qp->recv_cq = shca_use(cmd, SHCA_OBJ_CQ, MLX5_GET(qpc, qpc, cqn_rcv), "cqn_rcv");
+		if (!qp->recv_cq)
+			return cmd->why.syndrome;
+	}
+	return 0;
+}
+
+/* One buffer holds the receive ring, then the send ring. */
+static enum shca_syndrome use_rings(struct shca_command *cmd, struct shca_qp *qp)
+{
+	u32 rq_bytes = qp->rq.size << qp->rq.log_stride;
+	u32 sq_bytes = qp->sq_size * MLX5_SEND_WQE_BB;
+	struct shca_mem rings = {};
+	__be32 *record;
+
+	if (shca_use_queue(cmd, rq_bytes + sq_bytes, false, &rings, &record))
+		return cmd->why.syndrome;
+
+	qp->rq.ring = shca_mem_window(&rings, 0, rq_bytes);
+	qp->rq.record = &record[MLX5_RCV_DBR];
+	qp->sq = shca_mem_window(&rings, rq_bytes, sq_bytes);
+	qp->sq_record = &record[MLX5_SND_DBR];
+	return 0;
+}
+
+void shca_qp_init_locks(struct shca_qp *qp)
+{
+	spin_lock_init(&qp->req.lock);
+	spin_lock_init(&qp->resp.lock);
+}
+
+enum shca_syndrome shca_create_qp(struct shca_command *cmd)
+{
+	const void *qpc = MLX5_ADDR_OF(create_qp_in, cmd->in, qpc);
+	struct shca_qp *qp = shca_to_qp(cmd->obj);
+
+	if (shca_check(cmd, qpc, qpc_rules))
+		return cmd->why.syndrome;
+
+	qp->service = MLX5_GET(qpc, qpc, st);
+	qp->user_index = MLX5_GET(qpc, qpc, user_index);
+	if (!MLX5_GET(qpc, qpc, no_sq))
+		qp->sq_size = BIT(MLX5_GET(qpc, qpc, log_sq_size));
+
+	qp->pd = shca_use(cmd, SHCA_OBJ_PD, MLX5_GET(qpc, qpc, pd), "pd");
+	if (!qp->pd || use_receive_queue(cmd, qp, qpc) || use_cqs(cmd, qp, qpc) ||
+	    use_rings(cmd, qp))
+		return cmd->why.syndrome;
+
+	qp->uar = shca_uar_attach(cmd, MLX5_GET(qpc, qpc, uar_page));
+	if (!qp->uar)
+		return cmd->why.syndrome;
+
+	shca_qp_init_locks(qp);
+	cmd->hca->engine->attach(qp);
+	return 0;
+}
+
+static void qp_teardown(struct shca_obj *obj)
+{
+	struct shca_qp *qp = shca_to_qp(obj);
+
+	shca_uar_detach(qp->uar, obj);
+	shca_qp_lock(qp);
+	shca_qp_reset(qp);
+	shca_qp_unlock(qp);
+	obj->hca->engine->detach(qp);
+}
+
+const struct shca_class shca_qp_class = {
+	.size = sizeof(struct shca_qp),
+	/* The lowest numbers have meanings of their own on the wire. */
+	.first_id = 0x10,
+	.log_max = 18,
+	.teardown = qp_teardown,
+};
+
+static void describe_path(const struct shca_qp_attr *attr, void *ads)
+{
+	const struct shca_path *path = &attr->path;
+
+	MLX5_SET(ads, ads, pkey_index, attr->pkey_index);
+	MLX5_SET(ads, ads, vhca_port_num, attr->port_num);
+	MLX5_SET(ads, ads, ack_timeout, attr->ack_timeout);
+	MLX5_SET(ads, ads, rlid, path->dlid);
+	MLX5_SET(ads, ads, mlid, path->path_bits);
+	MLX5_SET(ads, ads, sl, path->sl);
+	MLX5_SET(ads, ads, grh, path->global);
+	MLX5_SET(ads, ads, src_addr_index, path->sgid_index);
+	MLX5_SET(ads, ads, hop_limit, path->hop_limit);
+	MLX5_SET(ads, ads, tclass, path->tclass);
+	MLX5_SET(ads, ads, flow_label, path->flow_label);
+	memcpy(MLX5_ADDR_OF(ads, ads, rgid_rip), &path->dgid, sizeof(path->dgid));
+}
+
+static void describe_attr(const struct shca_qp_attr *attr, void *qpc)
+{
+	describe_path(attr, MLX5_ADDR_OF(qpc, qpc, primary_address_path));
+	MLX5_SET(qpc, qpc, pm_state, MLX5_QP_PM_MIGRATED);
+	MLX5_SET(qpc, qpc, remote_qpn, attr->dest_qpn);
+	MLX5_SET(qpc, qpc, q_key, attr->qkey);
+	MLX5_SET(qpc, qpc, rre, !!(attr->rights & BIT(SHCA_REMOTE_READ)));
+	MLX5_SET(qpc, qpc, rwe, !!(attr->rights & BIT(SHCA_REMOTE_WRITE)));
+	MLX5_SET(qpc, qpc, rae, !!(attr->rights & BIT(SHCA_REMOTE_ATOMIC)));
+	MLX5_SET(qpc, qpc, mtu, attr->log_mtu ? attr->log_mtu - SHCA_LOG_MTU_BASE : 0);
+	MLX5_SET(qpc, qpc, log_msg_max, attr->log_max_message);
+	MLX5_SET(qpc, qpc, log_rra_max, attr->log_rra_max);
+	MLX5_SET(qpc, qpc, log_sra_max, attr->log_sra_max);
+	MLX5_SET(qpc, qpc, min_rnr_nak, attr->rnr_timer);
+	MLX5_SET(qpc, qpc, retry_count, attr->retry_count);
+	MLX5_SET(qpc, qpc, rnr_retry, attr->rnr_retry);
+}
+
+static void describe_queues(const struct shca_qp *qp, void *qpc)
+{
+	MLX5_SET(qpc, qpc, no_sq, !qp->sq_size);
+	if (qp->sq_size)
+		MLX5_SET(qpc, qpc, log_sq_size, ilog2(qp->sq_size));
+
+	if (qp->srq) {
+		MLX5_SET(qpc, qpc, rq_type, MLX5_SRQ_RQ);
+		MLX5_SET(qpc, qpc, srqn_rmpn_xrqn, qp->srq->obj.id);
+	} else if (qp->rq.size) {
+		MLX5_SET(qpc, qpc, log_rq_size, ilog2(qp->rq.size));
+		MLX5_SET(qpc, qpc, log_rq_stride, qp->rq.log_stride - SHCA_LOG_MIN_STRIDE);
+	} else {
+		MLX5_SET(qpc, qpc, rq_type, MLX5_ZERO_LEN_RQ);
+	}
+}
+
+enum shca_syndrome shca_query_qp(struct shca_command *cmd)
+{
+	void *qpc = MLX5_ADDR_OF(query_qp_out, cmd->out, qpc);
+	struct shca_qp *qp = shca_to_qp(cmd->obj);
+
+	MLX5_SET(qpc, qpc, st, qp->service);
+	MLX5_SET(qpc, qpc, pd, qp->pd->id);
+	MLX5_SET(qpc, qpc, user_index, qp->user_index);
+	describe_queues(qp, qpc);
+
+	shca_qp_lock(qp);
+	describe_attr(&qp->attr, qpc);
+	MLX5_SET(qpc, qpc, state, qp->state);
+	MLX5_SET(qpc, qpc, next_send_psn, qp->req.psn);
+	MLX5_SET(qpc, qpc, next_rcv_psn, qp->resp.psn);
+	MLX5_SET(qpc, qpc, hw_sq_wqebb_counter, qp->req.head);
+	MLX5_SET(qpc, qpc, hw_rq_counter, qp->rq.taken);
+	shca_qp_unlock(qp);
+	return 0;
+}

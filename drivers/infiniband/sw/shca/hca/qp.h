@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Queue pairs.
+ */
+#ifndef SHCA_QP_H
+#define SHCA_QP_H
+
+#include <linux/hrtimer.h>
+
+#include "hca/command.h"
+#include "hca/rq.h"
+
+/**
+ * struct shca_qp_attr - what the modify commands set, under both of a QP's locks
+ * @path: the way to the peer
+ * @dest_qpn: the peer
+ * @qkey: the Q_Key that datagrams must bring
+ * @pkey_index: the partition
+ * @port_num: the port
+ * @rights: a bit for each remote enum shca_right that the responder grants
+ * @log_mtu: log2 of the path MTU
+ * @log_max_message: log2 of the longest message
+ * @log_rra_max: log2 of the READs and atomics that the peer may have outstanding
+ * @log_sra_max: the same for this end
+ * @rnr_timer: the code for how long the peer should wait after an RNR NAK
+ * @ack_timeout: the code for how long to wait for a reply; 0 is for ever
+ * @retry_count: retries after timeouts
+ * @rnr_retry: retries after RNR NAKs; 7 is no limit
+ */
+struct shca_qp_attr {
+	struct shca_path path;
+	u32 dest_qpn;
+	u32 qkey;
+	u16 pkey_index;
+	u8 port_num;
+	u8 rights;
+	u8 log_mtu;
+	u8 log_max_message;
+	u8 log_rra_max;
+	u8 log_sra_max;
+	u8 rnr_timer;
+	u8 ack_timeout;
+	u8 retry_count;
+	u8 rnr_retry;
+};
+
+/* What a requester waits for before it sends again */
+enum shca_wait {
+	SHCA_WAIT_NONE,
+	SHCA_WAIT_RNR,
+	SHCA_WAIT_ACK,
+	SHCA_WAIT_FOREVER,
+};
+
+/**
+ * struct shca_requester - the sending half of a QP
+ * @lock: its holder owns the requester
+ * @work: runs what no doorbell will
+ * @timer: ends a wait, or paces the polling of a QP in ERR; it only queues @work
+ * @psn: the PSN of the next packet
+ * @sent: bytes of the current WQE that have been acknowledged
+ * @poll_us: the interval at which a QP in ERR is polled
+ * @head: the block at which the current WQE begins
+ * @wait: an enum shca_wait
+ * @timeouts: timeouts since the last progress
+ * @rnr_naks: RNR NAKs since the last progress; saturates
+ */
+struct shca_requester {
+	spinlock_t lock; /* see "Locking" in hca.h */
+	struct work_struct work;
+	struct hrtimer timer;
+	struct_group(progress,
+		     u32 psn;
+		     u32 sent;
+		     u32 poll_us;
+		     u16 head;
+		     u8 wait;
+		     u8 timeouts;
+		     u8 rnr_naks;
+	);
+};
+
+/**
+ * struct shca_responder - the receiving half of a QP
+ * @lock: its holder owns the responder
+ * @va: where the WRITE in progress began
+ * @atomic_result: what the latest atomic returned, in case it is repeated
+ * @atomic_psn: its PSN
+ * @psn: the PSN that is expected next
+ * @rkey: the key of the WRITE in progress
+ * @dma_length: its whole length
+ * @received: bytes of the message in progress
+ * @slot: the entry of the receive that is held
+ * @op: the operation of the message in progress
+ * @in_message: a message has begun and not ended
+ * @holds_recv: a receive has been taken and not completed
+ * @has_atomic: @atomic_result is valid
+ * @nak_sent: the expected PSN has been asked for; stay quiet until it comes
+ * @established: a packet has arrived in RTR
+ * @drained: the last-WQE event has been raised
+ */
+struct shca_responder {
+	spinlock_t lock; /* see "Locking" in hca.h */
+	struct_group(progress,
+		     u64 va;
+		     u64 atomic_result;
+		     u32 atomic_psn;
+		     u32 psn;
+		     u32 rkey;
+		     u32 dma_length;
+		     u32 received;
+		     u16 slot;
+		     u8 op;
+		     bool in_message;
+		     bool holds_recv;
+		     bool has_atomic;
+		     bool nak_sent;
+		     bool established;
+		     bool drained;
+	);
+};
+
+/**
+ * struct shca_qp - a queue pair
+ * @obj: the object
+ * @pd: its protection domain
+ * @send_cq: completes its sends
+ * @recv_cq: completes its receives
+ * @srq: where its receives come from, or NULL for @rq
+ * @uar: where its doorbell is
+ * @sq: the send ring
+ * @sq_record: the count of blocks posted to it
+ * @sq_size: blocks in it; 0 or a power of two
+ * @rq: its own receive ring, owned by the responder
+ * @user_index: what its completions carry for the library to find it by
+ * @service: an enum shca_service
+ * @state: an enum mlx5_qp_state; written under the responder's lock
+ * @attr: its attributes
+ * @req: the requester
+ * @resp: the responder
+ */
+struct shca_qp {
+	struct shca_obj obj;
+	const struct shca_obj *pd;
+	struct shca_cq *send_cq;
+	struct shca_cq *recv_cq;
+	struct shca_srq *srq;
+	struct shca_uar *uar;
+	struct shca_mem sq;
+	const __be32 *sq_record;
+	u32 sq_size;
+	struct shca_rq rq;
+	u32 user_index;
+	u8 service;
+	u8 state;
+	struct shca_qp_attr attr;
+	struct shca_requester req;
+	struct shca_responder resp;
+};
+
+extern const struct shca_class shca_qp_class;
+
+shca_handler_fn shca_create_qp;
+shca_handler_fn shca_modify_qp;
+shca_handler_fn shca_query_qp;
+
+void shca_qp_init_locks(struct shca_qp *qp);
+void shca_qp_reset(struct shca_qp *qp);
+
+static inline struct shca_qp *shca_to_qp(struct shca_obj *obj)
+{
+	return container_of(obj, struct shca_qp, obj);
+}
+
+static inline struct shca_port *shca_qp_port(const struct shca_qp *qp)
+{
+	return &qp->obj.hca->port;
+}
+
+static inline void shca_qp_lock(struct shca_qp *qp)
+__acquires(&qp->req.lock) __acquires(&qp->resp.lock)
+{
+	spin_lock(&qp->req.lock);
+	spin_lock(&qp->resp.lock);
+}
+
+static inline void shca_qp_unlock(struct shca_qp *qp)
+__releases(&qp->resp.lock) __releases(&qp->req.lock)
+{
+	spin_unlock(&qp->resp.lock);
+	spin_unlock(&qp->req.lock);
+}
+
+static inline void shca_qp_set_state(struct shca_qp *qp, enum mlx5_qp_state state)
+{
+	lockdep_assert_held(&qp->resp.lock);
+	WRITE_ONCE(qp->state, state);
+}
+
+const char *shca_qp_state_name(enum mlx5_qp_state state);
+
+#endif /* SHCA_QP_H */

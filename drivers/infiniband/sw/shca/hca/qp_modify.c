@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The state machine of a queue pair.
+ */
+#include "hca/mkey.h"
+#include "hca/qp.h"
+
+/* Groups of fields. The optional ones have their bits in opt_param_mask. */
+#define RIGHTS		(MLX5_QP_OPTPAR_RRE | MLX5_QP_OPTPAR_RWE | MLX5_QP_OPTPAR_RAE)
+#define PARTITION	(MLX5_QP_OPTPAR_PKEY_INDEX | MLX5_QP_OPTPAR_Q_KEY)
+#define TUNABLE		(RIGHTS | MLX5_QP_OPTPAR_Q_KEY | MLX5_QP_OPTPAR_RNR_TIMEOUT)
+#define RESPONDER	BIT(30)
+#define REQUESTER	BIT(31)
+
+#define ANY_STATE	U8_MAX
+
+static const struct transition {
+	u16 opcode;
+	u8 from;
+	u8 to;
+	u32 required;
+	u32 optional;
+} transitions[] = {
+	{ MLX5_CMD_OP_RST2INIT_QP, MLX5_QP_STATE_RST, MLX5_QP_STATE_INIT,
+	  .required = RIGHTS | PARTITION | MLX5_QP_OPTPAR_PRI_PORT },
+	{ MLX5_CMD_OP_INIT2INIT_QP, MLX5_QP_STATE_INIT, MLX5_QP_STATE_INIT,
+	  .optional = RIGHTS | PARTITION | MLX5_QP_OPTPAR_PRI_PORT },
+	{ MLX5_CMD_OP_INIT2RTR_QP, MLX5_QP_STATE_INIT, MLX5_QP_STATE_RTR,
+	  .required = RESPONDER | MLX5_QP_OPTPAR_RNR_TIMEOUT, .optional = RIGHTS | PARTITION },
+	{ MLX5_CMD_OP_RTR2RTS_QP, MLX5_QP_STATE_RTR, MLX5_QP_STATE_RTS,
+	  .required = REQUESTER, .optional = TUNABLE },
+	{ MLX5_CMD_OP_RTS2RTS_QP, MLX5_QP_STATE_RTS, MLX5_QP_STATE_RTS, .optional = TUNABLE },
+	{ MLX5_CMD_OP_SQERR2RTS_QP, MLX5_QP_STATE_SQER, MLX5_QP_STATE_RTS, .optional = TUNABLE },
+	{ MLX5_CMD_OP_2ERR_QP, ANY_STATE, MLX5_QP_STATE_ERR },
+	{ MLX5_CMD_OP_2RST_QP, ANY_STATE, MLX5_QP_STATE_RST },
+};
+
+const char *shca_qp_state_name(enum mlx5_qp_state state)
+{
+	return state == MLX5_QP_STATE_RST ? "RESET" : mlx5_qp_state_str(state);
+}
+
+static void set_right(struct shca_qp_attr *attr, enum shca_right right, bool granted)
+{
+	attr->rights = (attr->rights & ~BIT(right)) | granted << right;
+}
+
+static enum shca_syndrome read_path(struct shca_command *cmd, const void *ads,
+				    struct shca_path *path)
+{
+	*path = (struct shca_path) {
+		.dlid = MLX5_GET(ads, ads, rlid),
+		.sl = MLX5_GET(ads, ads, sl),
+		.path_bits = MLX5_GET(ads, ads, mlid),
+		.global = MLX5_GET(ads, ads, grh),
+	};
+	if (!path->global)
+		return 0;
+
+	path->sgid_index = MLX5_GET(ads, ads, src_addr_index);
+	if (!shca_port_has_gid_index(shca_qp_port(shca_to_qp(cmd->obj)), path->sgid_index))
+		return shca_refuse(cmd, FIELD, "src_addr_index %u holds no GID", path->sgid_index);
+
+	path->hop_limit = MLX5_GET(ads, ads, hop_limit);
+	path->tclass = MLX5_GET(ads, ads, tclass);
+	path->flow_label = MLX5_GET(ads, ads, flow_label);
+	memcpy(&path->dgid, MLX5_ADDR_OF(ads, ads, rgid_rip), sizeof(path->dgid));
+	return 0;
+}
+
+static enum shca_syndrome read_responder(struct shca_command *cmd, const void *qpc,
+					 struct shca_qp_attr *attr)
+{
+	static const struct shca_rule rules[] = {
+		SHCA_RANGE(qpc, mtu, MLX5_QPC_MTU_256_BYTES, MLX5_QPC_MTU_4K_BYTES),
+		SHCA_RANGE(qpc, log_msg_max, 0, SHCA_LOG_MAX_MESSAGE),
+		SHCA_RANGE(qpc, log_rra_max, 0, SHCA_LOG_MAX_RD_ATOMIC),
+		{}
+	};
+	const void *ads = MLX5_ADDR_OF(qpc, qpc, primary_address_path);
+
+	/* A datagram is one packet, and brings its own path. */
+	if (shca_to_qp(cmd->obj)->service == SHCA_UD) {
+		attr->log_mtu = SHCA_LOG_MAX_MTU;
+		attr->log_max_message = SHCA_LOG_MAX_MTU;
+		return 0;
+	}
+	if (shca_check(cmd, qpc, rules))
+		return cmd->why.syndrome;
+
+	attr->log_mtu = MLX5_GET(qpc, qpc, mtu) + SHCA_LOG_MTU_BASE;
+	attr->log_max_message = MLX5_GET(qpc, qpc, log_msg_max);
+	attr->log_rra_max = MLX5_GET(qpc, qpc, log_rra_max);
+	attr->dest_qpn = MLX5_GET(qpc, qpc, remote_qpn);
+	return read_path(cmd, ads, &attr->path);
+}
+
+static enum shca_syndrome read_requester(struct shca_command *cmd, const void *qpc,
+					 struct shca_qp_attr *attr)
+{
+	static const struct shca_rule rules[] = {
+		SHCA_RANGE(qpc, log_sra_max, 0, SHCA_LOG_MAX_RD_ATOMIC),
+		{}
+	};
+
+	attr->log_sra_max = MLX5_GET(qpc, qpc, log_sra_max);
+	attr->retry_count = MLX5_GET(qpc, qpc, retry_count);
+	attr->rnr_retry = MLX5_GET(qpc, qpc, rnr_retry);
+	attr->ack_timeout = MLX5_GET(qpc, qpc, primary_address_path.ack_timeout);
+	return shca_check(cmd, qpc, rules);
+}
+
+/* Reads the groups of @fields into @attr, which is discarded if one is refused. */
+static enum shca_syndrome read_attr(struct shca_command *cmd, const void *qpc, u32 fields,
+				    struct shca_qp_attr *attr)
+{
+	static const struct shca_rule port_rules[] = {
+		SHCA_RANGE(qpc, primary_address_path.vhca_port_num, 1, 1),
+		{}
+	};
+	static const struct shca_rule pkey_rules[] = {
+		SHCA_RANGE(qpc, primary_address_path.pkey_index, 0, SHCA_NUM_PKEYS - 1),
+		{}
+	};
+
+	if (fields & MLX5_QP_OPTPAR_PRI_PORT) {
+		if (shca_check(cmd, qpc, port_rules))
+			return cmd->why.syndrome;
+		attr->port_num = MLX5_GET(qpc, qpc, primary_address_path.vhca_port_num);
+	}
+	if (fields & MLX5_QP_OPTPAR_PKEY_INDEX) {
+		if (shca_check(cmd, qpc, pkey_rules))
+			return cmd->why.syndrome;
+		attr->pkey_index = MLX5_GET(qpc, qpc, primary_address_path.pkey_index);
+	}
+	if (fields & MLX5_QP_OPTPAR_Q_KEY)
+		attr->qkey = MLX5_GET(qpc, qpc, q_key);
+	if (fields & MLX5_QP_OPTPAR_RRE)
+		set_right(attr, SHCA_REMOTE_READ, MLX5_GET(qpc, qpc, rre));
+	if (fields & MLX5_QP_OPTPAR_RWE)
+		set_right(attr, SHCA_REMOTE_WRITE, MLX5_GET(qpc, qpc, rwe));
+	if (fields & MLX5_QP_OPTPAR_RAE)
+		set_right(attr, SHCA_REMOTE_ATOMIC, MLX5_GET(qpc, qpc, rae));
+	if (fields & MLX5_QP_OPTPAR_RNR_TIMEOUT)
+		attr->rnr_timer = MLX5_GET(qpc, qpc, min_rnr_nak);
+	if (fields & RESPONDER)
+		return read_responder(cmd, qpc, attr);
+	if (fields & REQUESTER)
+		return read_requester(cmd, qpc, attr);
+	return 0;
+}
+
+/* Returns a QP to the state in which it was created. Both locks are held. */
+void shca_qp_reset(struct shca_qp *qp)
+{
+	shca_qp_set_state(qp, MLX5_QP_STATE_RST);
+	qp->obj.hca->engine->entered(qp);
+
+	memset(&qp->attr, 0, sizeof(qp->attr));
+	memset(&qp->req.progress, 0, sizeof(qp->req.progress));
+	memset(&qp->resp.progress, 0, sizeof(qp->resp.progress));
+	qp->rq.taken = 0;
+}
+
+static enum shca_syndrome enter(struct shca_command *cmd, const struct transition *step,
+				const void *qpc, const struct shca_qp_attr *attr)
+{
+	struct shca_qp *qp = shca_to_qp(cmd->obj);
+
+	/* Checked only now, since the engine can move a QP to ERR at any time. */
+	if (step->from != ANY_STATE && step->from != qp->state)
+		return shca_refuse(cmd, QP_STATE, "qp 0x%x is in %s, not in %s", qp->obj.id,
+				   shca_qp_state_name(qp->state), shca_qp_state_name(step->from));
+
+	if (step->to == MLX5_QP_STATE_RST) {
+		shca_qp_reset(qp);
+		return 0;
+	}
+
+	qp->attr = *attr;
+	if (step->required & RESPONDER)
+		qp->resp.psn = MLX5_GET(qpc, qpc, next_rcv_psn);
+	if (step->required & REQUESTER)
+		qp->req.psn = MLX5_GET(qpc, qpc, next_send_psn);
+	shca_qp_set_state(qp, step->to);
+	cmd->hca->engine->entered(qp);
+	return 0;
+}
+
+enum shca_syndrome shca_modify_qp(struct shca_command *cmd)
+{
+	/* Every transition that has a context has it in the same place. */
+	const void *qpc = MLX5_ADDR_OF(rst2init_qp_in, cmd->in, qpc);
+	const struct transition *step = transitions;
+	struct shca_qp *qp = shca_to_qp(cmd->obj);
+	struct shca_qp_attr attr = qp->attr;
+	enum shca_syndrome syndrome;
+
+	while (step->opcode != cmd->op->opcode)
+		step++;
+
+	if (step->from != ANY_STATE) {
+		u32 asked = MLX5_GET(rst2init_qp_in, cmd->in, opt_param_mask);
+		u32 allowed = (step->required | step->optional) & ~(RESPONDER | REQUESTER);
+
+		if (asked & ~allowed)
+			return shca_refuse(cmd, FIELD, "opt_param_mask 0x%x has bits outside 0x%x",
+					   asked, allowed);
+		if (read_attr(cmd, qpc, step->required | asked, &attr))
+			return cmd->why.syndrome;
+	}
+
+	shca_qp_lock(qp);
+	syndrome = enter(cmd, step, qpc, &attr);
+	shca_qp_unlock(qp);
+
+	/* Flush now what the new state flushes, and start what was posted early. */
+	if (!syndrome)
+		cmd->hca->engine->ring(qp, false);
+	return syndrome;
+}

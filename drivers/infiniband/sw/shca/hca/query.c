@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Commands that describe the adapter and its port.
+ */
+#include "hca/command.h"
+
+#define ATOMIC_SIZE_8		BIT(3)
+#define ATOMIC_HOST_ENDIAN	1
+
+static u8 log_max(enum shca_obj_type type)
+{
+	return shca_classes[type]->log_max;
+}
+
+static void general_caps(void *caps)
+{
+	MLX5_SET(cmd_hca_cap, caps, port_type, MLX5_CAP_PORT_TYPE_IB);
+	MLX5_SET(cmd_hca_cap, caps, num_ports, 1);
+	/* Both count doublings of the least size: 8 GIDs and 128 P_Keys. */
+	MLX5_SET(cmd_hca_cap, caps, gid_table_size, ilog2(SHCA_NUM_GIDS / 8));
+	MLX5_SET(cmd_hca_cap, caps, pkey_table_size,
+		 ilog2(SHCA_NUM_PKEYS / MLX5_MIN_PKEY_TABLE_SIZE));
+
+	MLX5_SET(cmd_hca_cap, caps, log_max_uctx, log_max(SHCA_OBJ_UCTX));
+	MLX5_SET(cmd_hca_cap, caps, log_max_pd, log_max(SHCA_OBJ_PD));
+	MLX5_SET(cmd_hca_cap, caps, log_max_umem, log_max(SHCA_OBJ_UMEM));
+	MLX5_SET(cmd_hca_cap, caps, log_max_mkey, log_max(SHCA_OBJ_MKEY));
+	MLX5_SET(cmd_hca_cap, caps, log_max_cq, log_max(SHCA_OBJ_CQ));
+	MLX5_SET(cmd_hca_cap, caps, log_max_srq, log_max(SHCA_OBJ_SRQ));
+	MLX5_SET(cmd_hca_cap, caps, log_max_qp, log_max(SHCA_OBJ_QP));
+
+	MLX5_SET(cmd_hca_cap, caps, log_max_cq_sz, SHCA_LOG_MAX_CQ_SIZE);
+	MLX5_SET(cmd_hca_cap, caps, log_max_srq_sz, SHCA_LOG_MAX_WQ_SIZE);
+	MLX5_SET(cmd_hca_cap, caps, log_max_qp_sz, SHCA_LOG_MAX_WQ_SIZE);
+	MLX5_SET(cmd_hca_cap, caps, max_wqe_sz_sq, SHCA_MAX_SEND_WQE_SIZE);
+	MLX5_SET(cmd_hca_cap, caps, max_wqe_sz_rq, SHCA_MAX_RECV_WQE_SIZE);
+	MLX5_SET(cmd_hca_cap, caps, log_max_msg, SHCA_LOG_MAX_MESSAGE);
+	MLX5_SET(cmd_hca_cap, caps, log_max_ra_req_qp, SHCA_LOG_MAX_RD_ATOMIC);
+	MLX5_SET(cmd_hca_cap, caps, log_max_ra_res_qp, SHCA_LOG_MAX_RD_ATOMIC);
+	MLX5_SET(cmd_hca_cap, caps, log_pg_sz, PAGE_SHIFT);
+	MLX5_SET(cmd_hca_cap, caps, log_uar_page_sz, PAGE_SHIFT - MLX5_ADAPTER_PAGE_SHIFT);
+	MLX5_SET(cmd_hca_cap, caps, num_of_uars_per_page, 1);
+	MLX5_SET(cmd_hca_cap, caps, cqe_version, 1);
+
+	MLX5_SET(cmd_hca_cap, caps, rc, 1);
+	MLX5_SET(cmd_hca_cap, caps, uc, 1);
+	MLX5_SET(cmd_hca_cap, caps, ud, 1);
+	MLX5_SET(cmd_hca_cap, caps, atomic, 1);
+	MLX5_SET(cmd_hca_cap, caps, cq_oi, 1);
+}
+
+static void atomic_caps(void *caps)
+{
+	MLX5_SET(atomic_caps, caps, atomic_operations,
+		 MLX5_ATOMIC_OPS_CMP_SWAP | MLX5_ATOMIC_OPS_FETCH_ADD);
+	MLX5_SET(atomic_caps, caps, atomic_size_qp, ATOMIC_SIZE_8);
+	MLX5_SET(atomic_caps, caps, atomic_req_8B_endianness_mode, ATOMIC_HOST_ENDIAN);
+	MLX5_SET(atomic_caps, caps, supported_atomic_req_8B_endianness_mode_1, 1);
+}
+
+enum shca_syndrome shca_query_hca_cap(struct shca_command *cmd)
+{
+	void *caps = MLX5_ADDR_OF(query_hca_cap_out, cmd->out, capability);
+	u16 op_mod = MLX5_GET(query_hca_cap_in, cmd->in, op_mod);
+
+	/* Bit 0 chooses between the greatest and the current, which are the same. */
+	switch (op_mod >> 1) {
+	case MLX5_CAP_GENERAL:
+		general_caps(caps);
+		return 0;
+	case MLX5_CAP_ATOMIC:
+		atomic_caps(caps);
+		return 0;
+	default:
+		return shca_refuse(cmd, UNSUPPORTED, "op_mod 0x%x names no page of capabilities",
+				   op_mod);
+	}
+}
+
+/* The three commands about a port begin alike. Port 0 means the only port. */
+static const struct shca_rule port_rules[] = {
+	SHCA_ABSENT(query_hca_vport_context_in, other_vport),
+	SHCA_RANGE(query_hca_vport_context_in, port_num, 0, 1),
+	{}
+};
+
+enum shca_syndrome shca_query_vport_context(struct shca_command *cmd)
+{
+	void *ctx = MLX5_ADDR_OF(query_hca_vport_context_out, cmd->out, hca_vport_context);
+	const struct shca_port *port = &cmd->hca->port;
+
+	if (shca_check(cmd, cmd->in, port_rules))
+		return cmd->why.syndrome;
+
+	MLX5_SET(hca_vport_context, ctx, port_physical_state, IB_PORT_PHYS_STATE_LINK_UP);
+	MLX5_SET(hca_vport_context, ctx, port_state, IB_PORT_ACTIVE);
+	MLX5_SET(hca_vport_context, ctx, vport_state, IB_PORT_ACTIVE);
+	MLX5_SET64(hca_vport_context, ctx, system_image_guid, cmd->hca->guid);
+	MLX5_SET64(hca_vport_context, ctx, node_guid, cmd->hca->guid);
+	MLX5_SET64(hca_vport_context, ctx, port_guid, be64_to_cpu(port->guids[0]));
+	MLX5_SET(hca_vport_context, ctx, lid, port->lid);
+	return 0;
+}
+
+/* The entry of a port's table follows the fixed part of the reply. */
+static enum shca_syndrome check_entry(struct shca_command *cmd, const struct shca_rule *index_rules,
+				      size_t size)
+{
+	if (cmd->out_len < cmd->op->out_len + size)
+		return shca_refuse(cmd, OUT_LENGTH, "the output has %zu bytes and needs %zu",
+				   cmd->out_len, cmd->op->out_len + size);
+	return shca_check(cmd, cmd->in, port_rules) ?: shca_check(cmd, cmd->in, index_rules);
+}
+
+enum shca_syndrome shca_query_vport_gid(struct shca_command *cmd)
+{
+	static const struct shca_rule rules[] = {
+		SHCA_RANGE(query_hca_vport_gid_in, gid_index, 0, SHCA_NUM_GIDS - 1),
+		{}
+	};
+	struct shca_gid *gid = MLX5_ADDR_OF(query_hca_vport_gid_out, cmd->out, gid);
+	const struct shca_port *port = &cmd->hca->port;
+
+	if (check_entry(cmd, rules, sizeof(*gid)))
+		return cmd->why.syndrome;
+
+	MLX5_SET(query_hca_vport_gid_out, cmd->out, gids_num, 1);
+	gid->guid = port->guids[MLX5_GET(query_hca_vport_gid_in, cmd->in, gid_index)];
+	if (gid->guid)
+		gid->prefix = port->gid_prefix;
+	return 0;
+}
+
+enum shca_syndrome shca_query_vport_pkey(struct shca_command *cmd)
+{
+	static const struct shca_rule rules[] = {
+		SHCA_RANGE(query_hca_vport_pkey_in, pkey_index, 0, SHCA_NUM_PKEYS - 1),
+		{}
+	};
+	void *entry = MLX5_ADDR_OF(query_hca_vport_pkey_out, cmd->out, pkey);
+
+	if (check_entry(cmd, rules, MLX5_ST_SZ_BYTES(pkey)))
+		return cmd->why.syndrome;
+
+	MLX5_SET(pkey, entry, pkey,
+		 cmd->hca->port.pkeys[MLX5_GET(query_hca_vport_pkey_in, cmd->in, pkey_index)]);
+	return 0;
+}
+
+enum shca_syndrome shca_query_stats(struct shca_command *cmd)
+{
+	unsigned int i;
+
+	for (i = 0; i < SHCA_NUM_DOORBELL_STATS; i++)
+		MLX5_ARRAY_SET64(shca_query_stats_out, cmd->out, doorbells, i,
+				 atomic_long_read(&cmd->hca->doorbells[i]));
+	for (i = 0; i < SHCA_NUM_OBJ_TYPES; i++)
+		MLX5_ARRAY_SET64(shca_query_stats_out, cmd->out, objects, i,
+				 cmd->hca->tables[i].count);
+	return 0;
+}

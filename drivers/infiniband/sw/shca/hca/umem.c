@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Registered memory. CREATE_UMEM is the only command that carries addresses;
+ * every ring, record and key is a window on a umem of the same context.
+ */
+#include <linux/slab.h>
+
+#include "hca/command.h"
+
+struct shca_umem {
+	struct shca_obj obj;
+	struct shca_mem mem;
+};
+
+enum shca_syndrome shca_create_umem(struct shca_command *cmd)
+{
+	struct shca_umem *umem = container_of(cmd->obj, struct shca_umem, obj);
+	const void *ctx = MLX5_ADDR_OF(create_umem_in, cmd->in, umem);
+	const __be64 *mtts = MLX5_ADDR_OF(umem, ctx, mtt);
+	u64 i, count = MLX5_GET64(umem, ctx, num_of_mtt);
+	struct shca_mem *mem = &umem->mem;
+	void **pages;
+	u64 end;
+
+	mem->page_shift = MLX5_GET(umem, ctx, log_page_size) + MLX5_ADAPTER_PAGE_SHIFT;
+	mem->start = MLX5_GET(umem, ctx, page_offset);
+	mem->length = MLX5_GET64(shca_umem_in, cmd->in, length);
+
+	if (count > (cmd->in_len - cmd->op->in_len) / sizeof(*mtts))
+		return shca_refuse(cmd, IN_LENGTH, "num_of_mtt %llu is more than the input holds",
+				   count);
+	if (!mem->length || check_add_overflow(mem->start, mem->length, &end) ||
+	    (end - 1) >> mem->page_shift >= count)
+		return shca_refuse(cmd, FIELD, "length %llu does not fit num_of_mtt %llu",
+				   mem->length, count);
+
+	pages = kvmalloc_array(count, sizeof(*pages), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!pages)
+		return shca_refuse(cmd, NO_MEMORY, "no memory for a list of %llu pages", count);
+
+	mem->writable = true;
+	for (i = 0; i < count; i++) {
+		u64 mtt = be64_to_cpu(mtts[i]);
+
+		pages[i] = (void *)(uintptr_t)(mtt & ~(u64)(MLX5_EN_RD | MLX5_EN_WR));
+		if (!(mtt & MLX5_EN_WR))
+			mem->writable = false;
+	}
+	mem->pages = pages;
+	return 0;
+}
+
+static void umem_teardown(struct shca_obj *obj)
+{
+	kvfree(container_of(obj, struct shca_umem, obj)->mem.pages);
+}
+
+const struct shca_class shca_umem_class = {
+	.size = sizeof(struct shca_umem),
+	.first_id = 1,
+	.log_max = 21,
+	.teardown = umem_teardown,
+};
+
+/**
+ * shca_use_memory() - give the object of a command a window on a umem
+ * @cmd: the command
+ * @what: the field that names the umem
+ * @umem_id: its value
+ * @offset: where the window begins
+ * @length: its size
+ * @write: the device will write there
+ * @mem: receives the window, which is valid for the object's life
+ *
+ * Return: 0, or the syndrome of the refusal.
+ */
+enum shca_syndrome shca_use_memory(struct shca_command *cmd, const char *what, u32 umem_id,
+				   u64 offset, u64 length, bool write, struct shca_mem *mem)
+{
+	struct shca_umem *umem = shca_use(cmd, SHCA_OBJ_UMEM, umem_id, what);
+
+	if (!umem)
+		return cmd->why.syndrome;
+	if (!shca_mem_holds(&umem->mem, offset, length))
+		return shca_refuse(cmd, UMEM_RANGE,
+				   "%s 0x%x has %llu bytes, too few for %llu at offset %llu",
+				   what, umem_id, umem->mem.length, length, offset);
+	if (write && !umem->mem.writable)
+		return shca_refuse(cmd, UMEM_READ_ONLY, "%s 0x%x is not writable", what, umem_id);
+
+	*mem = shca_mem_window(&umem->mem, offset, length);
+	return 0;
+}
+
+static enum shca_syndrome use_aligned(struct shca_command *cmd, const char *what, u32 umem_id,
+				      u64 offset, u64 length, u32 align, bool write,
+				      struct shca_mem *mem)
+{
+	if (shca_use_memory(cmd, what, umem_id, offset, length, write, mem))
+		return cmd->why.syndrome;
+	if (!IS_ALIGNED(mem->start, align))
+		return shca_refuse(cmd, UMEM_RANGE, "offset %llu in %s 0x%x is not %u-byte aligned",
+				   offset, what, umem_id, align);
+	return 0;
+}
+
+/*
+ * Finds the ring and the doorbell record that a create command names. Their
+ * alignment keeps the record, and any 64 bytes of the ring, within one page.
+ */
+enum shca_syndrome shca_use_queue(struct shca_command *cmd, u64 ring_length, bool write,
+				  struct shca_mem *ring, __be32 **record)
+{
+	struct shca_queue_mem at;
+	struct shca_mem window;
+
+	shca_queue_mem_get(cmd->obj->type, cmd->in, &at);
+	if (ring_length && use_aligned(cmd, "the ring's umem", at.ring_umem, at.ring_offset,
+				       ring_length, MLX5_SEND_WQE_BB, write, ring))
+		return cmd->why.syndrome;
+	if (use_aligned(cmd, "dbr_umem_id", at.record_umem, at.record_offset,
+			sizeof(u64), sizeof(u64), write, &window))
+		return cmd->why.syndrome;
+
+	*record = shca_mem_at(&window, 0);
+	return 0;
+}

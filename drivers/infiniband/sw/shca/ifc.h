@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The parts of the command interface that linux/mlx5/mlx5_ifc.h leaves out.
+ * They follow its convention, one u8 for each bit, so MLX5_GET() reads them.
+ */
+#ifndef SHCA_IFC_H
+#define SHCA_IFC_H
+
+#include <linux/mlx5/cq.h>
+#include <linux/mlx5/device.h>
+#include <linux/mlx5/qp.h>
+
+/* Numbers of QPs and other objects, PSNs and CQ indices all have 24 bits. */
+#define SHCA_24_BITS		GENMASK(23, 0)
+
+#define SHCA_MAX_SGE		30
+#define SHCA_MAX_SEND_WQE_SIZE	(MLX5_WQE_CTRL_DS_MASK * MLX5_SEND_WQE_DS)
+#define SHCA_MAX_RECV_WQE_SIZE	512
+#define SHCA_LOG_MIN_STRIDE	4
+
+/* An MTU is coded as its log2, less this. */
+#define SHCA_LOG_MTU_BASE	7
+
+/* In the word of an address vector that also holds the flow label */
+#define SHCA_AV_GRH		BIT(30)
+#define SHCA_AV_SGID_INDEX	GENMASK(27, 20)
+#define SHCA_AV_FLOW_LABEL	GENMASK(19, 0)
+#define SHCA_AV_SL		GENMASK(3, 0)
+#define SHCA_AV_PATH_BITS	GENMASK(6, 0)
+
+/* In the word of a CQE that also holds the source QP */
+#define SHCA_CQE_GRH		BIT(28)
+#define SHCA_CQE_SL		GENMASK(27, 24)
+
+/* A memory key is the index of its object, then a byte of the owner's choice. */
+#define SHCA_KEY_INDEX		GENMASK(31, 8)
+#define SHCA_KEY_TAG		GENMASK(7, 0)
+
+enum shca_obj_type {
+	SHCA_OBJ_UCTX,
+	SHCA_OBJ_UAR,
+	SHCA_OBJ_PD,
+	SHCA_OBJ_UMEM,
+	SHCA_OBJ_MKEY,
+	SHCA_OBJ_CQ,
+	SHCA_OBJ_SRQ,
+	SHCA_OBJ_QP,
+	SHCA_NUM_OBJ_TYPES
+};
+
+extern const char * const shca_obj_names[SHCA_NUM_OBJ_TYPES];
+
+enum shca_doorbell_stat {
+	SHCA_DOORBELLS_TRAPPED,
+	SHCA_DOORBELLS_OPENED,
+	SHCA_DOORBELLS_STARVED,
+	SHCA_NUM_DOORBELL_STATS
+};
+
+/* Commands of our own, in a range that the hardware does not use */
+enum {
+	MLX5_CMD_OP_SHCA_QUERY_STATS = 0xf000,
+};
+
+/* How every command begins. Most of those that name an object do it in @id. */
+struct mlx5_ifc_shca_in_bits {
+	u8 opcode[0x10];
+	u8 uid[0x10];
+
+	u8 reserved_at_20[0x10];
+	u8 op_mod[0x10];
+
+	u8 reserved_at_40[0x8];
+	u8 id[0x18];
+
+	u8 reserved_at_60[0x20];
+};
+
+/* How every reply begins. A create command returns the new number in @id. */
+struct mlx5_ifc_shca_out_bits {
+	u8 status[0x8];
+	u8 reserved_at_8[0x18];
+
+	u8 syndrome[0x20];
+
+	u8 reserved_at_40[0x8];
+	u8 id[0x18];
+
+	u8 reserved_at_60[0x20];
+};
+
+struct mlx5_ifc_shca_query_stats_in_bits {
+	struct mlx5_ifc_shca_in_bits header;
+};
+
+struct mlx5_ifc_shca_query_stats_out_bits {
+	struct mlx5_ifc_shca_out_bits header;
+
+	u8 doorbells[SHCA_NUM_DOORBELL_STATS][0x40];
+	u8 objects[SHCA_NUM_OBJ_TYPES][0x40];
+};
+
+/*
+ * Over create_umem_in. The exact length is ours: the first and last of a list
+ * of huge pages need not be pinned whole.
+ */
+struct mlx5_ifc_shca_umem_in_bits {
+	u8 reserved_at_0[0x80];
+	u8 length[0x40];
+};
+
+/* Over create_mkey_in */
+struct mlx5_ifc_shca_mkey_in_bits {
+	u8 reserved_at_0[0x320];
+	u8 umem_id[0x20];
+	u8 umem_offset[0x40];
+};
+
+/**
+ * struct shca_queue_mem - where a queue lives, as its create command says it
+ * @ring_offset: of the ring in its umem
+ * @record_offset: of the doorbell record in its umem
+ * @ring_umem: the ring's umem
+ * @record_umem: the record's umem
+ */
+struct shca_queue_mem {
+	u64 ring_offset;
+	u64 record_offset;
+	u32 ring_umem;
+	u32 record_umem;
+};
+
+void shca_queue_mem_get(enum shca_obj_type type, const void *in, struct shca_queue_mem *mem);
+void shca_queue_mem_set(enum shca_obj_type type, void *in, const struct shca_queue_mem *mem);
+
+#endif /* SHCA_IFC_H */

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The table of reasons: every failure has a syndrome, a counter and a sentence.
+ */
+#ifndef SHCA_REASON_H
+#define SHCA_REASON_H
+
+#include <linux/atomic.h>
+#include <linux/types.h>
+#include <rdma/shca-abi.h>
+
+#define SHCA_NUM_REASONS	54
+#define SHCA_SENTENCE_LEN	160
+
+/**
+ * struct shca_reason - a syndrome, and what hardware would report in its place
+ * @name: as traces and counters spell it
+ * @syndrome: the stable number
+ * @status: the status of the command, or the syndrome of the error completion
+ * @nak: the AETH syndrome with which an RC responder refuses the request
+ * @event: the asynchronous event, if there is no work request to complete
+ */
+struct shca_reason {
+	const char *name;
+	u16 syndrome;
+	u8 status;
+	u8 nak;
+	u8 event;
+};
+
+/**
+ * struct shca_why - a failure on its way to the code that reports it
+ * @syndrome: the reason
+ * @text: the end of the sentence, with the values that the check saw
+ *
+ * A check knows what is wrong but not for whom it runs. It fills this in and
+ * returns the syndrome; its caller adds the command or the queue.
+ */
+struct shca_why {
+	enum shca_syndrome syndrome;
+	char text[SHCA_SENTENCE_LEN];
+};
+
+/**
+ * struct shca_log - where the failures of one adapter go
+ * @name: the adapter's name in traces
+ * @counts: failures so far, in the order of shca_reasons[]
+ */
+struct shca_log {
+	char name[16];
+	atomic_long_t counts[SHCA_NUM_REASONS];
+};
+
+extern const struct shca_reason shca_reasons[];
+
+const struct shca_reason *shca_reason(enum shca_syndrome syndrome);
+
+__printf(3, 4) __cold
+enum shca_syndrome shca_blame(struct shca_why *why, enum shca_syndrome syndrome,
+			      const char *fmt, ...);
+
+__printf(3, 4) __cold
+void shca_report(struct shca_log *log, enum shca_syndrome syndrome, const char *fmt, ...);
+
+void shca_count(struct shca_log *log, enum shca_syndrome syndrome);
+
+#endif /* SHCA_REASON_H */

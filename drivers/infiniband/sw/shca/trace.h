@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM shca
+
+#if !defined(SHCA_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
+#define SHCA_TRACE_H
+
+#include <linux/tracepoint.h>
+
+#include "reason.h"
+
+TRACE_EVENT(shca_reason,
+	    TP_PROTO(const struct shca_log *log, const struct shca_reason *reason,
+		     struct va_format *sentence),
+	    TP_ARGS(log, reason, sentence),
+	    TP_STRUCT__entry(__string(device, log->name)
+			     __string(name, reason->name)
+			     __field(u16, syndrome)
+			     __vstring(sentence, sentence->fmt, sentence->va)),
+	    TP_fast_assign(__assign_str(device);
+			   __assign_str(name);
+			   __entry->syndrome = reason->syndrome;
+			   __assign_vstr(sentence, sentence->fmt, sentence->va);),
+	    TP_printk("%s: %s (0x%x): %s", __get_str(device), __get_str(name),
+		      __entry->syndrome, __get_str(sentence))
+);
+
+TRACE_EVENT(shca_command,
+	    TP_PROTO(const struct shca_log *log, const char *name, u16 uid, u32 id, u16 syndrome),
+	    TP_ARGS(log, name, uid, id, syndrome),
+	    TP_STRUCT__entry(__string(device, log->name)
+			     __string(name, name)
+			     __field(u32, id)
+			     __field(u16, uid)
+			     __field(u16, syndrome)),
+	    TP_fast_assign(__assign_str(device);
+			   __assign_str(name);
+			   __entry->id = id;
+			   __entry->uid = uid;
+			   __entry->syndrome = syndrome;),
+	    TP_printk("%s: %s uid %u object 0x%x syndrome 0x%x", __get_str(device),
+		      __get_str(name), __entry->uid, __entry->id, __entry->syndrome)
+);
+
+#endif /* SHCA_TRACE_H */
+
+#undef TRACE_INCLUDE_PATH
+#define TRACE_INCLUDE_PATH .
+#define TRACE_INCLUDE_FILE trace
+#include <trace/define_trace.h>

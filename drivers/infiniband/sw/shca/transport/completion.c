@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Completing work requests: with success, with an error, and by flushing.
+ */
+#include "hca/cq.h"
+#include "transport/transport.h"
+
+static void init_cqe(struct mlx5_cqe64 *cqe, const struct shca_qp *qp, u8 opcode, u8 wqe_opcode,
+		     u16 counter)
+{
+	memset(cqe, 0, sizeof(*cqe));
+	cqe->srqn = cpu_to_be32(qp->user_index);
+	cqe->sop_drop_qpn = cpu_to_be32((u32)wqe_opcode << 24 | qp->obj.id);
+	cqe->wqe_counter = cpu_to_be16(counter);
+	cqe->op_own = opcode << 4;
+}
+
+static bool push_error(const struct shca_qp *qp, struct shca_cq *cq, struct mlx5_cqe64 *cqe,
+		       enum shca_syndrome syndrome)
+{
+	struct mlx5_err_cqe *error = (struct mlx5_err_cqe *)cqe;
+
+	if (syndrome == SHCA_SYND_FLUSHED)
+		shca_count(&qp->obj.hca->log, syndrome);
+	error->syndrome = shca_reason(syndrome)->status;
+	error->vendor_err_synd = syndrome;
+	return shca_cq_push(cq, cqe, true);
+}
+
+/* Retires the current send WQE. Returns false if its completion was lost. */
+bool shca_complete_send(struct shca_qp *qp, const struct shca_wqe *wqe,
+			enum shca_syndrome syndrome)
+{
+	u16 index = qp->req.head;
+	struct mlx5_cqe64 cqe __uninitialized;
+
+	lockdep_assert_held(&qp->req.lock);
+
+	WRITE_ONCE(qp->req.head, index + wqe->blocks);
+	qp->req.sent = 0;
+	if (syndrome) {
+		init_cqe(&cqe, qp, MLX5_CQE_REQ_ERR, wqe->opcode, index);
+		return push_error(qp, qp->send_cq, &cqe, syndrome);
+	}
+	if (!(wqe->ctrl.fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE))
+		return true;
+
+	init_cqe(&cqe, qp, MLX5_CQE_REQ, wqe->opcode, index);
+	cqe.byte_cnt = cpu_to_be32(wqe->length);
+	return shca_cq_push(qp->send_cq, &cqe, false);
+}
+
+static u8 recv_opcode(const struct shca_burst *burst)
+{
+	if (burst->op == SHCA_OP_WRITE)
+		return MLX5_CQE_RESP_WR_IMM;
+	return burst->has_imm ? MLX5_CQE_RESP_SEND_IMM : MLX5_CQE_RESP_SEND;
+}
+
+/* Completes the receive that is held, for a message of @length that ends with @burst. */
+enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burst *burst,
+				      u32 length, struct shca_why *why)
+{
+	u32 source = FIELD_PREP(SHCA_CQE_SL, burst->path.sl) | burst->src_qpn;
+	struct mlx5_cqe64 cqe __uninitialized;
+
+	lockdep_assert_held(&qp->resp.lock);
+
+	if (qp->service == SHCA_UD && burst->path.global)
+		source |= SHCA_CQE_GRH;
+
+	init_cqe(&cqe, qp, recv_opcode(burst), 0, qp->resp.slot);
+	cqe.byte_cnt = cpu_to_be32(length);
+	cqe.slid = cpu_to_be16(burst->slid);
+	cqe.flags_rqpn = cpu_to_be32(source);
+	cqe.immediate = burst->has_imm ? burst->imm : cpu_to_be32(qp->attr.pkey_index);
+
+	qp->resp.holds_recv = false;
+	if (!shca_cq_push(qp->recv_cq, &cqe, burst->solicited))
+		return shca_blame(why, SHCA_SYND_CQ_BROKEN, "its receive CQ has overrun");
+	return 0;
+}
+
+/* Completes the receive that is held with an error. */
+void shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome)
+{
+	struct mlx5_cqe64 cqe;
+
+	lockdep_assert_held(&qp->resp.lock);
+
+	init_cqe(&cqe, qp, MLX5_CQE_RESP_ERR, 0, qp->resp.slot);
+	qp->resp.holds_recv = false;
+	push_error(qp, qp->recv_cq, &cqe, syndrome);
+}
+
+/*
+ * Moves a QP to ERR for a failure that is no send WQE's. The program hears of it
+ * by the receive in progress, if it is that receive's fault, or else by an event.
+ */
+void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
+{
+	const struct shca_reason *reason = shca_reason(why->syndrome);
+
+	lockdep_assert_held(&qp->resp.lock);
+
+	if (qp->state == MLX5_QP_STATE_ERR)
+		return;
+
+	shca_report(&qp->obj.hca->log, why->syndrome, "qp 0x%x: %s", qp->obj.id, why->text);
+	shca_qp_set_state(qp, MLX5_QP_STATE_ERR);
+	if (qp->resp.holds_recv && reason->event != MLX5_EVENT_TYPE_WQ_CATAS_ERROR)
+		shca_abort_recv(qp, why->syndrome);
+	else
+		shca_hca_raise(qp->obj.hca, reason->event, qp->obj.id);
+
+	/* Flushing is for the requester's owner, whose lock nests outside this one. */
+	queue_work(shca_wq, &qp->req.work);
+}
+
+void shca_flush_sends(struct shca_qp *qp, int *budget)
+{
+	struct shca_wqe wqe __uninitialized;
+
+	for (; *budget > 0; *budget -= SHCA_STEP_COST) {
+		u16 posted = shca_sq_posted(qp);
+
+		if (!posted || posted > qp->sq_size)
+			return;
+		shca_wqe_peek(qp, posted, &wqe);
+		shca_complete_send(qp, &wqe, SHCA_SYND_FLUSHED);
+	}
+}
+
+/* Of a shared queue, a QP in ERR flushes only the receive that it has taken. */
+void shca_flush_recvs(struct shca_qp *qp, int *budget)
+{
+	struct shca_why why __uninitialized;
+
+	guard(spinlock)(&qp->resp.lock);
+
+	if (qp->resp.holds_recv)
+		shca_abort_recv(qp, SHCA_SYND_FLUSHED);
+	if (qp->srq && !qp->resp.drained)
+		shca_hca_raise(qp->obj.hca, MLX5_EVENT_TYPE_SRQ_LAST_WQE, qp->obj.id);
+	WRITE_ONCE(qp->resp.drained, true);
+
+	for (; *budget > 0 && !qp->srq && !shca_recv_take(qp, &why); *budget -= SHCA_STEP_COST)
+		shca_abort_recv(qp, SHCA_SYND_FLUSHED);
+}

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Carrying out a request that has arrived in sequence on a connected QP.
+ */
+#include "transport/transport.h"
+
+static const struct remote_op {
+	const char *name;
+	enum shca_right right;
+} remote_ops[] = {
+	[SHCA_OP_WRITE]		= { "RDMA WRITE", SHCA_REMOTE_WRITE },
+	[SHCA_OP_READ]		= { "RDMA READ", SHCA_REMOTE_READ },
+	[SHCA_OP_COMPARE_SWAP]	= { "COMPARE AND SWAP", SHCA_REMOTE_ATOMIC },
+	[SHCA_OP_FETCH_ADD]	= { "FETCH AND ADD", SHCA_REMOTE_ATOMIC },
+};
+
+/* An operation on no bytes needs the QP's permission, but no key; @span stays zeroed. */
+static enum shca_syndrome resolve(const struct shca_qp *qp, u8 op, u32 rkey, u64 va, u32 length,
+				  struct shca_span *span, struct shca_why *why)
+{
+	const struct shca_access access = {
+		.what = remote_ops[op].name,
+		.pd = qp->pd,
+		.address = va,
+		.length = length,
+		.key = rkey,
+		.right = remote_ops[op].right,
+	};
+
+	if (!(qp->attr.rights & BIT(access.right)))
+		return shca_blame(why, SHCA_SYND_QP_RIGHTS, "%s arrived, and the QP grants no %s",
+				  access.what, shca_right_names[access.right]);
+	return length ? shca_mkey_resolve(&access, span, why) : 0;
+}
+
+static enum shca_syndrome check_mtu(const struct shca_qp *qp, const struct shca_burst *burst,
+				    struct shca_why *why)
+{
+	if (shca_burst_fits(burst, qp->attr.log_mtu))
+		return 0;
+	return shca_blame(why, SHCA_SYND_PACKET_LENGTH,
+			  "a packet of %lu bytes arrived on a path with MTU %lu",
+			  min_t(unsigned long, burst->length, BIT(burst->log_mtu)),
+			  BIT(qp->attr.log_mtu));
+}
+
+static enum shca_syndrome execute_send(struct shca_qp *qp, const struct shca_burst *burst,
+				       struct shca_why *why)
+{
+	u32 offset = qp->resp.received;
+
+	if (shca_recv_take(qp, why) || check_mtu(qp, burst, why) ||
+	    shca_recv_place(qp, burst, offset, why))
+		return why->syndrome;
+	return burst->last ? shca_complete_recv(qp, burst, offset + burst->length, why) : 0;
+}
+
+static enum shca_syndrome execute_write(struct shca_qp *qp, const struct shca_burst *burst,
+					struct shca_why *why)
+{
+	struct shca_responder *resp = &qp->resp;
+	struct shca_cursor from = burst->payload;
+	enum shca_syndrome syndrome;
+	struct shca_span span = {};
+	u32 left;
+
+	if (burst->first) {
+		resp->rkey = burst->rkey;
+		resp->va = burst->va;
+		resp->dma_length = burst->dma_length;
+	}
+
+	/* All that is left is checked, so a WRITE that overruns its key writes nothing. */
+	left = resp->dma_length - resp->received;
+	if (check_mtu(qp, burst, why))
+		return why->syndrome;
+	if (burst->last ? burst->length != left : burst->length >= left)
+		return shca_blame(why, SHCA_SYND_PACKET_LENGTH,
+				  "RDMA WRITE brings %u bytes where %u are left",
+				  burst->length, left);
+	if (resolve(qp, burst->op, resp->rkey, resp->va + resp->received, left, &span, why))
+		return why->syndrome;
+
+	syndrome = burst->has_imm ? shca_recv_take(qp, why) : 0;
+	if (!syndrome) {
+		span.length = burst->length;
+		shca_copy(&span, &from, burst->last);
+		if (burst->has_imm)
+			syndrome = shca_complete_recv(qp, burst, resp->dma_length, why);
+	}
+	shca_span_release(&span);
+	return syndrome;
+}
+
+/* Changes nothing in the responder, so it also serves a READ that is repeated. */
+enum shca_syndrome shca_execute_read(struct shca_qp *qp, const struct shca_burst *burst,
+				     struct shca_reply *reply, struct shca_why *why)
+{
+	if (resolve(qp, burst->op, burst->rkey, burst->va, burst->dma_length, &reply->data, why))
+		return why->syndrome;
+
+	reply->burst.op = SHCA_OP_READ_RESPONSE;
+	reply->burst.length = burst->dma_length;
+	reply->burst.payload.span = &reply->data;
+	return 0;
+}
+
+/* In the CPU's byte order, and atomic also against the CPU and other adapters */
+static u64 apply_atomic(const struct shca_burst *burst, atomic64_t *target)
+{
+	if (burst->op == SHCA_OP_FETCH_ADD)
+		return atomic64_fetch_add(burst->swap_add, target);
+	return atomic64_cmpxchg(target, burst->compare, burst->swap_add);
+}
+
+static enum shca_syndrome execute_atomic(struct shca_qp *qp, const struct shca_burst *burst,
+					 struct shca_reply *reply, struct shca_why *why)
+{
+	struct shca_responder *resp = &qp->resp;
+	bool is_aligned = IS_ALIGNED(burst->va, sizeof(u64));
+	struct shca_span span;
+	void *target;
+
+	if (is_aligned) {
+		if (resolve(qp, burst->op, burst->rkey, burst->va, sizeof(u64), &span, why))
+			return why->syndrome;
+
+		/* A key can shift addresses, so the memory may be misaligned even so. */
+		target = shca_mem_at(span.mem, span.offset);
+		is_aligned = PTR_ALIGN(target, sizeof(u64)) == target;
+		if (is_aligned)
+			resp->atomic_result = apply_atomic(burst, target);
+		shca_span_release(&span);
+	}
+	if (!is_aligned)
+		return shca_blame(why, SHCA_SYND_ATOMIC_ALIGN, "%s at 0x%llx is not 8-byte aligned",
+				  remote_ops[burst->op].name, burst->va);
+
+	resp->has_atomic = true;
+	resp->atomic_psn = burst->psn;
+	reply->burst.op = SHCA_OP_ATOMIC_ACK;
+	reply->burst.swap_add = resp->atomic_result;
+	return 0;
+}
+
+/**
+ * shca_execute() - carry out a burst that has the expected PSN
+ * @qp: the responder
+ * @burst: the request
+ * @reply: becomes the response, if the request is a READ or an atomic
+ * @why: receives the failure
+ *
+ * Return: 0 with the responder moved on, or a syndrome with it where it was.
+ */
+enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *burst,
+				struct shca_reply *reply, struct shca_why *why)
+{
+	struct shca_responder *resp = &qp->resp;
+	enum shca_syndrome syndrome;
+	u32 length = burst->length;
+
+	lockdep_assert_held(&resp->lock);
+
+	if (burst->first == resp->in_message || (!burst->first && burst->op != resp->op))
+		return shca_blame(why, SHCA_SYND_PACKET_ORDER, "PSN 0x%x %s", burst->psn,
+				  burst->first ? "begins a message inside another" :
+						 "continues a message that was not begun");
+	if (burst->first)
+		resp->received = 0;
+
+	switch (burst->op) {
+	case SHCA_OP_SEND:
+		syndrome = execute_send(qp, burst, why);
+		break;
+	case SHCA_OP_WRITE:
+		syndrome = execute_write(qp, burst, why);
+		break;
+	case SHCA_OP_READ:
+		/* The packets of the response take the PSNs. */
+		length = burst->dma_length;
+		syndrome = shca_execute_read(qp, burst, reply, why);
+		break;
+	default:
+		syndrome = execute_atomic(qp, burst, reply, why);
+		break;
+	}
+	if (syndrome)
+		return syndrome;
+
+	resp->psn = shca_psn_add(burst->psn, shca_packets(length, qp->attr.log_mtu));
+	resp->received += burst->length;
+	resp->op = burst->op;
+	resp->in_message = !burst->last;
+	return 0;
+}

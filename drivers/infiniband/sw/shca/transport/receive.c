@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Taking a receive WQE, and placing a message in it.
+ */
+#include <rdma/ib_pack.h>
+
+#include "hca/srq.h"
+#include "transport/transport.h"
+
+#define GRH_VERSION		6
+#define GRH_NEXT_HEADER_BTH	0x1b
+
+/* Makes the responder hold a receive. One that a lost UC message left is used again. */
+enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
+{
+	struct shca_responder *resp = &qp->resp;
+	enum shca_syndrome syndrome;
+	u16 left;
+
+	lockdep_assert_held(&resp->lock);
+
+	if (resp->holds_recv)
+		return 0;
+
+	if (qp->srq) {
+		syndrome = shca_srq_take(qp->srq, &resp->slot, why);
+	} else {
+		resp->slot = qp->rq.taken;
+		syndrome = shca_rq_take(&qp->rq, &left, why);
+	}
+	resp->holds_recv = !syndrome;
+	return syndrome;
+}
+
+/* Copies the scatter list of the receive that is held to @segs, and returns its room. */
+static u64 fetch(const struct shca_qp *qp, struct mlx5_wqe_data_seg *segs, struct shca_sgl *sgl)
+{
+	const struct shca_rq *rq = qp->srq ? &qp->srq->rq : &qp->rq;
+	u32 start = (qp->resp.slot & (rq->size - 1)) << rq->log_stride;
+	u32 size = BIT(rq->log_stride) - rq->header;
+	struct mlx5_wqe_data_seg *seg;
+	u64 room = 0;
+
+	shca_mem_read(&rq->ring, start + rq->header, segs, size);
+	for (seg = segs; seg < segs + size / sizeof(*seg); seg++) {
+		if (seg->lkey == MLX5_TERMINATE_SCATTER_LIST_LKEY)
+			break;
+		room += be32_to_cpu(seg->byte_count) & ~MLX5_HW_START_PADDING;
+	}
+
+	*sgl = (struct shca_sgl) { .what = "receive", .pd = rq->pd, .start = segs, .end = seg };
+	return room;
+}
+
+static enum shca_syndrome place_grh(const struct shca_sgl *sgl, const struct shca_burst *burst,
+				    struct shca_why *why)
+{
+	const struct shca_path *path = &burst->path;
+	struct ib_grh grh = {
+		.version_tclass_flow = cpu_to_be32(GRH_VERSION << 28 | path->tclass << 20 |
+						   path->flow_label),
+		.paylen = cpu_to_be16(IB_BTH_BYTES + IB_DETH_BYTES + ALIGN(burst->length, 4) +
+				      (burst->has_imm ? sizeof(burst->imm) : 0) + IB_ICRC_BYTES),
+		.next_hdr = GRH_NEXT_HEADER_BTH,
+		.hop_limit = path->hop_limit,
+	};
+	const struct shca_span span = { .bytes = &grh, .length = sizeof(grh) };
+
+	memcpy(&grh.sgid, &burst->sgid, sizeof(grh.sgid));
+	memcpy(&grh.dgid, &path->dgid, sizeof(grh.dgid));
+	return shca_scatter(sgl, 0, (struct shca_cursor) { .span = &span }, sizeof(grh), false, why);
+}
+
+/* Places the payload of @burst at @offset in the receive that is held. */
+enum shca_syndrome shca_recv_place(struct shca_qp *qp, const struct shca_burst *burst, u32 offset,
+				   struct shca_why *why)
+{
+	struct mlx5_wqe_data_seg segs[SHCA_MAX_RECV_WQE_SIZE / MLX5_SEND_WQE_DS] __uninitialized;
+	u64 end = (u64)offset + burst->length;
+	bool is_datagram = qp->service == SHCA_UD;
+	struct shca_sgl sgl;
+	u64 room;
+
+	room = min(fetch(qp, segs, &sgl), BIT_ULL(SHCA_LOG_MAX_MESSAGE));
+	if (end > room)
+		return shca_blame(why, SHCA_SYND_RECV_TOO_SHORT,
+				  "a message of %s%llu bytes%s does not fit a receive of %llu",
+				  burst->last ? "" : "more than ", end,
+				  is_datagram ? ", 40 of them for the GRH," : "", room);
+
+	if (is_datagram && burst->path.global && place_grh(&sgl, burst, why))
+		return why->syndrome;
+	return shca_scatter(&sgl, offset, burst->payload, burst->length, burst->last, why);
+}
+
+/* The receive of a datagram begins with room for a GRH, whether one came or not. */
+enum shca_syndrome shca_recv_datagram(struct shca_qp *qp, const struct shca_burst *burst,
+				      struct shca_why *why)
+{
+	return shca_recv_take(qp, why) ?:
+	       shca_recv_place(qp, burst, IB_GRH_BYTES, why) ?:
+	       shca_complete_recv(qp, burst, IB_GRH_BYTES + burst->length, why);
+}

@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The requester: from send WQEs to bursts, and from replies to completions.
+ */
+#include "transport/transport.h"
+
+#define ACK_TIMEOUT_UNIT_NS	4096ULL
+#define RNR_RETRY_FOREVER	7
+
+/* The timer is a minimum. A responder that stays unready is not asked in a storm. */
+#define EAGER_RNR_RETRIES	8
+#define PATIENT_RNR_US		500U
+
+/**
+ * struct send - the WQE that the requester is working on
+ * @qp: its QP
+ * @why: why it failed
+ * @wqe: its copy
+ */
+struct send {
+	struct shca_qp *qp;
+	struct shca_why why;
+	struct shca_wqe wqe;
+};
+
+/* From code 1 on the delay grows by turns to 3/2 and to 4/3; code 0 stands for 32. */
+static u32 rnr_delay_us(u8 code)
+{
+	if (code == 1)
+		return 10;
+	code = code ?: 32;
+	return (code & 1 ? 30 : 20) << (code / 2 - 1);
+}
+
+bool shca_requester_waits(struct shca_qp *qp)
+{
+	u8 wait = READ_ONCE(qp->req.wait);
+
+	return wait == SHCA_WAIT_FOREVER || (wait && hrtimer_is_queued(&qp->req.timer));
+}
+
+static void wait_for(struct shca_qp *qp, enum shca_wait wait, u64 ns)
+{
+	WRITE_ONCE(qp->req.wait, wait);
+	if (wait != SHCA_WAIT_FOREVER)
+		hrtimer_start(&qp->req.timer, ns, HRTIMER_MODE_REL);
+}
+
+static enum shca_syndrome await_timeout(struct shca_qp *qp)
+{
+	u8 code = qp->attr.ack_timeout;
+
+	wait_for(qp, code ? SHCA_WAIT_ACK : SHCA_WAIT_FOREVER, ACK_TIMEOUT_UNIT_NS << code);
+	return 0;
+}
+
+static enum shca_syndrome await_receive(struct send *send, u8 code)
+{
+	struct shca_qp *qp = send->qp;
+	u32 delay_us = rnr_delay_us(code);
+
+	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && qp->req.rnr_naks >= qp->attr.rnr_retry)
+		return shca_blame(&send->why, SHCA_SYND_RNR_EXCEEDED,
+				  "qp 0x%x at LID %u had no receive for %u tries",
+				  qp->attr.dest_qpn, qp->attr.path.dlid, qp->req.rnr_naks + 1);
+
+	if (qp->req.rnr_naks < EAGER_RNR_RETRIES)
+		qp->req.rnr_naks++;
+	else
+		delay_us = max(delay_us, PATIENT_RNR_US);
+	qp->req.timeouts = 0;
+	wait_for(qp, SHCA_WAIT_RNR, delay_us * NSEC_PER_USEC);
+	return 0;
+}
+
+/* The wait, if there was one, is over. */
+static enum shca_syndrome resume(struct send *send)
+{
+	struct shca_qp *qp = send->qp;
+	bool timed_out = qp->req.wait == SHCA_WAIT_ACK;
+
+	WRITE_ONCE(qp->req.wait, SHCA_WAIT_NONE);
+	if (timed_out && qp->req.timeouts++ >= qp->attr.retry_count)
+		return shca_blame(&send->why, SHCA_SYND_RETRY_EXCEEDED,
+				  "qp 0x%x at LID %u did not answer PSN 0x%x in %u tries",
+				  qp->attr.dest_qpn, qp->attr.path.dlid, qp->req.psn,
+				  qp->req.timeouts);
+	return 0;
+}
+
+static enum shca_syndrome address_datagram(struct send *send, struct shca_burst *burst)
+{
+	const struct mlx5_av *av = send->wqe.av;
+	const struct shca_qp *qp = send->qp;
+	u32 grh = be32_to_cpu(av->grh_gid_fl);
+	u32 qkey = be32_to_cpu(av->key.qkey.qkey);
+	struct shca_path path = {
+		.dlid = be16_to_cpu(av->rlid),
+		.sl = FIELD_GET(SHCA_AV_SL, av->stat_rate_sl),
+		.path_bits = FIELD_GET(SHCA_AV_PATH_BITS, av->fl_mlid),
+		.global = grh & SHCA_AV_GRH,
+	};
+
+	if (path.global) {
+		path.sgid_index = FIELD_GET(SHCA_AV_SGID_INDEX, grh);
+		if (!shca_port_has_gid_index(shca_qp_port(qp), path.sgid_index))
+			return shca_blame(&send->why, SHCA_SYND_WQE_ADDRESS,
+					  "sgid_index %u holds no GID", path.sgid_index);
+		path.flow_label = FIELD_GET(SHCA_AV_FLOW_LABEL, grh);
+		path.tclass = av->tclass;
+		path.hop_limit = av->hop_limit;
+		memcpy(&path.dgid, av->rgid, sizeof(path.dgid));
+	}
+
+	shca_port_address(shca_qp_port(qp), burst, &path, qp->attr.pkey_index);
+	burst->dest_qpn = be32_to_cpu(av->dqp_dct) & SHCA_24_BITS;
+	burst->src_qpn = qp->obj.id;
+	/* Only a QP's owner, with privilege, can choose a controlled Q_Key. */
+	burst->qkey = qkey & IB_QP_SET_QKEY ? qp->attr.qkey : qkey;
+	return 0;
+}
+
+/* Fills in the headers for the next @length bytes of the message. */
+static enum shca_syndrome build_headers(struct send *send, u32 length, struct shca_burst *burst)
+{
+	const struct shca_wqe *wqe = &send->wqe;
+	const struct shca_wqe_kind *kind = wqe->kind;
+	const struct shca_qp *qp = send->qp;
+	u32 sent = qp->req.sent;
+
+	burst->service = qp->service;
+	burst->op = kind->op;
+	burst->psn = qp->req.psn;
+	burst->log_mtu = qp->attr.log_mtu;
+
+	/* A long READ goes as a series of short ones, each a message of its own. */
+	burst->first = kind->scatters || !sent;
+	burst->last = kind->scatters || sent + length == wqe->length;
+	if (burst->last) {
+		burst->solicited = wqe->ctrl.fm_ce_se & MLX5_WQE_CTRL_SOLICITED;
+		burst->has_imm = kind->has_imm;
+		burst->imm = wqe->ctrl.imm;
+	}
+	if (burst->first && kind->has_remote) {
+		burst->rkey = be32_to_cpu(wqe->remote->rkey);
+		burst->va = be64_to_cpu(wqe->remote->raddr) + sent;
+		burst->dma_length = kind->scatters ? length : wqe->length;
+	}
+	if (kind->is_atomic) {
+		burst->swap_add = be64_to_cpu(wqe->atomic->swap_add);
+		burst->compare = be64_to_cpu(wqe->atomic->compare);
+	}
+
+	if (qp->service == SHCA_UD)
+		return address_datagram(send, burst);
+
+	shca_port_address(shca_qp_port(qp), burst, &qp->attr.path, qp->attr.pkey_index);
+	burst->dest_qpn = qp->attr.dest_qpn;
+	return 0;
+}
+
+static enum shca_syndrome advance(struct shca_qp *qp, u32 length)
+{
+	qp->req.psn = shca_psn_add(qp->req.psn, shca_packets(length, qp->attr.log_mtu));
+	qp->req.sent += length;
+	qp->req.timeouts = 0;
+	qp->req.rnr_naks = 0;
+	return 0;
+}
+
+static enum shca_syndrome take_nak(struct send *send, const struct shca_burst *nak)
+{
+	const struct shca_qp *qp = send->qp;
+	enum shca_syndrome syndrome;
+	const char *as;
+
+	switch (nak->aeth) {
+	case SHCA_AETH_NAK_SEQUENCE:
+		/* The one burst in flight is all that could be sent again. */
+		return await_timeout(send->qp);
+	case SHCA_AETH_NAK_INVALID:
+		syndrome = SHCA_SYND_NAK_INVALID;
+		as = "as an invalid request";
+		break;
+	case SHCA_AETH_NAK_ACCESS:
+		syndrome = SHCA_SYND_NAK_ACCESS;
+		as = "for its rkey";
+		break;
+	default:
+		syndrome = SHCA_SYND_NAK_OPERATION;
+		as = "for an error of its own";
+		break;
+	}
+	return shca_blame(&send->why, syndrome, "qp 0x%x at LID %u refused %s of %u bytes %s",
+			  qp->attr.dest_qpn, nak->slid, send->wqe.kind->name, send->wqe.length, as);
+}
+
+/* Places the response to a READ or an atomic. */
+static enum shca_syndrome take_response(struct send *send, u32 length, struct shca_burst *response)
+{
+	const struct shca_span original = { .bytes = &response->swap_add, .length = sizeof(u64) };
+	const struct shca_wqe *wqe = &send->wqe;
+	struct shca_cursor from = response->payload;
+	struct shca_qp *qp = send->qp;
+
+	if (wqe->kind->is_atomic)
+		from = (struct shca_cursor) { .span = &original };
+	else if (response->length != length || !shca_burst_fits(response, qp->attr.log_mtu))
+		return shca_blame(&send->why, SHCA_SYND_BAD_RESPONSE,
+				  "READ of %u bytes at MTU %lu was answered with %u at MTU %lu",
+				  length, BIT(qp->attr.log_mtu), response->length,
+				  BIT(response->log_mtu));
+
+	return shca_scatter(&wqe->sgl, qp->req.sent, from, length,
+			    qp->req.sent + length == wqe->length, &send->why) ?: advance(qp, length);
+}
+
+/* Whether @reply is the kind of answer, at the PSN, that the burst in flight can have. */
+static bool answers(const struct send *send, u32 length, const struct shca_burst *reply)
+{
+	const struct shca_wqe_kind *kind = send->wqe.kind;
+	const struct shca_qp *qp = send->qp;
+	s32 packets = shca_packets(length, qp->attr.log_mtu);
+	s32 packet = shca_psn_diff(reply->psn, qp->req.psn);
+
+	if (reply->dest_qpn != qp->obj.id)
+		return false;
+	if (reply->aeth & SHCA_AETH_KIND)
+		return packet >= 0 && packet < packets;
+	if (!kind->scatters)
+		return reply->op == SHCA_OP_ACK && packet == packets - 1;
+	return reply->op == (kind->is_atomic ? SHCA_OP_ATOMIC_ACK : SHCA_OP_READ_RESPONSE) &&
+	       !packet;
+}
+
+static enum shca_syndrome take_reply(struct send *send, u32 length, struct shca_burst *reply)
+{
+	struct shca_qp *qp = send->qp;
+
+	if (!answers(send, length, reply)) {
+		shca_report(&qp->obj.hca->log, SHCA_SYND_STRAY_REPLY,
+			    "qp 0x%x: PSN 0x%x was answered with a reply for qp 0x%x and PSN 0x%x",
+			    qp->obj.id, qp->req.psn, reply->dest_qpn, reply->psn);
+		return await_timeout(qp);
+	}
+
+	switch (reply->aeth & SHCA_AETH_KIND) {
+	case SHCA_AETH_ACK:
+		if (send->wqe.kind->scatters)
+			return take_response(send, length, reply);
+		return advance(qp, length);
+	case SHCA_AETH_RNR:
+		return await_receive(send, FIELD_GET(SHCA_AETH_VALUE, reply->aeth));
+	default:
+		return take_nak(send, reply);
+	}
+}
+
+/* Sends the next @length bytes. Unless that fails, the requester advances or waits. */
+static noinline_for_stack enum shca_syndrome send_burst(struct send *send, u32 length)
+{
+	struct shca_gather gather __uninitialized;
+	struct shca_qp *qp = send->qp;
+	struct shca_burst burst = {};
+	struct shca_reply reply = {};
+	enum shca_syndrome syndrome;
+	bool replied;
+
+	burst.length = send->wqe.kind->scatters ? 0 : length;
+	burst.payload.span = gather.spans;
+	if (build_headers(send, length, &burst) ||
+	    shca_gather(&send->wqe.sgl, qp->req.sent, burst.length, &gather, &send->why))
+		return send->why.syndrome;
+
+	replied = shca_port_send(shca_qp_port(qp), &burst, &reply);
+	shca_gather_release(&gather);
+
+	if (qp->service != SHCA_RC)
+		syndrome = advance(qp, length);
+	else if (replied)
+		syndrome = take_reply(send, length, &reply.burst);
+	else
+		syndrome = await_timeout(qp);
+	shca_span_release(&reply.data);
+	return syndrome;
+}
+
+static void fail_queue(struct send *send)
+{
+	guard(spinlock)(&send->qp->resp.lock);
+	shca_qp_fail(send->qp, &send->why);
+}
+
+static void fail_wqe(struct send *send)
+{
+	struct shca_qp *qp = send->qp;
+
+	shca_report(&qp->obj.hca->log, send->why.syndrome, "qp 0x%x wqe %u: %s",
+		    qp->obj.id, qp->req.head, send->why.text);
+
+	/* Whoever sees the completion must find the new state. Only RC stops receiving. */
+	scoped_guard(spinlock, &qp->resp.lock)
+		if (qp->state == MLX5_QP_STATE_RTS)
+			shca_qp_set_state(qp, qp->service == SHCA_RC ? MLX5_QP_STATE_ERR :
+								       MLX5_QP_STATE_SQER);
+	shca_complete_send(qp, &send->wqe, send->why.syndrome);
+}
+
+/* Sends one burst of the current WQE, completes it if that was all, and returns the cost. */
+static u32 step(struct send *send, u16 posted)
+{
+	const struct shca_wqe *wqe = &send->wqe;
+	struct shca_qp *qp = send->qp;
+	u32 length;
+
+	if (shca_wqe_fetch(qp, posted, &send->wqe, &send->why) || resume(send)) {
+		fail_wqe(send);
+		return 0;
+	}
+
+	length = min_t(u32, wqe->length - qp->req.sent, SHCA_MAX_BURST);
+	if (!wqe->kind->is_local && send_burst(send, length)) {
+		fail_wqe(send);
+	} else if (!qp->req.wait && (wqe->kind->is_local || qp->req.sent == wqe->length) &&
+		   !shca_complete_send(qp, wqe, SHCA_SYND_NONE)) {
+		shca_blame(&send->why, SHCA_SYND_CQ_BROKEN, "its send CQ has overrun");
+		fail_queue(send);
+	}
+	return length;
+}
+
+/* Works on the send queue until it is empty, must wait, fails or has spent @budget. */
+void shca_requester_run(struct shca_qp *qp, int *budget)
+{
+	struct send send __uninitialized;
+
+	send.qp = qp;
+	while (*budget > 0 && READ_ONCE(qp->state) == MLX5_QP_STATE_RTS &&
+	       !shca_requester_waits(qp)) {
+		u16 posted = shca_sq_posted(qp);
+
+		if (!posted)
+			return;
+		if (posted > qp->sq_size) {
+			shca_blame(&send.why, SHCA_SYND_DOORBELL_RECORD,
+				   "the record announces %u blocks in a send ring of %u",
+				   posted, qp->sq_size);
+			fail_queue(&send);
+			return;
+		}
+		*budget -= max_t(u32, step(&send, posted), SHCA_STEP_COST);
+	}
+}

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The responder: which bursts a QP takes, in what order, and what it answers.
+ */
+#include "transport/transport.h"
+
+static void report_drop(struct shca_qp *qp, const struct shca_burst *burst,
+			const struct shca_why *why)
+{
+	shca_report(&qp->obj.hca->log, why->syndrome, "qp 0x%x: PSN 0x%x from LID %u: %s",
+		    qp->obj.id, burst->psn, burst->slid, why->text);
+}
+
+/* The checks of the headers. A burst that fails one is dropped without an answer. */
+static enum shca_syndrome admit(const struct shca_qp *qp, const struct shca_burst *burst,
+				struct shca_why *why)
+{
+	u16 pkey = shca_qp_port(qp)->pkeys[qp->attr.pkey_index];
+
+	if (qp->state != MLX5_QP_STATE_RTR && qp->state != MLX5_QP_STATE_RTS &&
+	    qp->state != MLX5_QP_STATE_SQER)
+		return shca_blame(why, SHCA_SYND_QP_STATE, "the QP is in %s",
+				  shca_qp_state_name(qp->state));
+	if (burst->service != qp->service)
+		return shca_blame(why, SHCA_SYND_WRONG_SERVICE, "the packet is %s and the QP is %s",
+				  shca_service_name(burst->service), shca_service_name(qp->service));
+	if (!shca_pkeys_match(burst->pkey, pkey))
+		return shca_blame(why, SHCA_SYND_WRONG_PKEY, "P_Key 0x%x does not match 0x%x",
+				  burst->pkey, pkey);
+	if (qp->service == SHCA_UD && burst->qkey != qp->attr.qkey)
+		return shca_blame(why, SHCA_SYND_WRONG_QKEY, "Q_Key 0x%x is not 0x%x",
+				  burst->qkey, qp->attr.qkey);
+	if (qp->service != SHCA_UD && burst->slid != qp->attr.path.dlid)
+		return shca_blame(why, SHCA_SYND_WRONG_SOURCE, "the QP is connected to LID %u",
+				  qp->attr.path.dlid);
+	return 0;
+}
+
+/* With nobody to tell, a bad request is dropped. A bad receive still fails the QP. */
+static void refuse_unreliable(struct shca_qp *qp, const struct shca_burst *burst,
+			      const struct shca_why *why)
+{
+	if (why->syndrome == SHCA_SYND_RECV_TOO_SHORT ||
+	    shca_reason(why->syndrome)->nak == SHCA_AETH_NAK_OPERATION)
+		shca_qp_fail(qp, why);
+	else
+		report_drop(qp, burst, why);
+}
+
+/* A gap loses the message that it is in. The next one starts afresh, at any PSN. */
+static enum shca_syndrome respond_uc(struct shca_qp *qp, const struct shca_burst *burst,
+				     struct shca_reply *reply, struct shca_why *why)
+{
+	struct shca_responder *resp = &qp->resp;
+	enum shca_syndrome syndrome;
+
+	if (burst->first)
+		resp->in_message = false;
+
+	if (resp->in_message && burst->psn != resp->psn)
+		syndrome = shca_blame(why, SHCA_SYND_PSN_AHEAD, "PSN 0x%x was expected", resp->psn);
+	else
+		syndrome = shca_execute(qp, burst, reply, why);
+	if (syndrome)
+		resp->in_message = false;
+	return syndrome;
+}
+
+static bool answer(const struct shca_qp *qp, struct shca_reply *reply, u8 aeth, u32 psn)
+{
+	struct shca_burst *burst = &reply->burst;
+
+	shca_port_address(shca_qp_port(qp), burst, &qp->attr.path, qp->attr.pkey_index);
+	burst->service = qp->service;
+	burst->dest_qpn = qp->attr.dest_qpn;
+	burst->log_mtu = qp->attr.log_mtu;
+	burst->first = true;
+	burst->last = true;
+	burst->aeth = aeth;
+	burst->psn = psn;
+	return true;
+}
+
+/* An ACK names the latest packet that it covers, a response the first of its request. */
+static bool acknowledge(const struct shca_qp *qp, const struct shca_burst *burst,
+			struct shca_reply *reply)
+{
+	return answer(qp, reply, SHCA_AETH_ACK,
+		      reply->burst.op == SHCA_OP_ACK ? shca_psn_add(qp->resp.psn, -1) : burst->psn);
+}
+
+static bool refuse(struct shca_qp *qp, const struct shca_burst *burst, struct shca_reply *reply,
+		   const struct shca_why *why)
+{
+	if (why->syndrome != SHCA_SYND_RECV_EMPTY) {
+		shca_qp_fail(qp, why);
+		return answer(qp, reply, shca_reason(why->syndrome)->nak, burst->psn);
+	}
+
+	/* The requester may ask for ever, and one sentence says it all. */
+	if (qp->resp.nak_sent)
+		shca_count(&qp->obj.hca->log, why->syndrome);
+	else
+		report_drop(qp, burst, why);
+	qp->resp.nak_sent = true;
+	return answer(qp, reply, SHCA_AETH_RNR | qp->attr.rnr_timer, burst->psn);
+}
+
+static bool respond_in_sequence(struct shca_qp *qp, const struct shca_burst *burst,
+				struct shca_reply *reply, struct shca_why *why)
+{
+	if (shca_execute(qp, burst, reply, why))
+		return refuse(qp, burst, reply, why);
+
+	qp->resp.nak_sent = false;
+	return acknowledge(qp, burst, reply);
+}
+
+/* The first @seen packets of @burst have been here before, and must take no effect again. */
+static bool respond_to_repeat(struct shca_qp *qp, const struct shca_burst *burst, u32 seen,
+			      struct shca_reply *reply, struct shca_why *why)
+{
+	struct shca_responder *resp = &qp->resp;
+
+	if (seen < shca_packets(burst->length, burst->log_mtu)) {
+		struct shca_burst rest = *burst;
+
+		rest.first = false;
+		rest.psn = resp->psn;
+		rest.length -= seen << burst->log_mtu;
+		rest.payload.offset += seen << burst->log_mtu;
+		return respond_in_sequence(qp, &rest, reply, why);
+	}
+
+	if (burst->op == SHCA_OP_READ) {
+		if (shca_execute_read(qp, burst, reply, why))
+			return refuse(qp, burst, reply, why);
+	} else if (burst->op == SHCA_OP_COMPARE_SWAP || burst->op == SHCA_OP_FETCH_ADD) {
+		if (!resp->has_atomic || resp->atomic_psn != burst->psn)
+			return false;
+		reply->burst.op = SHCA_OP_ATOMIC_ACK;
+		reply->burst.swap_add = resp->atomic_result;
+	}
+	return acknowledge(qp, burst, reply);
+}
+
+static bool respond_rc(struct shca_qp *qp, const struct shca_burst *burst,
+		       struct shca_reply *reply, struct shca_why *why)
+{
+	struct shca_responder *resp = &qp->resp;
+	s32 ahead = shca_psn_diff(burst->psn, resp->psn);
+
+	reply->burst.op = SHCA_OP_ACK;
+	if (!ahead)
+		return respond_in_sequence(qp, burst, reply, why);
+
+	shca_blame(why, ahead > 0 ? SHCA_SYND_PSN_AHEAD : SHCA_SYND_PSN_DUPLICATE,
+		   "PSN 0x%x was expected", resp->psn);
+	report_drop(qp, burst, why);
+	if (ahead < 0)
+		return respond_to_repeat(qp, burst, -ahead, reply, why);
+	if (resp->nak_sent)
+		return false;
+
+	resp->nak_sent = true;
+	return answer(qp, reply, SHCA_AETH_NAK_SEQUENCE, resp->psn);
+}
+
+static bool respond(struct shca_qp *qp, const struct shca_burst *burst, struct shca_reply *reply)
+{
+	struct shca_why why __uninitialized;
+	enum shca_syndrome syndrome;
+
+	guard(spinlock)(&qp->resp.lock);
+
+	if (admit(qp, burst, &why)) {
+		report_drop(qp, burst, &why);
+		return false;
+	}
+	if (qp->state == MLX5_QP_STATE_RTR && qp->service != SHCA_UD && !qp->resp.established) {
+		qp->resp.established = true;
+		shca_hca_raise(qp->obj.hca, MLX5_EVENT_TYPE_COMM_EST, qp->obj.id);
+	}
+
+	if (qp->service == SHCA_RC)
+		return respond_rc(qp, burst, reply, &why);
+
+	if (qp->service == SHCA_UC)
+		syndrome = respond_uc(qp, burst, reply, &why);
+	else
+		syndrome = shca_recv_datagram(qp, burst, &why);
+	if (syndrome)
+		refuse_unreliable(qp, burst, &why);
+	return false;
+}
+
+bool shca_responder_receive(struct shca_port *port, const struct shca_burst *burst,
+			    struct shca_reply *reply)
+{
+	struct shca_hca *hca = container_of(port, struct shca_hca, port);
+	struct shca_qp *qp = shca_obj_get(hca, SHCA_OBJ_QP, burst->dest_qpn);
+	bool replied;
+
+	if (!qp) {
+		shca_report(&hca->log, SHCA_SYND_NO_QP,
+			    "qp 0x%x: PSN 0x%x from LID %u: there is no such QP",
+			    burst->dest_qpn, burst->psn, burst->slid);
+		return false;
+	}
+
+	replied = respond(qp, burst, reply);
+	shca_obj_put(&qp->obj);
+	return replied;
+}

@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The InfiniBand transport.
+ */
+#ifndef SHCA_TRANSPORT_H
+#define SHCA_TRANSPORT_H
+
+#include <linux/sizes.h>
+
+#include "hca/mkey.h"
+#include "hca/qp.h"
+
+/**
+ * DOC: Transport
+ *
+ * The unit of the transport is a burst: parsed headers, a range of PSNs, and a
+ * reference to the payload where it lies. The requester cuts a message into
+ * bursts and sends one at a time. The responder runs inside that call, checks
+ * the burst as it would check its packets, copies straight from the sender's
+ * pages to the receiver's, and leaves a reply that the requester handles
+ * afterwards. A burst that gets no answer is sent again when its timer expires.
+ *
+ * With one burst in flight, work requests finish in order and every fence holds.
+ *
+ * Nothing of a WQE is kept between two pieces of work but how far it has got.
+ * Each piece copies it from the ring anew, and checks that copy.
+ */
+
+#define SHCA_MAX_BURST		SZ_64K
+
+/* One piece of work, in bytes. A burst or a flush costs at least SHCA_STEP_COST. */
+#define SHCA_BUDGET		(4 * SHCA_MAX_BURST)
+#define SHCA_STEP_COST		SZ_4K
+
+/* Room for the advertised SGEs, and an inline header before them */
+#define SHCA_MAX_SEGMENTS	(SHCA_MAX_SGE + 2)
+
+/**
+ * struct shca_wqe_kind - what a send opcode means
+ * @name: its name in sentences; NULL if the opcode is unknown
+ * @op: the enum shca_op that it sends
+ * @services: a bit for each enum shca_service that has it
+ * @is_local: it sends nothing
+ * @has_imm: it carries immediate data
+ * @has_remote: it has a remote address segment
+ * @is_atomic: it has an atomic segment
+ * @scatters: its data segments receive the response
+ */
+struct shca_wqe_kind {
+	const char *name;
+	u8 op;
+	u8 services;
+	bool is_local;
+	bool has_imm;
+	bool has_remote;
+	bool is_atomic;
+	bool scatters;
+};
+
+/**
+ * struct shca_sgl - data segments, in a private copy of a WQE
+ * @what: the name of the operation, for sentences
+ * @pd: the protection domain of their keys
+ * @start: the first segment
+ * @end: the end of the last
+ */
+struct shca_sgl {
+	const char *what;
+	const struct shca_obj *pd;
+	void *start;
+	void *end;
+};
+
+/**
+ * struct shca_wqe - a private copy of a send WQE, and where its parts are
+ * @kind: what its opcode means
+ * @av: its address vector, if it is a datagram
+ * @remote: its remote address, if its kind has one
+ * @atomic: its operands, likewise
+ * @sgl: its data
+ * @length: the sum of the lengths in @sgl
+ * @blocks: how far it moves the send queue on; valid even if it is malformed
+ * @opcode: its opcode; likewise
+ * @ctrl: its control segment
+ * @bytes: all of it
+ */
+struct shca_wqe {
+	const struct shca_wqe_kind *kind;
+	const struct mlx5_av *av;
+	const struct mlx5_wqe_raddr_seg *remote;
+	const struct mlx5_wqe_atomic_seg *atomic;
+	struct shca_sgl sgl;
+	u32 length;
+	u16 blocks;
+	u8 opcode;
+	union {
+		struct mlx5_wqe_ctrl_seg ctrl;
+		u8 bytes[MLX5_SEND_WQE_MAX_SIZE];
+	} __aligned(8);
+};
+
+/**
+ * struct shca_gather - the payload of one burst
+ * @count: entries in @spans
+ * @spans: its pieces, each holding its key
+ */
+struct shca_gather {
+	unsigned int count;
+	struct shca_span spans[SHCA_MAX_SEGMENTS];
+};
+
+extern const struct shca_engine shca_transport;
+
+/* Blocks that wait in the send ring. More than it holds means that the record lies. */
+static inline u16 shca_sq_posted(const struct shca_qp *qp)
+{
+	/* Pairs with the barrier between the program's WQEs and its record. */
+	u16 produced = be32_to_cpu(smp_load_acquire(qp->sq_record));
+
+	return qp->sq_size ? produced - READ_ONCE(qp->req.head) : 0;
+}
+
+/* Every packet but the last of a message is exactly one MTU long. */
+static inline bool shca_burst_fits(const struct shca_burst *burst, u8 log_mtu)
+{
+	if (burst->last && burst->length <= BIT(burst->log_mtu))
+		return burst->length <= BIT(log_mtu);
+	return burst->log_mtu == log_mtu;
+}
+
+/* wqe.c */
+void shca_wqe_peek(const struct shca_qp *qp, u16 posted, struct shca_wqe *wqe);
+enum shca_syndrome shca_wqe_fetch(const struct shca_qp *qp, u16 posted, struct shca_wqe *wqe,
+				  struct shca_why *why);
+enum shca_syndrome shca_gather(const struct shca_sgl *sgl, u32 offset, u32 length,
+			       struct shca_gather *gather, struct shca_why *why);
+void shca_gather_release(struct shca_gather *gather);
+enum shca_syndrome shca_scatter(const struct shca_sgl *sgl, u32 offset, struct shca_cursor from,
+				u32 length, bool ends_message, struct shca_why *why);
+
+/* completion.c */
+bool shca_complete_send(struct shca_qp *qp, const struct shca_wqe *wqe,
+			enum shca_syndrome syndrome);
+enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burst *burst,
+				      u32 length, struct shca_why *why);
+void shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome);
+void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why);
+void shca_flush_sends(struct shca_qp *qp, int *budget);
+void shca_flush_recvs(struct shca_qp *qp, int *budget);
+
+/* requester.c */
+bool shca_requester_waits(struct shca_qp *qp);
+void shca_requester_run(struct shca_qp *qp, int *budget);
+
+/* receive.c */
+enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why);
+enum shca_syndrome shca_recv_place(struct shca_qp *qp, const struct shca_burst *burst, u32 offset,
+				   struct shca_why *why);
+enum shca_syndrome shca_recv_datagram(struct shca_qp *qp, const struct shca_burst *burst,
+				      struct shca_why *why);
+
+/* execute.c */
+enum shca_syndrome shca_execute_read(struct shca_qp *qp, const struct shca_burst *burst,
+				     struct shca_reply *reply, struct shca_why *why);
+enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *burst,
+				struct shca_reply *reply, struct shca_why *why);
+
+/* responder.c */
+shca_receive_fn shca_responder_receive;
+
+#endif /* SHCA_TRANSPORT_H */

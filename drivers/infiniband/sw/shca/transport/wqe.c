@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Reading send WQEs, and walking data segments.
+ */
+#include "transport/transport.h"
+
+#define RELIABLE	BIT(SHCA_RC)
+#define CONNECTED	(RELIABLE | BIT(SHCA_UC))
+#define ALL		(CONNECTED | BIT(SHCA_UD))
+
+static const struct shca_wqe_kind wqe_kinds[] = {
+	[MLX5_OPCODE_NOP] = {
+		"NOP", .services = ALL, .is_local = true },
+	[MLX5_OPCODE_SEND] = {
+		"SEND", SHCA_OP_SEND, ALL },
+	[MLX5_OPCODE_SEND_IMM] = {
+		"SEND", SHCA_OP_SEND, ALL, .has_imm = true },
+	[MLX5_OPCODE_RDMA_WRITE] = {
+		"RDMA WRITE", SHCA_OP_WRITE, CONNECTED, .has_remote = true },
+	[MLX5_OPCODE_RDMA_WRITE_IMM] = {
+		"RDMA WRITE", SHCA_OP_WRITE, CONNECTED, .has_remote = true, .has_imm = true },
+	[MLX5_OPCODE_RDMA_READ] = {
+		"RDMA READ", SHCA_OP_READ, RELIABLE, .has_remote = true, .scatters = true },
+	[MLX5_OPCODE_ATOMIC_CS] = {
+		"COMPARE AND SWAP", SHCA_OP_COMPARE_SWAP, RELIABLE,
+		.has_remote = true, .is_atomic = true, .scatters = true },
+	[MLX5_OPCODE_ATOMIC_FA] = {
+		"FETCH AND ADD", SHCA_OP_FETCH_ADD, RELIABLE,
+		.has_remote = true, .is_atomic = true, .scatters = true },
+};
+
+static bool is_inline(const struct mlx5_wqe_data_seg *seg)
+{
+	return be32_to_cpu(seg->byte_count) & MLX5_INLINE_SEG;
+}
+
+static u32 data_length(const struct mlx5_wqe_data_seg *seg)
+{
+	return be32_to_cpu(seg->byte_count) & ~MLX5_INLINE_SEG;
+}
+
+/* The room that a segment of a send WQE takes */
+static u32 segment_size(const struct mlx5_wqe_data_seg *seg)
+{
+	if (!is_inline(seg))
+		return sizeof(*seg);
+	return ALIGN(sizeof(struct mlx5_wqe_inline_seg) + data_length(seg), MLX5_SEND_WQE_DS);
+}
+
+static u32 wqe_size(const struct shca_wqe *wqe)
+{
+	return (be32_to_cpu(wqe->ctrl.qpn_ds) & MLX5_WQE_CTRL_DS_MASK) * MLX5_SEND_WQE_DS;
+}
+
+static void copy_block(const struct shca_qp *qp, struct shca_wqe *wqe, unsigned int block)
+{
+	u32 slot = (qp->req.head + block) & (qp->sq_size - 1);
+
+	shca_mem_read(&qp->sq, slot * MLX5_SEND_WQE_BB, wqe->bytes + block * MLX5_SEND_WQE_BB,
+		      MLX5_SEND_WQE_BB);
+}
+
+/* Copies enough of the current WQE to complete it. It is never less than a block. */
+void shca_wqe_peek(const struct shca_qp *qp, u16 posted, struct shca_wqe *wqe)
+{
+	lockdep_assert_held(&qp->req.lock);
+
+	copy_block(qp, wqe, 0);
+	wqe->opcode = be32_to_cpu(wqe->ctrl.opmod_idx_opcode) & MLX5_WQE_CTRL_OPCODE_MASK;
+	wqe->blocks = clamp_t(u32, DIV_ROUND_UP(wqe_size(wqe), MLX5_SEND_WQE_BB), 1, posted);
+	wqe->length = 0;
+}
+
+static enum shca_syndrome parse_data(const struct shca_qp *qp, struct shca_wqe *wqe,
+				     struct shca_why *why)
+{
+	const char *name = wqe->kind->name;
+	unsigned int count = 0;
+	u64 length = 0;
+	void *seg;
+
+	for (seg = wqe->sgl.start; seg < wqe->sgl.end; seg += segment_size(seg)) {
+		if (segment_size(seg) > wqe->sgl.end - seg)
+			return shca_blame(why, SHCA_SYND_WQE_FORMAT,
+					  "%s has %u inline bytes, more than its size holds",
+					  name, data_length(seg));
+		if (is_inline(seg) && wqe->kind->scatters)
+			return shca_blame(why, SHCA_SYND_WQE_FORMAT,
+					  "%s cannot have inline data", name);
+		if (++count > SHCA_MAX_SEGMENTS)
+			return shca_blame(why, SHCA_SYND_WQE_FORMAT,
+					  "%s has more than %u segments", name, SHCA_MAX_SEGMENTS);
+		length += data_length(seg);
+	}
+
+	if (length > BIT(qp->attr.log_max_message))
+		return shca_blame(why, SHCA_SYND_WQE_LENGTH,
+				  "%s of %llu bytes is over the limit of %lu",
+				  name, length, BIT(qp->attr.log_max_message));
+	if (wqe->kind->is_atomic && length != sizeof(u64))
+		return shca_blame(why, SHCA_SYND_WQE_LENGTH,
+				  "%s has a buffer of %llu bytes, not 8", name, length);
+	if (qp->req.sent && qp->req.sent >= length)
+		return shca_blame(why, SHCA_SYND_WQE_FORMAT,
+				  "%s shrank to %llu bytes after %u were sent",
+				  name, length, qp->req.sent);
+
+	wqe->length = length;
+	return 0;
+}
+
+/* Returns where the data segments begin, which the caller compares with the size. */
+static void *locate_segments(const struct shca_qp *qp, struct shca_wqe *wqe)
+{
+	void *next = wqe->bytes + sizeof(wqe->ctrl);
+
+	if (qp->service == SHCA_UD) {
+		wqe->av = next;
+		next += sizeof(*wqe->av);
+	}
+	if (wqe->kind->has_remote) {
+		wqe->remote = next;
+		next += sizeof(*wqe->remote);
+	}
+	if (wqe->kind->is_atomic) {
+		wqe->atomic = next;
+		next += sizeof(*wqe->atomic);
+	}
+	return next;
+}
+
+/**
+ * shca_wqe_fetch() - copy the current send WQE from its ring, and check the copy
+ * @qp: the QP
+ * @posted: how many blocks wait in the ring, at least 1
+ * @wqe: receives the copy
+ * @why: receives the failure
+ *
+ * Return: 0, or the syndrome with which the WQE must complete.
+ */
+enum shca_syndrome shca_wqe_fetch(const struct shca_qp *qp, u16 posted, struct shca_wqe *wqe,
+				  struct shca_why *why)
+{
+	unsigned int block;
+	u32 size;
+
+	shca_wqe_peek(qp, posted, wqe);
+	size = wqe_size(wqe);
+	if (!size || size > wqe->blocks * MLX5_SEND_WQE_BB)
+		return shca_blame(why, SHCA_SYND_WQE_FORMAT,
+				  "its size is %u bytes, with %u blocks posted", size, posted);
+
+	if (wqe->opcode >= ARRAY_SIZE(wqe_kinds) ||
+	    !(wqe_kinds[wqe->opcode].services & BIT(qp->service)))
+		return shca_blame(why, SHCA_SYND_WQE_OPCODE, "opcode 0x%x is not one for %s",
+				  wqe->opcode, shca_service_name(qp->service));
+	wqe->kind = &wqe_kinds[wqe->opcode];
+	if (wqe->kind->is_local)
+		return 0;
+
+	for (block = 1; block < wqe->blocks; block++)
+		copy_block(qp, wqe, block);
+
+	wqe->sgl = (struct shca_sgl) {
+		.what = wqe->kind->name,
+		.pd = qp->pd,
+		.start = locate_segments(qp, wqe),
+		.end = wqe->bytes + size,
+	};
+	if (wqe->sgl.start > wqe->sgl.end)
+		return shca_blame(why, SHCA_SYND_WQE_FORMAT,
+				  "%s does not fit its size of %u bytes", wqe->kind->name, size);
+	return parse_data(qp, wqe, why);
+}
+
+static enum shca_syndrome resolve(const struct shca_sgl *sgl, const struct mlx5_wqe_data_seg *seg,
+				  u32 offset, u32 length, enum shca_right right,
+				  struct shca_span *span, struct shca_why *why)
+{
+	const struct shca_access access = {
+		.what = sgl->what,
+		.pd = sgl->pd,
+		.address = be64_to_cpu(seg->addr) + offset,
+		.length = length,
+		.key = be32_to_cpu(seg->lkey),
+		.right = right,
+	};
+
+	return shca_mkey_resolve(&access, span, why);
+}
+
+/* Finds @length bytes at @offset in the data of a fetched send WQE. */
+enum shca_syndrome shca_gather(const struct shca_sgl *sgl, u32 offset, u32 length,
+			       struct shca_gather *gather, struct shca_why *why)
+{
+	void *seg;
+
+	gather->count = 0;
+	for (seg = sgl->start; length; seg += segment_size(seg)) {
+		struct shca_span *span = &gather->spans[gather->count];
+		u32 rest = data_length(seg);
+
+		if (offset >= rest) {
+			offset -= rest;
+			continue;
+		}
+		rest -= offset;
+
+		if (is_inline(seg)) {
+			span->mem = NULL;
+			span->bytes = seg + sizeof(struct mlx5_wqe_inline_seg) + offset;
+		} else if (resolve(sgl, seg, offset, rest, SHCA_LOCAL_READ, span, why)) {
+			shca_gather_release(gather);
+			return why->syndrome;
+		}
+		span->length = min(rest, length);
+		length -= span->length;
+		offset = 0;
+		gather->count++;
+	}
+	return 0;
+}
+
+void shca_gather_release(struct shca_gather *gather)
+{
+	while (gather->count)
+		shca_span_release(&gather->spans[--gather->count]);
+}
+
+/*
+ * Copies @length bytes to @offset in @sgl, which the caller has found long
+ * enough. As on hardware, only the bytes that are written need a valid key.
+ */
+enum shca_syndrome shca_scatter(const struct shca_sgl *sgl, u32 offset, struct shca_cursor from,
+				u32 length, bool ends_message, struct shca_why *why)
+{
+	const struct mlx5_wqe_data_seg *seg;
+
+	for (seg = sgl->start; length; seg++) {
+		u32 room = data_length(seg);
+		struct shca_span span;
+
+		if (offset >= room) {
+			offset -= room;
+			continue;
+		}
+		if (resolve(sgl, seg, offset, min(room - offset, length), SHCA_LOCAL_WRITE,
+			    &span, why))
+			return why->syndrome;
+
+		length -= span.length;
+		offset = 0;
+		shca_copy(&span, &from, ends_message && !length);
+		shca_span_release(&span);
+	}
+	return 0;
+}

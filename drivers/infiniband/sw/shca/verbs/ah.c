@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Address handles. The device has no such object: an address travels in each
+ * WQE, and on InfiniBand libmlx5 builds its own without asking the kernel.
+ */
+#include "verbs/verbs.h"
+
+static struct shca_ib_ah *to_sah(struct ib_ah *ibah)
+{
+	return container_of(ibah, struct shca_ib_ah, ibah);
+}
+
+static int shca_ib_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init_attr,
+			     struct ib_udata *udata)
+{
+	struct shca_ib_ah *ah = to_sah(ibah);
+
+	ah->attr = *init_attr->ah_attr;
+	/* That reference is the caller's. */
+	ah->attr.grh.sgid_attr = NULL;
+	return 0;
+}
+
+static int shca_ib_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
+{
+	*attr = to_sah(ibah)->attr;
+	return 0;
+}
+
+static int shca_ib_destroy_ah(struct ib_ah *ibah, u32 flags)
+{
+	return 0;
+}
+
+const struct ib_device_ops shca_ib_ah_ops = {
+	.create_ah = shca_ib_create_ah,
+	.create_user_ah = shca_ib_create_ah,
+	.destroy_ah = shca_ib_destroy_ah,
+	.query_ah = shca_ib_query_ah,
+
+	INIT_RDMA_OBJ_SIZE(ib_ah, shca_ib_ah, ibah),
+};

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * User contexts, and what they can map.
+ */
+#include <linux/mm.h>
+#include <linux/timekeeping.h>
+
+#include "verbs/verbs.h"
+
+/* The spacing of doorbell records, which the library takes from us */
+#define CACHE_LINE_SIZE		64
+
+/* A page offset is a command, with an index wrapped around it. */
+#define PGOFF_INDEX_LOW		GENMASK(7, 0)
+#define PGOFF_COMMAND		GENMASK(15, 8)
+#define PGOFF_INDEX_HIGH	GENMASK(39, 16)
+
+u64 shca_ib_mmap_offset(u8 command, u32 index)
+{
+	return (FIELD_PREP(PGOFF_INDEX_LOW, index & 0xff) | FIELD_PREP(PGOFF_COMMAND, command) |
+		FIELD_PREP(PGOFF_INDEX_HIGH, index >> 8)) << PAGE_SHIFT;
+}
+
+static int check_request(struct ib_device *ibdev, const struct mlx5_ib_alloc_ucontext_req_v2 *req)
+{
+	/* The library asks for DEVX on every open, and tries again without it. */
+	if (req->flags)
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "open: flags 0x%x are not supported",
+				      req->flags);
+	if (req->comp_mask || req->reserved0 || req->reserved1 || req->reserved2)
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "open: reserved fields are set");
+	if (!(req->lib_caps & MLX5_LIB_CAP_DYN_UAR) || !req->max_cqe_version)
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
+				      "open: the library lacks dynamic UARs or CQE version 1");
+	return 0;
+}
+
+static int respond(struct shca_ib_dev *dev, struct ib_udata *udata)
+{
+	/* No BlueFlame and no static UARs: every doorbell is one store of 8 bytes. */
+	struct mlx5_ib_alloc_ucontext_resp resp = {
+		.response_length = min(sizeof(resp), udata->outlen),
+		.qp_tab_size = BIT(SHCA_CAP(dev, log_max_qp)),
+		.cache_line_size = CACHE_LINE_SIZE,
+		.max_sq_desc_sz = SHCA_CAP(dev, max_wqe_sz_sq),
+		.max_rq_desc_sz = SHCA_CAP(dev, max_wqe_sz_rq),
+		.max_send_wqebb = BIT(SHCA_CAP(dev, log_max_qp_sz)),
+		.max_recv_wr = BIT(SHCA_CAP(dev, log_max_qp_sz)),
+		.max_srq_recv_wr = BIT(SHCA_CAP(dev, log_max_srq_sz)),
+		.num_ports = SHCA_CAP(dev, num_ports),
+		.cqe_version = SHCA_CAP(dev, cqe_version),
+		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE,
+		.clock_info_versions = BIT(MLX5_IB_CLOCK_INFO_V1),
+		.log_uar_size = SHCA_CAP(dev, log_uar_page_sz) + MLX5_ADAPTER_PAGE_SHIFT,
+		.num_uars_per_page = SHCA_CAP(dev, num_of_uars_per_page),
+	};
+
+	return shca_ib_respond(udata, &resp, sizeof(resp));
+}
+
+static int shca_ib_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
+{
+	struct shca_ib_ucontext *context = to_scontext(ibcontext);
+	struct shca_ib_dev *dev = to_sdev(ibcontext->device);
+	struct mlx5_ib_alloc_ucontext_req_v2 req;
+
+	mutex_init(&context->records_lock);
+	xa_init_flags(&context->record_pages, XA_FLAGS_ACCOUNT);
+
+	return shca_ib_request(&dev->ibdev, "open", udata, &req, sizeof(req)) ?:
+	       check_request(&dev->ibdev, &req) ?:
+	       respond(dev, udata) ?:
+	       shca_cmd_create_uctx(shca_ib_kernel(dev), &context->uid);
+}
+
+static void shca_ib_dealloc_ucontext(struct ib_ucontext *ibcontext)
+{
+	struct shca_ib_ucontext *context = to_scontext(ibcontext);
+
+	/* The core has destroyed every object of the context, so this cannot be refused. */
+	WARN_ON(shca_cmd_destroy(shca_ib_kernel(to_sdev(ibcontext->device)),
+				 MLX5_CMD_OP_DESTROY_UCTX, context->uid));
+	xa_destroy(&context->record_pages);
+	mutex_destroy(&context->records_lock);
+}
+
+/* Having this lets a device go while it is open. Our mappings need no revoking. */
+static void shca_ib_disassociate_ucontext(struct ib_ucontext *ibcontext)
+{
+}
+
+/* The device's clock is CLOCK_MONOTONIC in nanoseconds, so one pair of readings says all. */
+static void update_clock_info(struct shca_ib_dev *dev)
+{
+	struct mlx5_ib_clock_info *info = page_address(dev->clock_page);
+	ktime_t now = ktime_get();
+
+	guard(spinlock)(&dev->clock_lock);
+
+	WRITE_ONCE(info->sign, info->sign + MLX5_IB_CLOCK_INFO_KERNEL_UPDATING);
+	/* Pairs with the reader's second look at the count. */
+	smp_wmb();
+	info->cycles = ktime_to_ns(now);
+	info->nsec = ktime_to_ns(ktime_mono_to_real(now));
+	info->mult = 1;
+	info->mask = U64_MAX;
+	info->overflow_period = S64_MAX;
+	/* Pairs with its first. */
+	smp_store_release(&info->sign, info->sign + MLX5_IB_CLOCK_INFO_KERNEL_UPDATING);
+}
+
+static int map_clock_info(struct shca_ib_dev *dev, struct vm_area_struct *vma)
+{
+	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
+		return shca_ib_refuse(&dev->ibdev, -EPERM, "mmap: the clock page is read-only");
+
+	update_clock_info(dev);
+	vm_flags_mod(vma, VM_DONTEXPAND, VM_MAYWRITE | VM_MAYEXEC);
+	return vm_insert_page(vma, vma->vm_start, dev->clock_page);
+}
+
+static int shca_ib_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
+{
+	struct shca_ib_dev *dev = to_sdev(ibcontext->device);
+	unsigned long pgoff = vma->vm_pgoff;
+	u32 index = FIELD_GET(PGOFF_INDEX_HIGH, pgoff) << 8 | FIELD_GET(PGOFF_INDEX_LOW, pgoff);
+	u64 offset = (u64)pgoff << PAGE_SHIFT;
+
+	if (vma_pages(vma) != 1 || !(vma->vm_flags & VM_SHARED))
+		return shca_ib_refuse(&dev->ibdev, -EINVAL,
+				      "mmap: a mapping must be shared and one page long");
+
+	if (offset == shca_ib_mmap_offset(MLX5_IB_MMAP_CLOCK_INFO, MLX5_IB_CLOCK_INFO_V1))
+		return map_clock_info(dev, vma);
+	if (offset == shca_ib_mmap_offset(SHCA_MMAP_UAR, index) &&
+	    !shca_hca_map_uar(dev->hca, to_scontext(ibcontext)->uid, index, vma))
+		return 0;
+	return shca_ib_refuse(&dev->ibdev, -EINVAL, "mmap: the context has nothing at offset 0x%llx",
+			      offset);
+}
+
+const struct ib_device_ops shca_ib_context_ops = {
+	.alloc_ucontext = shca_ib_alloc_ucontext,
+	.dealloc_ucontext = shca_ib_dealloc_ucontext,
+	.disassociate_ucontext = shca_ib_disassociate_ucontext,
+	.mmap = shca_ib_mmap,
+
+	INIT_RDMA_OBJ_SIZE(ib_ucontext, shca_ib_ucontext, ibucontext),
+};

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Completion queues.
+ */
+#include "verbs/verbs.h"
+
+static int check_request(struct ib_device *ibdev, const struct ib_cq_init_attr *attr,
+			 const struct mlx5_ib_create_cq *req)
+{
+	if (attr->flags & ~IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN)
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "create_cq: flags 0x%x are not supported",
+				      attr->flags);
+	if (req->flags != MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX || req->cqe_comp_en ||
+	    req->reserved0 || req->reserved1)
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
+				      "create_cq: mlx5 flags 0x%x or compression %u are not supported",
+				      req->flags, req->cqe_comp_en);
+	if (req->cqe_size != sizeof(struct mlx5_cqe64) && req->cqe_size != sizeof(struct mlx5_cqe128))
+		return shca_ib_refuse(ibdev, -EINVAL, "create_cq: cqe_size %u is not 64 or 128",
+				      req->cqe_size);
+	if (attr->cqe > ibdev->attrs.max_cqe)
+		return shca_ib_refuse(ibdev, -EINVAL, "create_cq: cqe %u is more than %d",
+				      attr->cqe, ibdev->attrs.max_cqe);
+	return 0;
+}
+
+static int shca_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+{
+	struct shca_ib_cq *cq = to_scq(ibcq);
+	int err;
+
+	err = shca_cmd_destroy(cq->by, MLX5_CMD_OP_DESTROY_CQ, cq->cqn);
+	if (err)
+		return err;
+
+	shca_ib_unroute(ibcq->device, SHCA_OBJ_CQ, cq->cqn, ibcq);
+	shca_ib_queue_release(cq->by, &cq->queue);
+	return 0;
+}
+
+static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+			     struct uverbs_attr_bundle *attrs)
+{
+	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
+	struct mlx5_ib_create_cq_resp resp = {};
+	struct shca_ib_cq *cq = to_scq(ibcq);
+	struct shca_ib_ucontext *context;
+	struct mlx5_ib_create_cq req;
+	struct shca_queue_mem mem;
+	struct shca_cqc cqc = {};
+	u32 entries;
+	int err;
+
+	err = shca_ib_request(ibcq->device, "create_cq", udata, &req, sizeof(req)) ?:
+	      check_request(ibcq->device, attr, &req);
+	if (err)
+		return err;
+
+	/* The library takes this for its index mask. */
+	entries = roundup_pow_of_two(attr->cqe + 1);
+	ibcq->cqe = entries - 1;
+
+	context = shca_ib_context_of(udata);
+	cq->by = shca_ib_issuer(context);
+	err = shca_ib_queue_get(context, req.buf_addr, entries * req.cqe_size,
+				IB_ACCESS_LOCAL_WRITE, req.db_addr, &cq->queue, &mem);
+	if (err)
+		return err;
+
+	MLX5_SET(cqc, &cqc, log_cq_size, ilog2(entries));
+	MLX5_SET(cqc, &cqc, cqe_sz, cqe_sz_to_mlx_sz(req.cqe_size, false));
+	MLX5_SET(cqc, &cqc, uar_page, req.uar_page_index);
+	MLX5_SET(cqc, &cqc, oi, !!(attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN));
+	err = shca_cmd_create_cq(cq->by, &cqc, &mem, &cq->cqn);
+	if (err) {
+		shca_ib_queue_release(cq->by, &cq->queue);
+		return err;
+	}
+
+	resp.cqn = cq->cqn;
+	err = shca_ib_route(ibcq->device, SHCA_OBJ_CQ, cq->cqn, ibcq) ?:
+	      shca_ib_respond(udata, &resp, sizeof(resp));
+	if (err)
+		shca_ib_destroy_cq(ibcq, udata);
+	return err;
+}
+
+const struct ib_device_ops shca_ib_cq_ops = {
+	.create_cq = shca_ib_create_cq,
+	.destroy_cq = shca_ib_destroy_cq,
+
+	INIT_RDMA_OBJ_SIZE(ib_cq, shca_ib_cq, ibcq),
+};

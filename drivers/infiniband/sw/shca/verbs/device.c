@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Registering an adapter with the core, and describing it.
+ */
+#include <linux/module.h>
+#include <rdma/ib_mad.h>
+
+#include "verbs/provider.h"
+#include "verbs/verbs.h"
+
+/* Verbs report the vendor's OUI, not its PCI id. */
+#define VENDOR_OUI	0x02c9
+#define BOARD_ID	"SHCA_SOFTWARE"
+
+static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
+				struct ib_udata *udata)
+{
+	struct shca_ib_dev *dev = to_sdev(ibdev);
+	struct mlx5_ib_query_device_resp resp = {};
+
+	if (udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "query_device: the request is not empty");
+
+	*attr = (struct ib_device_attr) {
+		.fw_ver = (u64)SHCA_ABI_MAJOR << 32 | SHCA_ABI_MINOR << 16,
+		.sys_image_guid = ibdev->node_guid,
+		.vendor_id = VENDOR_OUI,
+		.vendor_part_id = SHCA_PCI_DEVICE,
+		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN,
+		.max_mr_size = U64_MAX,
+		.page_size_cap = ~(BIT_ULL(SHCA_CAP(dev, log_pg_sz)) - 1),
+		.max_pd = BIT(SHCA_CAP(dev, log_max_pd)),
+		.max_mr = BIT(SHCA_CAP(dev, log_max_mkey)),
+		.max_ah = INT_MAX,
+		.max_cq = BIT(SHCA_CAP(dev, log_max_cq)),
+		.max_cqe = BIT(SHCA_CAP(dev, log_max_cq_sz)) - 1,
+		.max_qp = BIT(SHCA_CAP(dev, log_max_qp)),
+		.max_qp_wr = BIT(SHCA_CAP(dev, log_max_qp_sz)),
+		.max_send_sge = SHCA_MAX_SGE,
+		.max_recv_sge = SHCA_MAX_SGE,
+		.max_sge_rd = SHCA_MAX_SGE,
+		.max_qp_init_rd_atom = BIT(SHCA_CAP(dev, log_max_ra_req_qp)),
+		.max_qp_rd_atom = BIT(SHCA_CAP(dev, log_max_ra_res_qp)),
+		.max_res_rd_atom = BIT(SHCA_CAP(dev, log_max_ra_res_qp) + SHCA_CAP(dev, log_max_qp)),
+		.atomic_cap = SHCA_CAP(dev, atomic) ? IB_ATOMIC_HCA : IB_ATOMIC_NONE,
+		.max_srq = BIT(SHCA_CAP(dev, log_max_srq)),
+		.max_srq_wr = BIT(SHCA_CAP(dev, log_max_srq_sz)) - 1,
+		.max_srq_sge = SHCA_CAP(dev, max_wqe_sz_rq) / sizeof(struct mlx5_wqe_data_seg) - 1,
+		.max_pkeys = MLX5_MIN_PKEY_TABLE_SIZE << SHCA_CAP(dev, pkey_table_size),
+	};
+
+	resp.response_length = min(sizeof(resp), udata->outlen);
+	return udata->outlen ? shca_ib_respond(udata, &resp, sizeof(resp)) : 0;
+}
+
+static int shca_ib_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+{
+	struct shca_hca_vport_context *ctx __free(kfree) = kmalloc(sizeof(*ctx), GFP_KERNEL);
+	struct shca_ib_dev *dev = to_sdev(ibdev);
+	int err;
+
+	if (!ctx)
+		return -ENOMEM;
+
+	err = shca_cmd_query_port(shca_ib_kernel(dev), port, ctx);
+	if (err)
+		return err;
+
+	attr->state = MLX5_GET(hca_vport_context, ctx, port_state);
+	attr->phys_state = MLX5_GET(hca_vport_context, ctx, port_physical_state);
+	attr->port_cap_flags = MLX5_GET(hca_vport_context, ctx, cap_mask1);
+	attr->lid = MLX5_GET(hca_vport_context, ctx, lid);
+	attr->lmc = MLX5_GET(hca_vport_context, ctx, lmc);
+	attr->sm_lid = MLX5_GET(hca_vport_context, ctx, sm_lid);
+	attr->sm_sl = MLX5_GET(hca_vport_context, ctx, sm_sl);
+	attr->subnet_timeout = MLX5_GET(hca_vport_context, ctx, subnet_timeout);
+	attr->gid_tbl_len = 8 << SHCA_CAP(dev, gid_table_size);
+	attr->pkey_tbl_len = MLX5_MIN_PKEY_TABLE_SIZE << SHCA_CAP(dev, pkey_table_size);
+	attr->max_msg_sz = BIT(SHCA_CAP(dev, log_max_msg));
+	attr->max_mtu = IB_MTU_4096;
+	attr->active_mtu = IB_MTU_4096;
+	attr->max_vl_num = 1;
+	attr->active_width = IB_WIDTH_4X;
+	attr->active_speed = IB_SPEED_EDR;
+	return 0;
+}
+
+static int shca_ib_get_port_immutable(struct ib_device *ibdev, u32 port,
+				      struct ib_port_immutable *immutable)
+{
+	struct ib_port_attr attr = {};
+	int err;
+
+	err = shca_ib_query_port(ibdev, port, &attr);
+	if (err)
+		return err;
+
+	immutable->pkey_tbl_len = attr.pkey_tbl_len;
+	immutable->gid_tbl_len = attr.gid_tbl_len;
+	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
+	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	return 0;
+}
+
+static int shca_ib_query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
+{
+	return shca_cmd_query_gid(shca_ib_kernel(to_sdev(ibdev)), port, index, gid);
+}
+
+static int shca_ib_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+{
+	return shca_cmd_query_pkey(shca_ib_kernel(to_sdev(ibdev)), port, index, pkey);
+}
+
+static void shca_ib_get_fw_str(struct ib_device *ibdev, char *str)
+{
+	snprintf(str, IB_FW_VERSION_NAME_MAX, "%d.%d.0", SHCA_ABI_MAJOR, SHCA_ABI_MINOR);
+}
+
+static ssize_t board_id_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, BOARD_ID "\n");
+}
+static DEVICE_ATTR_RO(board_id);
+
+static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "shca\n");
+}
+static DEVICE_ATTR_RO(hca_type);
+
+static struct attribute *shca_ib_attrs[] = {
+	&dev_attr_board_id.attr,
+	&dev_attr_hca_type.attr,
+	NULL
+};
+
+static const struct attribute_group shca_ib_group = {
+	.attrs = shca_ib_attrs,
+};
+
+static const struct ib_device_ops shca_ib_device_ops = {
+	.owner = THIS_MODULE,
+	/* Shared with real adapters, so never a key for ib_unregister_driver(). */
+	.driver_id = RDMA_DRIVER_MLX5,
+	.uverbs_abi_ver = MLX5_IB_UVERBS_ABI_VERSION,
+	.device_group = &shca_ib_group,
+	.get_dev_fw_str = shca_ib_get_fw_str,
+	.get_port_immutable = shca_ib_get_port_immutable,
+	.query_device = shca_ib_query_device,
+	.query_gid = shca_ib_query_gid,
+	.query_pkey = shca_ib_query_pkey,
+	.query_port = shca_ib_query_port,
+};
+
+static const struct ib_device_ops * const all_ops[] = {
+	&shca_ib_device_ops, &shca_ib_ah_ops, &shca_ib_context_ops, &shca_ib_counter_ops,
+	&shca_ib_cq_ops, &shca_ib_mr_ops, &shca_ib_pd_ops, &shca_ib_qp_ops, &shca_ib_srq_ops,
+};
+
+static const struct uapi_definition shca_ib_defs[] = {
+	UAPI_DEF_CHAIN(shca_ib_uar_defs),
+	{}
+};
+
+static int describe(struct shca_ib_dev *dev)
+{
+	struct shca_hca_vport_context *ctx __free(kfree) = kmalloc(sizeof(*ctx), GFP_KERNEL);
+	struct ib_device *ibdev = &dev->ibdev;
+	int err;
+
+	if (!ctx)
+		return -ENOMEM;
+
+	err = shca_cmd_query_caps(shca_ib_kernel(dev), &dev->caps) ?:
+	      shca_cmd_query_port(shca_ib_kernel(dev), 1, ctx);
+	if (err)
+		return err;
+
+	ibdev->node_type = RDMA_NODE_IB_CA;
+	ibdev->node_guid = MLX5_GET64_BE(hca_vport_context, ctx, node_guid);
+	ibdev->phys_port_cnt = SHCA_CAP(dev, num_ports);
+	ibdev->num_comp_vectors = num_possible_cpus();
+	snprintf(ibdev->node_desc, sizeof(ibdev->node_desc), "%s software HCA",
+		 shca_hca_log(dev->hca)->name);
+	return 0;
+}
+
+static void free_device(struct shca_ib_dev *dev)
+{
+	/* Programs that have it mapped hold references of their own. */
+	if (dev->clock_page)
+		put_page(dev->clock_page);
+	xa_destroy(&dev->routes);
+	ib_dealloc_device(&dev->ibdev);
+}
+
+struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent)
+{
+	struct shca_ib_dev *dev;
+	unsigned int i;
+	int err;
+
+	dev = ib_alloc_device(shca_ib_dev, ibdev);
+	if (!dev)
+		return ERR_PTR(-ENOMEM);
+
+	dev->hca = hca;
+	dev->ibdev.dev.parent = parent;
+	dev->ibdev.driver_def = shca_ib_defs;
+	for (i = 0; i < ARRAY_SIZE(all_ops); i++)
+		ib_set_device_ops(&dev->ibdev, all_ops[i]);
+	spin_lock_init(&dev->clock_lock);
+	xa_init_flags(&dev->routes, XA_FLAGS_ACCOUNT);
+	shca_hca_listen(hca, shca_ib_event, dev);
+
+	dev->clock_page = alloc_page(GFP_KERNEL | __GFP_ZERO);
+	err = dev->clock_page ? describe(dev) : -ENOMEM;
+	/* With no DMA device, a DMA address is a kernel pointer. */
+	if (!err)
+		err = ib_register_device(&dev->ibdev, shca_hca_log(hca)->name, NULL);
+	if (err) {
+		free_device(dev);
+		return ERR_PTR(err);
+	}
+	return dev;
+}
+
+/* Takes the device from the programs that still use it. Returns the idle adapter. */
+struct shca_hca *shca_ib_remove(struct shca_ib_dev *dev)
+{
+	struct shca_hca *hca = dev->hca;
+
+	ib_unregister_device(&dev->ibdev);
+	free_device(dev);
+	return hca;
+}

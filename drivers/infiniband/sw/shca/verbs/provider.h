@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The provider, as the module attaches it to an adapter.
+ */
+#ifndef SHCA_PROVIDER_H
+#define SHCA_PROVIDER_H
+
+/* Stock programs choose their code paths by these, so they are a ConnectX-5's. */
+#define SHCA_PCI_VENDOR		0x15b3
+#define SHCA_PCI_DEVICE		0x1017
+
+struct device;
+struct shca_hca;
+struct shca_ib_dev;
+
+void shca_ib_name_counters(void);
+struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent);
+struct shca_hca *shca_ib_remove(struct shca_ib_dev *dev);
+
+#endif /* SHCA_PROVIDER_H */

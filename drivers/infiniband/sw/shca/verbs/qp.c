@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Creating and destroying queue pairs.
+ */
+#include "verbs/verbs.h"
+
+/* Scattering to the CQE is the device's choice, and it never does. */
+#define KNOWN_FLAGS	(MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_SCATTER_CQE | \
+			 MLX5_QP_FLAG_ALLOW_SCATTER_CQE)
+
+static int service_of(enum ib_qp_type type)
+{
+	switch (type) {
+	case IB_QPT_RC:
+		return MLX5_QP_ST_RC;
+	case IB_QPT_UC:
+		return MLX5_QP_ST_UC;
+	case IB_QPT_UD:
+		return MLX5_QP_ST_UD;
+	default:
+		return -EOPNOTSUPP;
+	}
+}
+
+static int check_attr(struct ib_device *ibdev, const struct ib_qp_init_attr *attr)
+{
+	if (service_of(attr->qp_type) < 0 || attr->rwq_ind_tbl)
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "create_qp: type %d is not supported",
+				      attr->qp_type);
+	if (attr->create_flags & ~IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK)
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "create_qp: flags 0x%x are not supported",
+				      attr->create_flags);
+	if (attr->cap.max_send_sge > ibdev->attrs.max_send_sge)
+		return shca_ib_refuse(ibdev, -EINVAL, "create_qp: max_send_sge %u is more than %d",
+				      attr->cap.max_send_sge, ibdev->attrs.max_send_sge);
+	return 0;
+}
+
+static bool is_ring_size(const struct ib_device *ibdev, u32 count)
+{
+	return !count || (is_power_of_2(count) && count <= ibdev->attrs.max_qp_wr);
+}
+
+static int check_request(struct ib_device *ibdev, const struct mlx5_ib_create_qp *req)
+{
+	if (req->flags & ~KNOWN_FLAGS || !(req->flags & MLX5_QP_FLAG_UAR_PAGE_INDEX) ||
+	    req->ece_options || req->reserved)
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
+				      "create_qp: mlx5 flags 0x%x or ECE 0x%x are not supported",
+				      req->flags, req->ece_options);
+	if (!is_ring_size(ibdev, req->sq_wqe_count) || !is_ring_size(ibdev, req->rq_wqe_count))
+		return shca_ib_refuse(ibdev, -EINVAL,
+				      "create_qp: rings of %u and %u are not powers of two up to %d",
+				      req->sq_wqe_count, req->rq_wqe_count, ibdev->attrs.max_qp_wr);
+	if (req->rq_wqe_count && (req->rq_wqe_shift < SHCA_LOG_MIN_STRIDE ||
+				  req->rq_wqe_shift > ilog2(SHCA_MAX_RECV_WQE_SIZE)))
+		return shca_ib_refuse(ibdev, -EINVAL, "create_qp: rq_wqe_shift %u is out of range",
+				      req->rq_wqe_shift);
+	if ((req->uidx | req->bfreg_index) & ~SHCA_24_BITS)
+		return shca_ib_refuse(ibdev, -EINVAL,
+				      "create_qp: uidx 0x%x or UAR 0x%x has more than 24 bits",
+				      req->uidx, req->bfreg_index);
+	return 0;
+}
+
+/* Fills in the context, and returns the size of the buffer that holds both rings. */
+static u32 build_context(const struct ib_qp *ibqp, const struct ib_qp_init_attr *attr,
+			 const struct mlx5_ib_create_qp *req, struct shca_qpc *qpc)
+{
+	u32 size = req->sq_wqe_count * MLX5_SEND_WQE_BB;
+
+	MLX5_SET(qpc, qpc, st, service_of(attr->qp_type));
+	MLX5_SET(qpc, qpc, pm_state, MLX5_QP_PM_MIGRATED);
+	MLX5_SET(qpc, qpc, pd, to_spd(ibqp->pd)->pdn);
+	MLX5_SET(qpc, qpc, uar_page, req->bfreg_index);
+	MLX5_SET(qpc, qpc, user_index, req->uidx);
+	MLX5_SET(qpc, qpc, block_lb_mc,
+		 !!(attr->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK));
+	if (attr->send_cq)
+		MLX5_SET(qpc, qpc, cqn_snd, to_scq(attr->send_cq)->cqn);
+	if (attr->recv_cq)
+		MLX5_SET(qpc, qpc, cqn_rcv, to_scq(attr->recv_cq)->cqn);
+
+	if (req->sq_wqe_count)
+		MLX5_SET(qpc, qpc, log_sq_size, ilog2(req->sq_wqe_count));
+	else
+		MLX5_SET(qpc, qpc, no_sq, 1);
+
+	if (attr->srq) {
+		MLX5_SET(qpc, qpc, rq_type, MLX5_SRQ_RQ);
+		MLX5_SET(qpc, qpc, srqn_rmpn_xrqn, to_ssrq(attr->srq)->srqn);
+	} else if (req->rq_wqe_count) {
+		MLX5_SET(qpc, qpc, log_rq_size, ilog2(req->rq_wqe_count));
+		MLX5_SET(qpc, qpc, log_rq_stride, req->rq_wqe_shift - SHCA_LOG_MIN_STRIDE);
+		size += req->rq_wqe_count << req->rq_wqe_shift;
+	} else {
+		MLX5_SET(qpc, qpc, rq_type, MLX5_ZERO_LEN_RQ);
+	}
+	return size;
+}
+
+static int shca_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct shca_issuer by = to_spd(ibqp->pd)->by;
+	struct shca_ib_qp *qp = to_sqp(ibqp);
+	int err;
+
+	err = shca_cmd_destroy(by, MLX5_CMD_OP_DESTROY_QP, ibqp->qp_num);
+	if (err)
+		return err;
+
+	shca_ib_unroute(ibqp->device, SHCA_OBJ_QP, ibqp->qp_num, ibqp);
+	shca_ib_queue_release(by, &qp->queue);
+	mutex_destroy(&qp->lock);
+	return 0;
+}
+
+static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
+			     struct ib_udata *udata)
+{
+	struct mlx5_ib_create_qp_resp resp = {};
+	struct shca_ib_qp *qp = to_sqp(ibqp);
+	struct mlx5_ib_create_qp req;
+	struct shca_queue_mem mem;
+	struct shca_qpc qpc = {};
+	struct shca_issuer by;
+	int err;
+
+	err = check_attr(ibqp->device, attr) ?:
+	      shca_ib_request(ibqp->device, "create_qp", udata, &req, sizeof(req)) ?:
+	      check_request(ibqp->device, &req) ?:
+	      shca_ib_queue_get(shca_ib_context_of(udata), req.buf_addr,
+				build_context(ibqp, attr, &req, &qpc), 0, req.db_addr,
+				&qp->queue, &mem);
+	if (err)
+		return err;
+
+	by = to_spd(ibqp->pd)->by;
+	err = shca_cmd_create_qp(by, &qpc, &mem, &ibqp->qp_num);
+	if (err) {
+		shca_ib_queue_release(by, &qp->queue);
+		return err;
+	}
+
+	mutex_init(&qp->lock);
+	qp->sq_sig_type = attr->sq_sig_type;
+	qp->cap = attr->cap;
+	if (!attr->srq && req.rq_wqe_count) {
+		qp->cap.max_recv_wr = req.rq_wqe_count;
+		qp->cap.max_recv_sge = BIT(req.rq_wqe_shift - SHCA_LOG_MIN_STRIDE);
+	}
+
+	err = shca_ib_route(ibqp->device, SHCA_OBJ_QP, ibqp->qp_num, ibqp) ?:
+	      shca_ib_respond(udata, &resp, sizeof(resp));
+	if (err)
+		shca_ib_destroy_qp(ibqp, udata);
+	return err;
+}
+
+const struct ib_device_ops shca_ib_qp_ops = {
+	.create_qp = shca_ib_create_qp,
+	.destroy_qp = shca_ib_destroy_qp,
+	.modify_qp = shca_ib_modify_qp,
+	.query_qp = shca_ib_query_qp,
+
+	INIT_RDMA_OBJ_SIZE(ib_qp, shca_ib_qp, ibqp),
+};

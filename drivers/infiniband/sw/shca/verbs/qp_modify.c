@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Between the attributes of verbs and the context of a queue pair.
+ */
+#include "verbs/verbs.h"
+
+#define UNSUPPORTED_ATTRS	(IB_QP_ALT_PATH | IB_QP_EN_SQD_ASYNC_NOTIFY | ~IB_QP_ATTR_STANDARD_BITS)
+#define RIGHTS			(MLX5_QP_OPTPAR_RRE | MLX5_QP_OPTPAR_RWE | MLX5_QP_OPTPAR_RAE)
+
+static const struct {
+	const char *name;
+	u8 hw;
+} states[] = {
+	[IB_QPS_RESET]	= { "RESET", MLX5_QP_STATE_RST },
+	[IB_QPS_INIT]	= { "INIT", MLX5_QP_STATE_INIT },
+	[IB_QPS_RTR]	= { "RTR", MLX5_QP_STATE_RTR },
+	[IB_QPS_RTS]	= { "RTS", MLX5_QP_STATE_RTS },
+	[IB_QPS_SQD]	= { "SQD", MLX5_QP_STATE_SQD },
+	[IB_QPS_SQE]	= { "SQE", MLX5_QP_STATE_SQER },
+	[IB_QPS_ERR]	= { "ERR", MLX5_QP_STATE_ERR },
+};
+
+static enum ib_qp_state state_of(const struct shca_qpc *qpc)
+{
+	enum ib_qp_state state = IB_QPS_RESET;
+
+	while (state < IB_QPS_ERR && states[state].hw != MLX5_GET(qpc, qpc, state))
+		state++;
+	return state;
+}
+
+/* The core has found the transition valid. */
+static u16 opcode_of(enum ib_qp_state from, enum ib_qp_state to)
+{
+	switch (to) {
+	case IB_QPS_RESET:
+		return MLX5_CMD_OP_2RST_QP;
+	case IB_QPS_INIT:
+		return from == IB_QPS_RESET ? MLX5_CMD_OP_RST2INIT_QP : MLX5_CMD_OP_INIT2INIT_QP;
+	case IB_QPS_RTR:
+		return MLX5_CMD_OP_INIT2RTR_QP;
+	case IB_QPS_RTS:
+		if (from == IB_QPS_RTR)
+			return MLX5_CMD_OP_RTR2RTS_QP;
+		return from == IB_QPS_SQE ? MLX5_CMD_OP_SQERR2RTS_QP : MLX5_CMD_OP_RTS2RTS_QP;
+	default:
+		return MLX5_CMD_OP_2ERR_QP;
+	}
+}
+
+/* A value that is too wide for its field must be refused before it is cut to fit. */
+static int check_ranges(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int mask)
+{
+	const struct ib_device_attr *limits = &ibqp->device->attrs;
+	const struct {
+		int bit;
+		const char *name;
+		u32 value;
+		u32 max;
+	} ranges[] = {
+		{ IB_QP_PATH_MTU, "path_mtu", attr->path_mtu, IB_MTU_4096 },
+		{ IB_QP_TIMEOUT, "timeout", attr->timeout, 31 },
+		{ IB_QP_RETRY_CNT, "retry_cnt", attr->retry_cnt, 7 },
+		{ IB_QP_RNR_RETRY, "rnr_retry", attr->rnr_retry, 7 },
+		{ IB_QP_MIN_RNR_TIMER, "min_rnr_timer", attr->min_rnr_timer, 31 },
+		{ IB_QP_DEST_QPN, "dest_qp_num", attr->dest_qp_num, SHCA_24_BITS },
+		{ IB_QP_AV, "sl", attr->ah_attr.sl, 15 },
+		{ IB_QP_MAX_QP_RD_ATOMIC, "max_rd_atomic", attr->max_rd_atomic,
+		  limits->max_qp_init_rd_atom },
+		{ IB_QP_MAX_DEST_RD_ATOMIC, "max_dest_rd_atomic", attr->max_dest_rd_atomic,
+		  limits->max_qp_rd_atom },
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(ranges); i++)
+		if (mask & ranges[i].bit && ranges[i].value > ranges[i].max)
+			return shca_ib_refuse(ibqp->device, -EINVAL,
+					      "modify_qp 0x%x: %s %u is more than %u", ibqp->qp_num,
+					      ranges[i].name, ranges[i].value, ranges[i].max);
+	return 0;
+}
+
+static int check_transition(struct ib_qp *ibqp, enum ib_qp_state from, enum ib_qp_state to,
+			    const struct ib_qp_attr *attr, int mask)
+{
+	if (to == IB_QPS_SQD && from == IB_QPS_RTS)
+		return shca_ib_refuse(ibqp->device, -EOPNOTSUPP,
+				      "modify_qp 0x%x: SQD is not supported", ibqp->qp_num);
+	if (mask & UNSUPPORTED_ATTRS ||
+	    (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED))
+		return shca_ib_refuse(ibqp->device, -EOPNOTSUPP,
+				      "modify_qp 0x%x: mask 0x%x asks for an alternate path or a rate limit",
+				      ibqp->qp_num, mask);
+	if (!ib_modify_qp_is_ok(from, to, ibqp->qp_type, mask))
+		return shca_ib_refuse(ibqp->device, -EINVAL,
+				      "modify_qp 0x%x: %s to %s with mask 0x%x is not a valid transition",
+				      ibqp->qp_num, states[from].name, states[to].name, mask);
+	return check_ranges(ibqp, attr, mask);
+}
+
+static void set_path(void *ads, const struct rdma_ah_attr *ah)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(ah);
+
+	MLX5_SET(ads, ads, rlid, rdma_ah_get_dlid(ah));
+	MLX5_SET(ads, ads, mlid, rdma_ah_get_path_bits(ah));
+	MLX5_SET(ads, ads, sl, rdma_ah_get_sl(ah));
+	if (!(rdma_ah_get_ah_flags(ah) & IB_AH_GRH))
+		return;
+
+	MLX5_SET(ads, ads, grh, 1);
+	MLX5_SET(ads, ads, src_addr_index, grh->sgid_index);
+	MLX5_SET(ads, ads, hop_limit, grh->hop_limit);
+	MLX5_SET(ads, ads, tclass, grh->traffic_class);
+	MLX5_SET(ads, ads, flow_label, grh->flow_label);
+	memcpy(MLX5_ADDR_OF(ads, ads, rgid_rip), &grh->dgid, sizeof(grh->dgid));
+}
+
+static void get_path(const void *ads, struct rdma_ah_attr *ah)
+{
+	union ib_gid dgid;
+
+	ah->type = RDMA_AH_ATTR_TYPE_IB;
+	rdma_ah_set_port_num(ah, MLX5_GET(ads, ads, vhca_port_num));
+	rdma_ah_set_dlid(ah, MLX5_GET(ads, ads, rlid));
+	rdma_ah_set_path_bits(ah, MLX5_GET(ads, ads, mlid));
+	rdma_ah_set_sl(ah, MLX5_GET(ads, ads, sl));
+	if (!MLX5_GET(ads, ads, grh))
+		return;
+
+	memcpy(&dgid, MLX5_ADDR_OF(ads, ads, rgid_rip), sizeof(dgid));
+	rdma_ah_set_grh(ah, &dgid, MLX5_GET(ads, ads, flow_label),
+			MLX5_GET(ads, ads, src_addr_index), MLX5_GET(ads, ads, hop_limit),
+			MLX5_GET(ads, ads, tclass));
+}
+
+/* The device reads only the fields of its transition, so all can be filled in. */
+static void set_context(struct shca_qpc *qpc, const struct shca_ib_dev *dev,
+			const struct ib_qp_attr *attr, const struct shca_ib_qp_asked *asked)
+{
+	void *ads = MLX5_ADDR_OF(qpc, qpc, primary_address_path);
+	int access = asked->access_flags;
+
+	/* A responder with no room for READs and atomics refuses them. */
+	if (!asked->max_dest_rd_atomic)
+		access &= IB_ACCESS_REMOTE_WRITE;
+
+	set_path(ads, &attr->ah_attr);
+	MLX5_SET(ads, ads, pkey_index, attr->pkey_index);
+	MLX5_SET(ads, ads, vhca_port_num, attr->port_num);
+	MLX5_SET(ads, ads, ack_timeout, attr->timeout);
+	MLX5_SET(qpc, qpc, q_key, attr->qkey);
+	MLX5_SET(qpc, qpc, rre, !!(access & IB_ACCESS_REMOTE_READ));
+	MLX5_SET(qpc, qpc, rwe, !!(access & IB_ACCESS_REMOTE_WRITE));
+	MLX5_SET(qpc, qpc, rae, !!(access & IB_ACCESS_REMOTE_ATOMIC));
+	MLX5_SET(qpc, qpc, mtu, attr->path_mtu);
+	MLX5_SET(qpc, qpc, log_msg_max, SHCA_CAP(dev, log_max_msg));
+	MLX5_SET(qpc, qpc, remote_qpn, attr->dest_qp_num);
+	MLX5_SET(qpc, qpc, next_rcv_psn, attr->rq_psn);
+	MLX5_SET(qpc, qpc, next_send_psn, attr->sq_psn);
+	MLX5_SET(qpc, qpc, min_rnr_nak, attr->min_rnr_timer);
+	MLX5_SET(qpc, qpc, retry_count, attr->retry_cnt);
+	MLX5_SET(qpc, qpc, rnr_retry, attr->rnr_retry);
+	MLX5_SET(qpc, qpc, log_rra_max, order_base_2(asked->max_dest_rd_atomic));
+	MLX5_SET(qpc, qpc, log_sra_max, order_base_2(asked->max_rd_atomic));
+}
+
+static u32 optional_fields(int mask)
+{
+	return (mask & (IB_QP_ACCESS_FLAGS | IB_QP_MAX_DEST_RD_ATOMIC) ? RIGHTS : 0) |
+	       (mask & IB_QP_PKEY_INDEX ? MLX5_QP_OPTPAR_PKEY_INDEX : 0) |
+	       (mask & IB_QP_PORT && !(mask & IB_QP_AV) ? MLX5_QP_OPTPAR_PRI_PORT : 0) |
+	       (mask & IB_QP_QKEY ? MLX5_QP_OPTPAR_Q_KEY : 0) |
+	       (mask & IB_QP_MIN_RNR_TIMER ? MLX5_QP_OPTPAR_RNR_TIMEOUT : 0);
+}
+
+static void update_asked(struct shca_ib_qp_asked *asked, const struct ib_qp_attr *attr, int mask)
+{
+	if (mask & IB_QP_ACCESS_FLAGS)
+		asked->access_flags = attr->qp_access_flags;
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+		asked->max_rd_atomic = attr->max_rd_atomic;
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		asked->max_dest_rd_atomic = attr->max_dest_rd_atomic;
+	if (mask & IB_QP_AV)
+		asked->static_rate = rdma_ah_get_static_rate(&attr->ah_attr);
+}
+
+int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		      struct ib_udata *udata)
+{
+	struct shca_issuer by = to_spd(ibqp->pd)->by;
+	struct shca_ib_qp *qp = to_sqp(ibqp);
+	struct shca_ib_qp_asked asked = {};
+	enum ib_qp_state from, to;
+	struct shca_qpc qpc;
+	int err;
+
+	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
+		return shca_ib_refuse(ibqp->device, -EOPNOTSUPP,
+				      "modify_qp 0x%x: mlx5 options are not supported", ibqp->qp_num);
+
+	guard(mutex)(&qp->lock);
+
+	/* Only the device knows whether an error has moved the QP. */
+	err = shca_cmd_query_qp(by, ibqp->qp_num, &qpc);
+	if (err)
+		return err;
+
+	from = mask & IB_QP_CUR_STATE ? attr->cur_qp_state : state_of(&qpc);
+	to = mask & IB_QP_STATE ? attr->qp_state : from;
+	err = check_transition(ibqp, from, to, attr, mask);
+	if (err)
+		return err;
+
+	if (to != IB_QPS_RESET)
+		asked = qp->asked;
+	update_asked(&asked, attr, mask);
+
+	memset(&qpc, 0, sizeof(qpc));
+	set_context(&qpc, to_sdev(ibqp->device), attr, &asked);
+	err = shca_cmd_modify_qp(by, opcode_of(from, to), ibqp->qp_num, optional_fields(mask), &qpc);
+	if (!err)
+		qp->asked = asked;
+	return err;
+}
+
+int shca_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		     struct ib_qp_init_attr *init_attr)
+{
+	struct shca_ib_qp *qp = to_sqp(ibqp);
+	struct shca_qpc qpc;
+	const void *ads = MLX5_ADDR_OF(qpc, &qpc, primary_address_path);
+	int err;
+
+	guard(mutex)(&qp->lock);
+
+	err = shca_cmd_query_qp(to_spd(ibqp->pd)->by, ibqp->qp_num, &qpc);
+	if (err)
+		return err;
+
+	*attr = (struct ib_qp_attr) {
+		.qp_state = state_of(&qpc),
+		.cur_qp_state = state_of(&qpc),
+		.path_mig_state = IB_MIG_MIGRATED,
+		.path_mtu = MLX5_GET(qpc, &qpc, mtu),
+		.qkey = MLX5_GET(qpc, &qpc, q_key),
+		.rq_psn = MLX5_GET(qpc, &qpc, next_rcv_psn),
+		.sq_psn = MLX5_GET(qpc, &qpc, next_send_psn),
+		.dest_qp_num = MLX5_GET(qpc, &qpc, remote_qpn),
+		.min_rnr_timer = MLX5_GET(qpc, &qpc, min_rnr_nak),
+		.retry_cnt = MLX5_GET(qpc, &qpc, retry_count),
+		.rnr_retry = MLX5_GET(qpc, &qpc, rnr_retry),
+		.pkey_index = MLX5_GET(ads, ads, pkey_index),
+		.port_num = MLX5_GET(ads, ads, vhca_port_num),
+		.timeout = MLX5_GET(ads, ads, ack_timeout),
+		.qp_access_flags = qp->asked.access_flags,
+		.max_rd_atomic = qp->asked.max_rd_atomic,
+		.max_dest_rd_atomic = qp->asked.max_dest_rd_atomic,
+		.cap = qp->cap,
+	};
+	get_path(ads, &attr->ah_attr);
+	rdma_ah_set_static_rate(&attr->ah_attr, qp->asked.static_rate);
+
+	*init_attr = (struct ib_qp_init_attr) {
+		.qp_type = ibqp->qp_type,
+		.qp_context = ibqp->qp_context,
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
+		.cap = qp->cap,
+		.sq_sig_type = qp->sq_sig_type,
+	};
+	return 0;
+}

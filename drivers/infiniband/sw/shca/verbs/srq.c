@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Shared receive queues.
+ */
+#include "verbs/verbs.h"
+
+/* The link to the next entry takes the room of one segment. */
+#define SEGMENT_SIZE	sizeof(struct mlx5_wqe_data_seg)
+
+static int check_request(struct ib_device *ibdev, const struct ib_srq_init_attr *init_attr,
+			 const struct mlx5_ib_create_srq *req)
+{
+	const struct ib_srq_attr *attr = &init_attr->attr;
+
+	if (init_attr->srq_type != IB_SRQT_BASIC)
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "create_srq: type %d is not supported",
+				      init_attr->srq_type);
+	if (req->flags || req->reserved0 || req->reserved1)
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
+				      "create_srq: mlx5 flags 0x%x are not supported", req->flags);
+	if (attr->max_wr > ibdev->attrs.max_srq_wr || attr->max_sge > ibdev->attrs.max_srq_sge)
+		return shca_ib_refuse(ibdev, -EINVAL,
+				      "create_srq: max_wr %u or max_sge %u is more than %d and %d",
+				      attr->max_wr, attr->max_sge, ibdev->attrs.max_srq_wr,
+				      ibdev->attrs.max_srq_sge);
+	return 0;
+}
+
+static int shca_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
+{
+	struct shca_issuer by = to_spd(ibsrq->pd)->by;
+	struct shca_ib_srq *srq = to_ssrq(ibsrq);
+	int err;
+
+	err = shca_cmd_destroy(by, MLX5_CMD_OP_DESTROY_SRQ, srq->srqn);
+	if (err)
+		return err;
+
+	shca_ib_unroute(ibsrq->device, SHCA_OBJ_SRQ, srq->srqn, ibsrq);
+	shca_ib_queue_release(by, &srq->queue);
+	return 0;
+}
+
+static int shca_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init_attr,
+			      struct ib_udata *udata)
+{
+	struct mlx5_ib_create_srq_resp resp = {};
+	struct shca_ib_pd *pd = to_spd(ibsrq->pd);
+	struct shca_ib_srq *srq = to_ssrq(ibsrq);
+	struct ib_srq_attr *attr = &init_attr->attr;
+	struct mlx5_ib_create_srq req;
+	struct shca_srqc srqc = {};
+	struct shca_queue_mem mem;
+	u32 entries, stride;
+	int err;
+
+	err = shca_ib_request(ibsrq->device, "create_srq", udata, &req, sizeof(req)) ?:
+	      check_request(ibsrq->device, init_attr, &req);
+	if (err)
+		return err;
+
+	/* One entry always stays behind, as the tail of the list. */
+	entries = roundup_pow_of_two(attr->max_wr + 1);
+	stride = roundup_pow_of_two((max(attr->max_sge, 1U) + 1) * SEGMENT_SIZE);
+	srq->max_wr = entries - 1;
+	attr->max_wr = srq->max_wr;
+
+	err = shca_ib_queue_get(shca_ib_context_of(udata), req.buf_addr, entries * stride, 0,
+				req.db_addr, &srq->queue, &mem);
+	if (err)
+		return err;
+
+	MLX5_SET(srqc, &srqc, pd, pd->pdn);
+	MLX5_SET(srqc, &srqc, log_srq_size, ilog2(entries));
+	MLX5_SET(srqc, &srqc, log_rq_stride, ilog2(stride) - SHCA_LOG_MIN_STRIDE);
+	err = shca_cmd_create_srq(pd->by, &srqc, &mem, &srq->srqn);
+	if (err) {
+		shca_ib_queue_release(pd->by, &srq->queue);
+		return err;
+	}
+
+	resp.srqn = srq->srqn;
+	err = shca_ib_route(ibsrq->device, SHCA_OBJ_SRQ, srq->srqn, ibsrq) ?:
+	      shca_ib_respond(udata, &resp, sizeof(resp));
+	if (err)
+		shca_ib_destroy_srq(ibsrq, udata);
+	return err;
+}
+
+static int shca_ib_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
+			      enum ib_srq_attr_mask mask, struct ib_udata *udata)
+{
+	struct shca_ib_srq *srq = to_ssrq(ibsrq);
+
+	if (mask & ~IB_SRQ_LIMIT)
+		return shca_ib_refuse(ibsrq->device, -EINVAL,
+				      "modify_srq: mask 0x%x asks for more than the limit", mask);
+	if (!mask)
+		return 0;
+	if (attr->srq_limit > srq->max_wr)
+		return shca_ib_refuse(ibsrq->device, -EINVAL,
+				      "modify_srq: srq_limit %u is more than %u",
+				      attr->srq_limit, srq->max_wr);
+	return shca_cmd_arm_srq(to_spd(ibsrq->pd)->by, srq->srqn, attr->srq_limit);
+}
+
+static int shca_ib_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
+{
+	struct shca_ib_srq *srq = to_ssrq(ibsrq);
+	struct shca_srqc srqc;
+	int err;
+
+	err = shca_cmd_query_srq(to_spd(ibsrq->pd)->by, srq->srqn, &srqc);
+	if (err)
+		return err;
+
+	attr->max_wr = srq->max_wr;
+	attr->max_sge = BIT(MLX5_GET(srqc, &srqc, log_rq_stride)) - 1;
+	attr->srq_limit = MLX5_GET(srqc, &srqc, lwm);
+	return 0;
+}
+
+const struct ib_device_ops shca_ib_srq_ops = {
+	.create_srq = shca_ib_create_srq,
+	.destroy_srq = shca_ib_destroy_srq,
+	.modify_srq = shca_ib_modify_srq,
+	.query_srq = shca_ib_query_srq,
+
+	INIT_RDMA_OBJ_SIZE(ib_srq, shca_ib_srq, ibsrq),
+};

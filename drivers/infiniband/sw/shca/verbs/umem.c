@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Pinning user memory, and telling the device about it.
+ */
+#include <linux/sched/signal.h>
+
+#include "compat.h"
+#include "verbs/verbs.h"
+
+/* The offset into the first page has 32 bits. */
+#define PAGE_SIZES	GENMASK(MLX5_MAX_PAGE_SHIFT, PAGE_SHIFT)
+
+/**
+ * struct shca_ib_record_page - a page of doorbell records
+ * @umem: the page
+ * @context: its owner
+ * @users: the queues that have their record in it
+ *
+ * The library packs many records into a page. Pinning it once for all of them
+ * keeps each from counting as a page against RLIMIT_MEMLOCK.
+ */
+struct shca_ib_record_page {
+	struct shca_ib_umem umem;
+	struct shca_ib_ucontext *context;
+	unsigned int users;
+};
+
+struct page_walk {
+	struct shca_pages pages;
+	struct ib_block_iter iter;
+};
+
+static u64 next_page(struct shca_pages *pages)
+{
+	struct ib_block_iter *iter = &container_of(pages, struct page_walk, pages)->iter;
+
+	__rdma_umem_block_iter_next(iter);
+	return rdma_block_iter_dma_address(iter);
+}
+
+/* Memory that lies in huge pages is described by those. */
+static int register_pages(struct shca_issuer by, struct shca_ib_umem *umem)
+{
+	struct ib_umem *pinned = umem->pinned;
+	unsigned long size = ib_umem_find_best_pgsz(pinned, PAGE_SIZES, pinned->address);
+	struct page_walk walk;
+
+	if (!size)
+		return -EINVAL;
+
+	walk.pages = (struct shca_pages) {
+		.next = next_page,
+		.count = ib_umem_num_dma_blocks(pinned, size),
+		.offset = ib_umem_dma_offset(pinned, size),
+		.length = pinned->length,
+		.shift = ilog2(size),
+		.writable = pinned->writable,
+	};
+	__rdma_umem_block_iter_start(&walk.iter, pinned, size);
+	return shca_cmd_create_umem(by, &walk.pages, &umem->id);
+}
+
+static int explain_pin(struct shca_hca *hca, u64 address, u64 length, int access, int err)
+{
+	struct shca_log *log = shca_hca_log(hca);
+
+	if (err == -ENOMEM || err == -EPERM)
+		shca_report(log, SHCA_SYND_VERB_PIN,
+			    "%llu bytes at 0x%llx: %llu are pinned already, and RLIMIT_MEMLOCK is %lu",
+			    length, address,
+			    (u64)atomic64_read(&current->mm->pinned_vm) << PAGE_SHIFT,
+			    rlimit(RLIMIT_MEMLOCK));
+	else
+		shca_report(log, SHCA_SYND_VERB_PIN,
+			    "%llu bytes at 0x%llx cannot all be pinned for %s (error %d)", length,
+			    address, ib_access_writable(access) ? "writing" : "reading", -err);
+	return err;
+}
+
+int shca_ib_umem_get(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
+		     struct shca_ib_umem *umem)
+{
+	struct shca_issuer by = shca_ib_issuer(context);
+	struct ib_umem *pinned;
+	int err;
+
+	if (!length)
+		return shca_ib_refuse(context->ibucontext.device, -EINVAL,
+				      "0 bytes at 0x%llx cannot be registered", address);
+
+	pinned = ib_umem_get(context->ibucontext.device, address, length, access);
+	if (IS_ERR(pinned))
+		return explain_pin(by.hca, address, length, access, PTR_ERR(pinned));
+
+	umem->pinned = pinned;
+	err = register_pages(by, umem);
+	if (err) {
+		ib_umem_release(pinned);
+		umem->pinned = NULL;
+	}
+	return err;
+}
+
+/* The pages stay pinned for as long as the device will not let go of them. */
+int shca_ib_umem_release(struct shca_issuer by, struct shca_ib_umem *umem)
+{
+	int err;
+
+	if (!umem->pinned)
+		return 0;
+
+	err = shca_cmd_destroy(by, MLX5_CMD_OP_DESTROY_UMEM, umem->id);
+	if (!err)
+		ib_umem_release(umem->pinned);
+	return err;
+}
+
+static struct shca_ib_record_page *get_record_page(struct shca_ib_ucontext *context, u64 address)
+{
+	struct shca_ib_record_page *page;
+	int err;
+
+	guard(mutex)(&context->records_lock);
+
+	/* Processes that share a context do not share what is at an address. */
+	page = xa_load(&context->record_pages, PHYS_PFN(address));
+	if (page && page->umem.pinned->owning_mm == current->mm) {
+		page->users++;
+		return page;
+	}
+
+	page = kzalloc(sizeof(*page), GFP_KERNEL_ACCOUNT);
+	if (!page)
+		return ERR_PTR(-ENOMEM);
+
+	err = shca_ib_umem_get(context, address & PAGE_MASK, PAGE_SIZE, IB_ACCESS_LOCAL_WRITE,
+			       &page->umem);
+	if (err) {
+		kfree(page);
+		return ERR_PTR(err);
+	}
+
+	page->context = context;
+	page->users = 1;
+	/* If this fails, the next record in the page pins it again. */
+	xa_store(&context->record_pages, PHYS_PFN(address), page, GFP_KERNEL);
+	return page;
+}
+
+static void put_record_page(struct shca_issuer by, struct shca_ib_record_page *page)
+{
+	struct shca_ib_ucontext *context = page->context;
+
+	guard(mutex)(&context->records_lock);
+	if (--page->users)
+		return;
+
+	xa_cmpxchg(&context->record_pages, PHYS_PFN(page->umem.pinned->address), page, NULL, 0);
+	shca_ib_umem_release(by, &page->umem);
+	kfree(page);
+}
+
+/**
+ * shca_ib_queue_get() - pin the ring and the doorbell record of a queue
+ * @context: its owner
+ * @ring: the ring's address
+ * @length: the ring's size, which may be 0
+ * @access: what the device will do with the ring
+ * @record: the record's address
+ * @queue: receives what to release
+ * @mem: receives what to tell the device
+ *
+ * Return: 0 or a negative errno.
+ */
+int shca_ib_queue_get(struct shca_ib_ucontext *context, u64 ring, u64 length, int access,
+		      u64 record, struct shca_ib_queue *queue, struct shca_queue_mem *mem)
+{
+	int err;
+
+	queue->record_page = get_record_page(context, record);
+	if (IS_ERR(queue->record_page))
+		return PTR_ERR(queue->record_page);
+
+	err = length ? shca_ib_umem_get(context, ring, length, access, &queue->ring) : 0;
+	if (err) {
+		put_record_page(shca_ib_issuer(context), queue->record_page);
+		return err;
+	}
+
+	*mem = (struct shca_queue_mem) {
+		.ring_umem = queue->ring.id,
+		.record_umem = queue->record_page->umem.id,
+		.record_offset = offset_in_page(record),
+	};
+	return 0;
+}
+
+void shca_ib_queue_release(struct shca_issuer by, struct shca_ib_queue *queue)
+{
+	shca_ib_umem_release(by, &queue->ring);
+	put_record_page(by, queue->record_page);
+}

@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The provider's objects. Each knows its twin in the device only by number.
+ */
+#ifndef SHCA_VERBS_H
+#define SHCA_VERBS_H
+
+#include <rdma/ib_umem.h>
+#include <rdma/ib_verbs.h>
+#include <rdma/mlx5-abi.h>
+#include <rdma/uverbs_ioctl.h>
+
+#include "cmd/cmd.h"
+#include "reason.h"
+
+/* The first mmap command that libmlx5 gives no meaning of its own */
+#define SHCA_MMAP_UAR	9
+
+/**
+ * struct shca_ib_dev - the provider's view of an adapter
+ * @ibdev: the core's
+ * @hca: the adapter
+ * @caps: its capabilities
+ * @clock_page: what programs need to turn its clock into the time of day
+ * @clock_lock: orders the writers of that page
+ * @routes: from the type and number in an event to the verbs object
+ */
+struct shca_ib_dev {
+	struct ib_device ibdev;
+	struct shca_hca *hca;
+	struct shca_cmd_hca_cap caps;
+	struct page *clock_page;
+	spinlock_t clock_lock; /* a leaf */
+	struct xarray routes;
+};
+
+#define SHCA_CAP(dev, field) MLX5_GET(cmd_hca_cap, &(dev)->caps, field)
+
+/**
+ * struct shca_ib_ucontext - an open device
+ * @ibucontext: the core's
+ * @uid: its number in the device
+ * @records_lock: guards @record_pages, and their counts
+ * @record_pages: the pinned pages of doorbell records, by page number
+ */
+struct shca_ib_ucontext {
+	struct ib_ucontext ibucontext;
+	u16 uid;
+	struct mutex records_lock; /* outside mmap_lock */
+	struct xarray record_pages;
+};
+
+/**
+ * struct shca_ib_umem - pinned memory that the device knows
+ * @pinned: the pages, or NULL for none
+ * @id: its number in the device
+ */
+struct shca_ib_umem {
+	struct ib_umem *pinned;
+	u32 id;
+};
+
+/**
+ * struct shca_ib_queue - the memory of a CQ, an SRQ or a QP
+ * @ring: its ring
+ * @record_page: the page of its doorbell record, which it shares with others
+ */
+struct shca_ib_queue {
+	struct shca_ib_umem ring;
+	struct shca_ib_record_page *record_page;
+};
+
+struct shca_ib_pd {
+	struct ib_pd ibpd;
+	struct shca_issuer by;
+	u32 pdn;
+};
+
+struct shca_ib_ah {
+	struct ib_ah ibah;
+	struct rdma_ah_attr attr;
+};
+
+struct shca_ib_cq {
+	struct ib_cq ibcq;
+	struct shca_issuer by;
+	struct shca_ib_queue queue;
+	u32 cqn;
+};
+
+struct shca_ib_srq {
+	struct ib_srq ibsrq;
+	struct shca_ib_queue queue;
+	u32 srqn;
+	u32 max_wr;
+};
+
+/**
+ * struct shca_ib_qp_asked - attributes that the device does not keep as they were set
+ * @access_flags: it grants fewer while @max_dest_rd_atomic is 0
+ * @max_rd_atomic: it has only the log2
+ * @max_dest_rd_atomic: likewise
+ * @static_rate: it paces nothing
+ */
+struct shca_ib_qp_asked {
+	int access_flags;
+	u8 max_rd_atomic;
+	u8 max_dest_rd_atomic;
+	u8 static_rate;
+};
+
+/**
+ * struct shca_ib_qp - a queue pair
+ * @ibqp: the core's
+ * @queue: its memory
+ * @cap: the sizes that it was created with
+ * @sq_sig_type: likewise
+ * @lock: makes a modify, which is two commands, one step; guards @asked
+ * @asked: for queries
+ */
+struct shca_ib_qp {
+	struct ib_qp ibqp;
+	struct shca_ib_queue queue;
+	struct ib_qp_cap cap;
+	enum ib_sig_type sq_sig_type;
+	struct mutex lock; /* outside the device's locks */
+	struct shca_ib_qp_asked asked;
+};
+
+#define to_sdev(p)	container_of(p, struct shca_ib_dev, ibdev)
+#define to_scontext(p)	container_of(p, struct shca_ib_ucontext, ibucontext)
+#define to_spd(p)	container_of(p, struct shca_ib_pd, ibpd)
+#define to_scq(p)	container_of(p, struct shca_ib_cq, ibcq)
+#define to_ssrq(p)	container_of(p, struct shca_ib_srq, ibsrq)
+#define to_sqp(p)	container_of(p, struct shca_ib_qp, ibqp)
+
+static inline struct shca_issuer shca_ib_kernel(const struct shca_ib_dev *dev)
+{
+	return (struct shca_issuer) { .hca = dev->hca };
+}
+
+static inline struct shca_issuer shca_ib_issuer(const struct shca_ib_ucontext *context)
+{
+	return (struct shca_issuer) { to_sdev(context->ibucontext.device)->hca, context->uid };
+}
+
+static inline struct shca_ib_ucontext *shca_ib_context_of(struct ib_udata *udata)
+{
+	return rdma_udata_to_drv_context(udata, struct shca_ib_ucontext, ibucontext);
+}
+
+/* The verbs, by subject */
+extern const struct ib_device_ops shca_ib_ah_ops, shca_ib_context_ops, shca_ib_counter_ops,
+				  shca_ib_cq_ops, shca_ib_mr_ops, shca_ib_pd_ops, shca_ib_qp_ops,
+				  shca_ib_srq_ops;
+extern const struct uapi_definition shca_ib_uar_defs[];
+
+/* context.c */
+u64 shca_ib_mmap_offset(u8 command, u32 index);
+
+/* udata.c */
+__printf(3, 4) __cold
+int shca_ib_refuse(struct ib_device *ibdev, int err, const char *fmt, ...);
+int shca_ib_request(struct ib_device *ibdev, const char *verb, struct ib_udata *udata,
+		    void *request, size_t size);
+int shca_ib_respond(struct ib_udata *udata, void *response, size_t size);
+
+/* umem.c */
+int shca_ib_umem_get(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
+		     struct shca_ib_umem *umem);
+int shca_ib_umem_release(struct shca_issuer by, struct shca_ib_umem *umem);
+int shca_ib_queue_get(struct shca_ib_ucontext *context, u64 ring, u64 length, int access,
+		      u64 record, struct shca_ib_queue *queue, struct shca_queue_mem *mem);
+void shca_ib_queue_release(struct shca_issuer by, struct shca_ib_queue *queue);
+
+/* event.c */
+shca_event_fn shca_ib_event;
+int shca_ib_route(struct ib_device *ibdev, enum shca_obj_type type, u32 number, void *object);
+void shca_ib_unroute(struct ib_device *ibdev, enum shca_obj_type type, u32 number, void *object);
+
+/* qp_modify.c */
+int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		      struct ib_udata *udata);
+int shca_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		     struct ib_qp_init_attr *init_attr);
+
+#endif /* SHCA_VERBS_H */
