@@ -2,6 +2,8 @@
 /*
  * The requester: from send WQEs to bursts, and from replies to completions.
  */
+#include <rdma/ib_mad.h>
+
 #include "transport/transport.h"
 
 #define ACK_TIMEOUT_UNIT_NS	4096ULL
