@@ -137,6 +137,7 @@ TEST_F(doorbell, none_is_lost_between_modes)
 
 TEST_F(doorbell, among_many_qps)
 {
+	struct ibv_cq *cq = ibv_create_cq(self->hca->context, 1, NULL, NULL, 0);
 	static struct endpoint crowd[CROWD];
 	struct pair last;
 	struct ring ring;
@@ -144,8 +145,7 @@ TEST_F(doorbell, among_many_qps)
 	for (int i = 0; i < CROWD; i++) {
 		endpoint_create(&crowd[i], self->hca,
 				OPTIONS(.type = IBV_QPT_UD, .size = PAGE, .depth = 1,
-					.send_cq = self->pair.a.recv_cq,
-					.recv_cq = self->pair.a.recv_cq));
+					.send_cq = cq, .recv_cq = cq));
 		endpoint_start(&crowd[i], IBV_QPS_RTS);
 	}
 	for_each_case(stores) {

@@ -185,7 +185,7 @@ TEST(lost_replies_repeat_nothing)
 		post_recv(&pair.b, LENGTH);
 		post_send(&pair.a, row->opcode, ATOMIC_SIZE);
 		expect_send_error(&pair.a, IBV_WC_RETRY_EXC_ERR, SHCA_SYND_RETRY_EXCEEDED);
-		expect_endpoint_reason(&stranger, SHCA_SYND_STRAY_REPLY);
+		expect_reason(pair.a.hca, SHCA_SYND_STRAY_REPLY);
 		expect_endpoint_reason(&pair.b, SHCA_SYND_PSN_DUPLICATE);
 		if (row->takes_receive)
 			expect_recv(&pair.b, ATOMIC_SIZE);

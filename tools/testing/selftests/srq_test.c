@@ -122,8 +122,8 @@ TEST_F(srq, empty_means_rnr)
 TEST_F(srq, one_limit_event_for_each_arming)
 {
 	provide(&self->first, 10);
-	for (uint32_t limit = 8; limit >= 2; limit -= 3) {
-		begin_case("limit %u", limit);
+	for (int limit = 8; limit >= 2; limit -= 3) {
+		begin_case("limit %d", limit);
 		ASSERT_EQ(0, set_limit(self->srq, limit));
 		consume(&self->first, limit == 8 ? 2 : 1);
 		expect_no_event(self->hca);

@@ -261,11 +261,30 @@ TEST(current_state_is_not_taken_on_trust)
 	expect_state(&end, IBV_QPS_INIT);
 }
 
+TEST(refusal_names_the_field)
+{
+	struct endpoint end;
+
+	endpoint_create(&end, shared_hca(0), OPTIONS());
+	endpoint_aim(&end, &end);
+	endpoint_start(&end, IBV_QPS_INIT);
+	end.attr.path_mtu = 0;
+	EXPECT_EQ(EINVAL, endpoint_try_move(&end, IBV_QPS_RTR, transition_mask(&end, IBV_QPS_RTR)));
+	EXPECT_NE(NULL, strstr(expect_reason(end.hca, SHCA_SYND_CMD_FIELD), "mtu 0"));
+
+	end.attr.path_mtu = IBV_MTU_4096;
+	endpoint_move(&end, IBV_QPS_RTR);
+	end.attr.retry_cnt = 8;
+	EXPECT_EQ(EINVAL, endpoint_try_move(&end, IBV_QPS_RTS, transition_mask(&end, IBV_QPS_RTS)));
+	EXPECT_NE(NULL, strstr(expect_reason(end.hca, SHCA_SYND_VERB_INVALID), "retry_cnt 8"));
+}
+
 TEST(sqd_is_refused)
 {
 	struct pair pair;
 
 	pair_open(&pair, OPTIONS());
+	trace_forget();
 	EXPECT_EQ(EOPNOTSUPP, endpoint_try_move(&pair.a, IBV_QPS_SQD, IBV_QP_STATE));
 	expect_reason(pair.a.hca, SHCA_SYND_VERB_UNSUPPORTED);
 	expect_state(&pair.a, IBV_QPS_RTS);

@@ -76,9 +76,9 @@ TEST_F(busy, responder_is_destroyed)
 
 	endpoint_destroy_qp(&self->pair.b);
 	memset(self->sink->buffer, 0, LENGTH);
-	/* The response to a read may have left before the QP did. */
 	stream_expect_error(&self->stream, IBV_WC_RETRY_EXC_ERR, SHCA_SYND_RETRY_EXCEEDED);
 	EXPECT_GT(reason_count(self->pair.b.hca, SHCA_SYND_NO_QP), drops);
+	/* The response to a read may have left before the QP did. */
 	if (self->sink == &self->pair.b)
 		expect_zero(self->sink->buffer, LENGTH);
 }

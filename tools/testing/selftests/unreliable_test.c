@@ -12,6 +12,7 @@ static void expect_drop(struct pair *pair, struct request *request, struct hca *
 {
 	uint64_t drops = reason_count(dropper, reason);
 
+	trace_forget();
 	fill_pattern(pair->a.buffer, pair->a.size);
 	memset(pair->b.buffer, 0, pair->b.size);
 	post_request(&pair->a, request);

@@ -187,8 +187,11 @@ void write_file(const char *text, const char *format, ...)
 
 pid_t start_child(void (*run)(void *argument), void *argument)
 {
-	pid_t child = fork();
+	pid_t child;
 
+	/* A trace pipe opens only once, so the child must inherit ours. */
+	trace_start();
+	child = fork();
 	require(child >= 0);
 	if (child)
 		return child;

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <fcntl.h>
+#include <time.h>
 
 #include "reason.h"
 
@@ -76,17 +77,37 @@ struct ibv_mr *register_memory(struct ibv_pd *pd, void *start, size_t size, int 
 	return mr;
 }
 
-uint64_t hca_counter(const struct hca *hca, const char *name)
+/*
+ * Even with no lifespan, the core's copy of the counters lasts until the next jiffy.
+ * The coarse clock moves just after jiffies do, so only its second step proves one.
+ */
+static void outwait_cached_counters(void)
+{
+	for (int step = 0; step < 2; step++) {
+		uint64_t tick = clock_ns(CLOCK_MONOTONIC_COARSE);
+
+		wait_until(clock_ns(CLOCK_MONOTONIC_COARSE) != tick);
+	}
+}
+
+static uint64_t read_counter(const struct hca *hca, const char *name)
 {
 	return strtoull(read_file(COUNTERS "%s", hca->name, name), NULL, 10);
+}
+
+uint64_t hca_counter(const struct hca *hca, const char *name)
+{
+	outwait_cached_counters();
+	return read_counter(hca, name);
 }
 
 struct object_counts count_objects(const struct hca *hca)
 {
 	struct object_counts counts;
 
+	outwait_cached_counters();
 	for (int i = 0; i < ARRAY_SIZE(object_counters); i++)
-		counts.of_kind[i] = hca_counter(hca, object_counters[i]);
+		counts.of_kind[i] = read_counter(hca, object_counters[i]);
 	return counts;
 }
 
@@ -94,8 +115,9 @@ void expect_objects(const struct hca *hca, const struct object_counts *expected)
 {
 	uint64_t since = now_ns();
 
+	outwait_cached_counters();
 	for (int i = 0; i < ARRAY_SIZE(object_counters); i++)
-		while (hca_counter(hca, object_counters[i]) != expected->of_kind[i])
+		while (read_counter(hca, object_counters[i]) != expected->of_kind[i])
 			yield_or_time_out(since, object_counters[i]);
 }
 
