@@ -11,7 +11,8 @@ out=$(build_dir)/module-$1-$(digest <<<"$modules")
 
 # BTF would need a vmlinux, which Debian's headers lack.
 options=(CONFIG_DEBUG_INFO_BTF_MODULES=)
-[[ $1 == stock ]] || options+=(CONFIG_INFINIBAND_SHCA_KUNIT_TEST=y)
+# The debug kernel grows from tinyconfig, which has the frame limit of 32 bits.
+[[ $1 == stock ]] || options+=(CONFIG_INFINIBAND_SHCA_KUNIT_TEST=y CONFIG_FRAME_WARN=2048)
 
 lock "$out"
 "$VM/kbuild.sh" "$1" "$out" "${options[@]}" modules >&2 || die "the module does not build"

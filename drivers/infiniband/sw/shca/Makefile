@@ -3,6 +3,9 @@ obj-$(CONFIG_INFINIBAND_SHCA) += shca.o
 
 ccflags-y += -I$(src)
 
+# Feature tests for compat.h
+ccflags-y += $(if $(wildcard $(srctree)/include/rdma/iter.h),-DSHCA_HAS_RDMA_ITER_H)
+
 shca-y := main.o ifc.o mem.o reason.o
 
 shca-y += $(addprefix verbs/, ah.o context.o counters.o cq.o device.o event.o \
@@ -18,3 +21,6 @@ shca-y += $(addprefix transport/, completion.o engine.o execute.o receive.o \
 	requester.o responder.o wqe.o)
 
 shca-y += $(addprefix fabric/, port.o switch.o)
+
+shca-$(CONFIG_INFINIBAND_SHCA_KUNIT_TEST) += $(addprefix tests/, command_test.o fixture.o \
+	mem_test.o reason_test.o responder_test.o $(if $(CONFIG_X86_64),store_test.o))

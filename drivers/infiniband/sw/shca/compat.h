@@ -6,7 +6,7 @@
 #define SHCA_COMPAT_H
 
 /* The block iterator has left rdma/ib_umem.h, in some stable series too. */
-#if __has_include(<rdma/iter.h>)
+#ifdef SHCA_HAS_RDMA_ITER_H
 #include <rdma/iter.h>
 #endif
 

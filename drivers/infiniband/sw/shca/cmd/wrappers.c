@@ -58,8 +58,8 @@ int shca_cmd_query_port(struct shca_issuer by, u8 port, struct shca_hca_vport_co
 
 int shca_cmd_query_gid(struct shca_issuer by, u8 port, u16 index, union ib_gid *gid)
 {
-	size_t offset = MLX5_BYTE_OFF(query_hca_vport_gid_out, gid);
 	MAILBOX(in, query_hca_vport_gid_in);
+	size_t offset = MLX5_BYTE_OFF(query_hca_vport_gid_out, gid);
 
 	MLX5_SET(query_hca_vport_gid_in, in, port_num, port);
 	MLX5_SET(query_hca_vport_gid_in, in, gid_index, index);
@@ -69,9 +69,9 @@ int shca_cmd_query_gid(struct shca_issuer by, u8 port, u16 index, union ib_gid *
 
 int shca_cmd_query_pkey(struct shca_issuer by, u8 port, u16 index, u16 *pkey)
 {
-	size_t offset = MLX5_BYTE_OFF(query_hca_vport_pkey_out, pkey);
 	MAILBOX(in, query_hca_vport_pkey_in);
 	MAILBOX(entry, pkey);
+	size_t offset = MLX5_BYTE_OFF(query_hca_vport_pkey_out, pkey);
 	int err;
 
 	MLX5_SET(query_hca_vport_pkey_in, in, port_num, port);

@@ -121,7 +121,7 @@ static void write_entry(struct shca_cq *cq, const struct mlx5_cqe64 *cqe)
 	entry = shca_mem_at(&cq->ring, ((slot + 1) << cq->log_stride) - sizeof(*entry));
 
 	/* Some programs start from a zeroed ring, and take any change for an entry. */
-	WRITE_ONCE(entry->op_own, MLX5_CQE_INVALID << 4 | !owner);
+	WRITE_ONCE(entry->op_own, MLX5_CQE_INVALID << 4 | (owner ^ MLX5_CQE_OWNER_MASK));
 	/* Pairs with the program's read barrier, as does the release below. */
 	smp_wmb();
 	memcpy(entry, cqe, offsetof(struct mlx5_cqe64, op_own));
@@ -142,21 +142,12 @@ static bool fire(struct shca_cq *cq, bool is_due)
 	return is_due;
 }
 
-static bool overrun(struct shca_cq *cq)
-__releases(&cq->lock)
+static void announce_overrun(const struct shca_cq *cq)
 {
-	bool is_first = !cq->overrun;
-
-	cq->overrun = true;
-	spin_unlock(&cq->lock);
-
-	if (is_first) {
-		shca_report(&cq->obj.hca->log, SHCA_SYND_CQ_OVERRUN,
-			    "cq 0x%x: a completion found all %lu entries unpolled",
-			    cq->obj.id, BIT(cq->log_size));
-		shca_hca_raise(cq->obj.hca, shca_reason(SHCA_SYND_CQ_OVERRUN)->event, cq->obj.id);
-	}
-	return false;
+	shca_report(&cq->obj.hca->log, SHCA_SYND_CQ_OVERRUN,
+		    "cq 0x%x: a completion found all %lu entries unpolled",
+		    cq->obj.id, BIT(cq->log_size));
+	shca_hca_raise(cq->obj.hca, shca_reason(SHCA_SYND_CQ_OVERRUN)->event, cq->obj.id);
 }
 
 /* Adds a completion, or returns false if the CQ has overrun. */
@@ -165,8 +156,15 @@ bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, bool solicit
 	bool fired;
 
 	spin_lock(&cq->lock);
-	if (cq->overrun || is_full(cq))
-		return overrun(cq);
+	if (cq->overrun || is_full(cq)) {
+		bool is_first = !cq->overrun;
+
+		cq->overrun = true;
+		spin_unlock(&cq->lock);
+		if (is_first)
+			announce_overrun(cq);
+		return false;
+	}
 
 	write_entry(cq, cqe);
 	if (solicited)

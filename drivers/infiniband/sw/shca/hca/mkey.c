@@ -79,9 +79,9 @@ enum shca_syndrome shca_create_mkey(struct shca_command *cmd)
 }
 
 /* Local and remote keys fail in the same ways, each with its own syndromes. */
-static __printf(4, 5) __cold enum shca_syndrome
-deny(const struct shca_access *access, struct shca_why *why, enum shca_syndrome local,
-     const char *fmt, ...)
+__printf(4, 5) __cold
+static enum shca_syndrome deny(const struct shca_access *access, struct shca_why *why,
+			       enum shca_syndrome local, const char *fmt, ...)
 {
 	bool remote = access->right >= SHCA_REMOTE_READ;
 	va_list args;

@@ -8,8 +8,9 @@
 #include "hca/uar.h"
 
 /* The services are numbered as the context's "st" field numbers them. */
-static_assert((int)SHCA_RC == MLX5_QP_ST_RC && (int)SHCA_UC == MLX5_QP_ST_UC &&
-	      (int)SHCA_UD == MLX5_QP_ST_UD);
+static_assert((int)SHCA_RC - MLX5_QP_ST_RC == 0);
+static_assert((int)SHCA_UC - MLX5_QP_ST_UC == 0);
+static_assert((int)SHCA_UD - MLX5_QP_ST_UD == 0);
 
 static const struct shca_rule qpc_rules[] = {
 	SHCA_SUPPORTED(qpc, st, MLX5_QP_ST_UD),

@@ -69,15 +69,15 @@ struct shca_requester {
 	spinlock_t lock; /* see "Locking" in hca.h */
 	struct work_struct work;
 	struct hrtimer timer;
-	struct_group(progress,
-		     u32 psn;
-		     u32 sent;
-		     u32 poll_us;
-		     u16 head;
-		     u8 wait;
-		     u8 timeouts;
-		     u8 rnr_naks;
-	);
+
+	/* A reset clears all from here on. */
+	u32 psn;
+	u32 sent;
+	u32 poll_us;
+	u16 head;
+	u8 wait;
+	u8 timeouts;
+	u8 rnr_naks;
 };
 
 /**
@@ -101,23 +101,23 @@ struct shca_requester {
  */
 struct shca_responder {
 	spinlock_t lock; /* see "Locking" in hca.h */
-	struct_group(progress,
-		     u64 va;
-		     u64 atomic_result;
-		     u32 atomic_psn;
-		     u32 psn;
-		     u32 rkey;
-		     u32 dma_length;
-		     u32 received;
-		     u16 slot;
-		     u8 op;
-		     bool in_message;
-		     bool holds_recv;
-		     bool has_atomic;
-		     bool nak_sent;
-		     bool established;
-		     bool drained;
-	);
+
+	/* A reset clears all from here on. */
+	u64 va;
+	u64 atomic_result;
+	u32 atomic_psn;
+	u32 psn;
+	u32 rkey;
+	u32 dma_length;
+	u32 received;
+	u16 slot;
+	u8 op;
+	bool in_message;
+	bool holds_recv;
+	bool has_atomic;
+	bool nak_sent;
+	bool established;
+	bool drained;
 };
 
 /**

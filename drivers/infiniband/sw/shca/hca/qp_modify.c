@@ -157,8 +157,8 @@ void shca_qp_reset(struct shca_qp *qp)
 	qp->obj.hca->engine->entered(qp);
 
 	memset(&qp->attr, 0, sizeof(qp->attr));
-	memset(&qp->req.progress, 0, sizeof(qp->req.progress));
-	memset(&qp->resp.progress, 0, sizeof(qp->resp.progress));
+	memset_startat(&qp->req, 0, psn);
+	memset_startat(&qp->resp, 0, va);
 	qp->rq.taken = 0;
 }
 

@@ -47,13 +47,15 @@ enum shca_syndrome shca_query_srq(struct shca_command *cmd)
 	void *srqc = MLX5_ADDR_OF(query_srq_out, cmd->out, srq_context_entry);
 	struct shca_srq *srq = container_of(cmd->obj, struct shca_srq, obj);
 
-	guard(spinlock)(&srq->lock);
 	MLX5_SET(srqc, srqc, state, MLX5_SRQC_STATE_GOOD);
 	MLX5_SET(srqc, srqc, log_srq_size, ilog2(srq->rq.size));
 	MLX5_SET(srqc, srqc, log_rq_stride, srq->rq.log_stride - SHCA_LOG_MIN_STRIDE);
 	MLX5_SET(srqc, srqc, pd, srq->rq.pd->id);
+
+	spin_lock(&srq->lock);
 	MLX5_SET(srqc, srqc, lwm, srq->limit);
 	MLX5_SET(srqc, srqc, wqe_cnt, shca_rq_posted(&srq->rq));
+	spin_unlock(&srq->lock);
 	return 0;
 }
 
@@ -72,8 +74,9 @@ enum shca_syndrome shca_arm_srq(struct shca_command *cmd)
 		return shca_refuse(cmd, FIELD, "lwm %u is outside 0 to %u",
 				   limit, srq->rq.size - 1);
 
-	guard(spinlock)(&srq->lock);
+	spin_lock(&srq->lock);
 	srq->limit = limit;
+	spin_unlock(&srq->lock);
 	return 0;
 }
 
@@ -85,19 +88,21 @@ enum shca_syndrome shca_srq_take(struct shca_srq *srq, u16 *slot, struct shca_wh
 	bool is_low;
 	u16 left;
 
-	scoped_guard(spinlock, &srq->lock) {
-		if (shca_rq_take(rq, &left, why))
-			return why->syndrome;
-
-		/* Follow the link now: the library rewrites it once the entry completes. */
-		*slot = srq->head;
-		link = shca_mem_at(&rq->ring, *slot << rq->log_stride);
-		srq->head = be16_to_cpu(READ_ONCE(link->next_wqe_index)) & (rq->size - 1);
-
-		is_low = left < srq->limit;
-		if (is_low)
-			srq->limit = 0;
+	spin_lock(&srq->lock);
+	if (shca_rq_take(rq, &left, why)) {
+		spin_unlock(&srq->lock);
+		return why->syndrome;
 	}
+
+	/* Follow the link now: the library rewrites it once the entry completes. */
+	*slot = srq->head;
+	link = shca_mem_at(&rq->ring, *slot << rq->log_stride);
+	srq->head = be16_to_cpu(READ_ONCE(link->next_wqe_index)) & (rq->size - 1);
+
+	is_low = left < srq->limit;
+	if (is_low)
+		srq->limit = 0;
+	spin_unlock(&srq->lock);
 
 	if (is_low)
 		shca_hca_raise(srq->obj.hca, MLX5_EVENT_TYPE_SRQ_RQ_LIMIT, srq->obj.id);

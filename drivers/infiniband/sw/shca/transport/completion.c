@@ -136,8 +136,7 @@ void shca_flush_recvs(struct shca_qp *qp, int *budget)
 {
 	struct shca_why why __uninitialized;
 
-	guard(spinlock)(&qp->resp.lock);
-
+	spin_lock(&qp->resp.lock);
 	if (qp->resp.holds_recv)
 		shca_abort_recv(qp, SHCA_SYND_FLUSHED);
 	if (qp->srq && !qp->resp.drained)
@@ -146,4 +145,5 @@ void shca_flush_recvs(struct shca_qp *qp, int *budget)
 
 	for (; *budget > 0 && !qp->srq && !shca_recv_take(qp, &why); *budget -= SHCA_STEP_COST)
 		shca_abort_recv(qp, SHCA_SYND_FLUSHED);
+	spin_unlock(&qp->resp.lock);
 }

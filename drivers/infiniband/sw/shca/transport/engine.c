@@ -14,10 +14,10 @@ static void poll_recvs_later(struct shca_qp *qp, bool was_busy)
 
 	if (was_busy || !req->poll_us)
 		req->poll_us = MIN_POLL_US;
-	else if (hrtimer_is_queued(&req->timer))
-		return;
-	else
+	else if (!hrtimer_is_queued(&req->timer))
 		req->poll_us = min(2 * req->poll_us, MAX_POLL_US);
+	else
+		return;
 
 	hrtimer_start(&req->timer, req->poll_us * NSEC_PER_USEC, HRTIMER_MODE_REL);
 }
@@ -63,10 +63,11 @@ static void shca_qp_work(struct work_struct *work)
 {
 	struct shca_qp *qp = container_of(work, struct shca_qp, req.work);
 
-	guard(spinlock)(&qp->req.lock);
+	spin_lock(&qp->req.lock);
 	/* Going to the back of the queue lets other QPs, and the scheduler, in. */
 	if (run(qp) <= 0)
 		queue_work(shca_wq, work);
+	spin_unlock(&qp->req.lock);
 }
 
 static enum hrtimer_restart shca_qp_timer(struct hrtimer *timer)
@@ -75,18 +76,28 @@ static enum hrtimer_restart shca_qp_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+/* As run(), but a QP that has an owner is left alone, as if the budget were spent. */
+static int try_run(struct shca_qp *qp)
+{
+	int left;
+
+	if (!spin_trylock(&qp->req.lock))
+		return 0;
+
+	left = run(qp);
+	spin_unlock(&qp->req.lock);
+	return left;
+}
+
 static bool engine_ring(struct shca_qp *qp, bool polling)
 {
-	int left = 0;
+	int left;
 
 	if (!may_have_work(qp))
 		return false;
 
-	/* A doorbell never waits. The owner may be past its last look, so leave word. */
-	if (spin_trylock(&qp->req.lock)) {
-		left = run(qp);
-		spin_unlock(&qp->req.lock);
-	}
+	/* A doorbell never waits. An owner may be past its last look, so leave word. */
+	left = try_run(qp);
 	if (left <= 0 && !polling && may_have_work(qp))
 		queue_work(shca_wq, &qp->req.work);
 	return left < SHCA_BUDGET;

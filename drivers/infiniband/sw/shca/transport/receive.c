@@ -65,10 +65,11 @@ static enum shca_syndrome place_grh(const struct shca_sgl *sgl, const struct shc
 		.hop_limit = path->hop_limit,
 	};
 	const struct shca_span span = { .bytes = &grh, .length = sizeof(grh) };
+	const struct shca_cursor from = { .span = &span };
 
 	memcpy(&grh.sgid, &burst->sgid, sizeof(grh.sgid));
 	memcpy(&grh.dgid, &path->dgid, sizeof(grh.dgid));
-	return shca_scatter(sgl, 0, (struct shca_cursor) { .span = &span }, sizeof(grh), false, why);
+	return shca_scatter(sgl, 0, from, sizeof(grh), false, why);
 }
 
 /* Places the payload of @burst at @offset in the receive that is held. */

@@ -214,7 +214,8 @@ static enum shca_syndrome take_response(struct send *send, u32 length, struct sh
 				  BIT(response->log_mtu));
 
 	return shca_scatter(&wqe->sgl, qp->req.sent, from, length,
-			    qp->req.sent + length == wqe->length, &send->why) ?: advance(qp, length);
+			    qp->req.sent + length == wqe->length, &send->why) ?:
+	       advance(qp, length);
 }
 
 /* Whether @reply is the kind of answer, at the PSN, that the burst in flight can have. */
@@ -289,8 +290,9 @@ static noinline_for_stack enum shca_syndrome send_burst(struct send *send, u32 l
 
 static void fail_queue(struct send *send)
 {
-	guard(spinlock)(&send->qp->resp.lock);
+	spin_lock(&send->qp->resp.lock);
 	shca_qp_fail(send->qp, &send->why);
+	spin_unlock(&send->qp->resp.lock);
 }
 
 static void fail_wqe(struct send *send)
@@ -301,10 +303,12 @@ static void fail_wqe(struct send *send)
 		    qp->obj.id, qp->req.head, send->why.text);
 
 	/* Whoever sees the completion must find the new state. Only RC stops receiving. */
-	scoped_guard(spinlock, &qp->resp.lock)
-		if (qp->state == MLX5_QP_STATE_RTS)
-			shca_qp_set_state(qp, qp->service == SHCA_RC ? MLX5_QP_STATE_ERR :
-								       MLX5_QP_STATE_SQER);
+	spin_lock(&qp->resp.lock);
+	if (qp->state == MLX5_QP_STATE_RTS)
+		shca_qp_set_state(qp, qp->service == SHCA_RC ? MLX5_QP_STATE_ERR :
+							       MLX5_QP_STATE_SQER);
+	spin_unlock(&qp->resp.lock);
+
 	shca_complete_send(qp, &send->wqe, send->why.syndrome);
 }
 

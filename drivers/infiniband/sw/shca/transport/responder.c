@@ -23,7 +23,8 @@ static enum shca_syndrome admit(const struct shca_qp *qp, const struct shca_burs
 				  shca_qp_state_name(qp->state));
 	if (burst->service != qp->service)
 		return shca_blame(why, SHCA_SYND_WRONG_SERVICE, "the packet is %s and the QP is %s",
-				  shca_service_name(burst->service), shca_service_name(qp->service));
+				  shca_service_name(burst->service),
+				  shca_service_name(qp->service));
 	if (!shca_pkeys_match(burst->pkey, pkey))
 		return shca_blame(why, SHCA_SYND_WRONG_PKEY, "P_Key 0x%x does not match 0x%x",
 				  burst->pkey, pkey);
@@ -171,8 +172,6 @@ static bool respond(struct shca_qp *qp, const struct shca_burst *burst, struct s
 	struct shca_why why __uninitialized;
 	enum shca_syndrome syndrome;
 
-	guard(spinlock)(&qp->resp.lock);
-
 	if (admit(qp, burst, &why)) {
 		report_drop(qp, burst, &why);
 		return false;
@@ -208,7 +207,9 @@ bool shca_responder_receive(struct shca_port *port, const struct shca_burst *bur
 		return false;
 	}
 
+	spin_lock(&qp->resp.lock);
 	replied = respond(qp, burst, reply);
+	spin_unlock(&qp->resp.lock);
 	shca_obj_put(&qp->obj);
 	return replied;
 }

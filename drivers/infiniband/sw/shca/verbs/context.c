@@ -95,8 +95,7 @@ static void update_clock_info(struct shca_ib_dev *dev)
 	struct mlx5_ib_clock_info *info = page_address(dev->clock_page);
 	ktime_t now = ktime_get();
 
-	guard(spinlock)(&dev->clock_lock);
-
+	spin_lock(&dev->clock_lock);
 	WRITE_ONCE(info->sign, info->sign + MLX5_IB_CLOCK_INFO_KERNEL_UPDATING);
 	/* Pairs with the reader's second look at the count. */
 	smp_wmb();
@@ -107,6 +106,7 @@ static void update_clock_info(struct shca_ib_dev *dev)
 	info->overflow_period = S64_MAX;
 	/* Pairs with its first. */
 	smp_store_release(&info->sign, info->sign + MLX5_IB_CLOCK_INFO_KERNEL_UPDATING);
+	spin_unlock(&dev->clock_lock);
 }
 
 static int map_clock_info(struct shca_ib_dev *dev, struct vm_area_struct *vma)
@@ -135,8 +135,8 @@ static int shca_ib_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vm
 	if (offset == shca_ib_mmap_offset(SHCA_MMAP_UAR, index) &&
 	    !shca_hca_map_uar(dev->hca, to_scontext(ibcontext)->uid, index, vma))
 		return 0;
-	return shca_ib_refuse(&dev->ibdev, -EINVAL, "mmap: the context has nothing at offset 0x%llx",
-			      offset);
+	return shca_ib_refuse(&dev->ibdev, -EINVAL,
+			      "mmap: the context has nothing at offset 0x%llx", offset);
 }
 
 const struct ib_device_ops shca_ib_context_ops = {

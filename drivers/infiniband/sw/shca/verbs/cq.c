@@ -15,7 +15,8 @@ static int check_request(struct ib_device *ibdev, const struct ib_cq_init_attr *
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
 				      "create_cq: mlx5 flags 0x%x or compression %u are not supported",
 				      req->flags, req->cqe_comp_en);
-	if (req->cqe_size != sizeof(struct mlx5_cqe64) && req->cqe_size != sizeof(struct mlx5_cqe128))
+	if (req->cqe_size != sizeof(struct mlx5_cqe64) &&
+	    req->cqe_size != sizeof(struct mlx5_cqe128))
 		return shca_ib_refuse(ibdev, -EINVAL, "create_cq: cqe_size %u is not 64 or 128",
 				      req->cqe_size);
 	if (attr->cqe > ibdev->attrs.max_cqe)

@@ -41,7 +41,8 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 		.max_sge_rd = SHCA_MAX_SGE,
 		.max_qp_init_rd_atom = BIT(SHCA_CAP(dev, log_max_ra_req_qp)),
 		.max_qp_rd_atom = BIT(SHCA_CAP(dev, log_max_ra_res_qp)),
-		.max_res_rd_atom = BIT(SHCA_CAP(dev, log_max_ra_res_qp) + SHCA_CAP(dev, log_max_qp)),
+		.max_res_rd_atom = BIT(SHCA_CAP(dev, log_max_ra_res_qp) +
+				       SHCA_CAP(dev, log_max_qp)),
 		.atomic_cap = SHCA_CAP(dev, atomic) ? IB_ATOMIC_HCA : IB_ATOMIC_NONE,
 		.max_srq = BIT(SHCA_CAP(dev, log_max_srq)),
 		.max_srq_wr = BIT(SHCA_CAP(dev, log_max_srq_sz)) - 1,

@@ -4,7 +4,7 @@
  */
 #include "verbs/verbs.h"
 
-#define UNSUPPORTED_ATTRS	(IB_QP_ALT_PATH | IB_QP_EN_SQD_ASYNC_NOTIFY | ~IB_QP_ATTR_STANDARD_BITS)
+#define UNSUPPORTED_ATTRS	(IB_QP_ALT_PATH | ~IB_QP_ATTR_STANDARD_BITS)
 #define RIGHTS			(MLX5_QP_OPTPAR_RRE | MLX5_QP_OPTPAR_RWE | MLX5_QP_OPTPAR_RAE)
 
 static const struct {
@@ -198,7 +198,8 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
 		return shca_ib_refuse(ibqp->device, -EOPNOTSUPP,
-				      "modify_qp 0x%x: mlx5 options are not supported", ibqp->qp_num);
+				      "modify_qp 0x%x: mlx5 options are not supported",
+				      ibqp->qp_num);
 
 	guard(mutex)(&qp->lock);
 
@@ -219,7 +220,8 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	memset(&qpc, 0, sizeof(qpc));
 	set_context(&qpc, to_sdev(ibqp->device), attr, &asked);
-	err = shca_cmd_modify_qp(by, opcode_of(from, to), ibqp->qp_num, optional_fields(mask), &qpc);
+	err = shca_cmd_modify_qp(by, opcode_of(from, to), ibqp->qp_num, optional_fields(mask),
+				 &qpc);
 	if (!err)
 		qp->asked = asked;
 	return err;

@@ -21,11 +21,12 @@ static int uar_cleanup(struct ib_uobject *uobject, enum rdma_remove_reason why,
 /* Stores are trapped or polled, so write-combining and uncached UARs are the same. */
 static int UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundle *attrs)
 {
-	struct ib_uobject *uobject = uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE);
 	u32 type, index, length = PAGE_SIZE;
+	struct ib_uobject *uobject;
 	u64 offset;
 	int err;
 
+	uobject = uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE);
 	err = uverbs_get_const(&type, attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_TYPE);
 	if (err)
 		return err;

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * An adapter for unit tests.
+ */
+#include "fabric/switch.h"
+#include "tests/fixture.h"
+#include "transport/transport.h"
+
+/* Offsets in the fixture's memory, which begins with the data */
+#define CQ_OFFSET	FIXTURE_DATA_SIZE
+#define RINGS_OFFSET	(CQ_OFFSET + PAGE_SIZE)
+#define RECORDS_OFFSET	(RINGS_OFFSET + PAGE_SIZE)
+#define MEMORY_SIZE	(RECORDS_OFFSET + PAGE_SIZE)
+
+#define LOG_QUEUE_SIZE	4
+
+struct linear_pages {
+	struct shca_pages pages;
+	unsigned long address;
+};
+
+static u64 next_page(struct shca_pages *pages)
+{
+	struct linear_pages *linear = container_of(pages, struct linear_pages, pages);
+
+	linear->address += PAGE_SIZE;
+	return linear->address - PAGE_SIZE;
+}
+
+u32 shca_fixture_umem(struct kunit *test, void *start, u64 length, bool writable)
+{
+	struct shca_fixture *f = test->priv;
+	struct linear_pages linear = {
+		.pages = {
+			.next = next_page,
+			.count = PFN_UP(offset_in_page(start) + length),
+			.offset = offset_in_page(start),
+			.length = length,
+			.shift = PAGE_SHIFT,
+			.writable = writable,
+		},
+		.address = (unsigned long)start & PAGE_MASK,
+	};
+	u32 id;
+
+	KUNIT_ASSERT_EQ(test, shca_cmd_create_umem(f->by, &linear.pages, &id), 0);
+	return id;
+}
+
+static void create_cq(struct kunit *test, struct shca_fixture *f)
+{
+	const struct shca_queue_mem mem = { CQ_OFFSET, RECORDS_OFFSET, f->umem, f->umem };
+	struct shca_cqc cqc = {};
+
+	MLX5_SET(cqc, &cqc, log_cq_size, LOG_QUEUE_SIZE);
+	MLX5_SET(cqc, &cqc, uar_page, f->uar);
+	KUNIT_ASSERT_EQ(test, shca_cmd_create_cq(f->by, &cqc, &mem, &f->cqn), 0);
+}
+
+static void create_key(struct kunit *test, struct shca_fixture *f)
+{
+	struct shca_mkc mkc = {};
+	u32 index;
+
+	MLX5_SET(mkc, &mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT);
+	MLX5_SET(mkc, &mkc, pd, f->pdn);
+	MLX5_SET64(mkc, &mkc, start_addr, FIXTURE_IOVA);
+	MLX5_SET64(mkc, &mkc, len, FIXTURE_DATA_SIZE);
+	MLX5_SET(mkc, &mkc, lr, 1);
+	MLX5_SET(mkc, &mkc, lw, 1);
+	MLX5_SET(mkc, &mkc, rr, 1);
+	MLX5_SET(mkc, &mkc, rw, 1);
+	MLX5_SET(mkc, &mkc, a, 1);
+	KUNIT_ASSERT_EQ(test, shca_cmd_create_mkey(f->by, &mkc, f->umem, &index), 0);
+	f->key = FIELD_PREP(SHCA_KEY_INDEX, index);
+}
+
+/* A QP in RTR that expects @psn from the adapter's own LID, and grants everything. */
+u32 shca_fixture_qp(struct kunit *test, u8 service, u8 mtu, u32 psn)
+{
+	struct shca_fixture *f = test->priv;
+	const struct shca_queue_mem mem = { RINGS_OFFSET, RECORDS_OFFSET + 8, f->umem, f->umem };
+	struct shca_qpc qpc = {};
+	u32 qpn;
+
+	MLX5_SET(qpc, &qpc, st, service);
+	MLX5_SET(qpc, &qpc, pd, f->pdn);
+	MLX5_SET(qpc, &qpc, uar_page, f->uar);
+	MLX5_SET(qpc, &qpc, cqn_snd, f->cqn);
+	MLX5_SET(qpc, &qpc, cqn_rcv, f->cqn);
+	MLX5_SET(qpc, &qpc, log_rq_size, LOG_QUEUE_SIZE);
+	MLX5_SET(qpc, &qpc, log_sq_size, LOG_QUEUE_SIZE);
+	MLX5_SET(qpc, &qpc, primary_address_path.vhca_port_num, 1);
+	MLX5_SET(qpc, &qpc, primary_address_path.rlid, f->by.hca->port.lid);
+	MLX5_SET(qpc, &qpc, rre, 1);
+	MLX5_SET(qpc, &qpc, rwe, 1);
+	MLX5_SET(qpc, &qpc, rae, 1);
+	MLX5_SET(qpc, &qpc, mtu, mtu);
+	MLX5_SET(qpc, &qpc, next_rcv_psn, psn);
+
+	KUNIT_ASSERT_EQ(test, shca_cmd_create_qp(f->by, &qpc, &mem, &qpn), 0);
+	KUNIT_ASSERT_EQ(test, shca_cmd_modify_qp(f->by, MLX5_CMD_OP_RST2INIT_QP, qpn, 0, &qpc), 0);
+	KUNIT_ASSERT_EQ(test, shca_cmd_modify_qp(f->by, MLX5_CMD_OP_INIT2RTR_QP, qpn, 0, &qpc), 0);
+	return qpn;
+}
+
+unsigned long shca_fixture_count(struct kunit *test, enum shca_syndrome syndrome)
+{
+	struct shca_fixture *f = test->priv;
+
+	return atomic_long_read(&f->by.hca->log.counts[shca_reason(syndrome) - shca_reasons]);
+}
+
+static void note_event(void *listener, const struct mlx5_eqe *eqe)
+{
+	struct shca_fixture *f = listener;
+
+	f->last_event = eqe->type;
+}
+
+int shca_fixture_init(struct kunit *test)
+{
+	struct shca_fixture *f = kunit_kzalloc(test, sizeof(*f), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, f);
+	/* A power of two, so that it is aligned to pages */
+	f->data = kunit_kzalloc(test, roundup_pow_of_two(MEMORY_SIZE), GFP_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(test, f->data);
+	f->cqes = (void *)f->data + CQ_OFFSET;
+	f->rings = f->data + RINGS_OFFSET;
+	f->records = (void *)f->data + RECORDS_OFFSET;
+
+	/* On the last cable of the switch, which no real adapter gets */
+	f->by.hca = shca_hca_create(SHCA_SWITCH_PORTS - 1, &shca_transport);
+	KUNIT_ASSERT_NOT_NULL(test, f->by.hca);
+	shca_hca_listen(f->by.hca, note_event, f);
+	test->priv = f;
+
+	KUNIT_ASSERT_EQ(test, shca_cmd_create_uctx(f->by, &f->by.uid), 0);
+	KUNIT_ASSERT_EQ(test, shca_cmd_alloc(f->by, MLX5_CMD_OP_ALLOC_PD, &f->pdn), 0);
+	KUNIT_ASSERT_EQ(test, shca_cmd_alloc(f->by, MLX5_CMD_OP_ALLOC_UAR, &f->uar), 0);
+	f->umem = shca_fixture_umem(test, f->data, MEMORY_SIZE, true);
+	create_cq(test, f);
+	create_key(test, f);
+	return 0;
+}
+
+static bool destroy_unused(struct shca_hca *hca)
+{
+	bool progress = false;
+	struct shca_obj *obj;
+	unsigned long id;
+	int type;
+
+	guard(mutex)(&hca->lock);
+	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++) {
+		xa_for_each(&hca->tables[type].objects, id, obj) {
+			if (!obj->users) {
+				shca_obj_destroy(obj);
+				progress = true;
+			}
+		}
+	}
+	return progress;
+}
+
+void shca_fixture_exit(struct kunit *test)
+{
+	struct shca_fixture *f = test->priv;
+
+	if (!f)
+		return;
+
+	while (destroy_unused(f->by.hca))
+		;
+	shca_hca_destroy(f->by.hca);
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The decoder of x86-64 stores. The bytes are what GNU as makes of each name.
+ */
+#include <kunit/test.h>
+
+#include "hca/store.h"
+
+#define CODE(...)	.code = (const u8 *)__VA_ARGS__, .length = sizeof(__VA_ARGS__) - 1
+
+struct instruction {
+	const char *name;
+	const u8 *code;
+	u8 length;
+	s8 source;
+};
+
+static const struct instruction stores[] = {
+	{ "mov %rax,(%rdx)", CODE("\x48\x89\x02"), 0 },
+	{ "mov %rcx,0x20(%rax)", CODE("\x48\x89\x48\x20"), 1 },
+	{ "mov %r15,0x800(%r12)", CODE("\x4d\x89\xbc\x24\x00\x08\x00\x00"), 15 },
+	{ "mov %r8,(%rax,%rdx,1)", CODE("\x4c\x89\x04\x10"), 8 },
+	{ "mov %rsi,0x0(%r13)", CODE("\x49\x89\x75\x00"), 6 },
+	{ "mov %rdi,0x10(,%rax,8)", CODE("\x48\x89\x3c\xc5\x10\x00\x00\x00"), 7 },
+	{ "mov %rbx,0x10(%rip)", CODE("\x48\x89\x1d\x10\x00\x00\x00"), 3 },
+	{ "mov %rbp,%fs:(%eax)", CODE("\x64\x67\x48\x89\x28"), 5 },
+	{ "movnti %r9,(%rax)", CODE("\x4c\x0f\xc3\x08"), 9 },
+	{ "mov %eax,(%rdx)", CODE("\x89\x02"), -1 },
+	{ "mov %ax,(%rdx)", CODE("\x66\x89\x02"), -1 },
+	{ "mov %al,(%rdx)", CODE("\x88\x02"), -1 },
+	{ "movb $1,(%rax)", CODE("\xc6\x00\x01"), -1 },
+	{ "movw $1,(%rax)", CODE("\x66\xc7\x00\x01\x00"), -1 },
+	{ "movl $1,4(%rax)", CODE("\xc7\x40\x04\x01\x00\x00\x00"), -1 },
+	{ "movq $1,(%rax)", CODE("\x48\xc7\x00\x01\x00\x00\x00"), -1 },
+	{ "movbe %rax,(%rdx)", CODE("\x48\x0f\x38\xf1\x02"), -1 },
+	{ "movups %xmm0,0x10(%rax)", CODE("\x0f\x11\x40\x10"), -1 },
+	{ "movaps %xmm9,(%rax)", CODE("\x44\x0f\x29\x08"), -1 },
+	{ "movdqa %xmm1,(%rax)", CODE("\x66\x0f\x7f\x08"), -1 },
+	{ "movdqu %xmm1,(%r8)", CODE("\xf3\x41\x0f\x7f\x08"), -1 },
+	{ "movq %xmm0,(%rax)", CODE("\x66\x0f\xd6\x00"), -1 },
+	{ "movsd %xmm0,(%rax)", CODE("\xf2\x0f\x11\x00"), -1 },
+	{ "movntdq %xmm0,(%rax)", CODE("\x66\x0f\xe7\x00"), -1 },
+	{ "vmovdqu %ymm0,0x20(%rax)", CODE("\xc5\xfe\x7f\x40\x20"), -1 },
+	{ "vmovups %ymm8,(%r9)", CODE("\xc4\x41\x7c\x11\x01"), -1 },
+	{ "vmovdqu64 %zmm0,0x40(%rax)", CODE("\x62\xf1\xfe\x48\x7f\x40\x01"), -1 },
+};
+
+static const struct instruction others[] = {
+	{ "mov (%rax),%rdx", CODE("\x48\x8b\x10") },
+	{ "mov %rax,%rdx", CODE("\x48\x89\xc2") },
+	{ "xchg %rax,(%rdx)", CODE("\x48\x87\x02") },
+	{ "lock add %rax,(%rdx)", CODE("\xf0\x48\x01\x02") },
+	{ "rep movsb", CODE("\xf3\xa4") },
+	{ "push %rax", CODE("\x50") },
+	{ "movups (%rax),%xmm0", CODE("\x0f\x10\x00") },
+	{ "movq (%rax),%xmm0", CODE("\xf3\x0f\x7e\x00") },
+	{ "movq %mm0,(%rax)", CODE("\x0f\x7f\x00") },
+	{ "vmovdqu (%rax),%ymm0", CODE("\xc5\xfe\x6f\x00") },
+	{ "vextracti128 $1,%ymm0,(%rax)", CODE("\xc4\xe3\x7d\x39\x00\x01") },
+	{ "movdir64b (%rax),%rdx", CODE("\x66\x0f\x38\xf8\x10") },
+	{ "crc32l (%rax),%edx", CODE("\xf2\x0f\x38\xf1\x10") },
+	{ "16 bytes", CODE("\x66\x66\x66\x66\x66\x66\x66\x66\x66\x66\x66\x66\x66\x48\x89\x02") },
+};
+
+KUNIT_ARRAY_PARAM_DESC(store, stores, name);
+KUNIT_ARRAY_PARAM_DESC(other, others, name);
+
+static void store_is_measured(struct kunit *test)
+{
+	const struct instruction *store = test->param_value;
+	struct shca_x86_store insn;
+	unsigned int size;
+	u8 code[15];
+
+	memset(code, 0xff, sizeof(code));
+	memcpy(code, store->code, store->length);
+	KUNIT_ASSERT_TRUE(test, shca_x86_decode(code, sizeof(code), &insn));
+	KUNIT_EXPECT_EQ(test, insn.length, store->length);
+	KUNIT_EXPECT_EQ(test, insn.source, store->source);
+
+	KUNIT_EXPECT_TRUE(test, shca_x86_decode(code, store->length, &insn));
+	for (size = 0; size < store->length; size++)
+		KUNIT_EXPECT_FALSE_MSG(test, shca_x86_decode(code, size, &insn), "cut at %u", size);
+}
+
+static void other_is_left_to_the_cpu(struct kunit *test)
+{
+	const struct instruction *other = test->param_value;
+	struct shca_x86_store insn;
+	u8 code[32] = {};
+
+	memcpy(code, other->code, other->length);
+	KUNIT_EXPECT_FALSE(test, shca_x86_decode(code, sizeof(code), &insn));
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE_PARAM(store_is_measured, store_gen_params),
+	KUNIT_CASE_PARAM(other_is_left_to_the_cpu, other_gen_params),
+	{}
+};
+
+static struct kunit_suite suite = {
+	.name = "shca_store",
+	.test_cases = cases,
+};
+
+kunit_test_suite(suite);
