@@ -41,7 +41,32 @@ run_sparse() {
 	[[ -z $unchecked ]] || die "sparse did not see: $unchecked"
 }
 
+# only_includes LAYER PATTERN: the layer's headers, besides those that all share.
+only_includes() {
+	! grep -rnE '^#include "[a-z]+/' "$DRIVER/$1" | grep -vE "#include \"($2)"
+}
+
+layers_call_downwards() {
+	only_includes verbs 'verbs/|cmd/' && only_includes cmd 'cmd/|hca/bus.h' &&
+		only_includes transport 'transport/|hca/|fabric/' &&
+		only_includes hca 'hca/|fabric/' && only_includes fabric fabric/
+}
+
+manual_tables_are_current() {
+	local fresh table status=0
+
+	fresh=$(mktemp -d)
+	"$TESTING/manual-tables.sh" "$fresh"
+	for table in "$fresh"/*; do
+		diff -u "Documentation/infiniband/shca/${table##*/}" "$table" || status=1
+	done
+	rm -r "$fresh"
+	((status == 0)) || die "run tools/testing/manual-tables.sh"
+}
+
 cd "$TOP"
+check lint/layers layers_call_downwards
+check lint/manual_tables manual_tables_are_current
 check lint/checkpatch run_checkpatch
 check lint/shellcheck run_shellcheck
 check lint/sparse run_sparse

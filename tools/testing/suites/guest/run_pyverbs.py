@@ -144,6 +144,8 @@ def main() -> None:
     # After a skip, the cycle collector frees pyverbs objects in an order that crashes.
     gc.disable()
     sys.stdout.reconfigure(line_buffering=True)
+    # The tests of huge pages skip unless they find some.
+    Path("/proc/sys/vm/nr_hugepages").write_text("16\n")
     device, list_path = sys.argv[1:]
     expectations = read_list(Path(list_path))
     tests = load_tests(device)

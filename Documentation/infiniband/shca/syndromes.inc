@@ -1,0 +1,172 @@
+.. SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+.. Made from shca-abi.h by tools/testing/manual-tables.sh.
+
+.. list-table::
+   :header-rows: 1
+   :widths: 1 2 7
+
+   * - Number
+     - Name
+     - Meaning
+   * - 0x001
+     - ``flushed``
+     - The queue was in error already. Counted, never traced.
+   * - 0x002
+     - ``wqe_opcode``
+     - The opcode is unknown, or not one for this kind of QP.
+   * - 0x003
+     - ``wqe_format``
+     - The segments of a work request do not fit its size.
+   * - 0x004
+     - ``wqe_length``
+     - The message is longer than the QP can send, or the buffer of an atomic operation is not 8 bytes.
+   * - 0x005
+     - ``wqe_address``
+     - An address vector names a GID that the port lacks.
+   * - 0x006
+     - ``doorbell_record``
+     - A doorbell record announces more work requests than its ring holds.
+   * - 0x010
+     - ``lkey_unknown``
+     - No memory region has this local key.
+   * - 0x011
+     - ``lkey_pd``
+     - The local key belongs to another protection domain.
+   * - 0x012
+     - ``lkey_rights``
+     - The local key does not allow the access.
+   * - 0x013
+     - ``lkey_bounds``
+     - The buffer is not wholly inside the local key.
+   * - 0x018
+     - ``rkey_unknown``
+     - No memory region has this remote key.
+   * - 0x019
+     - ``rkey_pd``
+     - The remote key belongs to another protection domain.
+   * - 0x01a
+     - ``rkey_rights``
+     - The remote key does not allow the access.
+   * - 0x01b
+     - ``rkey_bounds``
+     - The range is not wholly inside the remote key.
+   * - 0x020
+     - ``recv_too_short``
+     - The message is longer than the posted receive.
+   * - 0x021
+     - ``recv_empty``
+     - A message arrived and no receive was posted.
+   * - 0x022
+     - ``qp_rights``
+     - The responder's access flags forbid the operation.
+   * - 0x023
+     - ``atomic_align``
+     - The target of an atomic is not 8-byte aligned.
+   * - 0x024
+     - ``packet_length``
+     - A packet does not fit the responder's path MTU or the length that its message announced.
+   * - 0x025
+     - ``packet_order``
+     - A packet continues a message that was not begun, or begins one inside another.
+   * - 0x030
+     - ``retry_exceeded``
+     - The responder never answered. The drops traced before this reason say why.
+   * - 0x031
+     - ``rnr_exceeded``
+     - The responder still had no receive at the last retry.
+   * - 0x032
+     - ``nak_invalid``
+     - The responder refused the request as invalid.
+   * - 0x033
+     - ``nak_access``
+     - The responder refused access to its memory.
+   * - 0x034
+     - ``nak_operation``
+     - The responder failed on its own receive.
+   * - 0x035
+     - ``bad_response``
+     - The response does not fit the request.
+   * - 0x040
+     - ``no_route``
+     - The switch has no route to the destination LID.
+   * - 0x041
+     - ``no_qp``
+     - The destination has no QP of that number.
+   * - 0x042
+     - ``qp_state``
+     - The destination QP is in a state that cannot receive.
+   * - 0x043
+     - ``wrong_service``
+     - The two QPs are of different kinds.
+   * - 0x044
+     - ``wrong_source``
+     - The destination QP is connected to another LID.
+   * - 0x045
+     - ``wrong_gid``
+     - The destination port does not have the packet's GID.
+   * - 0x046
+     - ``wrong_pkey``
+     - The two ends share no partition.
+   * - 0x047
+     - ``wrong_qkey``
+     - The Q_Key is not that of the destination QP.
+   * - 0x048
+     - ``psn_ahead``
+     - The PSN is later than the responder expects.
+   * - 0x049
+     - ``psn_duplicate``
+     - The PSN is earlier than the responder expects.
+   * - 0x04a
+     - ``stray_reply``
+     - A reply answers nothing that its receiver has sent.
+   * - 0x060
+     - ``cq_overrun``
+     - A completion found its CQ full.
+   * - 0x061
+     - ``cq_broken``
+     - A QP lost a completion to a CQ that has overrun.
+   * - 0x100
+     - ``cmd_opcode``
+     - The device has no such command.
+   * - 0x101
+     - ``cmd_in_length``
+     - The input mailbox is too short for the command.
+   * - 0x102
+     - ``cmd_out_length``
+     - The output mailbox is too short for the reply.
+   * - 0x103
+     - ``cmd_field``
+     - A field holds a value outside its range.
+   * - 0x104
+     - ``cmd_unsupported``
+     - A field asks for a feature that the device lacks.
+   * - 0x105
+     - ``cmd_no_object``
+     - The context has no object of that number.
+   * - 0x106
+     - ``cmd_busy``
+     - Other objects still use the object.
+   * - 0x107
+     - ``cmd_qp_state``
+     - The transition does not start from the QP's state.
+   * - 0x108
+     - ``cmd_limit``
+     - The table of such objects is full.
+   * - 0x109
+     - ``cmd_no_memory``
+     - Kernel memory ran out.
+   * - 0x10a
+     - ``cmd_umem_range``
+     - A ring, record or key is misaligned in its registered memory, or reaches beyond it.
+   * - 0x10b
+     - ``cmd_umem_read_only``
+     - The device would have to write to memory that is registered for reading.
+   * - 0x200
+     - ``verb_invalid``
+     - An argument of a verb is outside its range.
+   * - 0x201
+     - ``verb_unsupported``
+     - A verb asks for a feature that the device lacks.
+   * - 0x202
+     - ``verb_pin``
+     - Memory could not be pinned: it is not mapped, not writable, or over RLIMIT_MEMLOCK.
