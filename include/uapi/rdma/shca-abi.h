@@ -58,8 +58,10 @@
  * @SHCA_SYND_CQ_OVERRUN: A completion found its CQ full.
  * @SHCA_SYND_CQ_BROKEN: A QP lost a completion to a CQ that has overrun.
  * @SHCA_SYND_CMD_OPCODE: The device has no such command.
- * @SHCA_SYND_CMD_IN_LENGTH: The input mailbox is too short for the command.
- * @SHCA_SYND_CMD_OUT_LENGTH: The output mailbox is too short for the reply.
+ * @SHCA_SYND_CMD_IN_LENGTH: The input mailbox is too short or too long for the
+ *	command.
+ * @SHCA_SYND_CMD_OUT_LENGTH: The output mailbox is too short for the reply, or
+ *	longer than any can be.
  * @SHCA_SYND_CMD_FIELD: A field holds a value outside its range.
  * @SHCA_SYND_CMD_UNSUPPORTED: A field asks for a feature that the device lacks.
  * @SHCA_SYND_CMD_NO_OBJECT: The context has no object of that number.
@@ -71,6 +73,12 @@
  *	registered memory, or reaches beyond it.
  * @SHCA_SYND_CMD_UMEM_READ_ONLY: The device would have to write to memory that
  *	is registered for reading.
+ * @SHCA_SYND_CMD_METHOD: The command cannot be issued by this DEVX call.
+ * @SHCA_SYND_CMD_HANDLE: The command names another object than its handle does.
+ * @SHCA_SYND_CMD_UID: The command carries the uid of another context.
+ * @SHCA_SYND_CMD_PHYSICAL: The command names memory by physical addresses.
+ * @SHCA_SYND_CMD_EXISTS: An object with that key exists already.
+ * @SHCA_SYND_CMD_STATE: The object is not in the state that the command needs.
  * @SHCA_SYND_VERB_INVALID: An argument of a verb is outside its range.
  * @SHCA_SYND_VERB_UNSUPPORTED: A verb asks for a feature that the device lacks.
  * @SHCA_SYND_VERB_PIN: Memory could not be pinned: it is not mapped, not
@@ -140,6 +148,12 @@ enum shca_syndrome {
 	SHCA_SYND_CMD_NO_MEMORY		= 0x109,
 	SHCA_SYND_CMD_UMEM_RANGE	= 0x10a,
 	SHCA_SYND_CMD_UMEM_READ_ONLY	= 0x10b,
+	SHCA_SYND_CMD_METHOD		= 0x10c,
+	SHCA_SYND_CMD_HANDLE		= 0x10d,
+	SHCA_SYND_CMD_UID		= 0x10e,
+	SHCA_SYND_CMD_PHYSICAL		= 0x10f,
+	SHCA_SYND_CMD_EXISTS		= 0x110,
+	SHCA_SYND_CMD_STATE		= 0x111,
 
 	SHCA_SYND_VERB_INVALID		= 0x200,
 	SHCA_SYND_VERB_UNSUPPORTED	= 0x201,

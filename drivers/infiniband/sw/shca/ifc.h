@@ -13,6 +13,10 @@
 /* Numbers of QPs and other objects, PSNs and CQ indices all have 24 bits. */
 #define SHCA_24_BITS		GENMASK(23, 0)
 
+/* Stock programs look for this vendor; the board id says what it really is. */
+#define SHCA_VENDOR_OUI		0x02c9
+#define SHCA_BOARD_ID		"SHCA_SOFTWARE"
+
 #define SHCA_MAX_SGE		30
 #define SHCA_MAX_SEND_WQE_SIZE	(MLX5_WQE_CTRL_DS_MASK * MLX5_SEND_WQE_DS)
 #define SHCA_MAX_RECV_WQE_SIZE	512
@@ -36,6 +40,9 @@
 #define SHCA_KEY_INDEX		GENMASK(31, 8)
 #define SHCA_KEY_TAG		GENMASK(7, 0)
 
+/* The number of the event queue behind a completion vector */
+#define SHCA_FIRST_EQN		1
+
 enum shca_obj_type {
 	SHCA_OBJ_UCTX,
 	SHCA_OBJ_UAR,
@@ -45,6 +52,28 @@ enum shca_obj_type {
 	SHCA_OBJ_CQ,
 	SHCA_OBJ_SRQ,
 	SHCA_OBJ_QP,
+	SHCA_OBJ_XRC_SRQ,
+	SHCA_OBJ_XRQ,
+	SHCA_OBJ_DCT,
+	SHCA_OBJ_XRCD,
+	SHCA_OBJ_RESERVED_QPN,
+	SHCA_OBJ_MCG,
+	SHCA_OBJ_Q_COUNTER,
+	SHCA_OBJ_TRANSPORT_DOMAIN,
+	SHCA_OBJ_TIS,
+	SHCA_OBJ_SQ,
+	SHCA_OBJ_RQ,
+	SHCA_OBJ_RQT,
+	SHCA_OBJ_TIR,
+	SHCA_OBJ_FLOW_TABLE,
+	SHCA_OBJ_FLOW_GROUP,
+	SHCA_OBJ_FLOW_ENTRY,
+	SHCA_OBJ_FLOW_COUNTER,
+	SHCA_OBJ_REFORMAT,
+	SHCA_OBJ_MODIFY_HEADER,
+	SHCA_OBJ_SCHED_ELEMENT,
+	SHCA_OBJ_VXLAN_PORT,
+	SHCA_OBJ_L2_ENTRY,
 	SHCA_NUM_OBJ_TYPES
 };
 
@@ -102,11 +131,24 @@ struct mlx5_ifc_shca_query_stats_out_bits {
 
 /*
  * Over create_umem_in. The exact length is ours: the first and last of a list
- * of huge pages need not be pinned whole.
+ * of huge pages need not be pinned whole. So is @keys_write: memory can be pinned
+ * for writing, to hold a CQ's record, without its owner having granted that to keys.
  */
 struct mlx5_ifc_shca_umem_in_bits {
 	u8 reserved_at_0[0x80];
 	u8 length[0x40];
+
+	u8 keys_write[0x1];
+	u8 reserved_at_c1[0x3f];
+};
+
+#define SHCA_OBJ_TYPE_RESERVED_QPN	0x2c
+
+/* Over cmd_hca_cap_2 */
+struct mlx5_ifc_shca_hca_cap_2_bits {
+	u8 reserved_at_0[0x93];
+	u8 log_reserved_qpn_granularity[0x5];
+	u8 reserved_at_98[0x8];
 };
 
 /* Over create_mkey_in */
@@ -130,7 +172,7 @@ struct shca_queue_mem {
 	u32 record_umem;
 };
 
-void shca_queue_mem_get(enum shca_obj_type type, const void *in, struct shca_queue_mem *mem);
-void shca_queue_mem_set(enum shca_obj_type type, void *in, const struct shca_queue_mem *mem);
+void shca_queue_mem_get(u16 opcode, const void *in, struct shca_queue_mem *mem);
+void shca_queue_mem_set(u16 opcode, void *in, const struct shca_queue_mem *mem);
 
 #endif /* SHCA_IFC_H */

@@ -82,6 +82,12 @@ const struct shca_reason shca_reasons[] = {
 	{ "cmd_no_memory", SHCA_SYND_CMD_NO_MEMORY, REFUSE(LIM_ERR) },
 	{ "cmd_umem_range", SHCA_SYND_CMD_UMEM_RANGE, REFUSE(BAD_PARAM_ERR) },
 	{ "cmd_umem_read_only", SHCA_SYND_CMD_UMEM_READ_ONLY, REFUSE(BAD_PARAM_ERR) },
+	{ "cmd_method", SHCA_SYND_CMD_METHOD, REFUSE(BAD_OP_ERR) },
+	{ "cmd_handle", SHCA_SYND_CMD_HANDLE, REFUSE(BAD_RES_ERR) },
+	{ "cmd_uid", SHCA_SYND_CMD_UID, REFUSE(BAD_PARAM_ERR) },
+	{ "cmd_physical", SHCA_SYND_CMD_PHYSICAL, REFUSE(BAD_PARAM_ERR) },
+	{ "cmd_exists", SHCA_SYND_CMD_EXISTS, REFUSE(BAD_RES_STATE_ERR) },
+	{ "cmd_state", SHCA_SYND_CMD_STATE, REFUSE(BAD_RES_STATE_ERR) },
 
 	{ "verb_invalid", SHCA_SYND_VERB_INVALID },
 	{ "verb_unsupported", SHCA_SYND_VERB_UNSUPPORTED },

@@ -26,6 +26,7 @@ struct shca_issuer {
  * @length: its length
  * @shift: log2 of the size of a page
  * @writable: the pages are pinned for writing
+ * @keys_write: and keys may allow it
  */
 struct shca_pages {
 	u64 (*next)(struct shca_pages *pages);
@@ -34,6 +35,7 @@ struct shca_pages {
 	u64 length;
 	u8 shift;
 	bool writable;
+	bool keys_write;
 };
 
 /* Contexts, as the wrappers take and return them. Use MLX5_GET() and MLX5_SET(). */
@@ -56,7 +58,7 @@ struct shca_stats {
 	u64 objects[SHCA_NUM_OBJ_TYPES];
 };
 
-int shca_cmd_exec(struct shca_issuer by, u16 opcode, void *in, size_t in_len,
+int shca_cmd_exec(struct shca_issuer by, struct shca_user *user, void *in, size_t in_len,
 		  void *out, size_t out_len);
 
 int shca_cmd_query_caps(struct shca_issuer by, struct shca_cmd_hca_cap *caps);
@@ -67,6 +69,8 @@ int shca_cmd_query_stats(struct shca_issuer by, struct shca_stats *stats);
 
 int shca_cmd_alloc(struct shca_issuer by, u16 opcode, u32 *id);
 int shca_cmd_destroy(struct shca_issuer by, u16 opcode, u32 id);
+void shca_undo_init(struct shca_undo *undo, u16 opcode, u32 id);
+int shca_cmd_undo(struct shca_issuer by, struct shca_undo *undo);
 
 int shca_cmd_create_uctx(struct shca_issuer by, u16 *uid);
 int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *id);

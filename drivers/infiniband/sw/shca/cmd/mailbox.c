@@ -25,24 +25,46 @@ static int to_errno(u8 status, u32 syndrome)
 	}
 }
 
+/* User space expects to read a refusal from the mailbox, unless the call was at fault. */
+static int to_user_errno(u8 status, u32 syndrome)
+{
+	switch (syndrome) {
+	case SHCA_SYND_CMD_OPCODE:
+	case SHCA_SYND_CMD_METHOD:
+	case SHCA_SYND_CMD_HANDLE:
+	case SHCA_SYND_CMD_UNSUPPORTED:
+	case SHCA_SYND_NONE:
+		return to_errno(status, syndrome);
+	default:
+		return -EREMOTEIO;
+	}
+}
+
 /**
  * shca_cmd_exec() - run a command, and wait for it
  * @by: the adapter, and the context whose uid is stamped on the command
- * @opcode: the command
+ * @user: how user space issued it, or NULL if it is the provider's own
  * @in: its mailbox, in kernel memory
- * @in_len: the length of that
+ * @in_len: the length of that, at least a header's
  * @out: receives the reply
- * @out_len: the length of that
+ * @out_len: the length of that, likewise
  *
  * Return: 0 or a negative errno. The device has already traced the reason.
  */
-int shca_cmd_exec(struct shca_issuer by, u16 opcode, void *in, size_t in_len,
+int shca_cmd_exec(struct shca_issuer by, struct shca_user *user, void *in, size_t in_len,
 		  void *out, size_t out_len)
 {
+	u32 syndrome;
+	u8 status;
+
 	might_sleep();
 
-	MLX5_SET(shca_in, in, opcode, opcode);
+	if (user)
+		user->claimed_uid = MLX5_GET(shca_in, in, uid);
 	MLX5_SET(shca_in, in, uid, by.uid);
-	shca_hca_execute(by.hca, in, in_len, out, out_len);
-	return to_errno(MLX5_GET(shca_out, out, status), MLX5_GET(shca_out, out, syndrome));
+	shca_hca_execute(by.hca, user, in, in_len, out, out_len);
+
+	status = MLX5_GET(shca_out, out, status);
+	syndrome = MLX5_GET(shca_out, out, syndrome);
+	return user ? to_user_errno(status, syndrome) : to_errno(status, syndrome);
 }

@@ -14,7 +14,8 @@ static int exec(struct shca_issuer by, u16 opcode, void *in, size_t in_len, u32 
 	MAILBOX(out, shca_out);
 	int err;
 
-	err = shca_cmd_exec(by, opcode, in, in_len, out, sizeof(out));
+	MLX5_SET(shca_in, in, opcode, opcode);
+	err = shca_cmd_exec(by, NULL, in, in_len, out, sizeof(out));
 	if (!err && id)
 		*id = MLX5_GET(shca_out, out, id);
 	return err;
@@ -30,7 +31,8 @@ static int query(struct shca_issuer by, u16 opcode, void *in, size_t out_len, si
 	if (!out)
 		return -ENOMEM;
 
-	err = shca_cmd_exec(by, opcode, in, MLX5_ST_SZ_BYTES(shca_in), out, out_len);
+	MLX5_SET(shca_in, in, opcode, opcode);
+	err = shca_cmd_exec(by, NULL, in, MLX5_ST_SZ_BYTES(shca_in), out, out_len);
 	if (!err)
 		memcpy(result, out + offset, size);
 	return err;
@@ -89,7 +91,8 @@ int shca_cmd_query_stats(struct shca_issuer by, struct shca_stats *stats)
 	unsigned int i;
 	int err;
 
-	err = shca_cmd_exec(by, MLX5_CMD_OP_SHCA_QUERY_STATS, in, sizeof(in), out, sizeof(out));
+	MLX5_SET(shca_in, in, opcode, MLX5_CMD_OP_SHCA_QUERY_STATS);
+	err = shca_cmd_exec(by, NULL, in, sizeof(in), out, sizeof(out));
 	for (i = 0; i < SHCA_NUM_DOORBELL_STATS; i++)
 		stats->doorbells[i] = MLX5_GET64(shca_query_stats_out, out, doorbells[i]);
 	for (i = 0; i < SHCA_NUM_OBJ_TYPES; i++)
@@ -105,13 +108,27 @@ int shca_cmd_alloc(struct shca_issuer by, u16 opcode, u32 *id)
 	return exec(by, opcode, in, sizeof(in), id);
 }
 
-/* Destroys any object that is named by its number alone. */
+/* Makes the destroy command of an object that is named by its number alone. */
+void shca_undo_init(struct shca_undo *undo, u16 opcode, u32 id)
+{
+	memset(undo, 0, sizeof(*undo));
+	MLX5_SET(shca_in, undo, opcode, opcode);
+	MLX5_SET(shca_in, undo, id, id);
+}
+
+int shca_cmd_undo(struct shca_issuer by, struct shca_undo *undo)
+{
+	struct shca_undo out;
+
+	return shca_cmd_exec(by, NULL, undo, sizeof(*undo), &out, sizeof(out));
+}
+
 int shca_cmd_destroy(struct shca_issuer by, u16 opcode, u32 id)
 {
-	MAILBOX(in, shca_in);
+	struct shca_undo undo;
 
-	MLX5_SET(shca_in, in, id, id);
-	return exec(by, opcode, in, sizeof(in), NULL);
+	shca_undo_init(&undo, opcode, id);
+	return shca_cmd_undo(by, &undo);
 }
 
 int shca_cmd_create_uctx(struct shca_issuer by, u16 *uid)
@@ -144,6 +161,7 @@ int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *i
 	MLX5_SET(umem, umem, page_offset, pages->offset);
 	MLX5_SET64(umem, umem, num_of_mtt, pages->count);
 	MLX5_SET64(shca_umem_in, in, length, pages->length);
+	MLX5_SET(shca_umem_in, in, keys_write, pages->keys_write);
 
 	mtts = MLX5_ADDR_OF(umem, umem, mtt);
 	for (i = 0; i < pages->count; i++)
@@ -167,7 +185,7 @@ int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,
 	MAILBOX(in, create_cq_in);
 
 	memcpy(MLX5_ADDR_OF(create_cq_in, in, cq_context), cqc, sizeof(*cqc));
-	shca_queue_mem_set(SHCA_OBJ_CQ, in, mem);
+	shca_queue_mem_set(MLX5_CMD_OP_CREATE_CQ, in, mem);
 	return exec(by, MLX5_CMD_OP_CREATE_CQ, in, sizeof(in), cqn);
 }
 
@@ -177,7 +195,7 @@ int shca_cmd_create_srq(struct shca_issuer by, const struct shca_srqc *srqc,
 	MAILBOX(in, create_srq_in);
 
 	memcpy(MLX5_ADDR_OF(create_srq_in, in, srq_context_entry), srqc, sizeof(*srqc));
-	shca_queue_mem_set(SHCA_OBJ_SRQ, in, mem);
+	shca_queue_mem_set(MLX5_CMD_OP_CREATE_SRQ, in, mem);
 	return exec(by, MLX5_CMD_OP_CREATE_SRQ, in, sizeof(in), srqn);
 }
 
@@ -206,7 +224,7 @@ int shca_cmd_create_qp(struct shca_issuer by, const struct shca_qpc *qpc,
 	MAILBOX(in, create_qp_in);
 
 	memcpy(MLX5_ADDR_OF(create_qp_in, in, qpc), qpc, sizeof(*qpc));
-	shca_queue_mem_set(SHCA_OBJ_QP, in, mem);
+	shca_queue_mem_set(MLX5_CMD_OP_CREATE_QP, in, mem);
 	return exec(by, MLX5_CMD_OP_CREATE_QP, in, sizeof(in), qpn);
 }
 

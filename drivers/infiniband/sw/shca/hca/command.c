@@ -2,29 +2,20 @@
 /*
  * The device's end of the mailbox: the steps that every command goes through.
  */
+#include <linux/sizes.h>
+
 #include "hca/command.h"
 #include "trace.h"
 
-/* Checks the fields of @layout, which is the mailbox or a context inside it. */
-enum shca_syndrome shca_check(struct shca_command *cmd, const void *layout,
-			      const struct shca_rule *rules)
+#define MAX_USER_MAILBOX	SZ_32K
+#define USUAL_ID_WORD		(MLX5_BYTE_OFF(shca_in, id) / sizeof(u32))
+
+static void *refuse_unknown(struct shca_command *cmd, enum shca_obj_type type, u32 id,
+			    const char *field)
 {
-	const struct shca_rule *rule;
-	const __be32 *words = layout;
-
-	for (rule = rules; rule->name; rule++) {
-		u32 word = be32_to_cpu(words[rule->offset / 32]);
-		u32 value = word << rule->offset % 32 >> (32 - rule->width);
-
-		if (value >= rule->min && value <= rule->max)
-			continue;
-		if (rule->is_feature)
-			return shca_refuse(cmd, UNSUPPORTED, "%s %u is not supported",
-					   rule->name, value);
-		return shca_refuse(cmd, FIELD, "%s %u is outside %u to %u",
-				   rule->name, value, rule->min, rule->max);
-	}
-	return 0;
+	shca_refuse(cmd, NO_OBJECT, "%s 0x%x is no %s of this context",
+		    field, id, shca_obj_names[type]);
+	return NULL;
 }
 
 /*
@@ -35,12 +26,7 @@ void *shca_find(struct shca_command *cmd, enum shca_obj_type type, u32 id, const
 {
 	struct shca_obj *obj = shca_obj_find(cmd->hca, type, id);
 
-	if (obj && obj->uid == cmd->uid)
-		return obj;
-
-	shca_refuse(cmd, NO_OBJECT, "%s 0x%x is no %s of this context",
-		    field, id, shca_obj_names[type]);
-	return NULL;
+	return obj && obj->uid == cmd->uid ? obj : refuse_unknown(cmd, type, id, field);
 }
 
 static enum shca_syndrome depend_on(struct shca_command *cmd, struct shca_obj *used)
@@ -55,12 +41,32 @@ static enum shca_syndrome depend_on(struct shca_command *cmd, struct shca_obj *u
 void *shca_use(struct shca_command *cmd, enum shca_obj_type type, u32 id, const char *field)
 {
 	struct shca_obj *used = shca_find(cmd, type, id, field);
+	const struct shca_name name = { type, id };
 
+	if (used && cmd->user && !cmd->user->was_granted(cmd->hca->listener, name))
+		return refuse_unknown(cmd, type, id, field);
 	return used && !depend_on(cmd, used) ? used : NULL;
+}
+
+/* Answers a query with what the object was created from, as far as there is room. */
+enum shca_syndrome shca_query_context(struct shca_command *cmd)
+{
+	u16 from = shca_classes[cmd->obj->type]->context, to = cmd->op->out_context;
+
+	memcpy(cmd->out + to, cmd->obj->input + from,
+	       min_t(size_t, cmd->obj->input_len - from, cmd->out_len - to));
+	return 0;
+}
+
+static __be32 *id_word(const struct shca_opcode *op, const void *mailbox)
+{
+	return (__be32 *)mailbox + (op->id_word ?: USUAL_ID_WORD);
 }
 
 static enum shca_syndrome build(struct shca_command *cmd)
 {
+	struct shca_obj *obj = cmd->obj;
+
 	if (cmd->uid) {
 		struct shca_obj *uctx = shca_obj_find(cmd->hca, SHCA_OBJ_UCTX, cmd->uid);
 
@@ -69,19 +75,51 @@ static enum shca_syndrome build(struct shca_command *cmd)
 		if (depend_on(cmd, uctx))
 			return cmd->why.syndrome;
 	}
+	if (shca_classes[obj->type]->context) {
+		obj->input = kmemdup(cmd->in, cmd->in_len, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+		if (!obj->input)
+			return shca_refuse(cmd, NO_MEMORY, "no memory to keep the context");
+		obj->input_len = cmd->in_len;
+	}
 	return cmd->op->handler ? cmd->op->handler(cmd) : 0;
+}
+
+/* Tells the provider what a user has created, and how to destroy it. */
+static void write_undo(const struct shca_command *cmd)
+{
+	const struct shca_opcode *destroy = shca_opcode_find(cmd->op->undo);
+	const struct shca_class *class = shca_classes[cmd->obj->type];
+	struct shca_undo *undo = cmd->user->undo;
+
+	cmd->user->object = (struct shca_name) { cmd->obj->type, cmd->obj->id };
+
+	memset(undo, 0, sizeof(*undo));
+	MLX5_SET(shca_in, undo, opcode, destroy->opcode);
+	shca_copy_key(undo, cmd->in, class->key);
+	if (!class->number)
+		*id_word(destroy, undo) = cpu_to_be32(cmd->obj->id);
+}
+
+static enum shca_syndrome refuse_reserve(struct shca_command *cmd, int err, u32 id)
+{
+	const char *name = shca_obj_names[cmd->op->type];
+
+	if (err == -ENOSPC)
+		return shca_refuse(cmd, LIMIT, "the adapter has its %lu objects of type %s",
+				   BIT(shca_classes[cmd->op->type]->log_max), name);
+	if (err == -EBUSY)
+		return shca_refuse(cmd, EXISTS, "%s 0x%x has that key already", name, id);
+	return shca_refuse(cmd, NO_MEMORY, "no memory for an object of type %s", name);
 }
 
 static enum shca_syndrome create(struct shca_command *cmd, u32 *id)
 {
-	enum shca_obj_type type = cmd->op->type;
+	const struct shca_class *class = shca_classes[cmd->op->type];
+	u32 wanted = class->number ? class->number(cmd) : SHCA_ANY_ID;
 
-	cmd->obj = shca_obj_reserve(cmd->hca, type, cmd->uid);
-	if (cmd->obj == ERR_PTR(-EBUSY))
-		return shca_refuse(cmd, LIMIT, "all %lu %s numbers are taken",
-				   BIT(shca_classes[type]->log_max), shca_obj_names[type]);
+	cmd->obj = shca_obj_reserve(cmd->hca, cmd->op->type, wanted, cmd->uid);
 	if (IS_ERR(cmd->obj))
-		return shca_refuse(cmd, NO_MEMORY, "no memory for a %s", shca_obj_names[type]);
+		return refuse_reserve(cmd, PTR_ERR(cmd->obj), wanted);
 
 	if (build(cmd)) {
 		shca_obj_abort(cmd->obj);
@@ -89,7 +127,10 @@ static enum shca_syndrome create(struct shca_command *cmd, u32 *id)
 	}
 
 	*id = cmd->obj->id;
-	MLX5_SET(shca_out, cmd->out, id, *id);
+	if (!class->number)
+		*id_word(cmd->op, cmd->out) = cpu_to_be32(*id);
+	if (cmd->user)
+		write_undo(cmd);
 	shca_obj_publish(cmd->obj);
 	return 0;
 }
@@ -105,6 +146,62 @@ static enum shca_syndrome destroy(struct shca_command *cmd)
 	return 0;
 }
 
+/* Finds the object that the command is about. */
+static enum shca_syndrome find_subject(struct shca_command *cmd, u32 *id)
+{
+	const struct shca_class *class = shca_classes[cmd->op->type];
+	const struct shca_user *user = cmd->user;
+	enum shca_obj_type type = cmd->op->type;
+
+	*id = class->number ? class->number(cmd) :
+			      be32_to_cpu(*id_word(cmd->op, cmd->in)) & SHCA_24_BITS;
+
+	if (user && user->method != SHCA_BY_GENERAL &&
+	    (user->object.type != type || user->object.id != *id))
+		return shca_refuse(cmd, HANDLE, "it names %s 0x%x, and its handle is of %s 0x%x",
+				   shca_obj_names[type], *id, shca_obj_names[user->object.type],
+				   user->object.id);
+
+	cmd->obj = shca_find(cmd, type, *id, "number");
+	return cmd->obj ? shca_check_key(cmd, cmd->obj, class->key) : cmd->why.syndrome;
+}
+
+static enum shca_syndrome check_permission(struct shca_command *cmd)
+{
+	static const char * const calls[] = { "general", "create", "modify", "query" };
+	u16 op_mod = MLX5_GET(shca_in, cmd->in, op_mod);
+	const struct shca_user *user = cmd->user;
+
+	if (!(cmd->op->methods & user->method))
+		return shca_refuse(cmd, METHOD, "opcode 0x%x is not one for the %s call",
+				   cmd->op->opcode, calls[ilog2(user->method)]);
+	if (cmd->op->only_op_mod_0 && op_mod)
+		return shca_refuse(cmd, METHOD, "op_mod %u is not one for the %s call",
+				   op_mod, calls[ilog2(user->method)]);
+	if (user->claimed_uid && user->claimed_uid != cmd->uid)
+		return shca_refuse(cmd, UID, "uid %u is not this context's; leave it 0",
+				   user->claimed_uid);
+	return 0;
+}
+
+static enum shca_syndrome check_lengths(struct shca_command *cmd)
+{
+	size_t most = cmd->user ? MAX_USER_MAILBOX : SIZE_MAX;
+	const struct shca_opcode *op = cmd->op;
+
+	if (cmd->in_len < op->in_len || cmd->in_len > most)
+		return shca_refuse(cmd, IN_LENGTH, "the input has %zu bytes and needs %u",
+				   cmd->in_len, op->in_len);
+	if (cmd->out_len < op->out_len || cmd->out_len > most)
+		return shca_refuse(cmd, OUT_LENGTH, "the output has %zu bytes and needs %u",
+				   cmd->out_len, op->out_len);
+	if (!op->has_tail && shca_has_tail(cmd))
+		return shca_refuse(cmd, IN_LENGTH,
+				   "the input has %zu bytes, and is not zero after the first %u",
+				   cmd->in_len, op->in_len);
+	return 0;
+}
+
 static enum shca_syndrome run(struct shca_command *cmd, u32 *id)
 {
 	const struct shca_opcode *op = cmd->op;
@@ -112,41 +209,39 @@ static enum shca_syndrome run(struct shca_command *cmd, u32 *id)
 	if (!op)
 		return shca_refuse(cmd, OPCODE, "opcode 0x%x is unknown",
 				   MLX5_GET(shca_in, cmd->in, opcode));
-	if (cmd->in_len < op->in_len)
-		return shca_refuse(cmd, IN_LENGTH, "the input has %zu bytes and needs %u",
-				   cmd->in_len, op->in_len);
-	if (cmd->out_len < op->out_len)
-		return shca_refuse(cmd, OUT_LENGTH, "the output has %zu bytes and needs %u",
-				   cmd->out_len, op->out_len);
+	if ((cmd->user && check_permission(cmd)) || check_lengths(cmd))
+		return cmd->why.syndrome;
 
 	guard(mutex)(&cmd->hca->lock);
 
-	if (op->kind == SHCA_GENERAL)
-		return op->handler(cmd);
-	if (op->kind == SHCA_CREATE)
+	switch (op->kind) {
+	case SHCA_GENERAL:
+		return op->handler ? op->handler(cmd) : 0;
+	case SHCA_CREATE:
 		return create(cmd, id);
-
-	*id = MLX5_GET(shca_in, cmd->in, id);
-	cmd->obj = shca_find(cmd, op->type, *id, "number");
-	if (!cmd->obj)
-		return cmd->why.syndrome;
-	return op->kind == SHCA_DESTROY ? destroy(cmd) : op->handler(cmd);
+	case SHCA_ACCESS:
+		return find_subject(cmd, id) ?: op->handler(cmd);
+	default:
+		return find_subject(cmd, id) ?: destroy(cmd);
+	}
 }
 
 /**
  * shca_hca_execute() - run a command
  * @hca: the adapter
+ * @user: how user space issued it, or NULL if it is the provider's own
  * @in: the command, in kernel memory
  * @in_len: its length, at least that of a header
  * @out: receives the reply, which begins with a status and a syndrome
  * @out_len: its length, at least that of a header
  */
-void shca_hca_execute(struct shca_hca *hca, const void *in, size_t in_len,
+void shca_hca_execute(struct shca_hca *hca, struct shca_user *user, const void *in, size_t in_len,
 		      void *out, size_t out_len)
 {
 	struct shca_command cmd = {
 		.hca = hca,
 		.op = shca_opcode_find(MLX5_GET(shca_in, in, opcode)),
+		.user = user,
 		.in = in,
 		.in_len = in_len,
 		.out = out,

@@ -28,6 +28,7 @@ enum arm_state {
  * @ring: the entries
  * @record: the doorbell record
  * @uar: where it is armed
+ * @eqn: its event queue; they all lead to the one handler
  * @log_size: log2 of the number of entries
  * @log_stride: log2 of the size of one
  * @ignore_overrun: write on, whatever the consumer index says
@@ -43,6 +44,7 @@ struct shca_cq {
 	struct shca_mem ring;
 	__be32 *record;
 	struct shca_uar *uar;
+	u32 eqn;
 	u8 log_size;
 	u8 log_stride;
 	bool ignore_overrun;
@@ -71,11 +73,16 @@ enum shca_syndrome shca_create_cq(struct shca_command *cmd)
 	if (shca_check(cmd, cqc, cqc_rules))
 		return cmd->why.syndrome;
 
+	cq->eqn = MLX5_GET(cqc, cqc, c_eqn_or_apu_element);
+	if (cq->eqn - SHCA_FIRST_EQN >= num_possible_cpus())
+		return shca_refuse(cmd, NO_OBJECT, "c_eqn 0x%x is no event queue", cq->eqn);
+
 	spin_lock_init(&cq->lock);
 	cq->log_size = MLX5_GET(cqc, cqc, log_cq_size);
 	cq->log_stride = ilog2(sizeof(struct mlx5_cqe64)) + MLX5_GET(cqc, cqc, cqe_sz);
 	cq->ignore_overrun = MLX5_GET(cqc, cqc, oi);
-	if (shca_use_queue(cmd, BIT(cq->log_size + cq->log_stride), true, &cq->ring, &cq->record))
+	if (shca_use_queue(cmd, BIT(cq->log_size + cq->log_stride), SHCA_FOR_COMPLETIONS,
+			   &cq->ring, &cq->record))
 		return cmd->why.syndrome;
 
 	cq->uar = shca_uar_attach(cmd, MLX5_GET(cqc, cqc, uar_page));
@@ -83,6 +90,33 @@ enum shca_syndrome shca_create_cq(struct shca_command *cmd)
 		return cmd->why.syndrome;
 
 	WRITE_ONCE(cq->record[RECORD_ARM], ARM_TAKEN);
+	return 0;
+}
+
+enum shca_syndrome shca_query_cq(struct shca_command *cmd)
+{
+	static const u8 arm_states[] = {
+		[DISARMED] = MLX5_CQC_ST_FIRED,
+		[ARMED_SOLICITED] = MLX5_CQC_ST_SOLICITED_NOTIFICATION_REQUEST_ARMED,
+		[ARMED] = MLX5_CQC_ST_NOTIFICATION_REQUEST_ARMED,
+	};
+	void *cqc = MLX5_ADDR_OF(query_cq_out, cmd->out, cq_context);
+	struct shca_cq *cq = container_of(cmd->obj, struct shca_cq, obj);
+
+	MLX5_SET(cqc, cqc, log_cq_size, cq->log_size);
+	MLX5_SET(cqc, cqc, cqe_sz, cq->log_stride - ilog2(sizeof(struct mlx5_cqe64)));
+	MLX5_SET(cqc, cqc, oi, cq->ignore_overrun);
+	MLX5_SET(cqc, cqc, uar_page, cq->uar->obj.id);
+	MLX5_SET(cqc, cqc, c_eqn_or_apu_element, cq->eqn);
+	MLX5_SET(cqc, cqc, consumer_counter, be32_to_cpu(READ_ONCE(cq->record[RECORD_CONSUMER])));
+
+	spin_lock(&cq->lock);
+	MLX5_SET(cqc, cqc, status, cq->overrun ? MLX5_CQC_STATUS_CQ_OVERFLOW : MLX5_CQC_STATUS_OK);
+	MLX5_SET(cqc, cqc, st, arm_states[cq->arm]);
+	MLX5_SET(cqc, cqc, producer_counter, cq->produced);
+	MLX5_SET(cqc, cqc, last_notified_index, cq->notified);
+	MLX5_SET(cqc, cqc, last_solicit_index, cq->solicited);
+	spin_unlock(&cq->lock);
 	return 0;
 }
 
@@ -97,6 +131,11 @@ const struct shca_class shca_cq_class = {
 	.log_max = 18,
 	.teardown = cq_teardown,
 };
+
+u32 shca_cq_number(const struct shca_cq *cq)
+{
+	return cq->obj.id;
+}
 
 static u32 unpolled(const struct shca_cq *cq, __be32 consumer)
 {

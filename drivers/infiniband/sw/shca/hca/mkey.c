@@ -39,9 +39,15 @@ const char * const shca_right_names[] = {
 
 #define WRITING_RIGHTS (BIT(SHCA_LOCAL_WRITE) | BIT(SHCA_REMOTE_WRITE) | BIT(SHCA_REMOTE_ATOMIC))
 
+static const struct shca_rule create_rules[] = {
+	SHCA_ABSENT(create_mkey_in, pg_access),
+	{}
+};
+
 static const struct shca_rule mkc_rules[] = {
-	SHCA_RANGE(mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT, MLX5_MKC_ACCESS_MODE_MTT),
 	SHCA_ABSENT(mkc, access_mode_4_2),
+	SHCA_SUPPORTED(mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT),
+	SHCA_RULE(mkc, access_mode_1_0, PHYSICAL, MLX5_MKC_ACCESS_MODE_MTT, U32_MAX),
 	SHCA_ABSENT(mkc, free),
 	SHCA_ABSENT(mkc, length64),
 	SHCA_ABSENT(mkc, bsf_en),
@@ -54,7 +60,7 @@ enum shca_syndrome shca_create_mkey(struct shca_command *cmd)
 	struct shca_mkey *mkey = container_of(cmd->obj, struct shca_mkey, obj);
 	u64 length = MLX5_GET64(mkc, mkc, len);
 
-	if (shca_check(cmd, mkc, mkc_rules))
+	if (shca_check(cmd, cmd->in, create_rules) || shca_check(cmd, mkc, mkc_rules))
 		return cmd->why.syndrome;
 
 	mkey->pd = shca_use(cmd, SHCA_OBJ_PD, MLX5_GET(mkc, mkc, pd), "pd");
@@ -75,7 +81,26 @@ enum shca_syndrome shca_create_mkey(struct shca_command *cmd)
 
 	return shca_use_memory(cmd, "mkey_umem_id", MLX5_GET(shca_mkey_in, cmd->in, umem_id),
 			       MLX5_GET64(shca_mkey_in, cmd->in, umem_offset), length,
-			       mkey->rights & WRITING_RIGHTS, &mkey->mem);
+			       mkey->rights & WRITING_RIGHTS ? SHCA_FOR_WRITING : SHCA_FOR_READING,
+			       &mkey->mem);
+}
+
+enum shca_syndrome shca_query_mkey(struct shca_command *cmd)
+{
+	void *mkc = MLX5_ADDR_OF(query_mkey_out, cmd->out, memory_key_mkey_entry);
+	const struct shca_mkey *mkey = container_of(cmd->obj, struct shca_mkey, obj);
+
+	MLX5_SET(mkc, mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT);
+	MLX5_SET(mkc, mkc, pd, mkey->pd->id);
+	MLX5_SET(mkc, mkc, mkey_7_0, mkey->key);
+	MLX5_SET64(mkc, mkc, start_addr, mkey->iova);
+	MLX5_SET64(mkc, mkc, len, mkey->mem.length);
+	MLX5_SET(mkc, mkc, lr, mkey->rights >> SHCA_LOCAL_READ);
+	MLX5_SET(mkc, mkc, lw, mkey->rights >> SHCA_LOCAL_WRITE);
+	MLX5_SET(mkc, mkc, rr, mkey->rights >> SHCA_REMOTE_READ);
+	MLX5_SET(mkc, mkc, rw, mkey->rights >> SHCA_REMOTE_WRITE);
+	MLX5_SET(mkc, mkc, a, mkey->rights >> SHCA_REMOTE_ATOMIC);
+	return 0;
 }
 
 /* Local and remote keys fail in the same ways, each with its own syndromes. */

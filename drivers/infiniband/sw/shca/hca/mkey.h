@@ -37,6 +37,7 @@ extern const struct shca_class shca_mkey_class;
 extern const char * const shca_right_names[];
 
 shca_handler_fn shca_create_mkey;
+shca_handler_fn shca_query_mkey;
 
 enum shca_syndrome shca_mkey_resolve(const struct shca_access *access, struct shca_span *span,
 				     struct shca_why *why);

@@ -6,27 +6,52 @@
 
 #include "hca/object.h"
 
-/* A zeroed object with a number of its own, which nobody can look up yet. */
-struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type, u16 uid)
+static int reserve_number(struct shca_table *table, const struct shca_class *class, u32 *id)
+{
+	u32 first = class->first_id >> class->log_step;
+	int err;
+
+	if (table->count >= BIT(class->log_max))
+		return -ENOSPC;
+	if (*id != SHCA_ANY_ID)
+		return xa_insert(&table->objects, *id, NULL, GFP_KERNEL);
+
+	err = xa_alloc_cyclic(&table->objects, id, NULL,
+			      XA_LIMIT(first, first + BIT(class->log_max) - 1), &table->next,
+			      GFP_KERNEL);
+	*id <<= class->log_step;
+	return min(err, 0);
+}
+
+static unsigned long slot_of(const struct shca_obj *obj)
+{
+	return obj->id >> shca_classes[obj->type]->log_step;
+}
+
+/*
+ * A zeroed object with number @id, or with a free one, which nobody can look up
+ * yet. Fails with -ENOSPC if the table is full, and -EBUSY if @id is taken.
+ */
+struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type, u32 id, u16 uid)
 {
 	const struct shca_class *class = shca_classes[type];
-	struct xa_limit ids = XA_LIMIT(class->first_id, class->first_id + BIT(class->log_max) - 1);
 	struct shca_table *table = &hca->tables[type];
 	struct shca_obj *obj;
 	int err;
 
 	lockdep_assert_held(&hca->lock);
 
-	obj = kzalloc(class->size, GFP_KERNEL_ACCOUNT);
+	obj = kzalloc(class->size ?: sizeof(*obj), GFP_KERNEL_ACCOUNT);
 	if (!obj)
 		return ERR_PTR(-ENOMEM);
 
-	err = xa_alloc_cyclic(&table->objects, &obj->id, NULL, ids, &table->next, GFP_KERNEL);
-	if (err < 0) {
+	err = reserve_number(table, class, &id);
+	if (err) {
 		kfree(obj);
 		return ERR_PTR(err);
 	}
 
+	obj->id = id;
 	obj->hca = hca;
 	obj->type = type;
 	obj->uid = uid;
@@ -52,13 +77,25 @@ int shca_obj_use(struct shca_obj *obj, struct shca_obj *used)
 	return 0;
 }
 
+void shca_obj_unuse(struct shca_obj *obj, struct shca_obj *used)
+{
+	struct shca_obj **use = obj->uses;
+
+	lockdep_assert_held(&obj->hca->lock);
+
+	while (*use != used)
+		use++;
+	*use = obj->uses[--obj->nr_uses];
+	used->users--;
+}
+
 void shca_obj_publish(struct shca_obj *obj)
 {
 	/* A UAR's scan knows the object already; it must see all of it built. */
 	smp_wmb();
 	refcount_set(&obj->refs, 1);
 	/* The slot is reserved, so this cannot fail. */
-	xa_store(&obj->hca->tables[obj->type].objects, obj->id, obj, GFP_KERNEL);
+	xa_store(&obj->hca->tables[obj->type].objects, slot_of(obj), obj, GFP_KERNEL);
 }
 
 static void release_number_and_uses(struct shca_obj *obj)
@@ -70,7 +107,8 @@ static void release_number_and_uses(struct shca_obj *obj)
 	while (obj->nr_uses)
 		obj->uses[--obj->nr_uses]->users--;
 	kfree(obj->uses);
-	xa_erase(&table->objects, obj->id);
+	kfree(obj->input);
+	xa_erase(&table->objects, slot_of(obj));
 	table->count--;
 }
 
@@ -87,7 +125,7 @@ void shca_obj_destroy(struct shca_obj *obj)
 	const struct shca_class *class = shca_classes[obj->type];
 
 	/* Storing NULL hides the object and keeps its number reserved. */
-	xa_store(&obj->hca->tables[obj->type].objects, obj->id, NULL, GFP_KERNEL);
+	xa_store(&obj->hca->tables[obj->type].objects, slot_of(obj), NULL, GFP_KERNEL);
 	shca_obj_put(obj);
 	wait_for_completion(&obj->idle);
 

@@ -19,7 +19,9 @@
  * @refs: one for being published, and one for each use by the data path
  * @users: how many objects use this one, which cannot be destroyed before them
  * @nr_uses: entries in @uses
- * @uses: the objects that this one uses; all are older, so there is no cycle
+ * @uses: the objects that this one uses; each is older or uses none, so there is no cycle
+ * @input: the command that created it, if its class keeps that
+ * @input_len: the length of @input
  * @idle: completed when @refs reaches 0
  * @rcu: a lookup may still be looking at @refs after that
  */
@@ -32,15 +34,29 @@ struct shca_obj {
 	u32 users;
 	u32 nr_uses;
 	struct shca_obj **uses;
+	void *input;
+	u32 input_len;
 	struct completion idle;
 	struct rcu_head rcu;
 };
 
+struct shca_command;
+struct shca_rule;
+
+#define SHCA_ANY_ID	U32_MAX
+
 /**
  * struct shca_class - a type of object
- * @size: of the structure that begins with the struct shca_obj
+ * @size: of the structure that begins with the struct shca_obj; 0 if that is all
  * @first_id: the lowest number
  * @log_max: log2 of how many an adapter can have
+ * @log_step: log2 of how many numbers each takes
+ * @context: if not 0, the object keeps the command that created it, and a query
+ *	returns what that has from this byte on
+ * @key: fields, besides its number, by which commands name an object. Each
+ *	command about it has them in the same place. It needs a @context.
+ * @number: for objects that are named by their @key alone, works out the number.
+ *	SHCA_ANY_ID means that no object has that key, and any number will do.
  * @teardown: undoes a successful create handler; the data path has let go
  * @free: replaces the freeing of a torn-down object, if it has other holders
  */
@@ -48,14 +64,19 @@ struct shca_class {
 	size_t size;
 	u32 first_id;
 	u8 log_max;
+	u8 log_step;
+	u16 context;
+	const struct shca_rule *key;
+	u32 (*number)(const struct shca_command *cmd);
 	void (*teardown)(struct shca_obj *obj);
 	void (*free)(struct shca_obj *obj);
 };
 
 extern const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES];
 
-struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type, u16 uid);
+struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type, u32 id, u16 uid);
 int shca_obj_use(struct shca_obj *obj, struct shca_obj *used);
+void shca_obj_unuse(struct shca_obj *obj, struct shca_obj *used);
 void shca_obj_publish(struct shca_obj *obj);
 void shca_obj_abort(struct shca_obj *obj);
 void shca_obj_destroy(struct shca_obj *obj);
@@ -63,8 +84,11 @@ void shca_obj_destroy(struct shca_obj *obj);
 /* For commands, which keep every object alive by holding hca->lock. */
 static inline struct shca_obj *shca_obj_find(struct shca_hca *hca, enum shca_obj_type type, u32 id)
 {
+	struct shca_obj *obj;
+
 	lockdep_assert_held(&hca->lock);
-	return xa_load(&hca->tables[type].objects, id);
+	obj = xa_load(&hca->tables[type].objects, id >> shca_classes[type]->log_step);
+	return obj && obj->id == id ? obj : NULL;
 }
 
 static inline bool shca_obj_tryget(struct shca_obj *obj)

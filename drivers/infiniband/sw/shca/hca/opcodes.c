@@ -3,83 +3,244 @@
  * The opcode table, and the types of object that its commands work on.
  */
 #include "hca/command.h"
+#include "hca/counters.h"
 #include "hca/cq.h"
+#include "hca/dct.h"
+#include "hca/eth.h"
+#include "hca/mcg.h"
 #include "hca/mkey.h"
 #include "hca/qp.h"
 #include "hca/srq.h"
 #include "hca/uar.h"
 
-static const struct shca_class uctx_class = {
-	.size = sizeof(struct shca_obj),
-	.first_id = 1,
-	.log_max = 15,
-};
-
-static const struct shca_class pd_class = {
-	.size = sizeof(struct shca_obj),
-	.first_id = 1,
-	.log_max = 18,
-};
+/* Objects that are nothing but a number */
+static const struct shca_class uctx_class = { .first_id = 1, .log_max = 15 };
+static const struct shca_class number_class = { .first_id = 1, .log_max = 18 };
 
 const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES] = {
-	[SHCA_OBJ_UCTX]	= &uctx_class,
-	[SHCA_OBJ_UAR]	= &shca_uar_class,
-	[SHCA_OBJ_PD]	= &pd_class,
-	[SHCA_OBJ_UMEM]	= &shca_umem_class,
-	[SHCA_OBJ_MKEY]	= &shca_mkey_class,
-	[SHCA_OBJ_CQ]	= &shca_cq_class,
-	[SHCA_OBJ_SRQ]	= &shca_srq_class,
-	[SHCA_OBJ_QP]	= &shca_qp_class,
+	[SHCA_OBJ_UCTX]			= &uctx_class,
+	[SHCA_OBJ_UAR]			= &shca_uar_class,
+	[SHCA_OBJ_PD]			= &number_class,
+	[SHCA_OBJ_UMEM]			= &shca_umem_class,
+	[SHCA_OBJ_MKEY]			= &shca_mkey_class,
+	[SHCA_OBJ_CQ]			= &shca_cq_class,
+	[SHCA_OBJ_SRQ]			= &shca_srq_class,
+	[SHCA_OBJ_QP]			= &shca_qp_class,
+	[SHCA_OBJ_XRC_SRQ]		= &shca_xrc_srq_class,
+	[SHCA_OBJ_XRQ]			= &shca_xrq_class,
+	[SHCA_OBJ_DCT]			= &shca_dct_class,
+	[SHCA_OBJ_XRCD]			= &number_class,
+	[SHCA_OBJ_RESERVED_QPN]		= &shca_reserved_qpn_class,
+	[SHCA_OBJ_MCG]			= &shca_mcg_class,
+	[SHCA_OBJ_Q_COUNTER]		= &shca_counters_class,
+	[SHCA_OBJ_TRANSPORT_DOMAIN]	= &number_class,
+	[SHCA_OBJ_TIS]			= &shca_tis_class,
+	[SHCA_OBJ_SQ]			= &shca_sq_class,
+	[SHCA_OBJ_RQ]			= &shca_rq_class,
+	[SHCA_OBJ_RQT]			= &shca_rqt_class,
+	[SHCA_OBJ_TIR]			= &shca_tir_class,
+	[SHCA_OBJ_FLOW_TABLE]		= &shca_flow_table_class,
+	[SHCA_OBJ_FLOW_GROUP]		= &shca_flow_group_class,
+	[SHCA_OBJ_FLOW_ENTRY]		= &shca_flow_entry_class,
+	[SHCA_OBJ_FLOW_COUNTER]		= &number_class,
+	[SHCA_OBJ_REFORMAT]		= &shca_reformat_class,
+	[SHCA_OBJ_MODIFY_HEADER]	= &shca_modify_header_class,
+	[SHCA_OBJ_SCHED_ELEMENT]	= &shca_sched_class,
+	[SHCA_OBJ_VXLAN_PORT]		= &shca_vxlan_class,
+	[SHCA_OBJ_L2_ENTRY]		= &shca_l2_class,
 };
 
-#define OP(op, layout)					\
-	.name = #op, .opcode = MLX5_CMD_OP_##op,	\
-	.in_len = MLX5_ST_SZ_BYTES(layout##_in), .out_len = MLX5_ST_SZ_BYTES(layout##_out)
+/* A command, and its least sizes: those of its layouts, or up to a field of its reply */
+#define NAMED(op, in) \
+	.name = #op, .opcode = MLX5_CMD_OP_##op, .in_len = MLX5_ST_SZ_BYTES(in)
+#define OP(op, layout) \
+	NAMED(op, layout##_in), .out_len = MLX5_ST_SZ_BYTES(layout##_out)
+#define REPLY(...) \
+	.out_context = MLX5_BYTE_OFF(__VA_ARGS__), \
+	.out_len = MLX5_BYTE_OFF(__VA_ARGS__) + MLX5_FLD_SZ_BYTES(__VA_ARGS__)
+#define OP_UNTIL(op, layout, field) \
+	NAMED(op, layout##_in), REPLY(layout##_out, field)
+
+/* What it does, to which type of object */
 #define GENERAL(fn)	.kind = SHCA_GENERAL, .handler = (fn)
-#define CREATE(obj, fn)	.kind = SHCA_CREATE, .type = SHCA_OBJ_##obj, .handler = (fn)
 #define ACCESS(obj, fn)	.kind = SHCA_ACCESS, .type = SHCA_OBJ_##obj, .handler = (fn)
 #define DESTROY(obj)	.kind = SHCA_DESTROY, .type = SHCA_OBJ_##obj
+#define CREATE(obj, fn, destroy) \
+	.kind = SHCA_CREATE, .type = SHCA_OBJ_##obj, .handler = (fn), .undo = MLX5_CMD_OP_##destroy
+
+/* By which DEVX call users may issue it */
+#define BY(method)	.methods = SHCA_BY_##method
+
+#define HEADER		MLX5_ST_SZ_BYTES(shca_out)
+#define TAIL		.has_tail = true
+#define ID_AT(...)	.id_word = MLX5_BYTE_OFF(__VA_ARGS__) / sizeof(u32)
 
 const struct shca_opcode shca_opcodes[] = {
-	{ OP(QUERY_HCA_CAP, query_hca_cap),	GENERAL(shca_query_hca_cap) },
-	{ OP(QUERY_HCA_VPORT_CONTEXT, query_hca_vport_context),
-						GENERAL(shca_query_vport_context) },
+	{ OP(NOP, nop), GENERAL(NULL), BY(GENERAL) },
+	{ OP_UNTIL(QUERY_HCA_CAP, query_hca_cap, capability.cmd_hca_cap),
+	  GENERAL(shca_query_hca_cap), BY(GENERAL) },
+	{ OP(QUERY_ADAPTER, query_adapter), GENERAL(shca_query_adapter), BY(GENERAL) },
+	/* No ports are bonded, which is what a zeroed reply says. */
+	{ OP(QUERY_LAG, query_lag), GENERAL(NULL), BY(GENERAL) },
+	{ OP_UNTIL(QUERY_HCA_VPORT_CONTEXT, query_hca_vport_context, hca_vport_context.pkey_violation_counter),
+	  GENERAL(shca_query_vport_context), BY(GENERAL) },
 	{ OP(QUERY_HCA_VPORT_GID, query_hca_vport_gid),
-						GENERAL(shca_query_vport_gid) },
+	  GENERAL(shca_query_vport_gid), BY(GENERAL) },
 	{ OP(QUERY_HCA_VPORT_PKEY, query_hca_vport_pkey),
-						GENERAL(shca_query_vport_pkey) },
+	  GENERAL(shca_query_vport_pkey), BY(GENERAL) },
 	{ OP(SHCA_QUERY_STATS, shca_query_stats), GENERAL(shca_query_stats) },
 
-	{ OP(CREATE_UCTX, create_uctx),		CREATE(UCTX, NULL) },
-	{ OP(DESTROY_UCTX, destroy_uctx),	DESTROY(UCTX) },
-	{ OP(ALLOC_UAR, alloc_uar),		CREATE(UAR, shca_alloc_uar) },
-	{ OP(DEALLOC_UAR, dealloc_uar),		DESTROY(UAR) },
-	{ OP(ALLOC_PD, alloc_pd),		CREATE(PD, NULL) },
-	{ OP(DEALLOC_PD, dealloc_pd),		DESTROY(PD) },
-	{ OP(CREATE_UMEM, create_umem),		CREATE(UMEM, shca_create_umem) },
-	{ OP(DESTROY_UMEM, destroy_umem),	DESTROY(UMEM) },
-	{ OP(CREATE_MKEY, create_mkey),		CREATE(MKEY, shca_create_mkey) },
-	{ OP(DESTROY_MKEY, destroy_mkey),	DESTROY(MKEY) },
+	{ OP(CREATE_UCTX, create_uctx), CREATE(UCTX, NULL, DESTROY_UCTX) },
+	{ OP(DESTROY_UCTX, destroy_uctx), DESTROY(UCTX) },
+	{ OP(ALLOC_UAR, alloc_uar), CREATE(UAR, shca_alloc_uar, DEALLOC_UAR) },
+	{ OP(DEALLOC_UAR, dealloc_uar), DESTROY(UAR) },
+	{ OP(CREATE_UMEM, create_umem), CREATE(UMEM, shca_create_umem, DESTROY_UMEM), TAIL },
+	{ OP(DESTROY_UMEM, destroy_umem), DESTROY(UMEM) },
 
-	{ OP(CREATE_CQ, create_cq),		CREATE(CQ, shca_create_cq) },
-	{ OP(DESTROY_CQ, destroy_cq),		DESTROY(CQ) },
+	{ OP(ALLOC_PD, alloc_pd), CREATE(PD, NULL, DEALLOC_PD), BY(CREATE) },
+	{ OP(DEALLOC_PD, dealloc_pd), DESTROY(PD) },
+	{ OP(ALLOC_XRCD, alloc_xrcd), CREATE(XRCD, NULL, DEALLOC_XRCD), BY(CREATE) },
+	{ OP(DEALLOC_XRCD, dealloc_xrcd), DESTROY(XRCD) },
 
-	{ OP(CREATE_SRQ, create_srq),		CREATE(SRQ, shca_create_srq) },
-	{ OP(QUERY_SRQ, query_srq),		ACCESS(SRQ, shca_query_srq) },
-	{ OP(ARM_RQ, arm_rq),			ACCESS(SRQ, shca_arm_srq) },
-	{ OP(DESTROY_SRQ, destroy_srq),		DESTROY(SRQ) },
+	{ OP(CREATE_MKEY, create_mkey),
+	  CREATE(MKEY, shca_create_mkey, DESTROY_MKEY), BY(CREATE), TAIL },
+	{ OP_UNTIL(QUERY_MKEY, query_mkey, memory_key_mkey_entry),
+	  ACCESS(MKEY, shca_query_mkey), BY(QUERY) },
+	{ OP(DESTROY_MKEY, destroy_mkey), DESTROY(MKEY) },
 
-	{ OP(CREATE_QP, create_qp),		CREATE(QP, shca_create_qp) },
-	{ OP(RST2INIT_QP, rst2init_qp),		ACCESS(QP, shca_modify_qp) },
-	{ OP(INIT2INIT_QP, init2init_qp),	ACCESS(QP, shca_modify_qp) },
-	{ OP(INIT2RTR_QP, init2rtr_qp),		ACCESS(QP, shca_modify_qp) },
-	{ OP(RTR2RTS_QP, rtr2rts_qp),		ACCESS(QP, shca_modify_qp) },
-	{ OP(RTS2RTS_QP, rts2rts_qp),		ACCESS(QP, shca_modify_qp) },
-	{ OP(SQERR2RTS_QP, sqerr2rts_qp),	ACCESS(QP, shca_modify_qp) },
-	{ OP(2ERR_QP, qp_2err),			ACCESS(QP, shca_modify_qp) },
-	{ OP(2RST_QP, qp_2rst),			ACCESS(QP, shca_modify_qp) },
-	{ OP(QUERY_QP, query_qp),		ACCESS(QP, shca_query_qp) },
-	{ OP(DESTROY_QP, destroy_qp),		DESTROY(QP) },
+	{ OP(CREATE_CQ, create_cq), CREATE(CQ, shca_create_cq, DESTROY_CQ), BY(CREATE), TAIL },
+	{ OP_UNTIL(QUERY_CQ, query_cq, cq_context), ACCESS(CQ, shca_query_cq), BY(QUERY) },
+	{ OP(DESTROY_CQ, destroy_cq), DESTROY(CQ) },
+
+	{ OP(CREATE_SRQ, create_srq), CREATE(SRQ, shca_create_srq, DESTROY_SRQ), BY(CREATE), TAIL },
+	{ OP_UNTIL(QUERY_SRQ, query_srq, srq_context_entry),
+	  ACCESS(SRQ, shca_query_srq), BY(QUERY) },
+	{ OP(ARM_RQ, arm_rq), ACCESS(SRQ, shca_arm_srq), BY(MODIFY) },
+	{ OP(DESTROY_SRQ, destroy_srq), DESTROY(SRQ) },
+	{ OP(CREATE_RMP, create_rmp), CREATE(SRQ, shca_create_rmp, DESTROY_RMP), BY(CREATE), TAIL },
+	{ OP_UNTIL(QUERY_RMP, query_rmp, rmp_context), ACCESS(SRQ, shca_query_rmp), BY(QUERY) },
+	{ OP(MODIFY_RMP, modify_rmp), ACCESS(SRQ, shca_modify_rmp), BY(MODIFY) },
+	{ OP(DESTROY_RMP, destroy_rmp), DESTROY(SRQ) },
+	{ OP(CREATE_XRC_SRQ, create_xrc_srq),
+	  CREATE(XRC_SRQ, shca_create_xrc_srq, DESTROY_XRC_SRQ), BY(CREATE), TAIL },
+	{ OP_UNTIL(QUERY_XRC_SRQ, query_xrc_srq, xrc_srq_context_entry),
+	  ACCESS(XRC_SRQ, shca_query_context), BY(QUERY) },
+	{ OP(DESTROY_XRC_SRQ, destroy_xrc_srq), DESTROY(XRC_SRQ) },
+	{ OP(CREATE_XRQ, create_xrq), CREATE(XRQ, shca_create_xrq, DESTROY_XRQ), BY(CREATE), TAIL },
+	{ OP_UNTIL(QUERY_XRQ, query_xrq, xrq_context), ACCESS(XRQ, shca_query_context), BY(QUERY) },
+	{ OP(DESTROY_XRQ, destroy_xrq), DESTROY(XRQ) },
+
+	{ OP(CREATE_QP, create_qp), CREATE(QP, shca_create_qp, DESTROY_QP), BY(CREATE), TAIL },
+	{ OP(RST2INIT_QP, rst2init_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
+	{ OP(INIT2INIT_QP, init2init_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
+	{ OP(INIT2RTR_QP, init2rtr_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
+	{ OP(RTR2RTS_QP, rtr2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
+	{ OP(RTS2RTS_QP, rts2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
+	{ OP(SQERR2RTS_QP, sqerr2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
+	{ OP(2ERR_QP, qp_2err), ACCESS(QP, shca_modify_qp), BY(MODIFY), TAIL },
+	{ OP(2RST_QP, qp_2rst), ACCESS(QP, shca_modify_qp), BY(MODIFY), TAIL },
+	{ OP_UNTIL(QUERY_QP, query_qp, qpc), ACCESS(QP, shca_query_qp), BY(QUERY) },
+	{ OP(DESTROY_QP, destroy_qp), DESTROY(QP) },
+	{ OP(ATTACH_TO_MCG, attach_to_mcg),
+	  CREATE(MCG, shca_attach_to_mcg, DETACH_FROM_MCG), BY(CREATE) },
+	{ OP(DETACH_FROM_MCG, detach_from_mcg), DESTROY(MCG) },
+
+	{ OP(CREATE_DCT, create_dct), CREATE(DCT, shca_create_dct, DESTROY_DCT), BY(CREATE) },
+	{ OP_UNTIL(QUERY_DCT, query_dct, dct_context_entry),
+	  ACCESS(DCT, shca_query_context), BY(QUERY) },
+	{ OP(DESTROY_DCT, destroy_dct), DESTROY(DCT) },
+	{ NAMED(CREATE_GENERAL_OBJECT, general_obj_in_cmd_hdr), .out_len = HEADER,
+	  CREATE(RESERVED_QPN, shca_reserve_qpns, DESTROY_GENERAL_OBJECT), BY(CREATE), TAIL },
+	{ NAMED(DESTROY_GENERAL_OBJECT, general_obj_in_cmd_hdr), .out_len = HEADER,
+	  DESTROY(RESERVED_QPN) },
+
+	{ OP(ALLOC_Q_COUNTER, alloc_q_counter),
+	  CREATE(Q_COUNTER, NULL, DEALLOC_Q_COUNTER), BY(CREATE) },
+	{ OP(QUERY_Q_COUNTER, query_q_counter),
+	  ACCESS(Q_COUNTER, shca_query_counters), BY(QUERY) | SHCA_BY_GENERAL,
+	  ID_AT(query_q_counter_in, counter_set_id) },
+	{ OP(DEALLOC_Q_COUNTER, dealloc_q_counter), DESTROY(Q_COUNTER) },
+
+	{ OP(ALLOC_TRANSPORT_DOMAIN, alloc_transport_domain),
+	  CREATE(TRANSPORT_DOMAIN, NULL, DEALLOC_TRANSPORT_DOMAIN), BY(CREATE) },
+	{ OP(DEALLOC_TRANSPORT_DOMAIN, dealloc_transport_domain), DESTROY(TRANSPORT_DOMAIN) },
+	{ OP(CREATE_TIS, create_tis), CREATE(TIS, shca_create_tis, DESTROY_TIS), BY(CREATE) },
+	{ OP_UNTIL(QUERY_TIS, query_tis, tis_context), ACCESS(TIS, shca_query_context), BY(QUERY) },
+	{ OP(DESTROY_TIS, destroy_tis), DESTROY(TIS) },
+	{ OP(CREATE_SQ, create_sq), CREATE(SQ, shca_create_sq, DESTROY_SQ), BY(CREATE), TAIL },
+	{ OP(MODIFY_SQ, modify_sq), ACCESS(SQ, shca_modify_wq), BY(MODIFY) },
+	{ OP_UNTIL(QUERY_SQ, query_sq, sq_context), ACCESS(SQ, shca_query_context), BY(QUERY) },
+	{ OP(DESTROY_SQ, destroy_sq), DESTROY(SQ) },
+	{ OP(CREATE_RQ, create_rq), CREATE(RQ, shca_create_rq, DESTROY_RQ), BY(CREATE), TAIL },
+	{ OP(MODIFY_RQ, modify_rq), ACCESS(RQ, shca_modify_wq), BY(MODIFY) },
+	{ OP_UNTIL(QUERY_RQ, query_rq, rq_context), ACCESS(RQ, shca_query_context), BY(QUERY) },
+	{ OP(DESTROY_RQ, destroy_rq), DESTROY(RQ) },
+	{ OP(CREATE_RQT, create_rqt), CREATE(RQT, shca_create_rqt, DESTROY_RQT), BY(CREATE), TAIL },
+	{ OP_UNTIL(QUERY_RQT, query_rqt, rqt_context), ACCESS(RQT, shca_query_context), BY(QUERY) },
+	{ OP(DESTROY_RQT, destroy_rqt), DESTROY(RQT) },
+	{ OP(CREATE_TIR, create_tir), CREATE(TIR, shca_create_tir, DESTROY_TIR), BY(CREATE) },
+	{ OP_UNTIL(QUERY_TIR, query_tir, tir_context), ACCESS(TIR, shca_query_context), BY(QUERY) },
+	{ OP(DESTROY_TIR, destroy_tir), DESTROY(TIR) },
+
+	{ OP(CREATE_FLOW_TABLE, create_flow_table),
+	  CREATE(FLOW_TABLE, shca_create_flow_table, DESTROY_FLOW_TABLE), BY(CREATE) },
+	{ OP_UNTIL(QUERY_FLOW_TABLE, query_flow_table, flow_table_context),
+	  ACCESS(FLOW_TABLE, shca_query_context), BY(QUERY), ID_AT(query_flow_table_in, table_id) },
+	{ OP(DESTROY_FLOW_TABLE, destroy_flow_table),
+	  DESTROY(FLOW_TABLE), ID_AT(destroy_flow_table_in, table_id) },
+	{ OP(CREATE_FLOW_GROUP, create_flow_group),
+	  CREATE(FLOW_GROUP, shca_create_flow_group, DESTROY_FLOW_GROUP), BY(CREATE) },
+	{ OP_UNTIL(QUERY_FLOW_GROUP, query_flow_group, match_criteria),
+	  ACCESS(FLOW_GROUP, shca_query_flow_group), BY(QUERY),
+	  ID_AT(query_flow_group_in, group_id) },
+	{ OP(DESTROY_FLOW_GROUP, destroy_flow_group),
+	  DESTROY(FLOW_GROUP), ID_AT(destroy_flow_group_in, group_id) },
+	{ OP(SET_FLOW_TABLE_ENTRY, set_fte),
+	  CREATE(FLOW_ENTRY, shca_set_flow_entry, DELETE_FLOW_TABLE_ENTRY), BY(CREATE), TAIL,
+	  .only_op_mod_0 = true },
+	{ OP_UNTIL(QUERY_FLOW_TABLE_ENTRY, query_fte, flow_context),
+	  ACCESS(FLOW_ENTRY, shca_query_context), BY(QUERY) },
+	{ OP(DELETE_FLOW_TABLE_ENTRY, delete_fte), DESTROY(FLOW_ENTRY) },
+
+	{ OP(ALLOC_FLOW_COUNTER, alloc_flow_counter),
+	  CREATE(FLOW_COUNTER, shca_alloc_flow_counter, DEALLOC_FLOW_COUNTER), BY(CREATE) },
+	{ OP_UNTIL(QUERY_FLOW_COUNTER, query_flow_counter, flow_statistics[0]),
+	  ACCESS(FLOW_COUNTER, shca_query_flow_counter), BY(QUERY),
+	  ID_AT(query_flow_counter_in, flow_counter_id) },
+	{ OP(DEALLOC_FLOW_COUNTER, dealloc_flow_counter), DESTROY(FLOW_COUNTER) },
+	{ OP(ALLOC_PACKET_REFORMAT_CONTEXT, alloc_packet_reformat_context),
+	  CREATE(REFORMAT, shca_alloc_reformat, DEALLOC_PACKET_REFORMAT_CONTEXT), BY(CREATE),
+	  TAIL },
+	{ OP_UNTIL(QUERY_PACKET_REFORMAT_CONTEXT, query_packet_reformat_context,
+		   packet_reformat_context[0]),
+	  ACCESS(REFORMAT, shca_query_context), BY(QUERY) },
+	{ OP(DEALLOC_PACKET_REFORMAT_CONTEXT, dealloc_packet_reformat_context), DESTROY(REFORMAT) },
+	{ OP(ALLOC_MODIFY_HEADER_CONTEXT, alloc_modify_header_context),
+	  CREATE(MODIFY_HEADER, shca_alloc_modify_header, DEALLOC_MODIFY_HEADER_CONTEXT),
+	  BY(CREATE), TAIL },
+	{ NAMED(QUERY_MODIFY_HEADER_CONTEXT, query_modify_header_context_in), .out_len = HEADER,
+	  .out_context = MLX5_BYTE_OFF(alloc_modify_header_context_in, table_type),
+	  ACCESS(MODIFY_HEADER, shca_query_context), BY(QUERY) },
+	{ OP(DEALLOC_MODIFY_HEADER_CONTEXT, dealloc_modify_header_context),
+	  DESTROY(MODIFY_HEADER) },
+
+	{ OP(CREATE_SCHEDULING_ELEMENT, create_scheduling_element),
+	  CREATE(SCHED_ELEMENT, shca_create_sched_element, DESTROY_SCHEDULING_ELEMENT), BY(CREATE),
+	  ID_AT(create_scheduling_element_out, scheduling_element_id) },
+	{ OP_UNTIL(QUERY_SCHEDULING_ELEMENT, query_scheduling_element, scheduling_context),
+	  ACCESS(SCHED_ELEMENT, shca_query_context), BY(QUERY),
+	  ID_AT(query_scheduling_element_in, scheduling_element_id) },
+	{ OP(DESTROY_SCHEDULING_ELEMENT, destroy_scheduling_element),
+	  DESTROY(SCHED_ELEMENT), ID_AT(destroy_scheduling_element_in, scheduling_element_id) },
+	{ OP(ADD_VXLAN_UDP_DPORT, add_vxlan_udp_dport),
+	  CREATE(VXLAN_PORT, shca_add_vxlan_port, DELETE_VXLAN_UDP_DPORT), BY(CREATE) },
+	{ OP(DELETE_VXLAN_UDP_DPORT, delete_vxlan_udp_dport), DESTROY(VXLAN_PORT) },
+	{ OP(SET_L2_TABLE_ENTRY, set_l2_table_entry),
+	  CREATE(L2_ENTRY, shca_set_l2_entry, DELETE_L2_TABLE_ENTRY), BY(CREATE) },
+	{ OP(QUERY_L2_TABLE_ENTRY, query_l2_table_entry),
+	  .out_context = MLX5_BYTE_OFF(query_l2_table_entry_out, vlan),
+	  ACCESS(L2_ENTRY, shca_query_context), BY(QUERY) },
+	{ OP(DELETE_L2_TABLE_ENTRY, delete_l2_table_entry), DESTROY(L2_ENTRY) },
 	{}
 };
 

@@ -2,6 +2,7 @@
 /*
  * Creating, describing and destroying queue pairs.
  */
+#include "hca/cq.h"
 #include "hca/mkey.h"
 #include "hca/qp.h"
 #include "hca/srq.h"
@@ -18,6 +19,8 @@ static const struct shca_rule qpc_rules[] = {
 	SHCA_ABSENT(qpc, wq_signature),
 	SHCA_ABSENT(qpc, offload_type),
 	SHCA_ABSENT(qpc, drain_sigerr),
+	SHCA_NOT_PHYSICAL(qpc, rlky),
+	SHCA_ABSENT(qpc, ulp_stateless_offload_mode),
 	SHCA_ABSENT(qpc, cd_master),
 	SHCA_ABSENT(qpc, cd_slave_send),
 	SHCA_ABSENT(qpc, cd_slave_receive),
@@ -70,7 +73,7 @@ static enum shca_syndrome use_rings(struct shca_command *cmd, struct shca_qp *qp
 	struct shca_mem rings = {};
 	__be32 *record;
 
-	if (shca_use_queue(cmd, rq_bytes + sq_bytes, false, &rings, &record))
+	if (shca_use_queue(cmd, rq_bytes + sq_bytes, SHCA_FOR_READING, &rings, &record))
 		return cmd->why.syndrome;
 
 	qp->rq.ring = shca_mem_window(&rings, 0, rq_bytes);
@@ -101,7 +104,8 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 
 	qp->pd = shca_use(cmd, SHCA_OBJ_PD, MLX5_GET(qpc, qpc, pd), "pd");
 	if (!qp->pd || use_receive_queue(cmd, qp, qpc) || use_cqs(cmd, qp, qpc) ||
-	    use_rings(cmd, qp))
+	    use_rings(cmd, qp) ||
+	    shca_use_counters(cmd, MLX5_GET(qpc, qpc, counter_set_id), &qp->counters))
 		return cmd->why.syndrome;
 
 	qp->uar = shca_uar_attach(cmd, MLX5_GET(qpc, qpc, uar_page));
@@ -171,8 +175,12 @@ static void describe_attr(const struct shca_qp_attr *attr, void *qpc)
 static void describe_queues(const struct shca_qp *qp, void *qpc)
 {
 	MLX5_SET(qpc, qpc, no_sq, !qp->sq_size);
-	if (qp->sq_size)
+	if (qp->sq_size) {
 		MLX5_SET(qpc, qpc, log_sq_size, ilog2(qp->sq_size));
+		MLX5_SET(qpc, qpc, cqn_snd, shca_cq_number(qp->send_cq));
+	}
+	if (qp->recv_cq)
+		MLX5_SET(qpc, qpc, cqn_rcv, shca_cq_number(qp->recv_cq));
 
 	if (qp->srq) {
 		MLX5_SET(qpc, qpc, rq_type, MLX5_SRQ_RQ);
@@ -193,6 +201,9 @@ enum shca_syndrome shca_query_qp(struct shca_command *cmd)
 	MLX5_SET(qpc, qpc, st, qp->service);
 	MLX5_SET(qpc, qpc, pd, qp->pd->id);
 	MLX5_SET(qpc, qpc, user_index, qp->user_index);
+	MLX5_SET(qpc, qpc, uar_page, qp->uar->obj.id);
+	if (qp->counters)
+		MLX5_SET(qpc, qpc, counter_set_id, qp->counters->obj.id);
 	describe_queues(qp, qpc);
 
 	shca_qp_lock(qp);

@@ -8,6 +8,7 @@
 #include <linux/hrtimer.h>
 
 #include "hca/command.h"
+#include "hca/counters.h"
 #include "hca/rq.h"
 
 /**
@@ -128,6 +129,7 @@ struct shca_responder {
  * @recv_cq: completes its receives
  * @srq: where its receives come from, or NULL for @rq
  * @uar: where its doorbell is
+ * @counters: what counts its traffic, or NULL; changed under both locks
  * @sq: the send ring
  * @sq_record: the count of blocks posted to it
  * @sq_size: blocks in it; 0 or a power of two
@@ -146,6 +148,7 @@ struct shca_qp {
 	struct shca_cq *recv_cq;
 	struct shca_srq *srq;
 	struct shca_uar *uar;
+	struct shca_counters *counters;
 	struct shca_mem sq;
 	const __be32 *sq_record;
 	u32 sq_size;

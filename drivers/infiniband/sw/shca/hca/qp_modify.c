@@ -8,7 +8,8 @@
 /* Groups of fields. The optional ones have their bits in opt_param_mask. */
 #define RIGHTS		(MLX5_QP_OPTPAR_RRE | MLX5_QP_OPTPAR_RWE | MLX5_QP_OPTPAR_RAE)
 #define PARTITION	(MLX5_QP_OPTPAR_PKEY_INDEX | MLX5_QP_OPTPAR_Q_KEY)
-#define TUNABLE		(RIGHTS | MLX5_QP_OPTPAR_Q_KEY | MLX5_QP_OPTPAR_RNR_TIMEOUT)
+#define COUNTERS	MLX5_QP_OPTPAR_COUNTER_SET_ID
+#define TUNABLE		(RIGHTS | MLX5_QP_OPTPAR_Q_KEY | MLX5_QP_OPTPAR_RNR_TIMEOUT | COUNTERS)
 #define RESPONDER	BIT(30)
 #define REQUESTER	BIT(31)
 
@@ -22,7 +23,7 @@ static const struct transition {
 	u32 optional;
 } transitions[] = {
 	{ MLX5_CMD_OP_RST2INIT_QP, MLX5_QP_STATE_RST, MLX5_QP_STATE_INIT,
-	  .required = RIGHTS | PARTITION | MLX5_QP_OPTPAR_PRI_PORT },
+	  .required = RIGHTS | PARTITION | MLX5_QP_OPTPAR_PRI_PORT, .optional = COUNTERS },
 	{ MLX5_CMD_OP_INIT2INIT_QP, MLX5_QP_STATE_INIT, MLX5_QP_STATE_INIT,
 	  .optional = RIGHTS | PARTITION | MLX5_QP_OPTPAR_PRI_PORT },
 	{ MLX5_CMD_OP_INIT2RTR_QP, MLX5_QP_STATE_INIT, MLX5_QP_STATE_RTR,
@@ -187,32 +188,58 @@ static enum shca_syndrome enter(struct shca_command *cmd, const struct transitio
 	return 0;
 }
 
+/* Leaving RESET, a QP keeps its counters unless it is given others. */
+static bool changes_counters(const struct transition *step, const void *in)
+{
+	if (step->from == MLX5_QP_STATE_RST && MLX5_GET(rst2init_qp_in, in, qpc.counter_set_id))
+		return true;
+	return step->from != ANY_STATE && MLX5_GET(rst2init_qp_in, in, opt_param_mask) & COUNTERS;
+}
+
+static enum shca_syndrome read_command(struct shca_command *cmd, const struct transition *step,
+				       const void *qpc, struct shca_qp_attr *attr)
+{
+	u32 allowed = (step->required | step->optional) & ~(RESPONDER | REQUESTER);
+	u32 asked;
+
+	if (step->from == ANY_STATE)
+		return 0;
+
+	asked = MLX5_GET(rst2init_qp_in, cmd->in, opt_param_mask);
+	if (asked & ~allowed)
+		return shca_refuse(cmd, FIELD, "opt_param_mask 0x%x has bits outside 0x%x",
+				   asked, allowed);
+	return read_attr(cmd, qpc, step->required | asked, attr);
+}
+
 enum shca_syndrome shca_modify_qp(struct shca_command *cmd)
 {
 	/* Every transition that has a context has it in the same place. */
 	const void *qpc = MLX5_ADDR_OF(rst2init_qp_in, cmd->in, qpc);
 	const struct transition *step = transitions;
 	struct shca_qp *qp = shca_to_qp(cmd->obj);
+	struct shca_counters *counters = NULL;
 	struct shca_qp_attr attr = qp->attr;
 	enum shca_syndrome syndrome;
+	bool recount;
 
 	while (step->opcode != cmd->op->opcode)
 		step++;
 
-	if (step->from != ANY_STATE) {
-		u32 asked = MLX5_GET(rst2init_qp_in, cmd->in, opt_param_mask);
-		u32 allowed = (step->required | step->optional) & ~(RESPONDER | REQUESTER);
-
-		if (asked & ~allowed)
-			return shca_refuse(cmd, FIELD, "opt_param_mask 0x%x has bits outside 0x%x",
-					   asked, allowed);
-		if (read_attr(cmd, qpc, step->required | asked, &attr))
-			return cmd->why.syndrome;
-	}
+	recount = changes_counters(step, cmd->in);
+	if (read_command(cmd, step, qpc, &attr) ||
+	    (recount && shca_use_counters(cmd, MLX5_GET(qpc, qpc, counter_set_id), &counters)))
+		return cmd->why.syndrome;
 
 	shca_qp_lock(qp);
 	syndrome = enter(cmd, step, qpc, &attr);
+	if (recount && !syndrome)
+		swap(qp->counters, counters);
 	shca_qp_unlock(qp);
+
+	/* These are the old ones now, or new ones that were not taken. */
+	if (counters)
+		shca_obj_unuse(&qp->obj, &counters->obj);
 
 	/* Flush now what the new state flushes, and start what was posted early. */
 	if (!syndrome)

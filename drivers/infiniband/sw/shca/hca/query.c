@@ -47,6 +47,16 @@ static void general_caps(void *caps)
 	MLX5_SET(cmd_hca_cap, caps, ud, 1);
 	MLX5_SET(cmd_hca_cap, caps, atomic, 1);
 	MLX5_SET(cmd_hca_cap, caps, cq_oi, 1);
+
+	MLX5_SET(cmd_hca_cap, caps, log_max_rmp, log_max(SHCA_OBJ_SRQ));
+	MLX5_SET(cmd_hca_cap, caps, log_max_wq_sz, SHCA_LOG_MAX_WQ_SIZE);
+	MLX5_SET(cmd_hca_cap, caps, max_qp_cnt, BIT(log_max(SHCA_OBJ_Q_COUNTER)));
+	MLX5_SET(cmd_hca_cap, caps, out_of_seq_cnt, 1);
+	MLX5_SET(cmd_hca_cap, caps, retransmission_q_counters, 1);
+	MLX5_SET(cmd_hca_cap, caps, enhanced_error_q_counters, 1);
+	MLX5_SET(cmd_hca_cap, caps, rts2rts_qp_counters_set_id, 1);
+	MLX5_SET(cmd_hca_cap, caps, hca_cap_2, 1);
+	MLX5_SET64(cmd_hca_cap, caps, general_obj_types, BIT_ULL(SHCA_OBJ_TYPE_RESERVED_QPN));
 }
 
 static void atomic_caps(void *caps)
@@ -63,10 +73,17 @@ enum shca_syndrome shca_query_hca_cap(struct shca_command *cmd)
 	void *caps = MLX5_ADDR_OF(query_hca_cap_out, cmd->out, capability);
 	u16 op_mod = MLX5_GET(query_hca_cap_in, cmd->in, op_mod);
 
+	if (MLX5_GET(query_hca_cap_in, cmd->in, other_function))
+		return shca_refuse(cmd, UNSUPPORTED, "other_function 1 is not supported");
+
 	/* Bit 0 chooses between the greatest and the current, which are the same. */
 	switch (op_mod >> 1) {
 	case MLX5_CAP_GENERAL:
 		general_caps(caps);
+		return 0;
+	case MLX5_CAP_GENERAL_2:
+		MLX5_SET(shca_hca_cap_2, caps, log_reserved_qpn_granularity,
+			 shca_classes[SHCA_OBJ_RESERVED_QPN]->log_step);
 		return 0;
 	case MLX5_CAP_ATOMIC:
 		atomic_caps(caps);
@@ -75,6 +92,16 @@ enum shca_syndrome shca_query_hca_cap(struct shca_command *cmd)
 		return shca_refuse(cmd, UNSUPPORTED, "op_mod 0x%x names no page of capabilities",
 				   op_mod);
 	}
+}
+
+enum shca_syndrome shca_query_adapter(struct shca_command *cmd)
+{
+	void *block = MLX5_ADDR_OF(query_adapter_out, cmd->out, query_adapter_struct);
+
+	MLX5_SET(query_adapter_param_block, block, ieee_vendor_id, SHCA_VENDOR_OUI);
+	strscpy(MLX5_ADDR_OF(query_adapter_param_block, block, vsd_contd_psid), SHCA_BOARD_ID,
+		MLX5_FLD_SZ_BYTES(query_adapter_param_block, vsd_contd_psid));
+	return 0;
 }
 
 /* The three commands about a port begin alike. Port 0 means the only port. */

@@ -10,6 +10,7 @@
 struct shca_umem {
 	struct shca_obj obj;
 	struct shca_mem mem;
+	bool keys_write;
 };
 
 enum shca_syndrome shca_create_umem(struct shca_command *cmd)
@@ -47,6 +48,7 @@ enum shca_syndrome shca_create_umem(struct shca_command *cmd)
 			mem->writable = false;
 	}
 	mem->pages = pages;
+	umem->keys_write = MLX5_GET(shca_umem_in, cmd->in, keys_write);
 	return 0;
 }
 
@@ -69,23 +71,29 @@ const struct shca_class shca_umem_class = {
  * @umem_id: its value
  * @offset: where the window begins
  * @length: its size
- * @write: the device will write there
+ * @use: what the device will do there
  * @mem: receives the window, which is valid for the object's life
  *
  * Return: 0, or the syndrome of the refusal.
  */
 enum shca_syndrome shca_use_memory(struct shca_command *cmd, const char *what, u32 umem_id,
-				   u64 offset, u64 length, bool write, struct shca_mem *mem)
+				   u64 offset, u64 length, enum shca_use use, struct shca_mem *mem)
 {
-	struct shca_umem *umem = shca_use(cmd, SHCA_OBJ_UMEM, umem_id, what);
+	struct shca_umem *umem;
 
+	if (shca_has_tail(cmd))
+		return shca_refuse(cmd, PHYSICAL, "a list of addresses follows, in place of %s",
+				   what);
+
+	umem = shca_use(cmd, SHCA_OBJ_UMEM, umem_id, what);
 	if (!umem)
 		return cmd->why.syndrome;
 	if (!shca_mem_holds(&umem->mem, offset, length))
 		return shca_refuse(cmd, UMEM_RANGE,
 				   "%s 0x%x has %llu bytes, too few for %llu at offset %llu",
 				   what, umem_id, umem->mem.length, length, offset);
-	if (write && !umem->mem.writable)
+	if ((use != SHCA_FOR_READING && !umem->mem.writable) ||
+	    (use == SHCA_FOR_WRITING && !umem->keys_write))
 		return shca_refuse(cmd, UMEM_READ_ONLY, "%s 0x%x is not writable", what, umem_id);
 
 	*mem = shca_mem_window(&umem->mem, offset, length);
@@ -93,10 +101,10 @@ enum shca_syndrome shca_use_memory(struct shca_command *cmd, const char *what, u
 }
 
 static enum shca_syndrome use_aligned(struct shca_command *cmd, const char *what, u32 umem_id,
-				      u64 offset, u64 length, u32 align, bool write,
+				      u64 offset, u64 length, u32 align, enum shca_use use,
 				      struct shca_mem *mem)
 {
-	if (shca_use_memory(cmd, what, umem_id, offset, length, write, mem))
+	if (shca_use_memory(cmd, what, umem_id, offset, length, use, mem))
 		return cmd->why.syndrome;
 	if (!IS_ALIGNED(mem->start, align))
 		return shca_refuse(cmd, UMEM_RANGE, "offset %llu in %s 0x%x is not %u-byte aligned",
@@ -108,18 +116,18 @@ static enum shca_syndrome use_aligned(struct shca_command *cmd, const char *what
  * Finds the ring and the doorbell record that a create command names. Their
  * alignment keeps the record, and any 64 bytes of the ring, within one page.
  */
-enum shca_syndrome shca_use_queue(struct shca_command *cmd, u64 ring_length, bool write,
+enum shca_syndrome shca_use_queue(struct shca_command *cmd, u64 ring_length, enum shca_use use,
 				  struct shca_mem *ring, __be32 **record)
 {
 	struct shca_queue_mem at;
 	struct shca_mem window;
 
-	shca_queue_mem_get(cmd->obj->type, cmd->in, &at);
-	if (ring_length && use_aligned(cmd, "the ring's umem", at.ring_umem, at.ring_offset,
-				       ring_length, MLX5_SEND_WQE_BB, write, ring))
+	shca_queue_mem_get(cmd->op->opcode, cmd->in, &at);
+	if (ring_length && use_aligned(cmd, "the ring's umem_id", at.ring_umem, at.ring_offset,
+				       ring_length, MLX5_SEND_WQE_BB, use, ring))
 		return cmd->why.syndrome;
 	if (use_aligned(cmd, "dbr_umem_id", at.record_umem, at.record_offset,
-			sizeof(u64), sizeof(u64), write, &window))
+			sizeof(u64), sizeof(u64), use, &window))
 		return cmd->why.syndrome;
 
 	*record = shca_mem_at(&window, 0);

@@ -5,7 +5,7 @@
 #include "hca/command.h"
 #include "tests/fixture.h"
 
-#define MAILBOX_SIZE	SZ_8K
+#define MAILBOX_SIZE	SZ_1K
 
 /* Runs @opcode on an otherwise zeroed mailbox, and returns the syndrome. */
 static u32 run_empty(struct kunit *test, u16 opcode, size_t in_len, size_t out_len)
@@ -17,7 +17,8 @@ static u32 run_empty(struct kunit *test, u16 opcode, size_t in_len, size_t out_l
 	int err;
 
 	KUNIT_ASSERT_TRUE(test, in && out);
-	err = shca_cmd_exec(f->by, opcode, in, in_len, out, out_len);
+	MLX5_SET(shca_in, in, opcode, opcode);
+	err = shca_cmd_exec(f->by, NULL, in, in_len, out, out_len);
 	syndrome = MLX5_GET(shca_out, out, syndrome);
 	KUNIT_EXPECT_EQ(test, !err, !syndrome);
 	KUNIT_EXPECT_EQ(test, !err, !MLX5_GET(shca_out, out, status));
@@ -32,9 +33,31 @@ static void rows_are_complete(struct kunit *test)
 		KUNIT_EXPECT_PTR_EQ_MSG(test, shca_opcode_find(op->opcode), op, "%s", op->name);
 		KUNIT_EXPECT_GE_MSG(test, op->in_len, MLX5_ST_SZ_BYTES(shca_in), "%s", op->name);
 		KUNIT_EXPECT_GE_MSG(test, op->out_len, MLX5_ST_SZ_BYTES(shca_out), "%s", op->name);
-		if (op->kind == SHCA_GENERAL || op->kind == SHCA_ACCESS)
+		if (op->kind == SHCA_ACCESS)
 			KUNIT_EXPECT_NOT_NULL_MSG(test, op->handler, "%s", op->name);
+		if (op->kind == SHCA_DESTROY)
+			KUNIT_EXPECT_EQ_MSG(test, op->methods, 0, "%s", op->name);
 	}
+}
+
+static void every_create_has_its_destroy(struct kunit *test)
+{
+	const struct shca_opcode *op, *undo;
+	unsigned int for_users = 0;
+
+	for (op = shca_opcodes; op->name; op++) {
+		if (op->kind != SHCA_CREATE)
+			continue;
+
+		undo = shca_opcode_find(op->undo);
+		KUNIT_ASSERT_NOT_NULL_MSG(test, undo, "%s", op->name);
+		KUNIT_EXPECT_EQ_MSG(test, undo->kind, SHCA_DESTROY, "%s", op->name);
+		KUNIT_EXPECT_EQ_MSG(test, undo->type, op->type, "%s", op->name);
+		KUNIT_EXPECT_LE_MSG(test, undo->in_len, sizeof(struct shca_undo), "%s", op->name);
+		KUNIT_EXPECT_LE_MSG(test, undo->out_len, sizeof(struct shca_undo), "%s", op->name);
+		for_users += op->methods == SHCA_BY_CREATE;
+	}
+	KUNIT_EXPECT_EQ(test, for_users, 28);
 }
 
 static void unknown_opcode_is_refused(struct kunit *test)
@@ -117,6 +140,7 @@ static void refused_create_leaves_nothing(struct kunit *test)
 
 	MLX5_SET(cqc, &cqc, log_cq_size, bad->log_size);
 	MLX5_SET(cqc, &cqc, cqe_comp_en, bad->compressed);
+	MLX5_SET(cqc, &cqc, c_eqn_or_apu_element, SHCA_FIRST_EQN);
 	MLX5_SET(cqc, &cqc, uar_page, f->uar);
 	KUNIT_EXPECT_EQ(test, shca_cmd_create_cq(f->by, &cqc, &mem, &cqn), bad->err);
 	KUNIT_EXPECT_EQ(test, shca_fixture_count(test, bad->syndrome), 1);
@@ -143,6 +167,7 @@ static void full_table_is_refused(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(rows_are_complete),
+	KUNIT_CASE(every_create_has_its_destroy),
 	KUNIT_CASE(unknown_opcode_is_refused),
 	KUNIT_CASE(short_mailboxes_are_refused),
 	KUNIT_CASE(object_in_use_stays),

@@ -38,6 +38,7 @@ u32 shca_fixture_umem(struct kunit *test, void *start, u64 length, bool writable
 			.length = length,
 			.shift = PAGE_SHIFT,
 			.writable = writable,
+			.keys_write = writable,
 		},
 		.address = (unsigned long)start & PAGE_MASK,
 	};
@@ -53,6 +54,7 @@ static void create_cq(struct kunit *test, struct shca_fixture *f)
 	struct shca_cqc cqc = {};
 
 	MLX5_SET(cqc, &cqc, log_cq_size, LOG_QUEUE_SIZE);
+	MLX5_SET(cqc, &cqc, c_eqn_or_apu_element, SHCA_FIRST_EQN);
 	MLX5_SET(cqc, &cqc, uar_page, f->uar);
 	KUNIT_ASSERT_EQ(test, shca_cmd_create_cq(f->by, &cqc, &mem, &f->cqn), 0);
 }

@@ -39,6 +39,7 @@ bool shca_complete_send(struct shca_qp *qp, const struct shca_wqe *wqe,
 	WRITE_ONCE(qp->req.head, index + wqe->blocks);
 	qp->req.sent = 0;
 	if (syndrome) {
+		shca_count_send_error(qp->counters, syndrome);
 		init_cqe(&cqe, qp, MLX5_CQE_REQ_ERR, wqe->opcode, index);
 		return push_error(qp, qp->send_cq, &cqe, syndrome);
 	}
@@ -88,6 +89,7 @@ void shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome)
 
 	lockdep_assert_held(&qp->resp.lock);
 
+	shca_count_recv_error(qp->counters, syndrome);
 	init_cqe(&cqe, qp, MLX5_CQE_RESP_ERR, 0, qp->resp.slot);
 	qp->resp.holds_recv = false;
 	push_error(qp, qp->recv_cq, &cqe, syndrome);
@@ -107,6 +109,7 @@ void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
 		return;
 
 	shca_report(&qp->obj.hca->log, why->syndrome, "qp 0x%x: %s", qp->obj.id, why->text);
+	shca_count_failure(qp->counters, why->syndrome);
 	shca_qp_set_state(qp, MLX5_QP_STATE_ERR);
 	if (qp->resp.holds_recv && reason->event != MLX5_EVENT_TYPE_WQ_CATAS_ERROR)
 		shca_abort_recv(qp, why->syndrome);

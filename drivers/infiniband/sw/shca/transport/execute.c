@@ -7,11 +7,16 @@
 static const struct remote_op {
 	const char *name;
 	enum shca_right right;
+	u8 counter;
 } remote_ops[] = {
-	[SHCA_OP_WRITE]		= { "RDMA WRITE", SHCA_REMOTE_WRITE },
-	[SHCA_OP_READ]		= { "RDMA READ", SHCA_REMOTE_READ },
-	[SHCA_OP_COMPARE_SWAP]	= { "COMPARE AND SWAP", SHCA_REMOTE_ATOMIC },
-	[SHCA_OP_FETCH_ADD]	= { "FETCH AND ADD", SHCA_REMOTE_ATOMIC },
+	[SHCA_OP_WRITE] = {
+		"RDMA WRITE", SHCA_REMOTE_WRITE, SHCA_COUNTER(rx_write_requests) },
+	[SHCA_OP_READ] = {
+		"RDMA READ", SHCA_REMOTE_READ, SHCA_COUNTER(rx_read_requests) },
+	[SHCA_OP_COMPARE_SWAP] = {
+		"COMPARE AND SWAP", SHCA_REMOTE_ATOMIC, SHCA_COUNTER(rx_atomic_requests) },
+	[SHCA_OP_FETCH_ADD] = {
+		"FETCH AND ADD", SHCA_REMOTE_ATOMIC, SHCA_COUNTER(rx_atomic_requests) },
 };
 
 /* An operation on no bytes needs the QP's permission, but no key; @span stays zeroed. */
@@ -187,6 +192,8 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 	if (syndrome)
 		return syndrome;
 
+	if (burst->last && burst->op != SHCA_OP_SEND)
+		shca_counters_inc(qp->counters, remote_ops[burst->op].counter);
 	resp->psn = shca_psn_add(burst->psn, shca_packets(length, qp->attr.log_mtu));
 	resp->received += burst->length;
 	resp->op = burst->op;

@@ -61,6 +61,7 @@ static enum shca_syndrome await_receive(struct send *send, u8 code)
 	struct shca_qp *qp = send->qp;
 	u32 delay_us = rnr_delay_us(code);
 
+	shca_counters_inc(qp->counters, SHCA_COUNTER(rnr_nak_retry_err));
 	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && qp->req.rnr_naks >= qp->attr.rnr_retry)
 		return shca_blame(&send->why, SHCA_SYND_RNR_EXCEEDED,
 				  "qp 0x%x at LID %u had no receive for %u tries",
@@ -82,7 +83,11 @@ static enum shca_syndrome resume(struct send *send)
 	bool timed_out = qp->req.wait == SHCA_WAIT_ACK;
 
 	WRITE_ONCE(qp->req.wait, SHCA_WAIT_NONE);
-	if (timed_out && qp->req.timeouts++ >= qp->attr.retry_count)
+	if (!timed_out)
+		return 0;
+
+	shca_counters_inc(qp->counters, SHCA_COUNTER(local_ack_timeout_err));
+	if (qp->req.timeouts++ >= qp->attr.retry_count)
 		return shca_blame(&send->why, SHCA_SYND_RETRY_EXCEEDED,
 				  "qp 0x%x at LID %u did not answer PSN 0x%x in %u tries",
 				  qp->attr.dest_qpn, qp->attr.path.dlid, qp->req.psn,
@@ -239,6 +244,9 @@ static bool answers(const struct send *send, u32 length, const struct shca_burst
 static enum shca_syndrome take_reply(struct send *send, u32 length, struct shca_burst *reply)
 {
 	struct shca_qp *qp = send->qp;
+
+	if (reply->aeth == SHCA_AETH_NAK_SEQUENCE)
+		shca_counters_inc(qp->counters, SHCA_COUNTER(packet_seq_err));
 
 	if (!answers(send, length, reply)) {
 		shca_report(&qp->obj.hca->log, SHCA_SYND_STRAY_REPLY,

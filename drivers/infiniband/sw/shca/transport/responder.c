@@ -7,6 +7,7 @@
 static void report_drop(struct shca_qp *qp, const struct shca_burst *burst,
 			const struct shca_why *why)
 {
+	shca_count_failure(qp->counters, why->syndrome);
 	shca_report(&qp->obj.hca->log, why->syndrome, "qp 0x%x: PSN 0x%x from LID %u: %s",
 		    qp->obj.id, burst->psn, burst->slid, why->text);
 }
@@ -99,10 +100,12 @@ static bool refuse(struct shca_qp *qp, const struct shca_burst *burst, struct sh
 	}
 
 	/* The requester may ask for ever, and one sentence says it all. */
-	if (qp->resp.nak_sent)
+	if (qp->resp.nak_sent) {
 		shca_count(&qp->obj.hca->log, why->syndrome);
-	else
+		shca_count_failure(qp->counters, why->syndrome);
+	} else {
 		report_drop(qp, burst, why);
+	}
 	qp->resp.nak_sent = true;
 	return answer(qp, reply, SHCA_AETH_RNR | qp->attr.rnr_timer, burst->psn);
 }

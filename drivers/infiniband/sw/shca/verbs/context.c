@@ -23,8 +23,7 @@ u64 shca_ib_mmap_offset(u8 command, u32 index)
 
 static int check_request(struct ib_device *ibdev, const struct mlx5_ib_alloc_ucontext_req_v2 *req)
 {
-	/* The library asks for DEVX on every open, and tries again without it. */
-	if (req->flags)
+	if (req->flags & ~MLX5_IB_ALLOC_UCTX_DEVX)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "open: flags 0x%x are not supported",
 				      req->flags);
 	if (req->comp_mask || req->reserved0 || req->reserved1 || req->reserved2)
@@ -63,14 +62,18 @@ static int shca_ib_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata
 	struct shca_ib_ucontext *context = to_scontext(ibcontext);
 	struct shca_ib_dev *dev = to_sdev(ibcontext->device);
 	struct mlx5_ib_alloc_ucontext_req_v2 req;
+	int err;
 
+	err = shca_ib_request(&dev->ibdev, "open", udata, &req, sizeof(req)) ?:
+	      check_request(&dev->ibdev, &req) ?:
+	      respond(dev, udata);
+	if (err)
+		return err;
+
+	context->has_devx = req.flags & MLX5_IB_ALLOC_UCTX_DEVX;
 	mutex_init(&context->records_lock);
 	xa_init_flags(&context->record_pages, XA_FLAGS_ACCOUNT);
-
-	return shca_ib_request(&dev->ibdev, "open", udata, &req, sizeof(req)) ?:
-	       check_request(&dev->ibdev, &req) ?:
-	       respond(dev, udata) ?:
-	       shca_cmd_create_uctx(shca_ib_kernel(dev), &context->uid);
+	return shca_cmd_create_uctx(shca_ib_kernel(dev), &context->uid);
 }
 
 static void shca_ib_dealloc_ucontext(struct ib_ucontext *ibcontext)

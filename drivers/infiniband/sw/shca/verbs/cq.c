@@ -30,11 +30,10 @@ static int shca_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct shca_ib_cq *cq = to_scq(ibcq);
 	int err;
 
-	err = shca_cmd_destroy(cq->by, MLX5_CMD_OP_DESTROY_CQ, cq->cqn);
+	err = shca_ib_destroy(ibcq->device, cq->by, &cq->route, MLX5_CMD_OP_DESTROY_CQ);
 	if (err)
 		return err;
 
-	shca_ib_unroute(ibcq->device, SHCA_OBJ_CQ, cq->cqn, ibcq);
 	shca_ib_queue_release(cq->by, &cq->queue);
 	return 0;
 }
@@ -70,6 +69,7 @@ static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 
 	MLX5_SET(cqc, &cqc, log_cq_size, ilog2(entries));
 	MLX5_SET(cqc, &cqc, cqe_sz, cqe_sz_to_mlx_sz(req.cqe_size, false));
+	MLX5_SET(cqc, &cqc, c_eqn_or_apu_element, SHCA_FIRST_EQN + attr->comp_vector);
 	MLX5_SET(cqc, &cqc, uar_page, req.uar_page_index);
 	MLX5_SET(cqc, &cqc, oi, !!(attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN));
 	err = shca_cmd_create_cq(cq->by, &cqc, &mem, &cq->cqn);
@@ -79,7 +79,8 @@ static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 	}
 
 	resp.cqn = cq->cqn;
-	err = shca_ib_route(ibcq->device, SHCA_OBJ_CQ, cq->cqn, ibcq) ?:
+	err = shca_ib_route(ibcq->device, &cq->route, SHCA_OBJ_CQ, cq->cqn, ibcq,
+			    ibcq->uobject) ?:
 	      shca_ib_respond(udata, &resp, sizeof(resp));
 	if (err)
 		shca_ib_destroy_cq(ibcq, udata);

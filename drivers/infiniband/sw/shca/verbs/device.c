@@ -8,10 +8,6 @@
 #include "verbs/provider.h"
 #include "verbs/verbs.h"
 
-/* Verbs report the vendor's OUI, not its PCI id. */
-#define VENDOR_OUI	0x02c9
-#define BOARD_ID	"SHCA_SOFTWARE"
-
 static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 				struct ib_udata *udata)
 {
@@ -24,7 +20,7 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 	*attr = (struct ib_device_attr) {
 		.fw_ver = (u64)SHCA_ABI_MAJOR << 32 | SHCA_ABI_MINOR << 16,
 		.sys_image_guid = ibdev->node_guid,
-		.vendor_id = VENDOR_OUI,
+		.vendor_id = SHCA_VENDOR_OUI,
 		.vendor_part_id = SHCA_PCI_DEVICE,
 		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN,
 		.max_mr_size = U64_MAX,
@@ -120,7 +116,7 @@ static void shca_ib_get_fw_str(struct ib_device *ibdev, char *str)
 
 static ssize_t board_id_show(struct device *device, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, BOARD_ID "\n");
+	return sysfs_emit(buf, SHCA_BOARD_ID "\n");
 }
 static DEVICE_ATTR_RO(board_id);
 
@@ -161,6 +157,9 @@ static const struct ib_device_ops * const all_ops[] = {
 
 static const struct uapi_definition shca_ib_defs[] = {
 	UAPI_DEF_CHAIN(shca_ib_uar_defs),
+	UAPI_DEF_CHAIN(shca_ib_devx_defs),
+	UAPI_DEF_CHAIN(shca_ib_devx_event_defs),
+	UAPI_DEF_CHAIN(shca_ib_devx_umem_defs),
 	{}
 };
 
@@ -213,6 +212,7 @@ struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent)
 		ib_set_device_ops(&dev->ibdev, all_ops[i]);
 	spin_lock_init(&dev->clock_lock);
 	xa_init_flags(&dev->routes, XA_FLAGS_ACCOUNT);
+	INIT_LIST_HEAD(&dev->subscriptions);
 	shca_hca_listen(hca, shca_ib_event, dev);
 
 	dev->clock_page = alloc_page(GFP_KERNEL | __GFP_ZERO);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Routing the device's events, which carry a number, to verbs objects.
+ * Routing the device's events, which carry a number, to verbs and DEVX objects.
  */
 #include "verbs/verbs.h"
 
@@ -9,6 +9,7 @@ static const struct event_kind {
 	u8 about;
 	enum ib_event_type ib;
 } event_kinds[] = {
+	{ MLX5_EVENT_TYPE_COMP,			SHCA_OBJ_CQ },
 	{ MLX5_EVENT_TYPE_CQ_ERROR,		SHCA_OBJ_CQ,	IB_EVENT_CQ_ERR },
 	{ MLX5_EVENT_TYPE_SRQ_RQ_LIMIT,		SHCA_OBJ_SRQ,	IB_EVENT_SRQ_LIMIT_REACHED },
 	{ MLX5_EVENT_TYPE_COMM_EST,		SHCA_OBJ_QP,	IB_EVENT_COMM_EST },
@@ -18,46 +19,97 @@ static const struct event_kind {
 	{ MLX5_EVENT_TYPE_WQ_ACCESS_ERROR,	SHCA_OBJ_QP,	IB_EVENT_QP_ACCESS_ERR },
 };
 
-static unsigned long route_index(enum shca_obj_type type, u32 number)
+static unsigned long route_index(struct shca_name name)
 {
-	return (unsigned long)type << 24 | number;
+	return (unsigned long)name.type << 24 | name.id;
 }
 
-int shca_ib_route(struct ib_device *ibdev, enum shca_obj_type type, u32 number, void *object)
+/**
+ * shca_ib_route() - make a new device object known by its number
+ * @ibdev: the adapter
+ * @route: to be filled in; even if this fails, it is fit for shca_ib_undo()
+ * @type: the object's type
+ * @id: its number
+ * @verbs: the core's CQ, SRQ or QP, or NULL
+ * @uobject: its handle or NULL; the core's kinds all begin with a struct ib_uobject
+ *
+ * Return: 0 or -ENOMEM.
+ */
+int shca_ib_route(struct ib_device *ibdev, struct shca_ib_route *route, enum shca_obj_type type,
+		  u32 id, void *verbs, void *uobject)
 {
-	return xa_err(xa_store(&to_sdev(ibdev)->routes, route_index(type, number), object,
+	*route = (struct shca_ib_route) { .name = { type, id }, .verbs = verbs, .uobject = uobject };
+	INIT_LIST_HEAD(&route->subscriptions);
+	return xa_err(xa_store(&to_sdev(ibdev)->routes, route_index(route->name), route,
 			       GFP_KERNEL));
 }
 
-/*
- * Call this after the destroy command, so that one that fails loses no event.
- * By then the number may be another object's.
- */
-void shca_ib_unroute(struct ib_device *ibdev, enum shca_obj_type type, u32 number, void *object)
+/* Destroys an object, and then its route, so that a refusal loses no event. */
+int shca_ib_undo(struct ib_device *ibdev, struct shca_issuer by, struct shca_ib_route *route,
+		 struct shca_undo *undo)
 {
-	xa_cmpxchg(&to_sdev(ibdev)->routes, route_index(type, number), object, NULL, 0);
+	struct xarray *routes = &to_sdev(ibdev)->routes;
+	int err;
+
+	WRITE_ONCE(route->is_dying, true);
+	err = shca_cmd_undo(by, undo);
+	if (err) {
+		WRITE_ONCE(route->is_dying, false);
+		return err;
+	}
+
+	xa_lock(routes);
+	/* By now the number may be another object's. */
+	__xa_cmpxchg(routes, route_index(route->name), route, NULL, 0);
+	shca_ib_unsubscribe_all(&route->subscriptions);
+	xa_unlock(routes);
+	return 0;
 }
 
-static void notify(struct shca_ib_dev *dev, const struct event_kind *kind, u32 number)
+int shca_ib_destroy(struct ib_device *ibdev, struct shca_issuer by, struct shca_ib_route *route,
+		    u16 opcode)
 {
-	void *object = xa_load(&dev->routes, route_index(kind->about, number));
+	struct shca_undo undo;
+
+	shca_undo_init(&undo, opcode, route->name.id);
+	return shca_ib_undo(ibdev, by, route, &undo);
+}
+
+/*
+ * Until the core has put a new handle on its list it may abort the creation, and
+ * it warns if the object then will not go. So until then no DEVX command, from a
+ * thread that has guessed the number, may come to use the object.
+ */
+bool shca_ib_was_granted(void *listener, struct shca_name name)
+{
+	struct shca_ib_dev *dev = listener;
+	const struct shca_ib_route *route;
+	bool granted;
+
+	xa_lock(&dev->routes);
+	route = xa_load(&dev->routes, route_index(name));
+	granted = route && !READ_ONCE(route->is_dying) && route->uobject &&
+		  !list_empty(&route->uobject->list);
+	xa_unlock(&dev->routes);
+	return granted;
+}
+
+static void notify(struct shca_ib_dev *dev, const struct event_kind *kind, void *verbs)
+{
 	struct ib_event event = { .device = &dev->ibdev, .event = kind->ib };
 	void (*handler)(struct ib_event *event, void *context);
 	void *context;
 
-	if (!object)
-		return;
-
 	if (kind->about == SHCA_OBJ_CQ) {
-		event.element.cq = object;
+		event.element.cq = verbs;
 		handler = event.element.cq->event_handler;
 		context = event.element.cq->cq_context;
 	} else if (kind->about == SHCA_OBJ_SRQ) {
-		event.element.srq = object;
+		event.element.srq = verbs;
 		handler = event.element.srq->event_handler;
 		context = event.element.srq->srq_context;
 	} else {
-		event.element.qp = object;
+		event.element.qp = verbs;
 		handler = event.element.qp->event_handler;
 		context = event.element.qp->qp_context;
 	}
@@ -65,32 +117,55 @@ static void notify(struct shca_ib_dev *dev, const struct event_kind *kind, u32 n
 		handler(&event, context);
 }
 
-static void dispatch(struct shca_ib_dev *dev, const struct mlx5_eqe *eqe)
+static void complete_cq(struct ib_cq *cq)
+{
+	if (cq->comp_handler)
+		cq->comp_handler(cq, cq->cq_context);
+}
+
+static const struct event_kind *kind_of(u16 type)
 {
 	const struct event_kind *kind;
 
-	if (eqe->type == MLX5_EVENT_TYPE_COMP) {
-		u32 cqn = be32_to_cpu(eqe->data.comp.cqn);
-		struct ib_cq *cq = xa_load(&dev->routes, route_index(SHCA_OBJ_CQ, cqn));
-
-		if (cq && cq->comp_handler)
-			cq->comp_handler(cq, cq->cq_context);
-		return;
-	}
-
 	for (kind = event_kinds; kind < event_kinds + ARRAY_SIZE(event_kinds); kind++)
-		if (kind->hw == eqe->type)
-			notify(dev, kind, be32_to_cpu(kind->about == SHCA_OBJ_CQ ?
-						      eqe->data.cq_err.cqn :
-						      eqe->data.qp_srq.qp_srq_n));
+		if (kind->hw == type)
+			return kind;
+	return NULL;
+}
+
+/* Whether the device raises events of @type about objects of type @about */
+bool shca_ib_has_event(enum shca_obj_type about, u16 type)
+{
+	const struct event_kind *kind = kind_of(type);
+
+	return kind && kind->about == about;
+}
+
+static u32 number_in(const struct mlx5_eqe *eqe)
+{
+	if (eqe->type == MLX5_EVENT_TYPE_COMP)
+		return be32_to_cpu(eqe->data.comp.cqn);
+	if (eqe->type == MLX5_EVENT_TYPE_CQ_ERROR)
+		return be32_to_cpu(eqe->data.cq_err.cqn);
+	return be32_to_cpu(eqe->data.qp_srq.qp_srq_n);
 }
 
 void shca_ib_event(void *listener, const struct mlx5_eqe *eqe)
 {
+	const struct event_kind *kind = kind_of(eqe->type);
+	const struct shca_name name = { kind->about, number_in(eqe) };
 	struct shca_ib_dev *dev = listener;
+	struct shca_ib_route *route;
 
-	/* The core frees an object as soon as it has been unrouted. */
+	/* The core frees an object as soon as its route is gone. */
 	xa_lock(&dev->routes);
-	dispatch(dev, eqe);
+	route = xa_load(&dev->routes, route_index(name));
+	if (route) {
+		shca_ib_publish(&route->subscriptions, eqe);
+		if (route->verbs && eqe->type == MLX5_EVENT_TYPE_COMP)
+			complete_cq(route->verbs);
+		else if (route->verbs)
+			notify(dev, kind, route->verbs);
+	}
 	xa_unlock(&dev->routes);
 }

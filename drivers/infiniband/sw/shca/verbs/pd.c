@@ -8,7 +8,7 @@ static int shca_ib_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
 	struct shca_ib_pd *pd = to_spd(ibpd);
 
-	return shca_cmd_destroy(pd->by, MLX5_CMD_OP_DEALLOC_PD, pd->pdn);
+	return shca_ib_destroy(ibpd->device, pd->by, &pd->route, MLX5_CMD_OP_DEALLOC_PD);
 }
 
 static int shca_ib_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
@@ -24,7 +24,8 @@ static int shca_ib_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 		return err;
 
 	resp.pdn = pd->pdn;
-	err = shca_ib_respond(udata, &resp, sizeof(resp));
+	err = shca_ib_route(ibpd->device, &pd->route, SHCA_OBJ_PD, pd->pdn, NULL, ibpd->uobject) ?:
+	      shca_ib_respond(udata, &resp, sizeof(resp));
 	if (err)
 		shca_ib_dealloc_pd(ibpd, udata);
 	return err;

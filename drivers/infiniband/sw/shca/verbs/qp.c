@@ -105,11 +105,10 @@ static int shca_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct shca_ib_qp *qp = to_sqp(ibqp);
 	int err;
 
-	err = shca_cmd_destroy(by, MLX5_CMD_OP_DESTROY_QP, ibqp->qp_num);
+	err = shca_ib_destroy(ibqp->device, by, &qp->route, MLX5_CMD_OP_DESTROY_QP);
 	if (err)
 		return err;
 
-	shca_ib_unroute(ibqp->device, SHCA_OBJ_QP, ibqp->qp_num, ibqp);
 	shca_ib_queue_release(by, &qp->queue);
 	mutex_destroy(&qp->lock);
 	return 0;
@@ -150,7 +149,8 @@ static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 		qp->cap.max_recv_sge = BIT(req.rq_wqe_shift - SHCA_LOG_MIN_STRIDE);
 	}
 
-	err = shca_ib_route(ibqp->device, SHCA_OBJ_QP, ibqp->qp_num, ibqp) ?:
+	err = shca_ib_route(ibqp->device, &qp->route, SHCA_OBJ_QP, ibqp->qp_num, ibqp,
+			    ibqp->uobject) ?:
 	      shca_ib_respond(udata, &resp, sizeof(resp));
 	if (err)
 		shca_ib_destroy_qp(ibqp, udata);

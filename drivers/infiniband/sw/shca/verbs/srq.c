@@ -32,11 +32,10 @@ static int shca_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	struct shca_ib_srq *srq = to_ssrq(ibsrq);
 	int err;
 
-	err = shca_cmd_destroy(by, MLX5_CMD_OP_DESTROY_SRQ, srq->srqn);
+	err = shca_ib_destroy(ibsrq->device, by, &srq->route, MLX5_CMD_OP_DESTROY_SRQ);
 	if (err)
 		return err;
 
-	shca_ib_unroute(ibsrq->device, SHCA_OBJ_SRQ, srq->srqn, ibsrq);
 	shca_ib_queue_release(by, &srq->queue);
 	return 0;
 }
@@ -80,7 +79,8 @@ static int shca_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *ini
 	}
 
 	resp.srqn = srq->srqn;
-	err = shca_ib_route(ibsrq->device, SHCA_OBJ_SRQ, srq->srqn, ibsrq) ?:
+	err = shca_ib_route(ibsrq->device, &srq->route, SHCA_OBJ_SRQ, srq->srqn, ibsrq,
+			    ibsrq->uobject) ?:
 	      shca_ib_respond(udata, &resp, sizeof(resp));
 	if (err)
 		shca_ib_destroy_srq(ibsrq, udata);

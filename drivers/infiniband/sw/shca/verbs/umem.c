@@ -39,7 +39,7 @@ static u64 next_page(struct shca_pages *pages)
 }
 
 /* Memory that lies in huge pages is described by those. */
-static int register_pages(struct shca_issuer by, struct shca_ib_umem *umem)
+static int register_pages(struct shca_issuer by, struct shca_ib_umem *umem, int access)
 {
 	struct ib_umem *pinned = umem->pinned;
 	unsigned long size = ib_umem_find_best_pgsz(pinned, PAGE_SIZES, pinned->address);
@@ -55,6 +55,7 @@ static int register_pages(struct shca_issuer by, struct shca_ib_umem *umem)
 		.length = pinned->length,
 		.shift = ilog2(size),
 		.writable = pinned->writable,
+		.keys_write = ib_access_writable(access),
 	};
 	__rdma_umem_block_iter_start(&walk.iter, pinned, size);
 	return shca_cmd_create_umem(by, &walk.pages, &umem->id);
@@ -77,8 +78,9 @@ static int explain_pin(struct shca_hca *hca, u64 address, u64 length, int access
 	return err;
 }
 
-int shca_ib_umem_get(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
-		     struct shca_ib_umem *umem)
+/* Pins with the rights @wished for if it can, and else with those that it must have. */
+static int get(struct shca_ib_ucontext *context, u64 address, u64 length, int access, int wished,
+	       struct shca_ib_umem *umem)
 {
 	struct shca_issuer by = shca_ib_issuer(context);
 	struct ib_umem *pinned;
@@ -88,17 +90,35 @@ int shca_ib_umem_get(struct shca_ib_ucontext *context, u64 address, u64 length, 
 		return shca_ib_refuse(context->ibucontext.device, -EINVAL,
 				      "0 bytes at 0x%llx cannot be registered", address);
 
-	pinned = ib_umem_get(context->ibucontext.device, address, length, access);
+	pinned = ib_umem_get(context->ibucontext.device, address, length, wished);
+	if (pinned == ERR_PTR(-EFAULT) && wished != access)
+		pinned = ib_umem_get(context->ibucontext.device, address, length, access);
 	if (IS_ERR(pinned))
 		return explain_pin(by.hca, address, length, access, PTR_ERR(pinned));
 
 	umem->pinned = pinned;
-	err = register_pages(by, umem);
+	err = register_pages(by, umem, access);
 	if (err) {
 		ib_umem_release(pinned);
 		umem->pinned = NULL;
 	}
 	return err;
+}
+
+int shca_ib_umem_get(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
+		     struct shca_ib_umem *umem)
+{
+	return get(context, address, length, access, access, umem);
+}
+
+/*
+ * For memory whose use is not known yet. Hardware never writes to a doorbell
+ * record, so programs register theirs for reading; we write to that of a CQ.
+ */
+int shca_ib_umem_get_widest(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
+			    struct shca_ib_umem *umem)
+{
+	return get(context, address, length, access, access | IB_ACCESS_LOCAL_WRITE, umem);
 }
 
 /* The pages stay pinned for as long as the device will not let go of them. */

@@ -23,7 +23,9 @@
  * @caps: its capabilities
  * @clock_page: what programs need to turn its clock into the time of day
  * @clock_lock: orders the writers of that page
- * @routes: from the type and number in an event to the verbs object
+ * @routes: each struct shca_ib_route, by type and number; its lock guards
+ *	their subscriptions too
+ * @subscriptions: those to events that are about no object
  */
 struct shca_ib_dev {
 	struct ib_device ibdev;
@@ -32,6 +34,7 @@ struct shca_ib_dev {
 	struct page *clock_page;
 	spinlock_t clock_lock; /* a leaf */
 	struct xarray routes;
+	struct list_head subscriptions;
 };
 
 #define SHCA_CAP(dev, field) MLX5_GET(cmd_hca_cap, &(dev)->caps, field)
@@ -40,12 +43,14 @@ struct shca_ib_dev {
  * struct shca_ib_ucontext - an open device
  * @ibucontext: the core's
  * @uid: its number in the device
+ * @has_devx: it was opened with DEVX
  * @records_lock: guards @record_pages, and their counts
  * @record_pages: the pinned pages of doorbell records, by page number
  */
 struct shca_ib_ucontext {
 	struct ib_ucontext ibucontext;
 	u16 uid;
+	bool has_devx;
 	struct mutex records_lock; /* outside mmap_lock */
 	struct xarray record_pages;
 };
@@ -70,9 +75,26 @@ struct shca_ib_queue {
 	struct shca_ib_record_page *record_page;
 };
 
+/**
+ * struct shca_ib_route - from the device's name for an object back to its owner
+ * @name: that name
+ * @verbs: the core's CQ, SRQ or QP, which gets its events; else NULL
+ * @uobject: its handle, or NULL if it is the kernel's
+ * @subscriptions: the DEVX channels that get its events
+ * @is_dying: its destroy command is under way
+ */
+struct shca_ib_route {
+	struct shca_name name;
+	void *verbs;
+	struct ib_uobject *uobject;
+	struct list_head subscriptions;
+	bool is_dying;
+};
+
 struct shca_ib_pd {
 	struct ib_pd ibpd;
 	struct shca_issuer by;
+	struct shca_ib_route route;
 	u32 pdn;
 };
 
@@ -84,12 +106,14 @@ struct shca_ib_ah {
 struct shca_ib_cq {
 	struct ib_cq ibcq;
 	struct shca_issuer by;
+	struct shca_ib_route route;
 	struct shca_ib_queue queue;
 	u32 cqn;
 };
 
 struct shca_ib_srq {
 	struct ib_srq ibsrq;
+	struct shca_ib_route route;
 	struct shca_ib_queue queue;
 	u32 srqn;
 	u32 max_wr;
@@ -112,6 +136,7 @@ struct shca_ib_qp_asked {
 /**
  * struct shca_ib_qp - a queue pair
  * @ibqp: the core's
+ * @route: for its events
  * @queue: its memory
  * @cap: the sizes that it was created with
  * @sq_sig_type: likewise
@@ -120,6 +145,7 @@ struct shca_ib_qp_asked {
  */
 struct shca_ib_qp {
 	struct ib_qp ibqp;
+	struct shca_ib_route route;
 	struct shca_ib_queue queue;
 	struct ib_qp_cap cap;
 	enum ib_sig_type sq_sig_type;
@@ -153,7 +179,8 @@ static inline struct shca_ib_ucontext *shca_ib_context_of(struct ib_udata *udata
 extern const struct ib_device_ops shca_ib_ah_ops, shca_ib_context_ops, shca_ib_counter_ops,
 				  shca_ib_cq_ops, shca_ib_mr_ops, shca_ib_pd_ops, shca_ib_qp_ops,
 				  shca_ib_srq_ops;
-extern const struct uapi_definition shca_ib_uar_defs[];
+extern const struct uapi_definition shca_ib_uar_defs[], shca_ib_devx_defs[],
+				    shca_ib_devx_event_defs[], shca_ib_devx_umem_defs[];
 
 /* context.c */
 u64 shca_ib_mmap_offset(u8 command, u32 index);
@@ -168,6 +195,8 @@ int shca_ib_respond(struct ib_udata *udata, void *response, size_t size);
 /* umem.c */
 int shca_ib_umem_get(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
 		     struct shca_ib_umem *umem);
+int shca_ib_umem_get_widest(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
+			    struct shca_ib_umem *umem);
 int shca_ib_umem_release(struct shca_issuer by, struct shca_ib_umem *umem);
 int shca_ib_queue_get(struct shca_ib_ucontext *context, u64 ring, u64 length, int access,
 		      u64 record, struct shca_ib_queue *queue, struct shca_queue_mem *mem);
@@ -175,8 +204,22 @@ void shca_ib_queue_release(struct shca_issuer by, struct shca_ib_queue *queue);
 
 /* event.c */
 shca_event_fn shca_ib_event;
-int shca_ib_route(struct ib_device *ibdev, enum shca_obj_type type, u32 number, void *object);
-void shca_ib_unroute(struct ib_device *ibdev, enum shca_obj_type type, u32 number, void *object);
+int shca_ib_route(struct ib_device *ibdev, struct shca_ib_route *route, enum shca_obj_type type,
+		  u32 id, void *verbs, void *uobject);
+int shca_ib_undo(struct ib_device *ibdev, struct shca_issuer by, struct shca_ib_route *route,
+		 struct shca_undo *undo);
+int shca_ib_destroy(struct ib_device *ibdev, struct shca_issuer by, struct shca_ib_route *route,
+		    u16 opcode);
+bool shca_ib_has_event(enum shca_obj_type about, u16 type);
+bool shca_ib_was_granted(void *listener, struct shca_name name);
+
+/* devx.c */
+struct shca_ib_ucontext *shca_ib_devx_context(struct uverbs_attr_bundle *attrs);
+struct shca_ib_route *shca_ib_devx_route(struct ib_uobject *uobject);
+
+/* devx_event.c */
+void shca_ib_publish(struct list_head *subscriptions, const struct mlx5_eqe *eqe);
+void shca_ib_unsubscribe_all(struct list_head *subscriptions);
 
 /* qp_modify.c */
 int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,

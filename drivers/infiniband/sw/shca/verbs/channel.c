@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Files from which DEVX programs read records: a cookie, and any data after it.
+ */
+#include <linux/memcontrol.h>
+#include <linux/poll.h>
+#include <linux/sched/mm.h>
+#include <linux/sizes.h>
+#include <rdma/uverbs_types.h>
+
+#include "verbs/channel.h"
+
+#define MAX_UNREAD_BYTES	SZ_1M
+
+struct record {
+	struct list_head entry;
+	size_t size;
+	u8 bytes[] __counted_by(size);
+};
+
+static size_t room_for(const struct record *record)
+{
+	return struct_size(record, bytes, record->size);
+}
+
+static struct record *new_record(u64 cookie, const void *data, size_t size, gfp_t gfp)
+{
+	struct record *record;
+
+	record = kmalloc(struct_size(record, bytes, sizeof(cookie) + size),
+			 gfp | __GFP_ACCOUNT | __GFP_NOWARN);
+	if (!record)
+		return NULL;
+
+	record->size = sizeof(cookie) + size;
+	memcpy(record->bytes, &cookie, sizeof(cookie));
+	memcpy(record->bytes + sizeof(cookie), data, size);
+	return record;
+}
+
+/* Consumes @record, and returns whether there was room for it. */
+static bool enqueue(struct shca_channel *channel, struct record *record)
+{
+	lockdep_assert_held(&channel->wait.lock);
+
+	if (!record || channel->is_dead || channel->bytes + room_for(record) > MAX_UNREAD_BYTES) {
+		kfree(record);
+		return false;
+	}
+	list_add_tail(&record->entry, &channel->records);
+	channel->bytes += room_for(record);
+	channel->queued++;
+	return true;
+}
+
+int shca_channel_reply(struct shca_channel *channel, u64 cookie, const void *data, size_t size)
+{
+	struct record *record = new_record(cookie, data, size, GFP_KERNEL);
+	bool queued;
+
+	if (!record)
+		return -ENOMEM;
+
+	spin_lock_irq(&channel->wait.lock);
+	queued = enqueue(channel, record);
+	wake_up_locked_poll(&channel->wait, EPOLLIN);
+	spin_unlock_irq(&channel->wait.lock);
+	return queued ? 0 : -EAGAIN;
+}
+
+/**
+ * shca_channel_event() - queue an event, from any context
+ * @channel: where
+ * @cookie: the subscriber's
+ * @data: what follows the cookie
+ * @size: the length of that
+ * @previous: if not NULL, keeps the place of this subscription's latest event,
+ *	and there is no new one while that is unread
+ */
+void shca_channel_event(struct shca_channel *channel, u64 cookie, const void *data, size_t size,
+			u64 *previous)
+{
+	struct mem_cgroup *memcg = set_active_memcg(channel->memcg);
+	struct record *record = new_record(cookie, data, size, GFP_ATOMIC);
+	unsigned long flags;
+
+	set_active_memcg(memcg);
+
+	spin_lock_irqsave(&channel->wait.lock, flags);
+	if (previous && *previous > channel->read)
+		kfree(record);
+	else if (!enqueue(channel, record))
+		channel->overflowed = true;
+	else if (previous)
+		*previous = channel->queued;
+	wake_up_locked_poll(&channel->wait, EPOLLIN);
+	spin_unlock_irqrestore(&channel->wait.lock, flags);
+}
+
+static bool is_readable(const struct shca_channel *channel)
+{
+	return channel->is_dead || channel->overflowed || !list_empty(&channel->records);
+}
+
+static struct record *dequeue(struct shca_channel *channel, size_t room, bool may_wait)
+{
+	struct record *record;
+
+	lockdep_assert_held(&channel->wait.lock);
+
+	if (!may_wait && !is_readable(channel))
+		return ERR_PTR(-EAGAIN);
+	if (wait_event_interruptible_locked_irq(channel->wait, is_readable(channel)))
+		return ERR_PTR(-ERESTARTSYS);
+	if (channel->is_dead)
+		return ERR_PTR(-EIO);
+	if (channel->overflowed) {
+		channel->overflowed = false;
+		return ERR_PTR(-EOVERFLOW);
+	}
+
+	record = list_first_entry(&channel->records, struct record, entry);
+	if (record->size > room)
+		return ERR_PTR(-ENOSPC);
+
+	list_del(&record->entry);
+	channel->bytes -= room_for(record);
+	channel->read++;
+	return record;
+}
+
+static ssize_t channel_read(struct file *file, char __user *buffer, size_t size, loff_t *position)
+{
+	struct shca_channel *channel = file->private_data;
+	struct record *record;
+	ssize_t ret;
+
+	spin_lock_irq(&channel->wait.lock);
+	record = dequeue(channel, size, !(file->f_flags & O_NONBLOCK));
+	spin_unlock_irq(&channel->wait.lock);
+	if (IS_ERR(record))
+		return PTR_ERR(record);
+
+	ret = copy_to_user(buffer, record->bytes, record->size) ? -EFAULT : record->size;
+	kfree(record);
+	return ret;
+}
+
+static __poll_t channel_poll(struct file *file, poll_table *table)
+{
+	struct shca_channel *channel = file->private_data;
+	__poll_t events = 0;
+
+	poll_wait(file, &channel->wait, table);
+
+	spin_lock_irq(&channel->wait.lock);
+	if (is_readable(channel))
+		events = EPOLLIN | EPOLLRDNORM;
+	if (channel->is_dead)
+		events |= EPOLLRDHUP;
+	spin_unlock_irq(&channel->wait.lock);
+	return events;
+}
+
+const struct file_operations shca_channel_fops = {
+	.owner = THIS_MODULE,
+	.read = channel_read,
+	.poll = channel_poll,
+	.release = uverbs_uobject_fd_release,
+};
+
+void shca_channel_init(struct shca_channel *channel)
+{
+	channel->memcg = get_mem_cgroup_from_mm(current->mm);
+	init_waitqueue_head(&channel->wait);
+	INIT_LIST_HEAD(&channel->records);
+}
+
+/* No event can come any more. The file may stay open, and its readers get -EIO. */
+void shca_channel_kill(struct shca_channel *channel)
+{
+	struct record *record, *next;
+	LIST_HEAD(unread);
+
+	spin_lock_irq(&channel->wait.lock);
+	channel->is_dead = true;
+	list_splice_init(&channel->records, &unread);
+	wake_up_locked_poll(&channel->wait, EPOLLIN | EPOLLRDHUP);
+	spin_unlock_irq(&channel->wait.lock);
+
+	list_for_each_entry_safe(record, next, &unread, entry)
+		kfree(record);
+	mem_cgroup_put(channel->memcg);
+}

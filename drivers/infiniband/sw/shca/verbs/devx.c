@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * DEVX: commands that user space writes, and the objects that they create.
+ *
+ * The device's opcode table says which call may carry a command, and makes the
+ * destroy command of each new object. All that is kept here is that command.
+ */
+#include <rdma/ib_mad.h>
+#include <rdma/mlx5_user_ioctl_cmds.h>
+#include <rdma/uverbs_std_types.h>
+
+#include "verbs/channel.h"
+#include "verbs/verbs.h"
+
+#define UVERBS_MODULE_NAME shca
+#include <rdma/uverbs_named_ioctl.h>
+
+#define HEADER_SIZE	MLX5_ST_SZ_BYTES(shca_in)
+
+/**
+ * struct devx_obj - a device object that user space created
+ * @uobject: its handle
+ * @route: for its events
+ * @undo: its destroy command
+ */
+struct devx_obj {
+	struct ib_uobject uobject;
+	struct shca_ib_route route;
+	struct shca_undo undo;
+};
+
+/**
+ * struct call - a command on its way from user space
+ * @attrs: the call's arguments
+ * @user: what the device must know of the call
+ * @out: the reply, once the device has made one
+ * @out_len: its length
+ */
+struct call {
+	struct uverbs_attr_bundle *attrs;
+	struct shca_user user;
+	void *out;
+	size_t out_len;
+};
+
+struct shca_ib_ucontext *shca_ib_devx_context(struct uverbs_attr_bundle *attrs)
+{
+	struct ib_ucontext *ibcontext = ib_uverbs_get_ucontext(attrs);
+
+	if (IS_ERR(ibcontext))
+		return ERR_CAST(ibcontext);
+	if (!to_scontext(ibcontext)->has_devx)
+		return ERR_PTR(shca_ib_refuse(ibcontext->device, -EPERM,
+					      "the context was opened without DEVX"));
+	return to_scontext(ibcontext);
+}
+
+/* The route of the object behind a handle, or NULL if no command can name that kind. */
+struct shca_ib_route *shca_ib_devx_route(struct ib_uobject *uobject)
+{
+	switch (uobj_get_object_id(uobject)) {
+	case MLX5_IB_OBJECT_DEVX_OBJ:
+		return &container_of(uobject, struct devx_obj, uobject)->route;
+	case UVERBS_OBJECT_CQ:
+		return &to_scq((struct ib_cq *)uobject->object)->route;
+	case UVERBS_OBJECT_SRQ:
+		return &to_ssrq((struct ib_srq *)uobject->object)->route;
+	case UVERBS_OBJECT_QP:
+		return &to_sqp((struct ib_qp *)uobject->object)->route;
+	default:
+		return NULL;
+	}
+}
+
+/* The core asks the same of ibv_modify_qp(). */
+static int check_qkey(struct ib_device *ibdev, const struct call *call, const void *in, size_t in_len)
+{
+	u32 qkey;
+
+	if (call->user.method != SHCA_BY_MODIFY || call->user.object.type != SHCA_OBJ_QP ||
+	    in_len < MLX5_ST_SZ_BYTES(rst2init_qp_in))
+		return 0;
+
+	qkey = MLX5_GET(rst2init_qp_in, in, qpc.q_key);
+	if (qkey & IB_QP_SET_QKEY && !capable(CAP_NET_RAW))
+		return shca_ib_refuse(ibdev, -EPERM, "q_key 0x%x is controlled, and needs CAP_NET_RAW",
+				      qkey);
+	return 0;
+}
+
+/* Runs the command in attribute @in_attr, of which the core has made a private copy. */
+static int run(struct call *call, u16 in_attr, size_t out_len)
+{
+	struct shca_ib_ucontext *context = shca_ib_devx_context(call->attrs);
+	void *out, *in = uverbs_attr_get_alloced_ptr(call->attrs, in_attr);
+	size_t in_len = uverbs_attr_get_len(call->attrs, in_attr);
+	int err;
+
+	err = PTR_ERR_OR_ZERO(context) ?: check_qkey(context->ibucontext.device, call, in, in_len);
+	if (err)
+		return err;
+
+	out = uverbs_alloc(call->attrs, out_len);
+	if (IS_ERR(out))
+		return PTR_ERR(out);
+
+	call->out = out;
+	call->out_len = out_len;
+	call->user.was_granted = shca_ib_was_granted;
+	return shca_cmd_exec(shca_ib_issuer(context), &call->user, in, in_len, out, out_len);
+}
+
+/* A refusal is copied out too: it has the status and the syndrome. */
+static int reply(const struct call *call, u16 out_attr, int err)
+{
+	if (!call->out)
+		return err;
+	return uverbs_copy_to(call->attrs, out_attr, call->out, call->out_len) ?: err;
+}
+
+static int run_and_reply(struct call *call, u16 in_attr, u16 out_attr)
+{
+	return reply(call, out_attr, run(call, in_attr, uverbs_attr_get_len(call->attrs, out_attr)));
+}
+
+static int take_handle(struct call *call, u16 handle_attr)
+{
+	struct ib_uobject *uobject = uverbs_attr_get_uobject(call->attrs, handle_attr);
+	const struct shca_ib_route *route = shca_ib_devx_route(uobject);
+
+	if (!route)
+		return shca_ib_refuse(uobject->context->device, -EINVAL,
+				      "handle %d is no DEVX object, CQ, SRQ or QP", uobject->id);
+	call->user.object = route->name;
+	return 0;
+}
+
+static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_OTHER)(struct uverbs_attr_bundle *attrs)
+{
+	struct call call = { .attrs = attrs, .user.method = SHCA_BY_GENERAL };
+
+	return run_and_reply(&call, MLX5_IB_ATTR_DEVX_OTHER_CMD_IN, MLX5_IB_ATTR_DEVX_OTHER_CMD_OUT);
+}
+
+static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_QUERY_EQN)(struct uverbs_attr_bundle *attrs)
+{
+	struct shca_ib_ucontext *context = shca_ib_devx_context(attrs);
+	struct ib_device *ibdev;
+	u32 vector, eqn;
+	int err;
+
+	err = PTR_ERR_OR_ZERO(context) ?:
+	      uverbs_copy_from(&vector, attrs, MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC);
+	if (err)
+		return err;
+
+	ibdev = context->ibucontext.device;
+	if (vector >= ibdev->num_comp_vectors)
+		return shca_ib_refuse(ibdev, -EINVAL, "query_eqn: vector %u is outside 0 to %d",
+				      vector, ibdev->num_comp_vectors - 1);
+
+	eqn = SHCA_FIRST_EQN + vector;
+	return uverbs_copy_to(attrs, MLX5_IB_ATTR_DEVX_QUERY_EQN_DEV_EQN, &eqn, sizeof(eqn));
+}
+
+/* If the device refuses, the handle stays; on close the core comes back to it later. */
+static int obj_cleanup(struct ib_uobject *uobject, enum rdma_remove_reason why,
+		       struct uverbs_attr_bundle *attrs)
+{
+	struct devx_obj *obj = uobject->object;
+
+	return shca_ib_undo(uobject->context->device, shca_ib_issuer(to_scontext(uobject->context)),
+			    &obj->route, &obj->undo);
+}
+
+static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_OBJ_CREATE)(struct uverbs_attr_bundle *attrs)
+{
+	struct call call = { .attrs = attrs, .user.method = SHCA_BY_CREATE };
+	const u16 out_attr = MLX5_IB_ATTR_DEVX_OBJ_CREATE_CMD_OUT;
+	struct devx_obj *obj;
+	int err;
+
+	obj = container_of(uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_DEVX_OBJ_CREATE_HANDLE),
+			   struct devx_obj, uobject);
+	call.user.undo = &obj->undo;
+	err = run(&call, MLX5_IB_ATTR_DEVX_OBJ_CREATE_CMD_IN, uverbs_attr_get_len(attrs, out_attr));
+	if (!err) {
+		/* From here on the core destroys the object again after a failure. */
+		obj->uobject.object = obj;
+		uverbs_finalize_uobj_create(attrs, MLX5_IB_ATTR_DEVX_OBJ_CREATE_HANDLE);
+		err = shca_ib_route(obj->uobject.context->device, &obj->route, call.user.object.type,
+				    call.user.object.id, NULL, &obj->uobject);
+	}
+	return reply(&call, out_attr, err);
+}
+
+static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_OBJ_MODIFY)(struct uverbs_attr_bundle *attrs)
+{
+	struct call call = { .attrs = attrs, .user.method = SHCA_BY_MODIFY };
+
+	return take_handle(&call, MLX5_IB_ATTR_DEVX_OBJ_MODIFY_HANDLE) ?:
+	       run_and_reply(&call, MLX5_IB_ATTR_DEVX_OBJ_MODIFY_CMD_IN,
+			     MLX5_IB_ATTR_DEVX_OBJ_MODIFY_CMD_OUT);
+}
+
+static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_OBJ_QUERY)(struct uverbs_attr_bundle *attrs)
+{
+	struct call call = { .attrs = attrs, .user.method = SHCA_BY_QUERY };
+
+	return take_handle(&call, MLX5_IB_ATTR_DEVX_OBJ_QUERY_HANDLE) ?:
+	       run_and_reply(&call, MLX5_IB_ATTR_DEVX_OBJ_QUERY_CMD_IN,
+			     MLX5_IB_ATTR_DEVX_OBJ_QUERY_CMD_OUT);
+}
+
+/* The device answers at once. What it refuses is a reply like any other. */
+static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_OBJ_ASYNC_QUERY)(struct uverbs_attr_bundle *attrs)
+{
+	struct call call = { .attrs = attrs, .user.method = SHCA_BY_QUERY };
+	struct ib_uobject *file;
+	u16 out_len;
+	u64 wr_id;
+	int err;
+
+	err = uverbs_get_const(&out_len, attrs, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_OUT_LEN) ?:
+	      uverbs_copy_from(&wr_id, attrs, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_WR_ID) ?:
+	      take_handle(&call, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_HANDLE);
+	if (err)
+		return err;
+	if (out_len < HEADER_SIZE)
+		return shca_ib_refuse(attrs->context->device, -EINVAL,
+				      "query_async: an output of %u bytes has no room for a status",
+				      out_len);
+
+	err = run(&call, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_CMD_IN, out_len);
+	if (err && err != -EREMOTEIO)
+		return err;
+
+	file = uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_FD);
+	return shca_channel_reply(container_of(file, struct shca_channel, uobject), wr_id,
+				  call.out, out_len);
+}
+
+static void reply_channel_cleanup(struct ib_uobject *uobject, enum rdma_remove_reason why)
+{
+	shca_channel_kill(container_of(uobject, struct shca_channel, uobject));
+}
+
+static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_ASYNC_CMD_FD_ALLOC)(struct uverbs_attr_bundle *attrs)
+{
+	struct shca_ib_ucontext *context = shca_ib_devx_context(attrs);
+	struct ib_uobject *file;
+
+	if (IS_ERR(context))
+		return PTR_ERR(context);
+
+	file = uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_DEVX_ASYNC_CMD_FD_ALLOC_HANDLE);
+	shca_channel_init(container_of(file, struct shca_channel, uobject));
+	return 0;
+}
+
+#define COMMAND(name) \
+	UVERBS_ATTR_PTR_IN(MLX5_IB_ATTR_DEVX_##name##_CMD_IN, UVERBS_ATTR_MIN_SIZE(HEADER_SIZE), \
+			   UA_MANDATORY, UA_ALLOC_AND_COPY)
+#define REPLY(name) \
+	UVERBS_ATTR_PTR_OUT(MLX5_IB_ATTR_DEVX_##name##_CMD_OUT, UVERBS_ATTR_MIN_SIZE(HEADER_SIZE), \
+			    UA_MANDATORY)
+#define HANDLE(name, object, access) \
+	UVERBS_ATTR_IDR(MLX5_IB_ATTR_DEVX_##name##_HANDLE, object, UVERBS_ACCESS_##access, \
+			UA_MANDATORY)
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_DEVX_OTHER, COMMAND(OTHER), REPLY(OTHER));
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_DEVX_QUERY_EQN,
+			    UVERBS_ATTR_PTR_IN(MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC,
+					       UVERBS_ATTR_TYPE(u32), UA_MANDATORY),
+			    UVERBS_ATTR_PTR_OUT(MLX5_IB_ATTR_DEVX_QUERY_EQN_DEV_EQN,
+						UVERBS_ATTR_TYPE(u32), UA_MANDATORY));
+
+DECLARE_UVERBS_GLOBAL_METHODS(MLX5_IB_OBJECT_DEVX, &UVERBS_METHOD(MLX5_IB_METHOD_DEVX_OTHER),
+			      &UVERBS_METHOD(MLX5_IB_METHOD_DEVX_QUERY_EQN));
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_DEVX_OBJ_CREATE,
+			    HANDLE(OBJ_CREATE, MLX5_IB_OBJECT_DEVX_OBJ, NEW),
+			    COMMAND(OBJ_CREATE), REPLY(OBJ_CREATE));
+
+DECLARE_UVERBS_NAMED_METHOD_DESTROY(MLX5_IB_METHOD_DEVX_OBJ_DESTROY,
+				    HANDLE(OBJ_DESTROY, MLX5_IB_OBJECT_DEVX_OBJ, DESTROY));
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_DEVX_OBJ_MODIFY,
+			    HANDLE(OBJ_MODIFY, UVERBS_IDR_ANY_OBJECT, READ),
+			    COMMAND(OBJ_MODIFY), REPLY(OBJ_MODIFY));
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_DEVX_OBJ_QUERY,
+			    HANDLE(OBJ_QUERY, UVERBS_IDR_ANY_OBJECT, READ),
+			    COMMAND(OBJ_QUERY), REPLY(OBJ_QUERY));
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_DEVX_OBJ_ASYNC_QUERY,
+			    HANDLE(OBJ_QUERY_ASYNC, UVERBS_IDR_ANY_OBJECT, READ),
+			    COMMAND(OBJ_QUERY_ASYNC),
+			    UVERBS_ATTR_CONST_IN(MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_OUT_LEN, u16,
+						 UA_MANDATORY),
+			    UVERBS_ATTR_FD(MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_FD,
+					   MLX5_IB_OBJECT_DEVX_ASYNC_CMD_FD, UVERBS_ACCESS_READ,
+					   UA_MANDATORY),
+			    UVERBS_ATTR_PTR_IN(MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_WR_ID,
+					       UVERBS_ATTR_TYPE(u64), UA_MANDATORY));
+
+DECLARE_UVERBS_NAMED_OBJECT(MLX5_IB_OBJECT_DEVX_OBJ,
+			    UVERBS_TYPE_ALLOC_IDR_SZ(sizeof(struct devx_obj), obj_cleanup),
+			    &UVERBS_METHOD(MLX5_IB_METHOD_DEVX_OBJ_CREATE),
+			    &UVERBS_METHOD(MLX5_IB_METHOD_DEVX_OBJ_DESTROY),
+			    &UVERBS_METHOD(MLX5_IB_METHOD_DEVX_OBJ_MODIFY),
+			    &UVERBS_METHOD(MLX5_IB_METHOD_DEVX_OBJ_QUERY),
+			    &UVERBS_METHOD(MLX5_IB_METHOD_DEVX_OBJ_ASYNC_QUERY));
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_DEVX_ASYNC_CMD_FD_ALLOC,
+			    UVERBS_ATTR_FD(MLX5_IB_ATTR_DEVX_ASYNC_CMD_FD_ALLOC_HANDLE,
+					   MLX5_IB_OBJECT_DEVX_ASYNC_CMD_FD, UVERBS_ACCESS_NEW,
+					   UA_MANDATORY));
+
+DECLARE_UVERBS_NAMED_OBJECT(MLX5_IB_OBJECT_DEVX_ASYNC_CMD_FD,
+			    UVERBS_TYPE_ALLOC_FD(sizeof(struct shca_channel), reply_channel_cleanup,
+						 &shca_channel_fops, "[shca_replies]", O_RDONLY),
+			    &UVERBS_METHOD(MLX5_IB_METHOD_DEVX_ASYNC_CMD_FD_ALLOC));
+
+const struct uapi_definition shca_ib_devx_defs[] = {
+	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_DEVX),
+	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_DEVX_OBJ),
+	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_DEVX_ASYNC_CMD_FD),
+	{}
+};

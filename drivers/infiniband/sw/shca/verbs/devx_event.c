@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * DEVX event channels, and subscriptions to them.
+ */
+#include <linux/eventfd.h>
+#include <rdma/mlx5_user_ioctl_cmds.h>
+#include <rdma/uverbs_std_types.h>
+
+#include "verbs/channel.h"
+#include "verbs/verbs.h"
+
+#define UVERBS_MODULE_NAME shca
+#include <rdma/uverbs_named_ioctl.h>
+
+#define MAX_TYPES_PER_CALL	16
+
+/* Each event walks its object's list under a spinlock. */
+#define MAX_SUBSCRIPTIONS	1024
+
+/**
+ * struct event_channel - a channel for events
+ * @channel: the file
+ * @subscriptions: those that lead here; guarded by the lock of the routes
+ * @omit_data: a record is its cookie alone
+ */
+struct event_channel {
+	struct shca_channel channel;
+	struct list_head subscriptions;
+	bool omit_data;
+};
+
+/**
+ * struct subscription - one type of event, of one object, to one channel
+ * @of_object: entry in the list of the object's route, or in the adapter's
+ * @of_channel: entry in the list of @channel
+ * @channel: its owner
+ * @eventfd: if not NULL, is signalled in place of @channel
+ * @cookie: begins each record
+ * @previous: see shca_channel_event()
+ * @type: the type of event
+ */
+struct subscription {
+	struct list_head of_object;
+	struct list_head of_channel;
+	struct event_channel *channel;
+	struct eventfd_ctx *eventfd;
+	u64 cookie;
+	u64 previous;
+	u16 type;
+};
+
+static struct event_channel *to_event_channel(struct ib_uobject *uobject)
+{
+	return container_of(uobject, struct event_channel, channel.uobject);
+}
+
+void shca_ib_publish(struct list_head *subscriptions, const struct mlx5_eqe *eqe)
+{
+	struct subscription *sub;
+
+	list_for_each_entry(sub, subscriptions, of_object) {
+		struct shca_channel *channel = &sub->channel->channel;
+
+		if (sub->type != eqe->type)
+			continue;
+		if (sub->eventfd)
+			eventfd_signal(sub->eventfd);
+		else if (sub->channel->omit_data)
+			shca_channel_event(channel, sub->cookie, eqe, 0, &sub->previous);
+		else
+			shca_channel_event(channel, sub->cookie, eqe, sizeof(*eqe), NULL);
+	}
+}
+
+static void unsubscribe(struct subscription *sub)
+{
+	list_del(&sub->of_object);
+	list_del(&sub->of_channel);
+	if (sub->eventfd)
+		eventfd_ctx_put(sub->eventfd);
+	kfree(sub);
+}
+
+void shca_ib_unsubscribe_all(struct list_head *subscriptions)
+{
+	struct subscription *sub, *next;
+
+	list_for_each_entry_safe(sub, next, subscriptions, of_object)
+		unsubscribe(sub);
+}
+
+/* Adds a subscription that is on no channel yet to @made. */
+static int make_subscription(struct uverbs_attr_bundle *attrs, const struct shca_ib_route *route,
+			     u16 type, struct list_head *made)
+{
+	struct eventfd_ctx *eventfd;
+	struct subscription *sub;
+	u32 fd;
+	int err;
+
+	if (route ? !shca_ib_has_event(route->name.type, type) : type != MLX5_EVENT_TYPE_PORT_CHANGE)
+		return shca_ib_refuse(attrs->context->device, -EINVAL,
+				      "subscribe: there is no event 0x%x about %s", type,
+				      route ? shca_obj_names[route->name.type] : "the adapter");
+
+	sub = kzalloc(sizeof(*sub), GFP_KERNEL_ACCOUNT);
+	if (!sub)
+		return -ENOMEM;
+
+	sub->type = type;
+	INIT_LIST_HEAD(&sub->of_channel);
+	list_add_tail(&sub->of_object, made);
+	if (uverbs_attr_is_valid(attrs, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE))
+		return uverbs_copy_from(&sub->cookie, attrs,
+					MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE);
+	if (!uverbs_attr_is_valid(attrs, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_NUM))
+		return 0;
+
+	err = uverbs_copy_from(&fd, attrs, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_NUM);
+	if (err)
+		return err;
+
+	eventfd = eventfd_ctx_fdget(fd);
+	if (IS_ERR(eventfd))
+		return shca_ib_refuse(attrs->context->device, PTR_ERR(eventfd),
+				      "subscribe: fd %d is no eventfd", fd);
+	sub->eventfd = eventfd;
+	return 0;
+}
+
+static int attach(struct shca_ib_dev *dev, struct event_channel *channel, struct list_head *made,
+		  struct list_head *subscriptions)
+{
+	struct subscription *sub;
+	bool has_room;
+
+	xa_lock(&dev->routes);
+	has_room = list_count_nodes(subscriptions) + list_count_nodes(made) <= MAX_SUBSCRIPTIONS;
+	if (has_room) {
+		list_for_each_entry(sub, made, of_object) {
+			sub->channel = channel;
+			list_add(&sub->of_channel, &channel->subscriptions);
+		}
+		list_splice_tail_init(made, subscriptions);
+	}
+	xa_unlock(&dev->routes);
+
+	return has_room ? 0 : shca_ib_refuse(&dev->ibdev, -ENOMEM,
+					     "subscribe: the object has its %u subscriptions",
+					     MAX_SUBSCRIPTIONS);
+}
+
+/* Subscribes to all the types in the list, or to none. */
+static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_SUBSCRIBE_EVENT)(struct uverbs_attr_bundle *attrs)
+{
+	struct shca_ib_ucontext *context = shca_ib_devx_context(attrs);
+	struct shca_ib_route *route = NULL;
+	struct ib_uobject *object, *file;
+	struct shca_ib_dev *dev;
+	int i, count, err = 0;
+	const u16 *types;
+	LIST_HEAD(made);
+
+	if (IS_ERR(context))
+		return PTR_ERR(context);
+
+	dev = to_sdev(context->ibucontext.device);
+	file = uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_HANDLE);
+	object = uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_OBJ_HANDLE);
+	if (!IS_ERR(object))
+		route = shca_ib_devx_route(object);
+
+	types = uverbs_attr_get_alloced_ptr(attrs, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST);
+	count = uverbs_attr_ptr_get_array_size(attrs, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST,
+					       sizeof(*types));
+	if (count < 0 || count > MAX_TYPES_PER_CALL)
+		return shca_ib_refuse(&dev->ibdev, -EINVAL,
+				      "subscribe: the list is not one of up to %u types",
+				      MAX_TYPES_PER_CALL);
+
+	for (i = 0; i < count && !err; i++)
+		err = make_subscription(attrs, route, types[i], &made);
+	if (!err)
+		err = attach(dev, to_event_channel(file), &made,
+			     route ? &route->subscriptions : &dev->subscriptions);
+	shca_ib_unsubscribe_all(&made);
+	return err;
+}
+
+static void event_channel_cleanup(struct ib_uobject *uobject, enum rdma_remove_reason why)
+{
+	struct event_channel *channel = to_event_channel(uobject);
+	struct shca_ib_dev *dev = to_sdev(uobject->context->device);
+	struct subscription *sub, *next;
+
+	xa_lock(&dev->routes);
+	list_for_each_entry_safe(sub, next, &channel->subscriptions, of_channel)
+		unsubscribe(sub);
+	xa_unlock(&dev->routes);
+	shca_channel_kill(&channel->channel);
+}
+
+static int
+UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_ASYNC_EVENT_FD_ALLOC)(struct uverbs_attr_bundle *attrs)
+{
+	struct shca_ib_ucontext *context = shca_ib_devx_context(attrs);
+	struct event_channel *channel;
+	struct ib_uobject *file;
+	u32 flags;
+	int err;
+
+	err = PTR_ERR_OR_ZERO(context) ?:
+	      uverbs_get_flags32(&flags, attrs, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_FLAGS,
+				 MLX5_IB_UAPI_DEVX_CR_EV_CH_FLAGS_OMIT_DATA);
+	if (err)
+		return err;
+
+	file = uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_HANDLE);
+	channel = to_event_channel(file);
+	shca_channel_init(&channel->channel);
+	INIT_LIST_HEAD(&channel->subscriptions);
+	channel->omit_data = flags & MLX5_IB_UAPI_DEVX_CR_EV_CH_FLAGS_OMIT_DATA;
+	return 0;
+}
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_DEVX_SUBSCRIBE_EVENT,
+			    UVERBS_ATTR_FD(MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_HANDLE,
+					   MLX5_IB_OBJECT_DEVX_ASYNC_EVENT_FD, UVERBS_ACCESS_READ,
+					   UA_MANDATORY),
+			    UVERBS_ATTR_IDR(MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_OBJ_HANDLE,
+					    MLX5_IB_OBJECT_DEVX_OBJ, UVERBS_ACCESS_READ,
+					    UA_OPTIONAL),
+			    UVERBS_ATTR_PTR_IN(MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST,
+					       UVERBS_ATTR_MIN_SIZE(sizeof(u16)), UA_MANDATORY,
+					       UA_ALLOC_AND_COPY),
+			    UVERBS_ATTR_PTR_IN(MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE,
+					       UVERBS_ATTR_TYPE(u64), UA_OPTIONAL),
+			    UVERBS_ATTR_PTR_IN(MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_NUM,
+					       UVERBS_ATTR_TYPE(u32), UA_OPTIONAL));
+
+DECLARE_UVERBS_GLOBAL_METHODS(MLX5_IB_OBJECT_DEVX,
+			      &UVERBS_METHOD(MLX5_IB_METHOD_DEVX_SUBSCRIBE_EVENT));
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_DEVX_ASYNC_EVENT_FD_ALLOC,
+			    UVERBS_ATTR_FD(MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_HANDLE,
+					   MLX5_IB_OBJECT_DEVX_ASYNC_EVENT_FD, UVERBS_ACCESS_NEW,
+					   UA_MANDATORY),
+			    UVERBS_ATTR_FLAGS_IN(MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_FLAGS,
+						 enum mlx5_ib_uapi_devx_create_event_channel_flags,
+						 UA_MANDATORY));
+
+DECLARE_UVERBS_NAMED_OBJECT(MLX5_IB_OBJECT_DEVX_ASYNC_EVENT_FD,
+			    UVERBS_TYPE_ALLOC_FD(sizeof(struct event_channel),
+						 event_channel_cleanup, &shca_channel_fops,
+						 "[shca_events]", O_RDONLY),
+			    &UVERBS_METHOD(MLX5_IB_METHOD_DEVX_ASYNC_EVENT_FD_ALLOC));
+
+const struct uapi_definition shca_ib_devx_event_defs[] = {
+	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_DEVX),
+	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_DEVX_ASYNC_EVENT_FD),
+	{}
+};

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The memory that DEVX programs register for their rings, records and keys.
+ */
+#include <rdma/mlx5_user_ioctl_cmds.h>
+#include <rdma/uverbs_std_types.h>
+
+#include "verbs/verbs.h"
+
+#define UVERBS_MODULE_NAME shca
+#include <rdma/uverbs_named_ioctl.h>
+
+#define ACCESS_FLAGS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | \
+			 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_RELAXED_ORDERING)
+
+struct devx_umem {
+	struct ib_uobject uobject;
+	struct shca_ib_route route;
+	struct shca_ib_umem umem;
+};
+
+static int umem_cleanup(struct ib_uobject *uobject, enum rdma_remove_reason why,
+			struct uverbs_attr_bundle *attrs)
+{
+	struct devx_umem *devx = uobject->object;
+	int err;
+
+	err = shca_ib_destroy(uobject->context->device, shca_ib_issuer(to_scontext(uobject->context)),
+			      &devx->route, MLX5_CMD_OP_DESTROY_UMEM);
+	if (!err)
+		ib_umem_release(devx->umem.pinned);
+	return err;
+}
+
+/* Commands give offsets from a umem's first byte, so its page size is nothing to them. */
+static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_UMEM_REG)(struct uverbs_attr_bundle *attrs)
+{
+	struct shca_ib_ucontext *context = shca_ib_devx_context(attrs);
+	struct devx_umem *devx;
+	struct ib_device *ibdev;
+	u64 address, length;
+	u32 access;
+	int err;
+
+	err = PTR_ERR_OR_ZERO(context) ?:
+	      uverbs_copy_from(&address, attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR) ?:
+	      uverbs_copy_from(&length, attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN) ?:
+	      uverbs_get_flags32(&access, attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS, ACCESS_FLAGS);
+	if (err)
+		return err;
+
+	ibdev = context->ibucontext.device;
+	if (uverbs_attr_is_valid(attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_DMABUF_FD))
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "umem_reg: dma-buf is not supported");
+	if (ib_check_mr_access(ibdev, access))
+		return shca_ib_refuse(ibdev, -EINVAL, "umem_reg: access 0x%x lacks local write",
+				      access);
+
+	devx = container_of(uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE),
+			    struct devx_umem, uobject);
+	err = shca_ib_umem_get_widest(context, address, length, access, &devx->umem);
+	if (err)
+		return err;
+
+	/* From here on the core cleans up after a failure. */
+	devx->uobject.object = devx;
+	uverbs_finalize_uobj_create(attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE);
+	return shca_ib_route(ibdev, &devx->route, SHCA_OBJ_UMEM, devx->umem.id, NULL,
+			     &devx->uobject) ?:
+	       uverbs_copy_to(attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, &devx->umem.id,
+			      sizeof(devx->umem.id));
+}
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_DEVX_UMEM_REG,
+			    UVERBS_ATTR_IDR(MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE,
+					    MLX5_IB_OBJECT_DEVX_UMEM, UVERBS_ACCESS_NEW,
+					    UA_MANDATORY),
+			    UVERBS_ATTR_PTR_IN(MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR,
+					       UVERBS_ATTR_TYPE(u64), UA_MANDATORY),
+			    UVERBS_ATTR_PTR_IN(MLX5_IB_ATTR_DEVX_UMEM_REG_LEN,
+					       UVERBS_ATTR_TYPE(u64), UA_MANDATORY),
+			    UVERBS_ATTR_FLAGS_IN(MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS,
+						 enum ib_access_flags),
+			    UVERBS_ATTR_CONST_IN(MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP, u64),
+			    UVERBS_ATTR_RAW_FD(MLX5_IB_ATTR_DEVX_UMEM_REG_DMABUF_FD, UA_OPTIONAL),
+			    UVERBS_ATTR_PTR_OUT(MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID,
+						UVERBS_ATTR_TYPE(u32), UA_MANDATORY));
+
+DECLARE_UVERBS_NAMED_METHOD_DESTROY(MLX5_IB_METHOD_DEVX_UMEM_DEREG,
+				    UVERBS_ATTR_IDR(MLX5_IB_ATTR_DEVX_UMEM_DEREG_HANDLE,
+						    MLX5_IB_OBJECT_DEVX_UMEM, UVERBS_ACCESS_DESTROY,
+						    UA_MANDATORY));
+
+DECLARE_UVERBS_NAMED_OBJECT(MLX5_IB_OBJECT_DEVX_UMEM,
+			    UVERBS_TYPE_ALLOC_IDR_SZ(sizeof(struct devx_umem), umem_cleanup),
+			    &UVERBS_METHOD(MLX5_IB_METHOD_DEVX_UMEM_REG),
+			    &UVERBS_METHOD(MLX5_IB_METHOD_DEVX_UMEM_DEREG));
+
+const struct uapi_definition shca_ib_devx_umem_defs[] = {
+	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_DEVX_UMEM),
+	{}
+};
