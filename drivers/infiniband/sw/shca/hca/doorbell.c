@@ -90,7 +90,7 @@ void shca_doorbell_sweep(struct work_struct *work)
 }
 
 /* Sees to it that every record is looked at, in bounded time for the caller. */
-void shca_doorbell_scan(struct shca_uar *uar)
+static void scan(struct shca_uar *uar)
 {
 	unsigned long cursor = 0;
 
@@ -123,7 +123,7 @@ void shca_doorbell_store(struct shca_uar *uar, unsigned int offset, const __be64
 		return;
 
 	if (!value || !ring(uar, hinted_index(offset, *value), false))
-		shca_doorbell_scan(uar);
+		scan(uar);
 }
 
 /* One pass of the poller, which goes on from @cursor. Returns whether it found work. */

@@ -31,7 +31,7 @@ int shca_hca_module_init(void)
 	int err;
 
 	prime_lockdep();
-	shca_wq = alloc_workqueue("shca", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	shca_wq = alloc_workqueue("shca", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!shca_wq)
 		return -ENOMEM;
 

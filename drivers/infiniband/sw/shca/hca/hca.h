@@ -40,7 +40,7 @@
  *
  * The data path finds an object by number under RCU and holds a reference for
  * as long as it uses it, which is never longer than one bounded piece of work.
- * A destroy command unpublishes the number and waits for those references.
+ * A destroy command stops new references, and waits for those that exist.
  */
 
 #define SHCA_LOG_MAX_MESSAGE	30
@@ -57,14 +57,14 @@ struct shca_qp;
  * @ring: look at a QP's doorbell record, and do a bounded amount of its work.
  *	The rest goes to a worker, unless the caller is @polling and so will
  *	call again. Returns whether there was any.
- * @entered: a command has changed a QP's state; both of its locks are held
+ * @entered: a command has changed a QP's state from @from; both of its locks are held
  * @receive: a burst has arrived
  */
 struct shca_engine {
 	void (*attach)(struct shca_qp *qp);
 	void (*detach)(struct shca_qp *qp);
 	bool (*ring)(struct shca_qp *qp, bool polling);
-	void (*entered)(struct shca_qp *qp);
+	void (*entered)(struct shca_qp *qp, enum mlx5_qp_state from);
 	shca_receive_fn *receive;
 };
 
@@ -104,7 +104,7 @@ struct shca_hca {
 	struct shca_log log;
 };
 
-/* For work that someone is waiting for, so it outranks programs that spin. */
+/* Users decide how much work there is, so it runs at no higher priority than they do. */
 extern struct workqueue_struct *shca_wq;
 
 int shca_hca_module_init(void);

@@ -124,8 +124,7 @@ void shca_obj_destroy(struct shca_obj *obj)
 {
 	const struct shca_class *class = shca_classes[obj->type];
 
-	/* Storing NULL hides the object and keeps its number reserved. */
-	xa_store(&obj->hca->tables[obj->type].objects, slot_of(obj), NULL, GFP_KERNEL);
+	WRITE_ONCE(obj->is_dying, true);
 	shca_obj_put(obj);
 	wait_for_completion(&obj->idle);
 

@@ -16,6 +16,7 @@
  * @id: its number
  * @uid: the context that owns it; 0 is the kernel
  * @type: an enum shca_obj_type
+ * @is_dying: it is being destroyed, and gives out no more references
  * @refs: one for being published, and one for each use by the data path
  * @users: how many objects use this one, which cannot be destroyed before them
  * @nr_uses: entries in @uses
@@ -30,6 +31,7 @@ struct shca_obj {
 	u32 id;
 	u16 uid;
 	u8 type;
+	bool is_dying;
 	refcount_t refs;
 	u32 users;
 	u32 nr_uses;
@@ -93,7 +95,8 @@ static inline struct shca_obj *shca_obj_find(struct shca_hca *hca, enum shca_obj
 
 static inline bool shca_obj_tryget(struct shca_obj *obj)
 {
-	return refcount_inc_not_zero(&obj->refs);
+	/* Users that overlap could otherwise keep a destroy waiting for ever. */
+	return !READ_ONCE(obj->is_dying) && refcount_inc_not_zero(&obj->refs);
 }
 
 static inline struct shca_obj *shca_obj_get_from(struct xarray *objects, unsigned long index)

@@ -32,7 +32,7 @@ enum {
 
 enum shca_doorbell_mode shca_doorbell_mode;
 
-/* Pollers spin, so they run at the priority of the programs that they serve. */
+/* Pollers spin, so they have a queue that lets them take only half of the CPUs. */
 static struct workqueue_struct *poll_wq;
 static struct kthread_worker *closer;
 
@@ -133,10 +133,10 @@ static void shca_poller_close(struct kthread_work *work)
 	else
 		WRITE_ONCE(poller->backoff_ns, 0);
 
-	/* A store before the unmapping is found by the scan, and one after it faults. */
+	/* A store before the unmapping is found by the sweep, and one after it faults. */
 	unmap_mapping_range(READ_ONCE(uar->mapping), (loff_t)READ_ONCE(uar->pgoff) << PAGE_SHIFT,
 			    PAGE_SIZE, true);
-	shca_doorbell_scan(uar);
+	queue_work(shca_wq, &uar->sweep);
 }
 
 /* The scratch page has just been mapped. */
@@ -223,7 +223,7 @@ int shca_poller_module_init(void)
 		destroy_workqueue(poll_wq);
 		return PTR_ERR(closer);
 	}
-	/* It runs when every CPU is taken by programs that spin on what it holds up. */
+	/* It must run while programs spin on every CPU, and so does nothing that takes long. */
 	sched_set_fifo_low(closer->task);
 	return 0;
 }

@@ -62,6 +62,7 @@ enum shca_wait {
  * @sent: bytes of the current WQE that have been acknowledged
  * @poll_us: the interval at which a QP in ERR is polled
  * @head: the block at which the current WQE begins
+ * @doomed: blocks from @head on that were posted in SQE, and still await their flush
  * @wait: an enum shca_wait
  * @timeouts: timeouts since the last progress
  * @rnr_naks: RNR NAKs since the last progress; saturates
@@ -76,6 +77,7 @@ struct shca_requester {
 	u32 sent;
 	u32 poll_us;
 	u16 head;
+	u16 doomed;
 	u8 wait;
 	u8 timeouts;
 	u8 rnr_naks;

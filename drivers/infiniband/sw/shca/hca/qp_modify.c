@@ -151,11 +151,18 @@ static enum shca_syndrome read_attr(struct shca_command *cmd, const void *qpc, u
 	return 0;
 }
 
+static void change_state(struct shca_qp *qp, enum mlx5_qp_state to)
+{
+	enum mlx5_qp_state from = qp->state;
+
+	shca_qp_set_state(qp, to);
+	qp->obj.hca->engine->entered(qp, from);
+}
+
 /* Returns a QP to the state in which it was created. Both locks are held. */
 void shca_qp_reset(struct shca_qp *qp)
 {
-	shca_qp_set_state(qp, MLX5_QP_STATE_RST);
-	qp->obj.hca->engine->entered(qp);
+	change_state(qp, MLX5_QP_STATE_RST);
 
 	memset(&qp->attr, 0, sizeof(qp->attr));
 	memset_startat(&qp->req, 0, psn);
@@ -183,8 +190,7 @@ static enum shca_syndrome enter(struct shca_command *cmd, const struct transitio
 		qp->resp.psn = MLX5_GET(qpc, qpc, next_rcv_psn);
 	if (step->required & REQUESTER)
 		qp->req.psn = MLX5_GET(qpc, qpc, next_send_psn);
-	shca_qp_set_state(qp, step->to);
-	cmd->hca->engine->entered(qp);
+	change_state(qp, step->to);
 	return 0;
 }
 

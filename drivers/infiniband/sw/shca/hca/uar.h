@@ -85,10 +85,11 @@ struct shca_poller {
  * @scratch: the page that is mapped while it is open
  * @mapping: the address space of the file through which it is mapped
  * @pgoff: its offset there
+ * @nr_maps: how many mappings it has
  * @queues: the QPs and CQs whose doorbell is here
  * @recent: indices in @queues of those that had work lately
  * @next_recent: the entry of @recent to replace next
- * @sweep: finishes a scan that ran out of budget
+ * @sweep: looks at every queue, for those who have no time to
  * @poller: polled mode
  */
 struct shca_uar {
@@ -97,6 +98,7 @@ struct shca_uar {
 	struct page *scratch;
 	struct address_space *mapping;
 	pgoff_t pgoff;
+	atomic_t nr_maps;
 	struct xarray queues;
 	u32 recent[SHCA_RECENT_QUEUES];
 	u32 next_recent;
@@ -124,7 +126,6 @@ void shca_uar_put(struct shca_uar *uar);
 
 /* doorbell.c */
 void shca_doorbell_store(struct shca_uar *uar, unsigned int offset, const __be64 *value);
-void shca_doorbell_scan(struct shca_uar *uar);
 bool shca_doorbell_poll(struct shca_uar *uar, unsigned long *cursor);
 void shca_doorbell_sweep(struct work_struct *work);
 

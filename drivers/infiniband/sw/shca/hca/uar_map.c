@@ -9,6 +9,9 @@
 #include "hca/store.h"
 #include "hca/uar.h"
 
+/* Closing a UAR visits each of them, in a real-time thread. */
+#define MAX_MAPS	64
+
 static void uar_vm_open(struct vm_area_struct *vma)
 {
 	struct shca_uar *uar = vma->vm_private_data;
@@ -16,11 +19,15 @@ static void uar_vm_open(struct vm_area_struct *vma)
 	/* The core revokes only its own kind of mapping, so ours outlive the device. */
 	__module_get(THIS_MODULE);
 	kref_get(&uar->holders);
+	atomic_inc(&uar->nr_maps);
 }
 
 static void uar_vm_close(struct vm_area_struct *vma)
 {
-	shca_uar_put(vma->vm_private_data);
+	struct shca_uar *uar = vma->vm_private_data;
+
+	atomic_dec(&uar->nr_maps);
+	shca_uar_put(uar);
 	module_put(THIS_MODULE);
 }
 
@@ -90,7 +97,8 @@ static const struct vm_operations_struct uar_vm_ops = {
  * @index: the UAR
  * @vma: shared, one page long, and at an offset that only this UAR has
  *
- * Return: 0, or -ENOENT if the context has no such UAR.
+ * Return: 0, -ENOENT if the context has no such UAR, or -ENOMEM if that has too
+ * many mappings.
  */
 int shca_hca_map_uar(struct shca_hca *hca, u16 uid, u32 index, struct vm_area_struct *vma)
 {
@@ -100,7 +108,9 @@ int shca_hca_map_uar(struct shca_hca *hca, u16 uid, u32 index, struct vm_area_st
 	if (!uar)
 		return err;
 
-	if (uar->obj.uid == uid) {
+	if (uar->obj.uid == uid && atomic_read(&uar->nr_maps) >= MAX_MAPS) {
+		err = -ENOMEM;
+	} else if (uar->obj.uid == uid) {
 		/* A context is one open file, so these are the same every time. */
 		WRITE_ONCE(uar->mapping, vma->vm_file->f_mapping);
 		WRITE_ONCE(uar->pgoff, vma->vm_pgoff);

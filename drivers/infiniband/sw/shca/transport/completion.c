@@ -120,18 +120,22 @@ void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
 	queue_work(shca_wq, &qp->req.work);
 }
 
-void shca_flush_sends(struct shca_qp *qp, int *budget)
+/* Flushes the WQEs in the next @blocks, and returns how many of those it got through. */
+u16 shca_flush_sends(struct shca_qp *qp, u16 blocks, int *budget)
 {
 	struct shca_wqe wqe __uninitialized;
+	u16 done;
 
-	for (; *budget > 0; *budget -= SHCA_STEP_COST) {
-		u16 posted = shca_sq_posted(qp);
+	/* A record that lies has failed the QP already. */
+	if (blocks > qp->sq_size)
+		return 0;
 
-		if (!posted || posted > qp->sq_size)
-			return;
-		shca_wqe_peek(qp, posted, &wqe);
+	for (done = 0; done < blocks && *budget > 0; done += wqe.blocks) {
+		shca_wqe_peek(qp, blocks - done, &wqe);
 		shca_complete_send(qp, &wqe, SHCA_SYND_FLUSHED);
+		*budget -= SHCA_STEP_COST;
 	}
+	return done;
 }
 
 /* Of a shared queue, a QP in ERR flushes only the receive that it has taken. */

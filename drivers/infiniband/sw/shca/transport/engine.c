@@ -30,11 +30,14 @@ static int run(struct shca_qp *qp)
 
 	lockdep_assert_held(&qp->req.lock);
 
-	shca_requester_run(qp, &budget);
+	if (qp->req.doomed)
+		qp->req.doomed -= shca_flush_sends(qp, qp->req.doomed, &budget);
+	if (!qp->req.doomed)
+		shca_requester_run(qp, &budget);
 
 	state = READ_ONCE(qp->state);
 	if (state == MLX5_QP_STATE_SQER || state == MLX5_QP_STATE_ERR)
-		shca_flush_sends(qp, &budget);
+		shca_flush_sends(qp, shca_sq_posted(qp), &budget);
 	if (state == MLX5_QP_STATE_ERR) {
 		shca_flush_recvs(qp, &budget);
 		if (qp->rq.size)
@@ -103,8 +106,10 @@ static bool engine_ring(struct shca_qp *qp, bool polling)
 	return left < SHCA_BUDGET;
 }
 
-static void engine_entered(struct shca_qp *qp)
+static void engine_entered(struct shca_qp *qp, enum mlx5_qp_state from)
 {
+	if (from == MLX5_QP_STATE_SQER)
+		qp->req.doomed = min_t(u32, shca_sq_posted(qp), qp->sq_size);
 	if (qp->state != MLX5_QP_STATE_RST)
 		return;
 

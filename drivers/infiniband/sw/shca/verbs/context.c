@@ -128,6 +128,7 @@ static int shca_ib_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vm
 	unsigned long pgoff = vma->vm_pgoff;
 	u32 index = FIELD_GET(PGOFF_INDEX_HIGH, pgoff) << 8 | FIELD_GET(PGOFF_INDEX_LOW, pgoff);
 	u64 offset = (u64)pgoff << PAGE_SHIFT;
+	int err = -ENOENT;
 
 	if (vma_pages(vma) != 1 || !(vma->vm_flags & VM_SHARED))
 		return shca_ib_refuse(&dev->ibdev, -EINVAL,
@@ -135,11 +136,15 @@ static int shca_ib_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vm
 
 	if (offset == shca_ib_mmap_offset(MLX5_IB_MMAP_CLOCK_INFO, MLX5_IB_CLOCK_INFO_V1))
 		return map_clock_info(dev, vma);
-	if (offset == shca_ib_mmap_offset(SHCA_MMAP_UAR, index) &&
-	    !shca_hca_map_uar(dev->hca, to_scontext(ibcontext)->uid, index, vma))
-		return 0;
-	return shca_ib_refuse(&dev->ibdev, -EINVAL,
-			      "mmap: the context has nothing at offset 0x%llx", offset);
+	if (offset == shca_ib_mmap_offset(SHCA_MMAP_UAR, index))
+		err = shca_hca_map_uar(dev->hca, to_scontext(ibcontext)->uid, index, vma);
+
+	if (err == -ENOENT)
+		return shca_ib_refuse(&dev->ibdev, -EINVAL,
+				      "mmap: the context has nothing at offset 0x%llx", offset);
+	if (err)
+		return shca_ib_refuse(&dev->ibdev, err, "mmap: uar 0x%x is mapped too often", index);
+	return 0;
 }
 
 const struct ib_device_ops shca_ib_context_ops = {

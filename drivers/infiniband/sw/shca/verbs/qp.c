@@ -110,7 +110,6 @@ static int shca_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 		return err;
 
 	shca_ib_queue_release(by, &qp->queue);
-	mutex_destroy(&qp->lock);
 	return 0;
 }
 
