@@ -16,10 +16,12 @@ In QEMU guests, which load nothing into this machine's kernel
     CMD='...'       one command instead of the shell
     KERNEL=debug    KASAN, lockdep and kmemleak instead of Debian's kernel
     PARAMS='...'    module parameters, such as 'hcas=4 doorbell=poll'
+    SUBNET=1        opensm running, and IPoIB up at 192.0.2.1, 192.0.2.2, ...
     BOOTARGS='...'  more for the kernel's command line
     TIMEOUT=600     seconds until CMD counts as hung; 0 for no limit
   make test       run every suite
     SUITE=...       only these of: lint kunit selftests programs pyverbs
+                    subnet consumers
     TEST=...        only the tests whose names contain this
   make lint       the lint suite alone
   make bench      shca beside rdma_rxe

@@ -7,6 +7,9 @@
 # shellcheck source=tools/testing/suites/report.sh
 . "$TESTING/suites/report.sh"
 
+# A suite that wants opensm and IPoIB from the start sets this itself.
+export SUBNET=0
+
 # in_guest stock|debug PROGRAM [ARGUMENT...]: run a program of suites/guest.
 in_guest() {
 	KERNEL=$1 PARAMS='' TIMEOUT=${TIMEOUT:-1800} \

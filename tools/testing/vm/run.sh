@@ -19,9 +19,10 @@ write_job() {
 
 	(($#)) || read -r rows columns < <(stty size)
 	read -r -a parameters <<<"${PARAMS-}"
-	declare -p command parameters terminal rows columns >"$job/settings"
+	declare -p command parameters terminal rows columns SUBNET >"$job/settings"
 	printf '%s' "$PWD" >"$job/directory"
 	"$VM/module.sh" "$KERNEL" "$job/shca.ko"
+	"$VM/shcactl.sh" "$job/shcactl"
 	touch "$job"/{stdout,stderr,console,monitor.out}
 	mkfifo "$job/monitor.in"
 }
@@ -113,9 +114,10 @@ clean_up() {
 }
 
 : "${KERNEL:=stock}" "${CPUS:=2}" "${MEMORY:=2048}" "${ACCEL:=$(default_accelerator)}"
-: "${TIMEOUT:=$(($# ? 600 : 0))}"
+: "${TIMEOUT:=$(($# ? 600 : 0))}" "${SUBNET:=0}"
 check_choice KERNEL "$KERNEL" stock debug
 check_choice ACCEL "$ACCEL" kvm tcg
+check_choice SUBNET "$SUBNET" 0 1
 check_number CPUS "$CPUS" 1 64
 check_number MEMORY "$MEMORY" 512 1048576
 check_number TIMEOUT "$TIMEOUT" 0 1000000

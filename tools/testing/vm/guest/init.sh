@@ -5,6 +5,8 @@
 
 # shellcheck source=tools/testing/vm/guest/lib.sh
 . /run/shca/testing/vm/guest/lib.sh
+# shellcheck source=tools/testing/vm/guest/subnet.sh
+. /run/shca/testing/vm/guest/subnet.sh
 
 export PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8
 job=/run/shca/job
@@ -46,7 +48,7 @@ register_module() {
 
 	depends=$(modinfo -F depends $job/shca.ko)
 	mkdir -p /run/modprobe.d
-	echo "install shca modprobe -a ib_uverbs ${depends//,/ } &&" \
+	echo "install shca modprobe -a ib_uverbs ib_umad ${depends//,/ } &&" \
 		"insmod $job/shca.ko \$CMDLINE_OPTS &&" \
 		"echo 1 >$TRACING/events/shca/shca_reason/enable" >/run/modprobe.d/shca.conf
 }
@@ -103,13 +105,15 @@ power_off() {
 trap power_off EXIT
 set_up_system
 
-command=() parameters=() relays=() terminal='' rows='' columns=''
+command=() parameters=() relays=() terminal='' rows='' columns='' SUBNET=0
 # shellcheck source=/dev/null
 . $job/settings
 
+install $job/shcactl /usr/bin
 register_module
 modprobe shca "${parameters[@]}" 2>>$job/stderr || fail "the module did not load"
 first_text=$(<$module_text)
+((!SUBNET)) || start_subnet 2>>$job/stderr || fail "the subnet did not come up"
 
 cd "$(<$job/directory)"
 status=0
@@ -118,6 +122,7 @@ if ((${#command[@]})); then
 else
 	run_shell || true
 fi
+stop_ipoib 2>>$job/stderr || fail "IPoIB did not unload"
 end_leftovers
 ((status == 0)) || show_reasons >>$job/stderr
 
