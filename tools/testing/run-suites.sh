@@ -5,7 +5,7 @@
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/vm/lib.sh"
 
-all_suites=(lint kunit selftests programs pyverbs)
+all_suites=(lint kunit selftests programs pyverbs subnet consumers)
 read -r -a suites <<<"${SUITE:-${all_suites[*]}}"
 for suite in "${suites[@]}"; do
 	check_choice SUITE "$suite" "${all_suites[@]}"

@@ -5,4 +5,5 @@
 # shellcheck source=tools/testing/suites/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-in_guest stock run_pyverbs.py shca0 "$GUEST_TESTING/suites/pyverbs.list"
+# The tests of rdma_cm need an address and a subnet administrator.
+SUBNET=1 in_guest stock run_pyverbs.py shca0 "$GUEST_TESTING/suites/pyverbs.list"

@@ -21,6 +21,11 @@ abandon() {
 	exit 1
 }
 
+# expect_line TEXT PATTERN
+expect_line() {
+	grep -qE "^\s*$2\s*\$" <<<"$1" || abandon "no line matches '$2' in:"$'\n'"$1"
+}
+
 # guest_check NAME COMMAND...: a check that starts with an empty trace.
 guest_check() {
 	selected "$1" || return 0

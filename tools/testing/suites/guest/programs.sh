@@ -5,11 +5,6 @@
 # shellcheck source=tools/testing/suites/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# expect_line TEXT PATTERN
-expect_line() {
-	grep -qE "^\s*$2\s*\$" <<<"$1" || abandon "no line matches '$2' in:"$'\n'"$1"
-}
-
 describes_active_port() {
 	local info
 
