@@ -5,6 +5,8 @@
 #ifndef SHCA_ABI_USER_H
 #define SHCA_ABI_USER_H
 
+#include <linux/types.h>
+
 /* A new minor version only adds. A new major version is a different ABI. */
 #define SHCA_ABI_MAJOR		1
 #define SHCA_ABI_MINOR		0
@@ -158,6 +160,98 @@ enum shca_syndrome {
 	SHCA_SYND_VERB_INVALID		= 0x200,
 	SHCA_SYND_VERB_UNSUPPORTED	= 0x201,
 	SHCA_SYND_VERB_PIN		= 0x202,
+};
+
+/*
+ * The MAD agent of every port. Its OUI is locally administered, and is the one
+ * that the GUIDs begin with.
+ */
+#define SHCA_MAD_CLASS		0x35
+#define SHCA_MAD_CLASS_VERSION	1
+#define SHCA_MAD_OUI		0x025348
+
+/*
+ * A Get of this attribute returns a struct shca_mad_table by RMPP. The modifier
+ * is the most objects to list, and 0 stands for SHCA_MAD_MAX_OBJECTS.
+ */
+#define SHCA_MAD_ATTR_OBJECTS	0x0010
+#define SHCA_MAD_MAX_OBJECTS	16384
+
+/* While a port has this many tables on their way, it answers with the busy status. */
+#define SHCA_MAD_MAX_REPLIES	8
+
+enum shca_mad_type {
+	SHCA_MAD_TYPE_UCTX		= 1,
+	SHCA_MAD_TYPE_UAR		= 2,
+	SHCA_MAD_TYPE_PD		= 3,
+	SHCA_MAD_TYPE_UMEM		= 4,
+	SHCA_MAD_TYPE_MKEY		= 5,
+	SHCA_MAD_TYPE_CQ		= 6,
+	SHCA_MAD_TYPE_SRQ		= 7,
+	SHCA_MAD_TYPE_QP		= 8,
+	SHCA_MAD_TYPE_XRC_SRQ		= 9,
+	SHCA_MAD_TYPE_XRQ		= 10,
+	SHCA_MAD_TYPE_DCT		= 11,
+	SHCA_MAD_TYPE_XRCD		= 12,
+	SHCA_MAD_TYPE_RESERVED_QPN	= 13,
+	SHCA_MAD_TYPE_MCG		= 14,
+	SHCA_MAD_TYPE_Q_COUNTER		= 15,
+	SHCA_MAD_TYPE_TRANSPORT_DOMAIN	= 16,
+	SHCA_MAD_TYPE_TIS		= 17,
+	SHCA_MAD_TYPE_SQ		= 18,
+	SHCA_MAD_TYPE_RQ		= 19,
+	SHCA_MAD_TYPE_RQT		= 20,
+	SHCA_MAD_TYPE_TIR		= 21,
+	SHCA_MAD_TYPE_FLOW_TABLE	= 22,
+	SHCA_MAD_TYPE_FLOW_GROUP	= 23,
+	SHCA_MAD_TYPE_FLOW_ENTRY	= 24,
+	SHCA_MAD_TYPE_FLOW_COUNTER	= 25,
+	SHCA_MAD_TYPE_REFORMAT		= 26,
+	SHCA_MAD_TYPE_MODIFY_HEADER	= 27,
+	SHCA_MAD_TYPE_SCHED_ELEMENT	= 28,
+	SHCA_MAD_TYPE_VXLAN_PORT	= 29,
+	SHCA_MAD_TYPE_L2_ENTRY		= 30,
+};
+
+/* A CQ can be overrun, and the rest are a QP's. Other objects have no state. */
+enum shca_mad_state {
+	SHCA_MAD_STATE_NONE		= 0,
+	SHCA_MAD_STATE_RESET		= 1,
+	SHCA_MAD_STATE_INIT		= 2,
+	SHCA_MAD_STATE_RTR		= 3,
+	SHCA_MAD_STATE_RTS		= 4,
+	SHCA_MAD_STATE_SQD		= 5,
+	SHCA_MAD_STATE_SQE		= 6,
+	SHCA_MAD_STATE_ERR		= 7,
+	SHCA_MAD_STATE_OVERRUN		= 8,
+};
+
+/**
+ * struct shca_mad_object - a row of the object table
+ * @number: the device's number for it; 0 for a memory key, which it would give away
+ * @type: enum shca_mad_type
+ * @state: enum shca_mad_state
+ * @reserved: zero
+ */
+struct shca_mad_object {
+	__be32 number;
+	__u8 type;
+	__u8 state;
+	__u8 reserved[2];
+};
+
+/**
+ * struct shca_mad_table - the objects of an HCA at one moment
+ * @node_guid: the HCA
+ * @total: how many objects it has
+ * @count: how many of them follow; if fewer than @total, the table was cut
+ * @objects: grouped by type, and in order of number
+ */
+struct shca_mad_table {
+	__be64 node_guid;
+	__be32 total;
+	__be32 count;
+	struct shca_mad_object objects[];
 };
 
 #endif /* SHCA_ABI_USER_H */
