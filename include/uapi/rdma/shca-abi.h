@@ -27,10 +27,14 @@
  * @SHCA_SYND_LKEY_PD: The local key belongs to another protection domain.
  * @SHCA_SYND_LKEY_RIGHTS: The local key does not allow the access.
  * @SHCA_SYND_LKEY_BOUNDS: The buffer is not wholly inside the local key.
+ * @SHCA_SYND_LKEY_FIXED: The key is not one that a work request can change.
  * @SHCA_SYND_RKEY_UNKNOWN: No memory region has this remote key.
  * @SHCA_SYND_RKEY_PD: The remote key belongs to another protection domain.
  * @SHCA_SYND_RKEY_RIGHTS: The remote key does not allow the access.
  * @SHCA_SYND_RKEY_BOUNDS: The range is not wholly inside the remote key.
+ * @SHCA_SYND_RKEY_FIXED: The key is not one that a send can invalidate.
+ * @SHCA_SYND_KEY_BUSY: A key was to be invalidated while it was being accessed.
+ *	The request is tried again.
  * @SHCA_SYND_RECV_TOO_SHORT: The message is longer than the posted receive.
  * @SHCA_SYND_RECV_EMPTY: A message arrived and no receive was posted.
  * @SHCA_SYND_QP_RIGHTS: The responder's access flags forbid the operation.
@@ -57,8 +61,16 @@
  * @SHCA_SYND_PSN_AHEAD: The PSN is later than the responder expects.
  * @SHCA_SYND_PSN_DUPLICATE: The PSN is earlier than the responder expects.
  * @SHCA_SYND_STRAY_REPLY: A reply answers nothing that its receiver has sent.
+ * @SHCA_SYND_LINK_DOWN: A port on the way is not active.
+ * @SHCA_SYND_WRONG_LID: The switch routes a LID to a port that does not have it.
+ * @SHCA_SYND_WRONG_PORT: The destination QP is on the adapter's other port.
+ * @SHCA_SYND_NO_MEMBER: No QP is attached to the group of a multicast packet.
+ *	Counted, never traced.
  * @SHCA_SYND_CQ_OVERRUN: A completion found its CQ full.
  * @SHCA_SYND_CQ_BROKEN: A QP lost a completion to a CQ that has overrun.
+ * @SHCA_SYND_MAD_MALFORMED: A MAD was dropped for its size, version, class or route.
+ * @SHCA_SYND_MAD_REFUSED: A management agent answered with an error status.
+ * @SHCA_SYND_WRONG_MKEY: A subnet management packet lacks the port's M_Key.
  * @SHCA_SYND_CMD_OPCODE: The device has no such command.
  * @SHCA_SYND_CMD_IN_LENGTH: The input mailbox is too short or too long for the
  *	command.
@@ -104,10 +116,13 @@ enum shca_syndrome {
 	SHCA_SYND_LKEY_PD		= 0x011,
 	SHCA_SYND_LKEY_RIGHTS		= 0x012,
 	SHCA_SYND_LKEY_BOUNDS		= 0x013,
+	SHCA_SYND_LKEY_FIXED		= 0x014,
 	SHCA_SYND_RKEY_UNKNOWN		= 0x018,
 	SHCA_SYND_RKEY_PD		= 0x019,
 	SHCA_SYND_RKEY_RIGHTS		= 0x01a,
 	SHCA_SYND_RKEY_BOUNDS		= 0x01b,
+	SHCA_SYND_RKEY_FIXED		= 0x01c,
+	SHCA_SYND_KEY_BUSY		= 0x01f,
 
 	SHCA_SYND_RECV_TOO_SHORT	= 0x020,
 	SHCA_SYND_RECV_EMPTY		= 0x021,
@@ -134,9 +149,17 @@ enum shca_syndrome {
 	SHCA_SYND_PSN_AHEAD		= 0x048,
 	SHCA_SYND_PSN_DUPLICATE		= 0x049,
 	SHCA_SYND_STRAY_REPLY		= 0x04a,
+	SHCA_SYND_LINK_DOWN		= 0x04b,
+	SHCA_SYND_WRONG_LID		= 0x04c,
+	SHCA_SYND_WRONG_PORT		= 0x04d,
+	SHCA_SYND_NO_MEMBER		= 0x04e,
 
 	SHCA_SYND_CQ_OVERRUN		= 0x060,
 	SHCA_SYND_CQ_BROKEN		= 0x061,
+
+	SHCA_SYND_MAD_MALFORMED		= 0x070,
+	SHCA_SYND_MAD_REFUSED		= 0x071,
+	SHCA_SYND_WRONG_MKEY		= 0x072,
 
 	SHCA_SYND_CMD_OPCODE		= 0x100,
 	SHCA_SYND_CMD_IN_LENGTH		= 0x101,

@@ -15,8 +15,12 @@
 
 /* Stock programs look for this vendor; the board id says what it really is. */
 #define SHCA_VENDOR_OUI		0x02c9
+#define SHCA_DEVICE_ID		0x1017
 #define SHCA_BOARD_ID		"SHCA_SOFTWARE"
 
+#define SHCA_MAX_PORTS		2
+#define SHCA_MAX_GROUP_MEMBERS	128
+#define SHCA_MAX_FAST_PAGES	512
 #define SHCA_MAX_SGE		30
 #define SHCA_MAX_SEND_WQE_SIZE	(MLX5_WQE_CTRL_DS_MASK * MLX5_SEND_WQE_DS)
 #define SHCA_MAX_RECV_WQE_SIZE	512
@@ -35,6 +39,10 @@
 /* In the word of a CQE that also holds the source QP */
 #define SHCA_CQE_GRH		BIT(28)
 #define SHCA_CQE_SL		GENMASK(27, 24)
+
+/* The two words of a CQ's doorbell record */
+#define SHCA_CQ_CONSUMER	0
+#define SHCA_CQ_ARM		1
 
 /* A memory key is the index of its object, then a byte of the owner's choice. */
 #define SHCA_KEY_INDEX		GENMASK(31, 8)
@@ -89,7 +97,19 @@ enum shca_doorbell_stat {
 /* Commands of our own, in a range that the hardware does not use */
 enum {
 	MLX5_CMD_OP_SHCA_QUERY_STATS = 0xf000,
+	MLX5_CMD_OP_SHCA_QUERY_OBJECTS,
+	MLX5_CMD_OP_SHCA_QUERY_PORT_COUNTERS,
 };
+
+/* In the op_mod of MAD_IFC: the MAD is the driver's own, and needs no M_Key. */
+#define SHCA_MAD_IFC_LOCAL		BIT(0)
+
+/* The op_mod of the attachments that verbs make, which keeps them apart from DEVX's */
+#define SHCA_MCG_BY_VERBS		1
+
+/* A subtype of port event. Hardware leaves it to its driver to notice. */
+#define SHCA_PORT_CHANGE_SUBTYPE_SM	0x80
+#define SHCA_EQE_PORT			GENMASK(7, 4)
 
 /* How every command begins. Most of those that name an object do it in @id. */
 struct mlx5_ifc_shca_in_bits {
@@ -127,6 +147,22 @@ struct mlx5_ifc_shca_query_stats_out_bits {
 
 	u8 doorbells[SHCA_NUM_DOORBELL_STATS][0x40];
 	u8 objects[SHCA_NUM_OBJ_TYPES][0x40];
+};
+
+struct mlx5_ifc_shca_object_bits {
+	u8 type[0x8];
+	u8 id[0x18];
+
+	u8 reserved_at_20[0x18];
+	u8 state[0x8];
+};
+
+/* The reply has as many objects as it has room for. */
+struct mlx5_ifc_shca_query_objects_out_bits {
+	u8 reserved_at_0[0x60];
+	u8 total[0x20];
+
+	struct mlx5_ifc_shca_object_bits objects[];
 };
 
 /*

@@ -7,15 +7,24 @@
 #include <linux/module.h>
 #include <linux/platform_device.h>
 
+#include "fabric/switch.h"
 #include "hca/uar.h"
 #include "transport/transport.h"
+#include "verbs/agent.h"
 #include "verbs/provider.h"
 
 #define MAX_HCAS	127
+#define PCI_VENDOR	0x15b3
+
+static_assert(MAX_HCAS * SHCA_MAX_PORTS <= SHCA_MAX_SWITCH_PORTS);
 
 static unsigned int hcas = 2;
 module_param(hcas, uint, 0444);
 MODULE_PARM_DESC(hcas, "Number of adapters, 0 to " __stringify(MAX_HCAS) " (default 2)");
+
+static unsigned int ports = 1;
+module_param(ports, uint, 0444);
+MODULE_PARM_DESC(ports, "Ports of each adapter, 1 (default) or 2");
 
 static char *doorbell = "auto";
 module_param(doorbell, charp, 0444);
@@ -26,13 +35,13 @@ static struct platform_device *adapters[MAX_HCAS];
 /* UCX and others look for these where a PCI function would have them. */
 static ssize_t vendor_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%#06x\n", SHCA_PCI_VENDOR);
+	return sysfs_emit(buf, "%#06x\n", PCI_VENDOR);
 }
 static DEVICE_ATTR_RO(vendor);
 
 static ssize_t device_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%#06x\n", SHCA_PCI_DEVICE);
+	return sysfs_emit(buf, "%#06x\n", SHCA_DEVICE_ID);
 }
 static DEVICE_ATTR_RO(device);
 
@@ -49,10 +58,10 @@ static int shca_probe(struct platform_device *pdev)
 	struct shca_hca *hca;
 
 	/* driver_override can offer us any platform device. */
-	if (strcmp(pdev->name, KBUILD_MODNAME) || pdev->id < 0 || pdev->id >= MAX_HCAS)
+	if (strcmp(pdev->name, KBUILD_MODNAME) || pdev->id < 0 || pdev->id >= hcas)
 		return -ENODEV;
 
-	hca = shca_hca_create(pdev->id, &shca_transport);
+	hca = shca_hca_create(pdev->id, ports, &shca_transport);
 	if (!hca)
 		return -ENOMEM;
 
@@ -97,6 +106,10 @@ static int __init check_parameters(void)
 		pr_err("hcas=%u is more than %u\n", hcas, MAX_HCAS);
 		return -EINVAL;
 	}
+	if (!ports || ports > SHCA_MAX_PORTS) {
+		pr_err("ports=%u is not 1 or 2\n", ports);
+		return -EINVAL;
+	}
 	shca_doorbell_mode = mode;
 	return 0;
 }
@@ -117,14 +130,12 @@ static int __init add_adapters(void)
 }
 
 /* Taking each device's lock also waits for an unbind that is under way. */
-static void remove_all(void)
+static void remove_adapters(void)
 {
 	unsigned int i;
 
 	for (i = 0; i < hcas; i++)
 		platform_device_unregister(adapters[i]);
-	platform_driver_unregister(&shca_driver);
-	shca_hca_module_exit();
 }
 
 static int __init shca_init(void)
@@ -132,26 +143,42 @@ static int __init shca_init(void)
 	int err;
 
 	shca_ib_name_counters();
-	err = check_parameters() ?: shca_hca_module_init();
+	err = check_parameters() ?: shca_switch_create(hcas * ports);
 	if (err)
 		return err;
 
+	err = shca_hca_module_init();
+	if (err)
+		goto destroy_switch;
+	err = shca_agent_init();
+	if (err)
+		goto exit_hcas;
 	err = platform_driver_register(&shca_driver);
-	if (err) {
-		shca_hca_module_exit();
-		return err;
-	}
-
-	err = add_adapters();
 	if (err)
-		remove_all();
+		goto exit_agent;
+	err = add_adapters();
+	if (!err)
+		return 0;
+
+	remove_adapters();
+	platform_driver_unregister(&shca_driver);
+exit_agent:
+	shca_agent_exit();
+exit_hcas:
+	shca_hca_module_exit();
+destroy_switch:
+	shca_switch_destroy();
 	return err;
 }
 module_init(shca_init);
 
 static void __exit shca_exit(void)
 {
-	remove_all();
+	remove_adapters();
+	platform_driver_unregister(&shca_driver);
+	shca_agent_exit();
+	shca_hca_module_exit();
+	shca_switch_destroy();
 }
 module_exit(shca_exit);
 

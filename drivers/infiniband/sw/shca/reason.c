@@ -29,6 +29,7 @@ const struct shca_reason shca_reasons[] = {
 	{ "lkey_pd", SHCA_SYND_LKEY_PD, STATUS(LOCAL_PROT), NAK(OPERATION) },
 	{ "lkey_rights", SHCA_SYND_LKEY_RIGHTS, STATUS(LOCAL_PROT), NAK(OPERATION) },
 	{ "lkey_bounds", SHCA_SYND_LKEY_BOUNDS, STATUS(LOCAL_PROT), NAK(OPERATION) },
+	{ "lkey_fixed", SHCA_SYND_LKEY_FIXED, STATUS(MW_BIND) },
 	{ "rkey_unknown", SHCA_SYND_RKEY_UNKNOWN,
 	  STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },
 	{ "rkey_pd", SHCA_SYND_RKEY_PD, STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },
@@ -36,6 +37,8 @@ const struct shca_reason shca_reasons[] = {
 	  STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },
 	{ "rkey_bounds", SHCA_SYND_RKEY_BOUNDS,
 	  STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },
+	{ "rkey_fixed", SHCA_SYND_RKEY_FIXED, STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },
+	{ "key_busy", SHCA_SYND_KEY_BUSY },
 
 	{ "recv_too_short", SHCA_SYND_RECV_TOO_SHORT, STATUS(LOCAL_LENGTH), NAK(INVALID) },
 	{ "recv_empty", SHCA_SYND_RECV_EMPTY },
@@ -66,9 +69,17 @@ const struct shca_reason shca_reasons[] = {
 	{ "psn_ahead", SHCA_SYND_PSN_AHEAD },
 	{ "psn_duplicate", SHCA_SYND_PSN_DUPLICATE },
 	{ "stray_reply", SHCA_SYND_STRAY_REPLY },
+	{ "link_down", SHCA_SYND_LINK_DOWN },
+	{ "wrong_lid", SHCA_SYND_WRONG_LID },
+	{ "wrong_port", SHCA_SYND_WRONG_PORT },
+	{ "no_member", SHCA_SYND_NO_MEMBER },
 
 	{ "cq_overrun", SHCA_SYND_CQ_OVERRUN, EVENT(CQ) },
 	{ "cq_broken", SHCA_SYND_CQ_BROKEN, NAK(OPERATION), EVENT(WQ_CATAS) },
+
+	{ "mad_malformed", SHCA_SYND_MAD_MALFORMED },
+	{ "mad_refused", SHCA_SYND_MAD_REFUSED },
+	{ "wrong_mkey", SHCA_SYND_WRONG_MKEY },
 
 	{ "cmd_opcode", SHCA_SYND_CMD_OPCODE, REFUSE(BAD_OP_ERR) },
 	{ "cmd_in_length", SHCA_SYND_CMD_IN_LENGTH, REFUSE(BAD_INP_LEN_ERR) },

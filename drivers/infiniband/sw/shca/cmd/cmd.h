@@ -47,6 +47,7 @@ SHCA_CONTEXT(mkc);
 SHCA_CONTEXT(cqc);
 SHCA_CONTEXT(srqc);
 SHCA_CONTEXT(qpc);
+SHCA_CONTEXT(query_q_counter_out);
 
 /**
  * struct shca_stats - what the adapter counts besides failures
@@ -58,6 +59,18 @@ struct shca_stats {
 	u64 objects[SHCA_NUM_OBJ_TYPES];
 };
 
+/**
+ * struct shca_obj_info - a device object, as a list of them shows it
+ * @id: its number
+ * @type: an enum shca_obj_type
+ * @state: a QP's enum mlx5_qp_state; 1 for a CQ that has overrun; else 0
+ */
+struct shca_obj_info {
+	u32 id;
+	u8 type;
+	u8 state;
+};
+
 int shca_cmd_exec(struct shca_issuer by, struct shca_user *user, void *in, size_t in_len,
 		  void *out, size_t out_len);
 
@@ -66,6 +79,12 @@ int shca_cmd_query_port(struct shca_issuer by, u8 port, struct shca_hca_vport_co
 int shca_cmd_query_gid(struct shca_issuer by, u8 port, u16 index, union ib_gid *gid);
 int shca_cmd_query_pkey(struct shca_issuer by, u8 port, u16 index, u16 *pkey);
 int shca_cmd_query_stats(struct shca_issuer by, struct shca_stats *stats);
+int shca_cmd_query_objects(struct shca_issuer by, struct shca_obj_info *info, u32 room, u32 *total);
+int shca_cmd_query_port_counters(struct shca_issuer by, u8 port,
+				 struct shca_query_q_counter_out *counters);
+int shca_cmd_set_port_caps(struct shca_issuer by, u8 port, u32 mask, u32 caps);
+int shca_cmd_mad(struct shca_issuer by, u8 port, bool is_local, const void *request,
+		 void *response);
 
 int shca_cmd_alloc(struct shca_issuer by, u16 opcode, u32 *id);
 int shca_cmd_destroy(struct shca_issuer by, u16 opcode, u32 id);
@@ -88,5 +107,6 @@ int shca_cmd_create_qp(struct shca_issuer by, const struct shca_qpc *qpc,
 int shca_cmd_modify_qp(struct shca_issuer by, u16 opcode, u32 qpn, u32 optional,
 		       const struct shca_qpc *qpc);
 int shca_cmd_query_qp(struct shca_issuer by, u32 qpn, struct shca_qpc *qpc);
+int shca_cmd_mcg(struct shca_issuer by, u16 opcode, u32 qpn, const union ib_gid *gid);
 
 #endif /* SHCA_CMD_H */

@@ -100,6 +100,70 @@ int shca_cmd_query_stats(struct shca_issuer by, struct shca_stats *stats)
 	return err;
 }
 
+/* Fills in up to @room entries, ordered by type and number, and says how many exist. */
+int shca_cmd_query_objects(struct shca_issuer by, struct shca_obj_info *info, u32 room, u32 *total)
+{
+	size_t out_len = MLX5_BYTE_OFF(shca_query_objects_out, objects[room]);
+	void *out __free(kvfree) = kvmalloc(out_len, GFP_KERNEL);
+	MAILBOX(in, shca_in);
+	u32 i;
+	int err;
+
+	if (!out)
+		return -ENOMEM;
+
+	MLX5_SET(shca_in, in, opcode, MLX5_CMD_OP_SHCA_QUERY_OBJECTS);
+	err = shca_cmd_exec(by, NULL, in, sizeof(in), out, out_len);
+	*total = MLX5_GET(shca_query_objects_out, out, total);
+	for (i = 0; i < min(room, *total); i++) {
+		const void *entry = MLX5_ADDR_OF(shca_query_objects_out, out, objects[i]);
+
+		info[i].id = MLX5_GET(shca_object, entry, id);
+		info[i].type = MLX5_GET(shca_object, entry, type);
+		info[i].state = MLX5_GET(shca_object, entry, state);
+	}
+	return err;
+}
+
+int shca_cmd_query_port_counters(struct shca_issuer by, u8 port,
+				 struct shca_query_q_counter_out *counters)
+{
+	MAILBOX(in, shca_in);
+
+	MLX5_SET(shca_in, in, id, port);
+	return query(by, MLX5_CMD_OP_SHCA_QUERY_PORT_COUNTERS, in, sizeof(*counters), 0,
+		     counters, sizeof(*counters));
+}
+
+/* Gives the port's capabilities in @mask the values in @caps. */
+int shca_cmd_set_port_caps(struct shca_issuer by, u8 port, u32 mask, u32 caps)
+{
+	MAILBOX(in, modify_hca_vport_context_in);
+
+	MLX5_SET(modify_hca_vport_context_in, in, port_num, port);
+	MLX5_SET(modify_hca_vport_context_in, in, hca_vport_context.cap_mask1, caps);
+	MLX5_SET(modify_hca_vport_context_in, in, hca_vport_context.cap_mask1_field_select, mask);
+	return exec(by, MLX5_CMD_OP_MODIFY_HCA_VPORT_CONTEXT, in, sizeof(in), NULL);
+}
+
+/* Hands a MAD to the device's agents. If they have no answer, @response is zeroed. */
+int shca_cmd_mad(struct shca_issuer by, u8 port, bool is_local, const void *request,
+		 void *response)
+{
+	const size_t size = MLX5_FLD_SZ_BYTES(mad_ifc_in, mad);
+	MAILBOX(out, mad_ifc_out);
+	MAILBOX(in, mad_ifc_in);
+	int err;
+
+	MLX5_SET(mad_ifc_in, in, opcode, MLX5_CMD_OP_MAD_IFC);
+	MLX5_SET(mad_ifc_in, in, op_mod, is_local ? SHCA_MAD_IFC_LOCAL : 0);
+	MLX5_SET(mad_ifc_in, in, port, port);
+	memcpy(MLX5_ADDR_OF(mad_ifc_in, in, mad), request, size);
+	err = shca_cmd_exec(by, NULL, in, sizeof(in), out, sizeof(out));
+	memcpy(response, MLX5_ADDR_OF(mad_ifc_out, out, response_mad_packet), size);
+	return err;
+}
+
 /* Creates an object that has no attributes: a PD or a UAR. */
 int shca_cmd_alloc(struct shca_issuer by, u16 opcode, u32 *id)
 {
@@ -247,4 +311,15 @@ int shca_cmd_query_qp(struct shca_issuer by, u32 qpn, struct shca_qpc *qpc)
 	MLX5_SET(query_qp_in, in, qpn, qpn);
 	return query(by, MLX5_CMD_OP_QUERY_QP, in, MLX5_ST_SZ_BYTES(query_qp_out),
 		     MLX5_BYTE_OFF(query_qp_out, qpc), qpc, sizeof(*qpc));
+}
+
+/* ATTACH_TO_MCG and DETACH_FROM_MCG have one layout. */
+int shca_cmd_mcg(struct shca_issuer by, u16 opcode, u32 qpn, const union ib_gid *gid)
+{
+	MAILBOX(in, attach_to_mcg_in);
+
+	MLX5_SET(attach_to_mcg_in, in, op_mod, SHCA_MCG_BY_VERBS);
+	MLX5_SET(attach_to_mcg_in, in, qpn, qpn);
+	memcpy(MLX5_ADDR_OF(attach_to_mcg_in, in, multicast_gid), gid, sizeof(*gid));
+	return exec(by, opcode, in, sizeof(in), NULL);
 }

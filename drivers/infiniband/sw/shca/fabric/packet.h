@@ -80,6 +80,8 @@ struct shca_path {
  * @first: the first packet begins the message
  * @last: the last packet ends the message
  * @has_imm: the last packet carries @imm
+ * @has_inv: it carries, in @imm, a key to invalidate
+ * @is_smp: it travels on the management lane, which only QP0 can use
  * @solicited: the last packet asks for an event
  * @log_mtu: log2 of the payload of every packet but the message's last
  * @aeth: syndrome of a reply
@@ -106,6 +108,8 @@ struct shca_burst {
 	bool first;
 	bool last;
 	bool has_imm;
+	bool has_inv;
+	bool is_smp;
 	bool solicited;
 	u8 log_mtu;
 	u8 aeth;

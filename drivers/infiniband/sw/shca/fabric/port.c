@@ -1,23 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Sending from a port, and delivery to one.
+ * Sending from an adapter's port, and delivery to one.
  */
 #include <linux/rcupdate.h>
-#include <rdma/ib_mad.h>
 
-#include "fabric/port.h"
+#include "fabric/mad.h"
 #include "fabric/switch.h"
 
-#define DEFAULT_GID_PREFIX	0xfe80000000000000ULL
+#define CAPABILITIES	(IB_PORT_TRAP_SUP | IB_PORT_SYS_IMAGE_GUID_SUP | \
+			 IB_PORT_EXTENDED_SPEEDS_SUP)
+#define ADAPTER_CAPABILITIES	(IB_PORT_CAP_MASK_NOTICE_SUP | IB_PORT_CLIENT_REG_SUP)
 
-void shca_port_init(struct shca_port *port, u64 guid, struct shca_log *log,
-		    shca_receive_fn *receive)
+DEFINE_SPINLOCK(shca_fabric_lock);
+
+/* The ports start without cables. The switch has one GUID for all of its own. */
+void shca_node_init_ports(struct shca_node *node)
 {
-	port->receive = receive;
-	port->log = log;
-	port->gid_prefix = cpu_to_be64(DEFAULT_GID_PREFIX);
-	port->guids[0] = cpu_to_be64(guid);
-	port->pkeys[0] = IB_DEFAULT_PKEY_FULL;
+	unsigned int num;
+
+	for (num = !node->is_switch; num <= node->nr_ports; num++) {
+		struct shca_port *port = shca_node_port(node, num);
+
+		port->node = node;
+		port->num = num;
+		port->state = IB_PORT_DOWN;
+		port->phys_state = IB_PORT_PHYS_STATE_POLLING;
+		port->cap_mask = CAPABILITIES | (node->is_switch ? 0 : ADAPTER_CAPABILITIES);
+		port->gid_prefix = cpu_to_be64(SHCA_DEFAULT_GID_PREFIX);
+		port->guids[0] = cpu_to_be64(node->guid + (node->is_switch ? 0 : num));
+		port->pkeys[0] = IB_DEFAULT_PKEY_FULL;
+		shca_port_info_init(&port->info);
+		INIT_WORK(&port->trap, shca_port_trap);
+	}
 }
 
 /* Fills in the addresses of a burst. The caller has checked both indices. */
@@ -25,55 +39,91 @@ void shca_port_address(const struct shca_port *port, struct shca_burst *burst,
 		       const struct shca_path *path, u16 pkey_index)
 {
 	burst->path = *path;
-	burst->slid = port->lid;
-	burst->pkey = port->pkeys[pkey_index];
+	burst->pkey = READ_ONCE(port->pkeys[pkey_index]);
+	/* A directed route has no addresses, and neither must its reply. */
+	if (path->dlid == SHCA_PERMISSIVE_LID)
+		burst->slid = SHCA_PERMISSIVE_LID;
+	else
+		burst->slid = READ_ONCE(port->lid) | (path->path_bits & shca_port_path_mask(port));
 	if (path->global) {
-		burst->sgid.prefix = port->gid_prefix;
-		burst->sgid.guid = port->guids[path->sgid_index];
+		burst->sgid.prefix = READ_ONCE(port->gid_prefix);
+		burst->sgid.guid = READ_ONCE(port->guids[path->sgid_index]);
 	}
+}
+
+/* The index of an entry that admits @pkey, or -ENOENT */
+int shca_port_find_pkey(const struct shca_port *port, u16 pkey)
+{
+	int i;
+
+	for (i = 0; i < SHCA_NUM_PKEYS; i++)
+		if (shca_pkeys_match(pkey, READ_ONCE(port->pkeys[i])))
+			return i;
+	return -ENOENT;
 }
 
 static bool has_gid(const struct shca_port *port, const struct shca_gid *gid)
 {
 	unsigned int i;
 
-	if (!gid->guid ||
-	    (gid->prefix != port->gid_prefix && gid->prefix != cpu_to_be64(DEFAULT_GID_PREFIX)))
+	if (!gid->guid || (gid->prefix != READ_ONCE(port->gid_prefix) &&
+			   gid->prefix != cpu_to_be64(SHCA_DEFAULT_GID_PREFIX)))
 		return false;
 
 	for (i = 0; i < SHCA_NUM_GIDS; i++)
-		if (port->guids[i] == gid->guid)
+		if (READ_ONCE(port->guids[i]) == gid->guid)
 			return true;
 	return false;
 }
 
-/* The port that takes @burst in, or NULL if it is dropped on the way. */
-static struct shca_port *carry(struct shca_port *from, const struct shca_burst *burst)
+static bool is_for(const struct shca_port *port, const struct shca_burst *burst)
 {
 	const struct shca_path *path = &burst->path;
-	struct shca_port *to;
 
-	to = path->dlid == from->lid ? from : shca_switch_route(path->dlid);
-	if (!to) {
-		shca_report(from->log, SHCA_SYND_NO_ROUTE,
-			    "qp 0x%x at LID %u: the switch has no route to that LID",
-			    burst->dest_qpn, path->dlid);
-		return NULL;
+	if (shca_is_multicast(burst) || (burst->is_smp && path->dlid == SHCA_PERMISSIVE_LID))
+		return true;
+
+	if (!shca_port_has_lid(port, path->dlid)) {
+		shca_report(port->node->log, SHCA_SYND_WRONG_LID,
+			    "qp 0x%x: the switch sent a packet for LID %u to port %u, with LID %u",
+			    burst->dest_qpn, path->dlid, port->num, READ_ONCE(port->lid));
+		return false;
 	}
-	if (path->global && !has_gid(to, &path->dgid)) {
-		shca_report(to->log, SHCA_SYND_WRONG_GID,
+	if (path->global && !has_gid(port, &path->dgid)) {
+		shca_report(port->node->log, SHCA_SYND_WRONG_GID,
 			    "qp 0x%x: a packet from LID %u is for GID %pI6c, which this port lacks",
 			    burst->dest_qpn, burst->slid, &path->dgid);
-		return NULL;
+		return false;
 	}
-	return to;
+	return true;
+}
+
+/* Hands a datagram, which gets no reply, to the adapter that it has reached. */
+void shca_port_deliver(struct shca_port *port, const struct shca_burst *burst)
+{
+	if (is_for(port, burst))
+		port->node->receive(port, burst, NULL);
+}
+
+/* The port that takes a unicast burst in, or NULL if the way ends before one. */
+static struct shca_port *carry(struct shca_port *from, const struct shca_burst *burst)
+{
+	struct shca_log *log = from->node->log;
+	struct shca_port *to = from;
+
+	if (!shca_port_has_lid(from, burst->path.dlid)) {
+		to = shca_link_cross(from, burst, log);
+		if (to)
+			to = shca_switch_forward(to, burst, log);
+	}
+	return to && is_for(to, burst) ? to : NULL;
 }
 
 /**
  * shca_port_send() - deliver a burst, and carry its reply back
  * @port: the source
  * @burst: the packets
- * @reply: room for the reply, zeroed
+ * @reply: room for the reply, zeroed; may be NULL for a datagram
  *
  * The responder runs inside this call, and has been left when it returns.
  *
@@ -86,8 +136,17 @@ bool shca_port_send(struct shca_port *port, const struct shca_burst *burst,
 
 	guard(rcu)();
 
+	if (shca_is_multicast(burst)) {
+		/* The switch sends nothing back by the port that it came in at. */
+		shca_port_deliver(port, burst);
+		peer = shca_link_cross(port, burst, port->node->log);
+		if (peer)
+			shca_switch_replicate(peer, burst, port->node->log);
+		return false;
+	}
+
 	peer = carry(port, burst);
-	if (!peer || !peer->receive(peer, burst, reply))
+	if (!peer || !peer->node->receive(peer, burst, reply))
 		return false;
 
 	/* A responder answers only the LID that it is connected to. */

@@ -1,19 +1,72 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The port of an adapter: its addresses, and the way onto the fabric.
+ * Nodes and their ports, and the way onto the fabric.
  */
 #ifndef SHCA_PORT_H
 #define SHCA_PORT_H
 
+#include <linux/workqueue.h>
+#include <rdma/ib_smi.h>
+
 #include "fabric/packet.h"
 #include "reason.h"
+
+/**
+ * DOC: Fabric
+ *
+ * Every port of every adapter is cabled to one switch, which forwards by its
+ * linear and multicast tables. Until a subnet manager gives the switch its own
+ * address, the subnet runs itself: port *n* of the switch leads to LID *n*, a
+ * link that comes up goes straight to ACTIVE, and multicast is flooded.
+ *
+ * Adapters and the switch share the code of their management agents. An adapter's
+ * run when the core hands them a MAD; the switch's run as the MAD arrives.
+ *
+ * ``shca_fabric_lock`` orders all changes of configuration. It nests inside a
+ * requester's lock, and nothing is delivered under it. Packets read the
+ * configuration without it, and find the other end of a cable under RCU.
+ */
 
 #define SHCA_LOG_MAX_MTU	12
 #define SHCA_NUM_GIDS		8
 #define SHCA_NUM_PKEYS		128
+#define SHCA_FIRST_MLID		0xc000
+#define SHCA_PERMISSIVE_LID	0xffff
+#define SHCA_DEFAULT_GID_PREFIX	0xfe80000000000000ULL
 
 /* Locally administered, and "SHCA" in ASCII */
 #define SHCA_GUID_BASE		0x0253484341000000ULL
+
+enum shca_port_event {
+	SHCA_PORT_DOWN,
+	SHCA_PORT_ACTIVE,
+	SHCA_PORT_LID_CHANGE,
+	SHCA_PORT_PKEY_CHANGE,
+	SHCA_PORT_GUID_CHANGE,
+	SHCA_PORT_SM_CHANGE,
+	SHCA_PORT_REREGISTER,
+};
+
+enum shca_port_error {
+	SHCA_LINK_DOWNED,
+	SHCA_XMIT_DISCARDS,
+	SHCA_RELAY_ERRORS,
+	SHCA_VL15_DROPPED,
+	SHCA_MKEY_VIOLATIONS,
+	SHCA_PKEY_VIOLATIONS,
+	SHCA_QKEY_VIOLATIONS,
+	SHCA_NUM_PORT_ERRORS
+};
+
+/* What has crossed a cable in one direction */
+enum shca_traffic {
+	SHCA_WORDS,
+	SHCA_UNICAST_PACKETS,
+	SHCA_MULTICAST_PACKETS,
+	SHCA_NUM_TRAFFIC
+};
+
+enum shca_direction { SHCA_XMIT, SHCA_RCV };
 
 struct shca_port;
 
@@ -22,35 +75,130 @@ typedef bool shca_receive_fn(struct shca_port *port, const struct shca_burst *bu
 			     struct shca_reply *reply);
 
 /**
- * struct shca_port - one end of a cable to the switch
- * @receive: takes the bursts that arrive
- * @log: where drops are reported
+ * struct shca_node - an adapter or the switch
+ * @receive: takes the bursts that arrive at an adapter
+ * @notify: tells an adapter of a change, under shca_fabric_lock
+ * @log: where its drops are reported
+ * @ports: from port 1 of an adapter, and from port 0 of the switch
+ * @guid: its node GUID
+ * @vendor: its maker's OUI
+ * @device: its model
+ * @nr_ports: how many can have a cable
+ * @is_switch: which of the two it is
+ * @description: not terminated if it fills the field
+ */
+struct shca_node {
+	shca_receive_fn *receive;
+	void (*notify)(struct shca_port *port, enum shca_port_event event);
+	struct shca_log *log;
+	struct shca_port *ports;
+	u64 guid;
+	u32 vendor;
+	u16 device;
+	u8 nr_ports;
+	bool is_switch;
+	char description[IB_SMP_DATA_SIZE] __nonstring;
+};
+
+/**
+ * struct shca_port - a port
+ * @node: its node
+ * @peer: the other end of its cable, if it has one
+ * @traffic: by direction; the two ends of a cable share these, crosswise
+ * @lid: its first LID
+ * @lmc: log2 of how many it has
+ * @num: its number in the node
+ * @state: an enum ib_port_state
+ * @phys_state: an enum ib_port_phys_state
+ * @sm_sl: the service level to its subnet manager
+ * @sm_lid: that manager's LID; 0 if there has been none
+ * @cap_mask: its capabilities
  * @gid_prefix: the subnet's prefix
- * @guids: the lower halves of the GIDs; 0 marks an empty entry
- * @pkeys: the partition table
- * @lid: the port's LID
- * @cable: the port of the switch at the other end
+ * @guids: the lower halves of its GIDs; 0 marks an empty entry
+ * @pkeys: its partition table
+ * @info: the latest PortInfo that was set, for the fields that are only remembered
+ * @traffic_zero: @traffic when each counter was last cleared
+ * @errors: by enum shca_port_error
+ * @trap: tells the subnet manager of a change
  */
 struct shca_port {
-	shca_receive_fn *receive;
-	struct shca_log *log;
+	struct shca_node *node;
+	struct shca_port __rcu *peer;
+	u64 __percpu *traffic[2];
+	u16 lid;
+	u8 lmc;
+	u8 num;
+	u8 state;
+	u8 phys_state;
+	u8 sm_sl;
+	u16 sm_lid;
+	u32 cap_mask;
 	__be64 gid_prefix;
 	__be64 guids[SHCA_NUM_GIDS];
 	u16 pkeys[SHCA_NUM_PKEYS];
-	u16 lid;
-	u8 cable;
+	struct ib_port_info info;
+	u64 traffic_zero[2][SHCA_NUM_TRAFFIC];
+	atomic_t errors[SHCA_NUM_PORT_ERRORS];
+	struct work_struct trap;
 };
 
-void shca_port_init(struct shca_port *port, u64 guid, struct shca_log *log,
-		    shca_receive_fn *receive);
+extern spinlock_t shca_fabric_lock;
+
+/* port.c */
+void shca_node_init_ports(struct shca_node *node);
 void shca_port_address(const struct shca_port *port, struct shca_burst *burst,
 		       const struct shca_path *path, u16 pkey_index);
+int shca_port_find_pkey(const struct shca_port *port, u16 pkey);
 bool shca_port_send(struct shca_port *port, const struct shca_burst *burst,
 		    struct shca_reply *reply);
+void shca_port_deliver(struct shca_port *port, const struct shca_burst *burst);
+
+/* link.c */
+struct shca_port *shca_link_cross(struct shca_port *from, const struct shca_burst *burst,
+				  struct shca_log *log);
+u64 shca_link_traffic(const struct shca_port *port, enum shca_direction direction,
+		      enum shca_traffic counter);
+void shca_link_train(struct shca_port *port);
+void shca_port_set_state(struct shca_port *port, enum ib_port_state state);
+void shca_port_set_caps(struct shca_port *port, u32 mask, u32 caps);
+void shca_port_trap(struct work_struct *work);
+
+static inline struct shca_port *shca_node_port(const struct shca_node *node, u8 num)
+{
+	return &node->ports[node->is_switch ? num : num - 1];
+}
+
+static inline void shca_port_notify(struct shca_port *port, enum shca_port_event event)
+{
+	if (port->node->notify)
+		port->node->notify(port, event);
+}
+
+static inline void shca_port_count(struct shca_port *port, enum shca_port_error error)
+{
+	atomic_add_unless(&port->errors[error], 1, U16_MAX);
+}
+
+/* The bits of a LID that choose among those of one port */
+static inline u16 shca_port_path_mask(const struct shca_port *port)
+{
+	return BIT(READ_ONCE(port->lmc)) - 1;
+}
+
+static inline bool shca_port_has_lid(const struct shca_port *port, u16 lid)
+{
+	return lid && !((lid ^ READ_ONCE(port->lid)) & ~shca_port_path_mask(port));
+}
 
 static inline bool shca_port_has_gid_index(const struct shca_port *port, u32 index)
 {
-	return index < SHCA_NUM_GIDS && port->guids[index];
+	return index < SHCA_NUM_GIDS && READ_ONCE(port->guids[index]);
+}
+
+static inline bool shca_is_multicast(const struct shca_burst *burst)
+{
+	return burst->service == SHCA_UD && burst->path.dlid >= SHCA_FIRST_MLID &&
+	       burst->path.dlid != SHCA_PERMISSIVE_LID;
 }
 
 /* Two ends share a partition if their keys agree and one is a full member. */

@@ -143,10 +143,16 @@ enum shca_syndrome shca_use_queue(struct shca_command *cmd, u64 ring_length, enu
 
 /* query.c */
 shca_handler_fn shca_query_hca_cap;
-shca_handler_fn shca_query_vport_context;
-shca_handler_fn shca_query_vport_gid;
-shca_handler_fn shca_query_vport_pkey;
 shca_handler_fn shca_query_adapter;
 shca_handler_fn shca_query_stats;
+shca_handler_fn shca_query_objects;
+
+/* vport.c */
+struct shca_port *shca_find_port(struct shca_command *cmd, u32 num, const char *field);
+shca_handler_fn shca_query_vport_context;
+shca_handler_fn shca_modify_vport_context;
+shca_handler_fn shca_query_vport_gid;
+shca_handler_fn shca_query_vport_pkey;
+shca_handler_fn shca_mad_ifc;
 
 #endif /* SHCA_COMMAND_H */

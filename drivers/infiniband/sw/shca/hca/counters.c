@@ -18,6 +18,15 @@ enum shca_syndrome shca_use_counters(struct shca_command *cmd, u8 id,
 	return id && !*counters ? cmd->why.syndrome : 0;
 }
 
+static void read_counters(struct shca_counters *counters, bool clear, __be32 *out)
+{
+	unsigned int i;
+
+	for (i = SHCA_COUNTER(rx_write_requests); i < ARRAY_SIZE(counters->words); i++)
+		out[i] = cpu_to_be32(clear ? atomic_xchg(&counters->words[i], 0) :
+					     atomic_read(&counters->words[i]));
+}
+
 enum shca_syndrome shca_query_counters(struct shca_command *cmd)
 {
 	static const struct shca_rule rules[] = {
@@ -25,17 +34,23 @@ enum shca_syndrome shca_query_counters(struct shca_command *cmd)
 		SHCA_ABSENT(query_q_counter_in, aggregate),
 		{}
 	};
-	struct shca_counters *counters = container_of(cmd->obj, struct shca_counters, obj);
-	bool clear = MLX5_GET(query_q_counter_in, cmd->in, clear);
-	__be32 *out = cmd->out;
-	unsigned int i;
 
 	if (shca_check(cmd, cmd->in, rules))
 		return cmd->why.syndrome;
 
-	for (i = SHCA_COUNTER(rx_write_requests); i < ARRAY_SIZE(counters->words); i++)
-		out[i] = cpu_to_be32(clear ? atomic_xchg(&counters->words[i], 0) :
-					     atomic_read(&counters->words[i]));
+	read_counters(container_of(cmd->obj, struct shca_counters, obj),
+		      MLX5_GET(query_q_counter_in, cmd->in, clear), cmd->out);
+	return 0;
+}
+
+enum shca_syndrome shca_query_port_counters(struct shca_command *cmd)
+{
+	const struct shca_port *port = shca_find_port(cmd, MLX5_GET(shca_in, cmd->in, id), "port");
+
+	if (!port)
+		return cmd->why.syndrome;
+
+	read_counters(&cmd->hca->port_counters[port->num - 1], false, cmd->out);
 	return 0;
 }
 
@@ -46,7 +61,7 @@ void shca_count_failure(struct shca_counters *counters, enum shca_syndrome syndr
 		[SHCA_SYND_RECV_EMPTY]		= SHCA_COUNTER(out_of_buffer),
 		[SHCA_SYND_PSN_AHEAD]		= SHCA_COUNTER(out_of_sequence),
 		[SHCA_SYND_PSN_DUPLICATE]	= SHCA_COUNTER(duplicate_request),
-		[SHCA_SYND_RKEY_UNKNOWN ... SHCA_SYND_RKEY_BOUNDS] =
+		[SHCA_SYND_RKEY_UNKNOWN ... SHCA_SYND_RKEY_FIXED] =
 			SHCA_COUNTER(resp_remote_access_errors),
 		[SHCA_SYND_QP_RIGHTS ... SHCA_SYND_PACKET_ORDER] =
 			SHCA_COUNTER(resp_remote_invalid_request),

@@ -18,17 +18,17 @@ struct shca_counters {
 extern const struct shca_class shca_counters_class;
 
 shca_handler_fn shca_query_counters;
+shca_handler_fn shca_query_port_counters;
 enum shca_syndrome shca_use_counters(struct shca_command *cmd, u8 id,
 				     struct shca_counters **counters);
 
-/* Each of these takes NULL, for a QP that has no counters. */
 void shca_count_failure(struct shca_counters *counters, enum shca_syndrome syndrome);
 void shca_count_send_error(struct shca_counters *counters, enum shca_syndrome syndrome);
 void shca_count_recv_error(struct shca_counters *counters, enum shca_syndrome syndrome);
 
 static inline void shca_counters_inc(struct shca_counters *counters, unsigned int counter)
 {
-	if (counters && counter)
+	if (counter)
 		atomic_inc(&counters->words[counter]);
 }
 

@@ -5,10 +5,6 @@
 #include "hca/cq.h"
 #include "hca/uar.h"
 
-/* The two words of the doorbell record */
-#define RECORD_CONSUMER	0
-#define RECORD_ARM	1
-
 /*
  * The first arm of a CQ writes 0, and a later one can repeat its predecessor.
  * So that each is seen, the device replaces the word with one that no program
@@ -89,7 +85,7 @@ enum shca_syndrome shca_create_cq(struct shca_command *cmd)
 	if (!cq->uar)
 		return cmd->why.syndrome;
 
-	WRITE_ONCE(cq->record[RECORD_ARM], ARM_TAKEN);
+	WRITE_ONCE(cq->record[SHCA_CQ_ARM], ARM_TAKEN);
 	return 0;
 }
 
@@ -108,7 +104,7 @@ enum shca_syndrome shca_query_cq(struct shca_command *cmd)
 	MLX5_SET(cqc, cqc, oi, cq->ignore_overrun);
 	MLX5_SET(cqc, cqc, uar_page, cq->uar->obj.id);
 	MLX5_SET(cqc, cqc, c_eqn_or_apu_element, cq->eqn);
-	MLX5_SET(cqc, cqc, consumer_counter, be32_to_cpu(READ_ONCE(cq->record[RECORD_CONSUMER])));
+	MLX5_SET(cqc, cqc, consumer_counter, be32_to_cpu(READ_ONCE(cq->record[SHCA_CQ_CONSUMER])));
 
 	spin_lock(&cq->lock);
 	MLX5_SET(cqc, cqc, status, cq->overrun ? MLX5_CQC_STATUS_CQ_OVERFLOW : MLX5_CQC_STATUS_OK);
@@ -132,6 +128,11 @@ const struct shca_class shca_cq_class = {
 	.teardown = cq_teardown,
 };
 
+bool shca_cq_has_overrun(const struct shca_obj *obj)
+{
+	return READ_ONCE(container_of(obj, struct shca_cq, obj)->overrun);
+}
+
 u32 shca_cq_number(const struct shca_cq *cq)
 {
 	return cq->obj.id;
@@ -145,7 +146,7 @@ static u32 unpolled(const struct shca_cq *cq, __be32 consumer)
 static bool is_full(const struct shca_cq *cq)
 {
 	/* Pairs with the program's store, made when it has read the entries. */
-	__be32 consumer = smp_load_acquire(&cq->record[RECORD_CONSUMER]);
+	__be32 consumer = smp_load_acquire(&cq->record[SHCA_CQ_CONSUMER]);
 
 	return !cq->ignore_overrun && unpolled(cq, consumer) >= BIT(cq->log_size);
 }
@@ -181,6 +182,21 @@ static bool fire(struct shca_cq *cq, bool is_due)
 	return is_due;
 }
 
+static __be32 take_request(struct shca_cq *cq)
+{
+	if (READ_ONCE(cq->record[SHCA_CQ_ARM]) == ARM_TAKEN)
+		return ARM_TAKEN;
+	return xchg(&cq->record[SHCA_CQ_ARM], ARM_TAKEN);
+}
+
+static void arm(struct shca_cq *cq, __be32 request)
+{
+	lockdep_assert_held(&cq->lock);
+
+	if (request != ARM_TAKEN && cq->arm != ARMED)
+		cq->arm = be32_to_cpu(request) & MLX5_CQ_DB_REQ_NOT_SOL ? ARMED_SOLICITED : ARMED;
+}
+
 static void announce_overrun(const struct shca_cq *cq)
 {
 	shca_report(&cq->obj.hca->log, SHCA_SYND_CQ_OVERRUN,
@@ -198,7 +214,7 @@ bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, bool solicit
 	if (cq->overrun || is_full(cq)) {
 		bool is_first = !cq->overrun;
 
-		cq->overrun = true;
+		WRITE_ONCE(cq->overrun, true);
 		spin_unlock(&cq->lock);
 		if (is_first)
 			announce_overrun(cq);
@@ -208,6 +224,14 @@ bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, bool solicit
 	write_entry(cq, cqe);
 	if (solicited)
 		cq->solicited = cq->produced;
+	if (!cq->obj.uid) {
+		/*
+		 * The kernel arms by the record alone, since it does so in any context.
+		 * Pairs with its barrier: it sees this entry, or we see its request.
+		 */
+		smp_mb();
+		arm(cq, take_request(cq));
+	}
 	fired = fire(cq, cq->arm == ARMED || (cq->arm == ARMED_SOLICITED && solicited));
 	spin_unlock(&cq->lock);
 
@@ -224,19 +248,15 @@ bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, bool solicit
 bool shca_cq_ring(struct shca_obj *obj)
 {
 	struct shca_cq *cq = container_of(obj, struct shca_cq, obj);
-	__be32 request;
+	__be32 request = take_request(cq);
 	u32 newer;
 	bool fired;
 
-	if (READ_ONCE(cq->record[RECORD_ARM]) == ARM_TAKEN)
-		return false;
-	request = xchg(&cq->record[RECORD_ARM], ARM_TAKEN);
 	if (request == ARM_TAKEN)
 		return false;
 
 	spin_lock(&cq->lock);
-	if (cq->arm != ARMED)
-		cq->arm = be32_to_cpu(request) & MLX5_CQ_DB_REQ_NOT_SOL ? ARMED_SOLICITED : ARMED;
+	arm(cq, request);
 	/* How many entries follow the latest one of the kind that is awaited */
 	newer = cq->arm == ARMED ? 0 : cq->produced - cq->solicited;
 	fired = fire(cq, newer < min(unpolled(cq, request), cq->produced - cq->notified));

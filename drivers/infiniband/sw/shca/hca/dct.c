@@ -19,7 +19,6 @@ enum shca_syndrome shca_create_dct(struct shca_command *cmd)
 	static const struct shca_rule rules[] = {
 		SHCA_RANGE(dctc, state, MLX5_DCTC_STATE_ACTIVE, MLX5_DCTC_STATE_ACTIVE),
 		SHCA_RANGE(dctc, mtu, MLX5_DCTC_MTU_256_BYTES, MLX5_DCTC_MTU_4K_BYTES),
-		SHCA_RANGE(dctc, port, 1, 1),
 		SHCA_RANGE(dctc, pkey_index, 0, SHCA_NUM_PKEYS - 1),
 		SHCA_RANGE(dctc, my_addr_index, 0, SHCA_NUM_GIDS - 1),
 		SHCA_NOT_PHYSICAL(dctc, rlky),
@@ -28,7 +27,7 @@ enum shca_syndrome shca_create_dct(struct shca_command *cmd)
 	const void *dctc = MLX5_ADDR_OF(create_dct_in, cmd->in, dct_context_entry);
 	struct shca_counters *counters;
 
-	if (shca_check(cmd, dctc, rules) ||
+	if (shca_check(cmd, dctc, rules) || !shca_find_port(cmd, MLX5_GET(dctc, dctc, port), "port") ||
 	    !shca_use(cmd, SHCA_OBJ_PD, MLX5_GET(dctc, dctc, pd), "pd") ||
 	    !shca_use(cmd, SHCA_OBJ_CQ, MLX5_GET(dctc, dctc, cqn), "cqn") ||
 	    !shca_use_any_srq(cmd, MLX5_GET(dctc, dctc, srqn_xrqn), "srqn_xrqn"))

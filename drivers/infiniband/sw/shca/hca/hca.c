@@ -47,8 +47,50 @@ void shca_hca_module_exit(void)
 	destroy_workqueue(shca_wq);
 }
 
+static void raise_port_event(struct shca_port *port, enum shca_port_event event)
+{
+	static const u8 subtypes[] = {
+		[SHCA_PORT_DOWN]	= MLX5_PORT_CHANGE_SUBTYPE_DOWN,
+		[SHCA_PORT_ACTIVE]	= MLX5_PORT_CHANGE_SUBTYPE_ACTIVE,
+		[SHCA_PORT_LID_CHANGE]	= MLX5_PORT_CHANGE_SUBTYPE_LID,
+		[SHCA_PORT_PKEY_CHANGE]	= MLX5_PORT_CHANGE_SUBTYPE_PKEY,
+		[SHCA_PORT_GUID_CHANGE]	= MLX5_PORT_CHANGE_SUBTYPE_GUID,
+		[SHCA_PORT_SM_CHANGE]	= SHCA_PORT_CHANGE_SUBTYPE_SM,
+		[SHCA_PORT_REREGISTER]	= MLX5_PORT_CHANGE_SUBTYPE_CLIENT_REREG,
+	};
+	struct shca_hca *hca = container_of(port->node, struct shca_hca, node);
+	const struct mlx5_eqe eqe = {
+		.type = MLX5_EVENT_TYPE_PORT_CHANGE,
+		.sub_type = subtypes[event],
+		.data.port.port = FIELD_PREP(SHCA_EQE_PORT, port->num),
+	};
+
+	lockdep_assert_held(&shca_fabric_lock);
+	if (hca->event_handler)
+		hca->event_handler(hca->listener, &eqe);
+}
+
+static void join_fabric(struct shca_hca *hca, unsigned int index, u8 nr_ports)
+{
+	unsigned int i;
+
+	hca->node = (struct shca_node) {
+		.receive = hca->engine->receive,
+		.notify = raise_port_event,
+		.log = &hca->log,
+		.ports = hca->ports,
+		.guid = SHCA_GUID_BASE | (index + 1) << 8,
+		.vendor = SHCA_VENDOR_OUI,
+		.device = SHCA_DEVICE_ID,
+		.nr_ports = nr_ports,
+	};
+	shca_node_init_ports(&hca->node);
+	for (i = 0; i < nr_ports; i++)
+		shca_switch_plug(&hca->ports[i], index * nr_ports + i + 1);
+}
+
 /* Creates adapter number @index, and cables it to the switch. */
-struct shca_hca *shca_hca_create(unsigned int index, const struct shca_engine *engine)
+struct shca_hca *shca_hca_create(unsigned int index, u8 nr_ports, const struct shca_engine *engine)
 {
 	struct shca_hca *hca;
 	unsigned int type;
@@ -57,15 +99,19 @@ struct shca_hca *shca_hca_create(unsigned int index, const struct shca_engine *e
 	if (!hca)
 		return NULL;
 
+	hca->port_counters = kcalloc(nr_ports, sizeof(*hca->port_counters), GFP_KERNEL);
+	if (!hca->port_counters) {
+		kfree(hca);
+		return NULL;
+	}
+
 	hca->engine = engine;
-	hca->guid = SHCA_GUID_BASE | (index + 1) << 8;
 	snprintf(hca->log.name, sizeof(hca->log.name), "shca%u", index);
 	mutex_init(&hca->lock);
 	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++)
 		xa_init_flags(&hca->tables[type].objects, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 
-	shca_port_init(&hca->port, hca->guid + 1, &hca->log, engine->receive);
-	shca_switch_plug(&hca->port, index + 1);
+	join_fabric(hca, index, nr_ports);
 	return hca;
 }
 
@@ -73,12 +119,13 @@ void shca_hca_destroy(struct shca_hca *hca)
 {
 	unsigned int type;
 
-	shca_switch_unplug(&hca->port);
+	shca_switch_unplug(&hca->node);
 	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++) {
 		WARN_ON(hca->tables[type].count);
 		xa_destroy(&hca->tables[type].objects);
 	}
 	mutex_destroy(&hca->lock);
+	kfree(hca->port_counters);
 	kfree(hca);
 }
 
@@ -87,11 +134,24 @@ struct shca_log *shca_hca_log(struct shca_hca *hca)
 	return &hca->log;
 }
 
-/* Must be called before the first object is created. */
+/* Sets or removes the handler while there are no queues, and so only ports have events. */
 void shca_hca_listen(struct shca_hca *hca, shca_event_fn *handler, void *listener)
 {
+	spin_lock(&shca_fabric_lock);
 	hca->event_handler = handler;
 	hca->listener = listener;
+	spin_unlock(&shca_fabric_lock);
+}
+
+/* The send doorbell of the kernel's own QPs. It works in any context, and calls nobody back. */
+void shca_hca_kick(struct shca_hca *hca, u32 qpn)
+{
+	struct shca_qp *qp = shca_obj_get(hca, SHCA_OBJ_QP, qpn);
+
+	if (qp) {
+		hca->engine->kick(qp);
+		shca_obj_put(&qp->obj);
+	}
 }
 
 /* Raises an event about the CQ, SRQ or QP that has @number. */

@@ -36,7 +36,7 @@
  *
  * A doorbell runs in a page fault, so the spinlocks nest inside ``mmap_lock``
  * and nothing under them may touch user addresses. They are taken in process
- * context alone: timers only queue work.
+ * context alone: timers, and the doorbells of kernel consumers, only queue work.
  *
  * The data path finds an object by number under RCU and holds a reference for
  * as long as it uses it, which is never longer than one bounded piece of work.
@@ -57,6 +57,7 @@ struct shca_qp;
  * @ring: look at a QP's doorbell record, and do a bounded amount of its work.
  *	The rest goes to a worker, unless the caller is @polling and so will
  *	call again. Returns whether there was any.
+ * @kick: have a worker look at that record; works in any context
  * @entered: a command has changed a QP's state from @from; both of its locks are held
  * @receive: a burst has arrived
  */
@@ -64,6 +65,7 @@ struct shca_engine {
 	void (*attach)(struct shca_qp *qp);
 	void (*detach)(struct shca_qp *qp);
 	bool (*ring)(struct shca_qp *qp, bool polling);
+	void (*kick)(struct shca_qp *qp);
 	void (*entered)(struct shca_qp *qp, enum mlx5_qp_state from);
 	shca_receive_fn *receive;
 };
@@ -85,8 +87,10 @@ struct shca_table {
  * @engine: its transport
  * @lock: held for the whole of a command
  * @tables: its objects
- * @port: its port
- * @guid: its node GUID
+ * @node: what the fabric knows of it
+ * @ports: its ports
+ * @management_qps: for each port, the objects that are QP0 and QP1; 0 for none
+ * @port_counters: for each port, count the traffic of QPs that have no counters
  * @event_handler: the provider's interrupt handler
  * @listener: that handler's argument
  * @doorbells: statistics
@@ -96,8 +100,10 @@ struct shca_hca {
 	const struct shca_engine *engine;
 	struct mutex lock; /* see "Locking" above */
 	struct shca_table tables[SHCA_NUM_OBJ_TYPES];
-	struct shca_port port;
-	u64 guid;
+	struct shca_node node;
+	struct shca_port ports[SHCA_MAX_PORTS];
+	u32 management_qps[SHCA_MAX_PORTS][2];
+	struct shca_counters *port_counters;
 	shca_event_fn *event_handler;
 	void *listener;
 	atomic_long_t doorbells[SHCA_NUM_DOORBELL_STATS];
@@ -109,7 +115,7 @@ extern struct workqueue_struct *shca_wq;
 
 int shca_hca_module_init(void);
 void shca_hca_module_exit(void);
-struct shca_hca *shca_hca_create(unsigned int index, const struct shca_engine *engine);
+struct shca_hca *shca_hca_create(unsigned int index, u8 nr_ports, const struct shca_engine *engine);
 void shca_hca_destroy(struct shca_hca *hca);
 void shca_hca_raise(struct shca_hca *hca, enum mlx5_event type, u32 number);
 

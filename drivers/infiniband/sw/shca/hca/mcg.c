@@ -10,6 +10,7 @@
 	  .offset = __mlx5_bit_off(attach_to_mcg_in, multicast_gid) + 32 * (n) }
 
 static const struct shca_rule mcg_key[] = {
+	SHCA_KEY(attach_to_mcg_in, op_mod),
 	SHCA_KEY(attach_to_mcg_in, qpn),
 	GID_WORD(0), GID_WORD(1), GID_WORD(2), GID_WORD(3),
 	{}
@@ -23,17 +24,20 @@ static const u8 *gid_in(const void *mailbox)
 static u32 mcg_number(const struct shca_command *cmd)
 {
 	u32 qpn = MLX5_GET(attach_to_mcg_in, cmd->in, qpn);
-	struct shca_obj *obj;
+	u16 op_mod = MLX5_GET(attach_to_mcg_in, cmd->in, op_mod);
+	struct shca_mcg *mcg;
 	unsigned long id;
 
-	xa_for_each(&cmd->hca->tables[SHCA_OBJ_MCG].objects, id, obj)
-		if (obj->uid == cmd->uid && MLX5_GET(attach_to_mcg_in, obj->input, qpn) == qpn &&
-		    !memcmp(gid_in(obj->input), gid_in(cmd->in), sizeof(struct shca_gid)))
+	xa_for_each(&cmd->hca->tables[SHCA_OBJ_MCG].objects, id, mcg)
+		if (mcg->obj.uid == cmd->uid && mcg->qp->obj.id == qpn &&
+		    shca_mcg_is_of(mcg, gid_in(cmd->in)) &&
+		    MLX5_GET(attach_to_mcg_in, mcg->obj.input, op_mod) == op_mod)
 			return id;
 	return SHCA_ANY_ID;
 }
 
 const struct shca_class shca_mcg_class = {
+	.size = sizeof(struct shca_mcg),
 	.first_id = 1,
 	.log_max = 12,
 	.context = MLX5_BYTE_OFF(attach_to_mcg_in, multicast_gid),
@@ -41,18 +45,34 @@ const struct shca_class shca_mcg_class = {
 	.number = mcg_number,
 };
 
+static unsigned int count_members(struct shca_hca *hca, const struct shca_gid *gid)
+{
+	unsigned int count = 0;
+	struct shca_mcg *mcg;
+	unsigned long id;
+
+	xa_for_each(&hca->tables[SHCA_OBJ_MCG].objects, id, mcg)
+		count += shca_mcg_is_of(mcg, gid);
+	return count;
+}
+
 enum shca_syndrome shca_attach_to_mcg(struct shca_command *cmd)
 {
-	const struct shca_qp *qp;
+	struct shca_mcg *mcg = container_of(cmd->obj, struct shca_mcg, obj);
 
-	qp = shca_use(cmd, SHCA_OBJ_QP, MLX5_GET(attach_to_mcg_in, cmd->in, qpn), "qpn");
-	if (!qp)
+	mcg->qp = shca_use(cmd, SHCA_OBJ_QP, MLX5_GET(attach_to_mcg_in, cmd->in, qpn), "qpn");
+	if (!mcg->qp)
 		return cmd->why.syndrome;
-	if (qp->service != SHCA_UD)
-		return shca_refuse(cmd, FIELD, "qpn 0x%x is %s, not UD", qp->obj.id,
-				   shca_service_name(qp->service));
+	if (mcg->qp->service != SHCA_UD)
+		return shca_refuse(cmd, FIELD, "qpn 0x%x is %s, not UD", mcg->qp->obj.id,
+				   shca_service_name(mcg->qp->service));
+
+	memcpy(&mcg->gid, gid_in(cmd->in), sizeof(mcg->gid));
 	if (*gid_in(cmd->in) != 0xff)
-		return shca_refuse(cmd, FIELD, "multicast_gid %pI6c is no multicast GID",
-				   gid_in(cmd->in));
+		return shca_refuse(cmd, FIELD, "multicast_gid %pI6c is no multicast GID", &mcg->gid);
+	/* One datagram is copied to all of them in one piece of work. */
+	if (count_members(cmd->hca, &mcg->gid) >= SHCA_MAX_GROUP_MEMBERS)
+		return shca_refuse(cmd, LIMIT, "multicast_gid %pI6c has its %u QPs", &mcg->gid,
+				   SHCA_MAX_GROUP_MEMBERS);
 	return 0;
 }

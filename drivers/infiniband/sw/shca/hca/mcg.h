@@ -7,6 +7,23 @@
 
 #include "hca/command.h"
 
+/**
+ * struct shca_mcg - the attachment of one QP to one group
+ * @obj: the object
+ * @qp: the QP, which it keeps from being destroyed
+ * @gid: the group
+ */
+struct shca_mcg {
+	struct shca_obj obj;
+	struct shca_qp *qp;
+	struct shca_gid gid;
+};
+
+static inline bool shca_mcg_is_of(const struct shca_mcg *mcg, const void *gid)
+{
+	return !memcmp(&mcg->gid, gid, sizeof(mcg->gid));
+}
+
 extern const struct shca_class shca_mcg_class;
 
 shca_handler_fn shca_attach_to_mcg;

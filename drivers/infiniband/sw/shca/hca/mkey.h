@@ -42,5 +42,10 @@ shca_handler_fn shca_query_mkey;
 enum shca_syndrome shca_mkey_resolve(const struct shca_access *access, struct shca_span *span,
 				     struct shca_why *why);
 void shca_span_release(const struct shca_span *span);
+enum shca_syndrome shca_mkey_invalidate(const struct shca_obj *pd, u32 key, bool is_remote,
+					struct shca_why *why);
+enum shca_syndrome shca_mkey_register(const struct shca_obj *pd, u32 key,
+				      const struct mlx5_mkey_seg *seg, const struct shca_span *list,
+				      struct shca_why *why);
 
 #endif /* SHCA_MKEY_H */

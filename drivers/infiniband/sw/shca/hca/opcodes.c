@@ -89,6 +89,12 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(QUERY_HCA_VPORT_PKEY, query_hca_vport_pkey),
 	  GENERAL(shca_query_vport_pkey), BY(GENERAL) },
 	{ OP(SHCA_QUERY_STATS, shca_query_stats), GENERAL(shca_query_stats) },
+	{ NAMED(SHCA_QUERY_OBJECTS, shca_in), .out_len = HEADER, GENERAL(shca_query_objects) },
+	{ NAMED(SHCA_QUERY_PORT_COUNTERS, shca_in), .out_len = MLX5_ST_SZ_BYTES(query_q_counter_out),
+	  GENERAL(shca_query_port_counters) },
+	{ OP(MODIFY_HCA_VPORT_CONTEXT, modify_hca_vport_context),
+	  GENERAL(shca_modify_vport_context) },
+	{ OP(MAD_IFC, mad_ifc), GENERAL(shca_mad_ifc) },
 
 	{ OP(CREATE_UCTX, create_uctx), CREATE(UCTX, NULL, DESTROY_UCTX) },
 	{ OP(DESTROY_UCTX, destroy_uctx), DESTROY(UCTX) },
@@ -142,7 +148,7 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP_UNTIL(QUERY_QP, query_qp, qpc), ACCESS(QP, shca_query_qp), BY(QUERY) },
 	{ OP(DESTROY_QP, destroy_qp), DESTROY(QP) },
 	{ OP(ATTACH_TO_MCG, attach_to_mcg),
-	  CREATE(MCG, shca_attach_to_mcg, DETACH_FROM_MCG), BY(CREATE) },
+	  CREATE(MCG, shca_attach_to_mcg, DETACH_FROM_MCG), BY(CREATE), .only_op_mod_0 = true },
 	{ OP(DETACH_FROM_MCG, detach_from_mcg), DESTROY(MCG) },
 
 	{ OP(CREATE_DCT, create_dct), CREATE(DCT, shca_create_dct, DESTROY_DCT), BY(CREATE) },

@@ -14,7 +14,6 @@ static_assert((int)SHCA_UC - MLX5_QP_ST_UC == 0);
 static_assert((int)SHCA_UD - MLX5_QP_ST_UD == 0);
 
 static const struct shca_rule qpc_rules[] = {
-	SHCA_SUPPORTED(qpc, st, MLX5_QP_ST_UD),
 	SHCA_RANGE(qpc, log_rq_stride, 0, ilog2(SHCA_MAX_RECV_WQE_SIZE) - SHCA_LOG_MIN_STRIDE),
 	SHCA_ABSENT(qpc, wq_signature),
 	SHCA_ABSENT(qpc, offload_type),
@@ -26,6 +25,39 @@ static const struct shca_rule qpc_rules[] = {
 	SHCA_ABSENT(qpc, cd_slave_receive),
 	{}
 };
+
+static enum shca_syndrome read_service(struct shca_command *cmd, struct shca_qp *qp, const void *qpc)
+{
+	u32 st = MLX5_GET(qpc, qpc, st);
+
+	if (st <= MLX5_QP_ST_UD) {
+		qp->service = st;
+		return 0;
+	}
+	if (st != MLX5_QP_ST_QP0 && st != MLX5_QP_ST_QP1)
+		return shca_refuse(cmd, UNSUPPORTED, "st %u is not supported", st);
+	if (cmd->uid)
+		return shca_refuse(cmd, FIELD, "st %u is for the kernel alone", st);
+
+	qp->service = SHCA_UD;
+	qp->role = st == MLX5_QP_ST_QP0 ? SHCA_ROLE_QP0 : SHCA_ROLE_QP1;
+	return 0;
+}
+
+/* Where a management QP is to be entered, or NULL with the command refused */
+static u32 *find_management_slot(struct shca_command *cmd, struct shca_qp *qp, const void *qpc)
+{
+	u32 *slot, num = MLX5_GET(qpc, qpc, primary_address_path.vhca_port_num);
+
+	if (!shca_find_port(cmd, num, "vhca_port_num"))
+		return NULL;
+
+	slot = &cmd->hca->management_qps[num - 1][shca_qp_wire_number(qp)];
+	if (!*slot)
+		return slot;
+	shca_refuse(cmd, EXISTS, "port %u has its QP%u", num, shca_qp_wire_number(qp));
+	return NULL;
+}
 
 static enum shca_syndrome use_receive_queue(struct shca_command *cmd, struct shca_qp *qp,
 					    const void *qpc)
@@ -93,11 +125,17 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 {
 	const void *qpc = MLX5_ADDR_OF(create_qp_in, cmd->in, qpc);
 	struct shca_qp *qp = shca_to_qp(cmd->obj);
+	u32 *slot = NULL;
 
-	if (shca_check(cmd, qpc, qpc_rules))
+	if (read_service(cmd, qp, qpc) || shca_check(cmd, qpc, qpc_rules))
 		return cmd->why.syndrome;
+	if (qp->role) {
+		slot = find_management_slot(cmd, qp, qpc);
+		if (!slot)
+			return cmd->why.syndrome;
+	}
 
-	qp->service = MLX5_GET(qpc, qpc, st);
+	qp->blocks_own_multicast = MLX5_GET(qpc, qpc, block_lb_mc);
 	qp->user_index = MLX5_GET(qpc, qpc, user_index);
 	if (!MLX5_GET(qpc, qpc, no_sq))
 		qp->sq_size = BIT(MLX5_GET(qpc, qpc, log_sq_size));
@@ -114,12 +152,18 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 
 	shca_qp_init_locks(qp);
 	cmd->hca->engine->attach(qp);
+	if (slot)
+		WRITE_ONCE(*slot, qp->obj.id);
 	return 0;
 }
 
 static void qp_teardown(struct shca_obj *obj)
 {
 	struct shca_qp *qp = shca_to_qp(obj);
+	unsigned int i;
+
+	for (i = 0; qp->role && i < SHCA_MAX_PORTS; i++)
+		cmpxchg(&obj->hca->management_qps[i][shca_qp_wire_number(qp)], obj->id, 0);
 
 	shca_uar_detach(qp->uar, obj);
 	shca_qp_lock(qp);

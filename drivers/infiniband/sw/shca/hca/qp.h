@@ -45,6 +45,13 @@ struct shca_qp_attr {
 	u8 rnr_retry;
 };
 
+/* The management QPs are UD QPs that the wire knows by other numbers than ours. */
+enum shca_role {
+	SHCA_ROLE_ORDINARY,
+	SHCA_ROLE_QP0,
+	SHCA_ROLE_QP1,
+};
+
 /* What a requester waits for before it sends again */
 enum shca_wait {
 	SHCA_WAIT_NONE,
@@ -138,6 +145,8 @@ struct shca_responder {
  * @rq: its own receive ring, owned by the responder
  * @user_index: what its completions carry for the library to find it by
  * @service: an enum shca_service
+ * @role: an enum shca_role
+ * @blocks_own_multicast: it gets no copy of what it sends to a group
  * @state: an enum mlx5_qp_state; written under the responder's lock
  * @attr: its attributes
  * @req: the requester
@@ -157,6 +166,8 @@ struct shca_qp {
 	struct shca_rq rq;
 	u32 user_index;
 	u8 service;
+	u8 role;
+	bool blocks_own_multicast;
 	u8 state;
 	struct shca_qp_attr attr;
 	struct shca_requester req;
@@ -177,9 +188,25 @@ static inline struct shca_qp *shca_to_qp(struct shca_obj *obj)
 	return container_of(obj, struct shca_qp, obj);
 }
 
+/* In RESET a QP has no port, and counts as being on the first. */
+static inline unsigned int shca_qp_port_index(const struct shca_qp *qp)
+{
+	return (qp->attr.port_num ?: 1) - 1;
+}
+
 static inline struct shca_port *shca_qp_port(const struct shca_qp *qp)
 {
-	return &qp->obj.hca->port;
+	return &qp->obj.hca->ports[shca_qp_port_index(qp)];
+}
+
+static inline struct shca_counters *shca_qp_counters(const struct shca_qp *qp)
+{
+	return qp->counters ?: &qp->obj.hca->port_counters[shca_qp_port_index(qp)];
+}
+
+static inline u32 shca_qp_wire_number(const struct shca_qp *qp)
+{
+	return qp->role ? qp->role - SHCA_ROLE_QP0 : qp->obj.id;
 }
 
 static inline void shca_qp_lock(struct shca_qp *qp)

@@ -115,19 +115,15 @@ static enum shca_syndrome read_requester(struct shca_command *cmd, const void *q
 static enum shca_syndrome read_attr(struct shca_command *cmd, const void *qpc, u32 fields,
 				    struct shca_qp_attr *attr)
 {
-	static const struct shca_rule port_rules[] = {
-		SHCA_RANGE(qpc, primary_address_path.vhca_port_num, 1, 1),
-		{}
-	};
 	static const struct shca_rule pkey_rules[] = {
 		SHCA_RANGE(qpc, primary_address_path.pkey_index, 0, SHCA_NUM_PKEYS - 1),
 		{}
 	};
 
 	if (fields & MLX5_QP_OPTPAR_PRI_PORT) {
-		if (shca_check(cmd, qpc, port_rules))
-			return cmd->why.syndrome;
 		attr->port_num = MLX5_GET(qpc, qpc, primary_address_path.vhca_port_num);
+		if (!shca_find_port(cmd, attr->port_num, "vhca_port_num"))
+			return cmd->why.syndrome;
 	}
 	if (fields & MLX5_QP_OPTPAR_PKEY_INDEX) {
 		if (shca_check(cmd, qpc, pkey_rules))
@@ -248,7 +244,9 @@ enum shca_syndrome shca_modify_qp(struct shca_command *cmd)
 		shca_obj_unuse(&qp->obj, &counters->obj);
 
 	/* Flush now what the new state flushes, and start what was posted early. */
-	if (!syndrome)
+	if (!syndrome && cmd->uid)
 		cmd->hca->engine->ring(qp, false);
+	else if (!syndrome)
+		cmd->hca->engine->kick(qp);
 	return syndrome;
 }

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Commands that describe the adapter and its port.
+ * Commands that describe the adapter.
  */
-#include "hca/command.h"
+#include "hca/cq.h"
+#include "hca/qp.h"
 
+/* The code for about 130 ms, in which a worker gets a CPU even in a busy guest */
+#define ACK_DELAY		15
 #define ATOMIC_SIZE_8		BIT(3)
 #define ATOMIC_HOST_ENDIAN	1
 
@@ -12,10 +15,10 @@ static u8 log_max(enum shca_obj_type type)
 	return shca_classes[type]->log_max;
 }
 
-static void general_caps(void *caps)
+static void general_caps(const struct shca_hca *hca, void *caps)
 {
 	MLX5_SET(cmd_hca_cap, caps, port_type, MLX5_CAP_PORT_TYPE_IB);
-	MLX5_SET(cmd_hca_cap, caps, num_ports, 1);
+	MLX5_SET(cmd_hca_cap, caps, num_ports, hca->node.nr_ports);
 	/* Both count doublings of the least size: 8 GIDs and 128 P_Keys. */
 	MLX5_SET(cmd_hca_cap, caps, gid_table_size, ilog2(SHCA_NUM_GIDS / 8));
 	MLX5_SET(cmd_hca_cap, caps, pkey_table_size,
@@ -47,6 +50,12 @@ static void general_caps(void *caps)
 	MLX5_SET(cmd_hca_cap, caps, ud, 1);
 	MLX5_SET(cmd_hca_cap, caps, atomic, 1);
 	MLX5_SET(cmd_hca_cap, caps, cq_oi, 1);
+	MLX5_SET(cmd_hca_cap, caps, pkv, 1);
+	MLX5_SET(cmd_hca_cap, caps, qkv, 1);
+	MLX5_SET(cmd_hca_cap, caps, block_lb_mc, 1);
+	MLX5_SET(cmd_hca_cap, caps, log_max_mcg, log_max(SHCA_OBJ_MCG));
+	MLX5_SET(cmd_hca_cap, caps, max_qp_mcg, SHCA_MAX_GROUP_MEMBERS);
+	MLX5_SET(cmd_hca_cap, caps, local_ca_ack_delay, ACK_DELAY);
 
 	MLX5_SET(cmd_hca_cap, caps, log_max_rmp, log_max(SHCA_OBJ_SRQ));
 	MLX5_SET(cmd_hca_cap, caps, log_max_wq_sz, SHCA_LOG_MAX_WQ_SIZE);
@@ -79,7 +88,7 @@ enum shca_syndrome shca_query_hca_cap(struct shca_command *cmd)
 	/* Bit 0 chooses between the greatest and the current, which are the same. */
 	switch (op_mod >> 1) {
 	case MLX5_CAP_GENERAL:
-		general_caps(caps);
+		general_caps(cmd->hca, caps);
 		return 0;
 	case MLX5_CAP_GENERAL_2:
 		MLX5_SET(shca_hca_cap_2, caps, log_reserved_qpn_granularity,
@@ -104,76 +113,6 @@ enum shca_syndrome shca_query_adapter(struct shca_command *cmd)
 	return 0;
 }
 
-/* The three commands about a port begin alike. Port 0 means the only port. */
-static const struct shca_rule port_rules[] = {
-	SHCA_ABSENT(query_hca_vport_context_in, other_vport),
-	SHCA_RANGE(query_hca_vport_context_in, port_num, 0, 1),
-	{}
-};
-
-enum shca_syndrome shca_query_vport_context(struct shca_command *cmd)
-{
-	void *ctx = MLX5_ADDR_OF(query_hca_vport_context_out, cmd->out, hca_vport_context);
-	const struct shca_port *port = &cmd->hca->port;
-
-	if (shca_check(cmd, cmd->in, port_rules))
-		return cmd->why.syndrome;
-
-	MLX5_SET(hca_vport_context, ctx, port_physical_state, IB_PORT_PHYS_STATE_LINK_UP);
-	MLX5_SET(hca_vport_context, ctx, port_state, IB_PORT_ACTIVE);
-	MLX5_SET(hca_vport_context, ctx, vport_state, IB_PORT_ACTIVE);
-	MLX5_SET64(hca_vport_context, ctx, system_image_guid, cmd->hca->guid);
-	MLX5_SET64(hca_vport_context, ctx, node_guid, cmd->hca->guid);
-	MLX5_SET64(hca_vport_context, ctx, port_guid, be64_to_cpu(port->guids[0]));
-	MLX5_SET(hca_vport_context, ctx, lid, port->lid);
-	return 0;
-}
-
-/* The entry of a port's table follows the fixed part of the reply. */
-static enum shca_syndrome check_entry(struct shca_command *cmd, const struct shca_rule *index_rules,
-				      size_t size)
-{
-	if (cmd->out_len < cmd->op->out_len + size)
-		return shca_refuse(cmd, OUT_LENGTH, "the output has %zu bytes and needs %zu",
-				   cmd->out_len, cmd->op->out_len + size);
-	return shca_check(cmd, cmd->in, port_rules) ?: shca_check(cmd, cmd->in, index_rules);
-}
-
-enum shca_syndrome shca_query_vport_gid(struct shca_command *cmd)
-{
-	static const struct shca_rule rules[] = {
-		SHCA_RANGE(query_hca_vport_gid_in, gid_index, 0, SHCA_NUM_GIDS - 1),
-		{}
-	};
-	struct shca_gid *gid = MLX5_ADDR_OF(query_hca_vport_gid_out, cmd->out, gid);
-	const struct shca_port *port = &cmd->hca->port;
-
-	if (check_entry(cmd, rules, sizeof(*gid)))
-		return cmd->why.syndrome;
-
-	MLX5_SET(query_hca_vport_gid_out, cmd->out, gids_num, 1);
-	gid->guid = port->guids[MLX5_GET(query_hca_vport_gid_in, cmd->in, gid_index)];
-	if (gid->guid)
-		gid->prefix = port->gid_prefix;
-	return 0;
-}
-
-enum shca_syndrome shca_query_vport_pkey(struct shca_command *cmd)
-{
-	static const struct shca_rule rules[] = {
-		SHCA_RANGE(query_hca_vport_pkey_in, pkey_index, 0, SHCA_NUM_PKEYS - 1),
-		{}
-	};
-	void *entry = MLX5_ADDR_OF(query_hca_vport_pkey_out, cmd->out, pkey);
-
-	if (check_entry(cmd, rules, MLX5_ST_SZ_BYTES(pkey)))
-		return cmd->why.syndrome;
-
-	MLX5_SET(pkey, entry, pkey,
-		 cmd->hca->port.pkeys[MLX5_GET(query_hca_vport_pkey_in, cmd->in, pkey_index)]);
-	return 0;
-}
-
 enum shca_syndrome shca_query_stats(struct shca_command *cmd)
 {
 	unsigned int i;
@@ -184,5 +123,35 @@ enum shca_syndrome shca_query_stats(struct shca_command *cmd)
 	for (i = 0; i < SHCA_NUM_OBJ_TYPES; i++)
 		MLX5_ARRAY_SET64(shca_query_stats_out, cmd->out, objects, i,
 				 cmd->hca->tables[i].count);
+	return 0;
+}
+
+static u8 state_of(struct shca_obj *obj)
+{
+	if (obj->type == SHCA_OBJ_QP)
+		return READ_ONCE(shca_to_qp(obj)->state);
+	return obj->type == SHCA_OBJ_CQ && shca_cq_has_overrun(obj);
+}
+
+enum shca_syndrome shca_query_objects(struct shca_command *cmd)
+{
+	void *entry = MLX5_ADDR_OF(shca_query_objects_out, cmd->out, objects);
+	const void *last = cmd->out + cmd->out_len - MLX5_ST_SZ_BYTES(shca_object);
+	struct shca_obj *obj;
+	u32 type, total = 0;
+	unsigned long slot;
+
+	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++) {
+		total += cmd->hca->tables[type].count;
+		xa_for_each(&cmd->hca->tables[type].objects, slot, obj) {
+			if (entry > last)
+				break;
+			MLX5_SET(shca_object, entry, type, type);
+			MLX5_SET(shca_object, entry, id, obj->id);
+			MLX5_SET(shca_object, entry, state, state_of(obj));
+			entry += MLX5_ST_SZ_BYTES(shca_object);
+		}
+	}
+	MLX5_SET(shca_query_objects_out, cmd->out, total, total);
 	return 0;
 }

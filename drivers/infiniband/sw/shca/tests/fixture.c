@@ -93,7 +93,7 @@ u32 shca_fixture_qp(struct kunit *test, u8 service, u8 mtu, u32 psn)
 	MLX5_SET(qpc, &qpc, log_rq_size, LOG_QUEUE_SIZE);
 	MLX5_SET(qpc, &qpc, log_sq_size, LOG_QUEUE_SIZE);
 	MLX5_SET(qpc, &qpc, primary_address_path.vhca_port_num, 1);
-	MLX5_SET(qpc, &qpc, primary_address_path.rlid, f->by.hca->port.lid);
+	MLX5_SET(qpc, &qpc, primary_address_path.rlid, f->by.hca->ports[0].lid);
 	MLX5_SET(qpc, &qpc, rre, 1);
 	MLX5_SET(qpc, &qpc, rwe, 1);
 	MLX5_SET(qpc, &qpc, rae, 1);
@@ -132,9 +132,10 @@ int shca_fixture_init(struct kunit *test)
 	f->rings = f->data + RINGS_OFFSET;
 	f->records = (void *)f->data + RECORDS_OFFSET;
 
-	/* On the last cable of the switch, which no real adapter gets */
-	f->by.hca = shca_hca_create(SHCA_SWITCH_PORTS - 1, &shca_transport);
+	/* Beyond the last port of the switch, so it reaches nothing but its own LID. */
+	f->by.hca = shca_hca_create(SHCA_MAX_SWITCH_PORTS, 1, &shca_transport);
 	KUNIT_ASSERT_NOT_NULL(test, f->by.hca);
+	f->by.hca->ports[0].lid = 1;
 	shca_hca_listen(f->by.hca, note_event, f);
 	test->priv = f;
 

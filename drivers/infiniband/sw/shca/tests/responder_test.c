@@ -26,7 +26,7 @@ static struct message *prepare(struct kunit *test, enum shca_service service, en
 {
 	struct message *m = kunit_kzalloc(test, sizeof(*m), GFP_KERNEL);
 	struct shca_fixture *f = test->priv;
-	const struct shca_path path = { .dlid = f->by.hca->port.lid };
+	const struct shca_path path = { .dlid = f->by.hca->ports[0].lid };
 	struct mlx5_wqe_data_seg *recv = f->rings;
 
 	KUNIT_ASSERT_NOT_NULL(test, m);
@@ -41,7 +41,7 @@ static struct message *prepare(struct kunit *test, enum shca_service service, en
 		.va = FIXTURE_IOVA,
 		.dma_length = LENGTH,
 	};
-	shca_port_address(&f->by.hca->port, &m->whole, &path, 0);
+	shca_port_address(f->by.hca->ports, &m->whole, &path, 0);
 
 	recv->byte_count = cpu_to_be32(FIXTURE_DATA_SIZE);
 	recv->lkey = cpu_to_be32(f->key);
@@ -63,7 +63,7 @@ static int send(struct kunit *test, struct message *m, u32 first, u32 last)
 	burst.payload = (struct shca_cursor) { &m->span, first * MTU };
 
 	memset(&m->reply, 0, sizeof(m->reply));
-	return shca_port_send(&f->by.hca->port, &burst, &m->reply) ? m->reply.burst.aeth : -1;
+	return shca_port_send(f->by.hca->ports, &burst, &m->reply) ? m->reply.burst.aeth : -1;
 }
 
 static void expect_arrived_once(struct kunit *test, const struct message *m)

@@ -39,7 +39,7 @@ bool shca_complete_send(struct shca_qp *qp, const struct shca_wqe *wqe,
 	WRITE_ONCE(qp->req.head, index + wqe->blocks);
 	qp->req.sent = 0;
 	if (syndrome) {
-		shca_count_send_error(qp->counters, syndrome);
+		shca_count_send_error(shca_qp_counters(qp), syndrome);
 		init_cqe(&cqe, qp, MLX5_CQE_REQ_ERR, wqe->opcode, index);
 		return push_error(qp, qp->send_cq, &cqe, syndrome);
 	}
@@ -55,7 +55,16 @@ static u8 recv_opcode(const struct shca_burst *burst)
 {
 	if (burst->op == SHCA_OP_WRITE)
 		return MLX5_CQE_RESP_WR_IMM;
+	if (burst->has_inv)
+		return MLX5_CQE_RESP_SEND_INV;
 	return burst->has_imm ? MLX5_CQE_RESP_SEND_IMM : MLX5_CQE_RESP_SEND;
+}
+
+static u16 pkey_index(const struct shca_qp *qp, const struct shca_burst *burst)
+{
+	if (qp->role == SHCA_ROLE_QP1)
+		return max(shca_port_find_pkey(shca_qp_port(qp), burst->pkey), 0);
+	return qp->attr.pkey_index;
 }
 
 /* Completes the receive that is held, for a message of @length that ends with @burst. */
@@ -74,7 +83,9 @@ enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burs
 	cqe.byte_cnt = cpu_to_be32(length);
 	cqe.slid = cpu_to_be16(burst->slid);
 	cqe.flags_rqpn = cpu_to_be32(source);
-	cqe.immediate = burst->has_imm ? burst->imm : cpu_to_be32(qp->attr.pkey_index);
+	cqe.ml_path = burst->path.dlid & shca_port_path_mask(shca_qp_port(qp));
+	cqe.immediate = burst->has_imm || burst->has_inv ? burst->imm :
+							   cpu_to_be32(pkey_index(qp, burst));
 
 	qp->resp.holds_recv = false;
 	if (!shca_cq_push(qp->recv_cq, &cqe, burst->solicited))
@@ -89,7 +100,7 @@ void shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome)
 
 	lockdep_assert_held(&qp->resp.lock);
 
-	shca_count_recv_error(qp->counters, syndrome);
+	shca_count_recv_error(shca_qp_counters(qp), syndrome);
 	init_cqe(&cqe, qp, MLX5_CQE_RESP_ERR, 0, qp->resp.slot);
 	qp->resp.holds_recv = false;
 	push_error(qp, qp->recv_cq, &cqe, syndrome);
@@ -109,7 +120,7 @@ void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
 		return;
 
 	shca_report(&qp->obj.hca->log, why->syndrome, "qp 0x%x: %s", qp->obj.id, why->text);
-	shca_count_failure(qp->counters, why->syndrome);
+	shca_count_failure(shca_qp_counters(qp), why->syndrome);
 	shca_qp_set_state(qp, MLX5_QP_STATE_ERR);
 	if (qp->resp.holds_recv && reason->event != MLX5_EVENT_TYPE_WQ_CATAS_ERROR)
 		shca_abort_recv(qp, why->syndrome);

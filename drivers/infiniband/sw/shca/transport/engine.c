@@ -66,16 +66,22 @@ static void shca_qp_work(struct work_struct *work)
 {
 	struct shca_qp *qp = container_of(work, struct shca_qp, req.work);
 
-	spin_lock(&qp->req.lock);
+	/* The softirqs of kernel consumers then run once, on the way out. */
+	spin_lock_bh(&qp->req.lock);
 	/* Going to the back of the queue lets other QPs, and the scheduler, in. */
 	if (run(qp) <= 0)
 		queue_work(shca_wq, work);
-	spin_unlock(&qp->req.lock);
+	spin_unlock_bh(&qp->req.lock);
+}
+
+static void engine_kick(struct shca_qp *qp)
+{
+	queue_work(shca_wq, &qp->req.work);
 }
 
 static enum hrtimer_restart shca_qp_timer(struct hrtimer *timer)
 {
-	queue_work(shca_wq, &container_of(timer, struct shca_qp, req.timer)->req.work);
+	engine_kick(container_of(timer, struct shca_qp, req.timer));
 	return HRTIMER_NORESTART;
 }
 
@@ -102,7 +108,7 @@ static bool engine_ring(struct shca_qp *qp, bool polling)
 	/* A doorbell never waits. An owner may be past its last look, so leave word. */
 	left = try_run(qp);
 	if (left <= 0 && !polling && may_have_work(qp))
-		queue_work(shca_wq, &qp->req.work);
+		engine_kick(qp);
 	return left < SHCA_BUDGET;
 }
 
@@ -137,6 +143,7 @@ const struct shca_engine shca_transport = {
 	.attach = engine_attach,
 	.detach = engine_detach,
 	.ring = engine_ring,
+	.kick = engine_kick,
 	.entered = engine_entered,
 	.receive = shca_responder_receive,
 };

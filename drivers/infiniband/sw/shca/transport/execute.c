@@ -55,6 +55,7 @@ static enum shca_syndrome execute_send(struct shca_qp *qp, const struct shca_bur
 	u32 offset = qp->resp.received;
 
 	if (shca_recv_take(qp, why) || check_mtu(qp, burst, why) ||
+	    (burst->has_inv && shca_mkey_invalidate(qp->pd, be32_to_cpu(burst->imm), true, why)) ||
 	    shca_recv_place(qp, burst, offset, why))
 		return why->syndrome;
 	return burst->last ? shca_complete_recv(qp, burst, offset + burst->length, why) : 0;
@@ -193,7 +194,7 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 		return syndrome;
 
 	if (burst->last && burst->op != SHCA_OP_SEND)
-		shca_counters_inc(qp->counters, remote_ops[burst->op].counter);
+		shca_counters_inc(shca_qp_counters(qp), remote_ops[burst->op].counter);
 	resp->psn = shca_psn_add(burst->psn, shca_packets(length, qp->attr.log_mtu));
 	resp->received += burst->length;
 	resp->op = burst->op;

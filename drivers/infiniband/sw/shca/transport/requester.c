@@ -61,7 +61,7 @@ static enum shca_syndrome await_receive(struct send *send, u8 code)
 	struct shca_qp *qp = send->qp;
 	u32 delay_us = rnr_delay_us(code);
 
-	shca_counters_inc(qp->counters, SHCA_COUNTER(rnr_nak_retry_err));
+	shca_counters_inc(shca_qp_counters(qp), SHCA_COUNTER(rnr_nak_retry_err));
 	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && qp->req.rnr_naks >= qp->attr.rnr_retry)
 		return shca_blame(&send->why, SHCA_SYND_RNR_EXCEEDED,
 				  "qp 0x%x at LID %u had no receive for %u tries",
@@ -86,7 +86,7 @@ static enum shca_syndrome resume(struct send *send)
 	if (!timed_out)
 		return 0;
 
-	shca_counters_inc(qp->counters, SHCA_COUNTER(local_ack_timeout_err));
+	shca_counters_inc(shca_qp_counters(qp), SHCA_COUNTER(local_ack_timeout_err));
 	if (qp->req.timeouts++ >= qp->attr.retry_count)
 		return shca_blame(&send->why, SHCA_SYND_RETRY_EXCEEDED,
 				  "qp 0x%x at LID %u did not answer PSN 0x%x in %u tries",
@@ -99,6 +99,7 @@ static enum shca_syndrome address_datagram(struct send *send, struct shca_burst 
 {
 	const struct mlx5_av *av = send->wqe.av;
 	const struct shca_qp *qp = send->qp;
+	u16 pkey_index = qp->attr.pkey_index;
 	u32 grh = be32_to_cpu(av->grh_gid_fl);
 	u32 qkey = be32_to_cpu(av->key.qkey.qkey);
 	struct shca_path path = {
@@ -119,9 +120,14 @@ static enum shca_syndrome address_datagram(struct send *send, struct shca_burst 
 		memcpy(&path.dgid, av->rgid, sizeof(path.dgid));
 	}
 
-	shca_port_address(shca_qp_port(qp), burst, &path, qp->attr.pkey_index);
+	/* QP1 serves every partition, and names one in a word that others leave unused. */
+	if (qp->role == SHCA_ROLE_QP1)
+		pkey_index = be32_to_cpu(av->key.qkey.reserved) % SHCA_NUM_PKEYS;
+
+	shca_port_address(shca_qp_port(qp), burst, &path, pkey_index);
 	burst->dest_qpn = be32_to_cpu(av->dqp_dct) & SHCA_24_BITS;
-	burst->src_qpn = qp->obj.id;
+	burst->src_qpn = shca_qp_wire_number(qp);
+	burst->is_smp = qp->role == SHCA_ROLE_QP0;
 	/* Only a QP's owner, with privilege, can choose a controlled Q_Key. */
 	burst->qkey = qkey & IB_QP_SET_QKEY ? qp->attr.qkey : qkey;
 	return 0;
@@ -146,6 +152,7 @@ static enum shca_syndrome build_headers(struct send *send, u32 length, struct sh
 	if (burst->last) {
 		burst->solicited = wqe->ctrl.fm_ce_se & MLX5_WQE_CTRL_SOLICITED;
 		burst->has_imm = kind->has_imm;
+		burst->has_inv = kind->has_inv;
 		burst->imm = wqe->ctrl.imm;
 	}
 	if (burst->first && kind->has_remote) {
@@ -246,7 +253,7 @@ static enum shca_syndrome take_reply(struct send *send, u32 length, struct shca_
 	struct shca_qp *qp = send->qp;
 
 	if (reply->aeth == SHCA_AETH_NAK_SEQUENCE)
-		shca_counters_inc(qp->counters, SHCA_COUNTER(packet_seq_err));
+		shca_counters_inc(shca_qp_counters(qp), SHCA_COUNTER(packet_seq_err));
 
 	if (!answers(send, length, reply)) {
 		shca_report(&qp->obj.hca->log, SHCA_SYND_STRAY_REPLY,
@@ -320,20 +327,27 @@ static void fail_wqe(struct send *send)
 	shca_complete_send(qp, &send->wqe, send->why.syndrome);
 }
 
-/* Sends one burst of the current WQE, completes it if that was all, and returns the cost. */
+/* Does a part of the current WQE, completes it if that was all, and returns the cost. */
 static u32 step(struct send *send, u16 posted)
 {
 	const struct shca_wqe *wqe = &send->wqe;
 	struct shca_qp *qp = send->qp;
-	u32 length;
+	enum shca_syndrome syndrome;
+	u32 length = 0;
 
-	if (shca_wqe_fetch(qp, posted, &send->wqe, &send->why) || resume(send)) {
-		fail_wqe(send);
-		return 0;
+	syndrome = shca_wqe_fetch(qp, posted, &send->wqe, &send->why) ?: resume(send);
+	if (!syndrome && wqe->kind->is_umr) {
+		syndrome = shca_run_umr(qp, wqe, &send->why);
+	} else if (!syndrome && !wqe->kind->is_local) {
+		length = min_t(u32, wqe->length - qp->req.sent, SHCA_MAX_BURST);
+		syndrome = send_burst(send, length);
 	}
 
-	length = min_t(u32, wqe->length - qp->req.sent, SHCA_MAX_BURST);
-	if (!wqe->kind->is_local && send_burst(send, length)) {
+	if (syndrome == SHCA_SYND_KEY_BUSY) {
+		shca_count(&qp->obj.hca->log, syndrome);
+		return SHCA_BUDGET;
+	}
+	if (syndrome) {
 		fail_wqe(send);
 	} else if (!qp->req.wait && (wqe->kind->is_local || qp->req.sent == wqe->length) &&
 		   !shca_complete_send(qp, wqe, SHCA_SYND_NONE)) {

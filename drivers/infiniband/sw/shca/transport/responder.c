@@ -2,21 +2,23 @@
 /*
  * The responder: which bursts a QP takes, in what order, and what it answers.
  */
+#include "fabric/mad.h"
+#include "hca/mcg.h"
 #include "transport/transport.h"
 
 static void report_drop(struct shca_qp *qp, const struct shca_burst *burst,
 			const struct shca_why *why)
 {
-	shca_count_failure(qp->counters, why->syndrome);
+	shca_count_failure(shca_qp_counters(qp), why->syndrome);
 	shca_report(&qp->obj.hca->log, why->syndrome, "qp 0x%x: PSN 0x%x from LID %u: %s",
-		    qp->obj.id, burst->psn, burst->slid, why->text);
+		    shca_qp_wire_number(qp), burst->psn, burst->slid, why->text);
 }
 
 /* The checks of the headers. A burst that fails one is dropped without an answer. */
-static enum shca_syndrome admit(const struct shca_qp *qp, const struct shca_burst *burst,
-				struct shca_why *why)
+static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port,
+				const struct shca_burst *burst, struct shca_why *why)
 {
-	u16 pkey = shca_qp_port(qp)->pkeys[qp->attr.pkey_index];
+	u16 pkey = READ_ONCE(port->pkeys[qp->attr.pkey_index]);
 
 	if (qp->state != MLX5_QP_STATE_RTR && qp->state != MLX5_QP_STATE_RTS &&
 	    qp->state != MLX5_QP_STATE_SQER)
@@ -26,13 +28,24 @@ static enum shca_syndrome admit(const struct shca_qp *qp, const struct shca_burs
 		return shca_blame(why, SHCA_SYND_WRONG_SERVICE, "the packet is %s and the QP is %s",
 				  shca_service_name(burst->service),
 				  shca_service_name(qp->service));
-	if (!shca_pkeys_match(burst->pkey, pkey))
+	if (port != shca_qp_port(qp))
+		return shca_blame(why, SHCA_SYND_WRONG_PORT, "it came by port %u, and the QP is on %u",
+				  port->num, qp->attr.port_num);
+	if (qp->role || burst->is_smp)
+		return shca_mad_admit(port, burst, why);
+
+	if (!shca_pkeys_match(burst->pkey, pkey)) {
+		shca_port_count(port, SHCA_PKEY_VIOLATIONS);
 		return shca_blame(why, SHCA_SYND_WRONG_PKEY, "P_Key 0x%x does not match 0x%x",
 				  burst->pkey, pkey);
-	if (qp->service == SHCA_UD && burst->qkey != qp->attr.qkey)
+	}
+	if (qp->service == SHCA_UD && burst->qkey != qp->attr.qkey) {
+		shca_port_count(port, SHCA_QKEY_VIOLATIONS);
 		return shca_blame(why, SHCA_SYND_WRONG_QKEY, "Q_Key 0x%x is not 0x%x",
 				  burst->qkey, qp->attr.qkey);
-	if (qp->service != SHCA_UD && burst->slid != qp->attr.path.dlid)
+	}
+	/* Any LID of the peer's port will do. A subnet has the same LMC throughout. */
+	if (qp->service != SHCA_UD && (burst->slid ^ qp->attr.path.dlid) & ~shca_port_path_mask(port))
 		return shca_blame(why, SHCA_SYND_WRONG_SOURCE, "the QP is connected to LID %u",
 				  qp->attr.path.dlid);
 	return 0;
@@ -94,7 +107,7 @@ static bool acknowledge(const struct shca_qp *qp, const struct shca_burst *burst
 static bool refuse(struct shca_qp *qp, const struct shca_burst *burst, struct shca_reply *reply,
 		   const struct shca_why *why)
 {
-	if (why->syndrome != SHCA_SYND_RECV_EMPTY) {
+	if (why->syndrome != SHCA_SYND_RECV_EMPTY && why->syndrome != SHCA_SYND_KEY_BUSY) {
 		shca_qp_fail(qp, why);
 		return answer(qp, reply, shca_reason(why->syndrome)->nak, burst->psn);
 	}
@@ -102,7 +115,7 @@ static bool refuse(struct shca_qp *qp, const struct shca_burst *burst, struct sh
 	/* The requester may ask for ever, and one sentence says it all. */
 	if (qp->resp.nak_sent) {
 		shca_count(&qp->obj.hca->log, why->syndrome);
-		shca_count_failure(qp->counters, why->syndrome);
+		shca_count_failure(shca_qp_counters(qp), why->syndrome);
 	} else {
 		report_drop(qp, burst, why);
 	}
@@ -170,12 +183,13 @@ static bool respond_rc(struct shca_qp *qp, const struct shca_burst *burst,
 	return answer(qp, reply, SHCA_AETH_NAK_SEQUENCE, resp->psn);
 }
 
-static bool respond(struct shca_qp *qp, const struct shca_burst *burst, struct shca_reply *reply)
+static bool respond(struct shca_qp *qp, struct shca_port *port, const struct shca_burst *burst,
+		    struct shca_reply *reply)
 {
 	struct shca_why why __uninitialized;
 	enum shca_syndrome syndrome;
 
-	if (admit(qp, burst, &why)) {
+	if (admit(qp, port, burst, &why)) {
 		report_drop(qp, burst, &why);
 		return false;
 	}
@@ -193,16 +207,76 @@ static bool respond(struct shca_qp *qp, const struct shca_burst *burst, struct s
 		syndrome = shca_recv_datagram(qp, burst, &why);
 	if (syndrome)
 		refuse_unreliable(qp, burst, &why);
+	if (syndrome && burst->is_smp)
+		shca_port_count(port, SHCA_VL15_DROPPED);
 	return false;
+}
+
+/* Returns whether @qp is on @port, and so was given its copy. */
+static bool copy_to_member(struct shca_qp *qp, struct shca_port *port,
+			   const struct shca_burst *burst)
+{
+	bool is_own = burst->src_qpn == qp->obj.id && shca_port_has_lid(port, burst->slid);
+	bool is_here;
+
+	spin_lock(&qp->resp.lock);
+	is_here = shca_qp_port(qp) == port;
+	if (is_here && !(is_own && qp->blocks_own_multicast))
+		respond(qp, port, burst, NULL);
+	spin_unlock(&qp->resp.lock);
+	return is_here;
+}
+
+static void receive_multicast(struct shca_hca *hca, struct shca_port *port,
+			      const struct shca_burst *burst)
+{
+	bool has_member = false;
+	struct shca_mcg *mcg;
+	unsigned long id;
+
+	if (!burst->path.global || burst->dest_qpn != IB_MULTICAST_QPN) {
+		shca_report(&hca->log, SHCA_SYND_NO_QP,
+			    "qp 0x%x: a packet for multicast LID 0x%x needs a GRH and QP 0x%x",
+			    burst->dest_qpn, burst->path.dlid, IB_MULTICAST_QPN);
+		return;
+	}
+
+	/* The fabric delivers under RCU, which keeps each entry readable. */
+	xa_for_each(&hca->tables[SHCA_OBJ_MCG].objects, id, mcg) {
+		if (shca_mcg_is_of(mcg, &burst->path.dgid) && shca_obj_tryget(&mcg->obj)) {
+			has_member |= copy_to_member(mcg->qp, port, burst);
+			shca_obj_put(&mcg->obj);
+		}
+	}
+	if (!has_member)
+		shca_count(&hca->log, SHCA_SYND_NO_MEMBER);
+}
+
+/* The management QPs go by their numbers on the wire, and by no others. */
+static struct shca_qp *get_qp(struct shca_hca *hca, const struct shca_port *port, u32 qpn)
+{
+	u32 id = qpn <= 1 ? READ_ONCE(hca->management_qps[port->num - 1][qpn]) : qpn;
+	struct shca_qp *qp = shca_obj_get(hca, SHCA_OBJ_QP, id);
+
+	if (!qp || shca_qp_wire_number(qp) == qpn)
+		return qp;
+	shca_obj_put(&qp->obj);
+	return NULL;
 }
 
 bool shca_responder_receive(struct shca_port *port, const struct shca_burst *burst,
 			    struct shca_reply *reply)
 {
-	struct shca_hca *hca = container_of(port, struct shca_hca, port);
-	struct shca_qp *qp = shca_obj_get(hca, SHCA_OBJ_QP, burst->dest_qpn);
+	struct shca_hca *hca = container_of(port->node, struct shca_hca, node);
+	struct shca_qp *qp;
 	bool replied;
 
+	if (shca_is_multicast(burst)) {
+		receive_multicast(hca, port, burst);
+		return false;
+	}
+
+	qp = get_qp(hca, port, burst->dest_qpn);
 	if (!qp) {
 		shca_report(&hca->log, SHCA_SYND_NO_QP,
 			    "qp 0x%x: PSN 0x%x from LID %u: there is no such QP",
@@ -211,7 +285,7 @@ bool shca_responder_receive(struct shca_port *port, const struct shca_burst *bur
 	}
 
 	spin_lock(&qp->resp.lock);
-	replied = respond(qp, burst, reply);
+	replied = respond(qp, port, burst, reply);
 	spin_unlock(&qp->resp.lock);
 	shca_obj_put(&qp->obj);
 	return replied;

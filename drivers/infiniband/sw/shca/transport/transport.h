@@ -41,7 +41,9 @@
  * @op: the enum shca_op that it sends
  * @services: a bit for each enum shca_service that has it
  * @is_local: it sends nothing
+ * @is_umr: it changes a key, and only the kernel may post it
  * @has_imm: it carries immediate data
+ * @has_inv: it carries a key for the responder to invalidate
  * @has_remote: it has a remote address segment
  * @is_atomic: it has an atomic segment
  * @scatters: its data segments receive the response
@@ -51,7 +53,9 @@ struct shca_wqe_kind {
 	u8 op;
 	u8 services;
 	bool is_local;
+	bool is_umr;
 	bool has_imm;
+	bool has_inv;
 	bool has_remote;
 	bool is_atomic;
 	bool scatters;
@@ -147,6 +151,10 @@ void shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome);
 void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why);
 u16 shca_flush_sends(struct shca_qp *qp, u16 blocks, int *budget);
 void shca_flush_recvs(struct shca_qp *qp, int *budget);
+
+/* umr.c */
+enum shca_syndrome shca_run_umr(const struct shca_qp *qp, const struct shca_wqe *wqe,
+				struct shca_why *why);
 
 /* requester.c */
 bool shca_requester_waits(struct shca_qp *qp);

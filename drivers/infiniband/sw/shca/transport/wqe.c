@@ -11,6 +11,10 @@
 static const struct shca_wqe_kind wqe_kinds[] = {
 	[MLX5_OPCODE_NOP] = {
 		"NOP", .services = ALL, .is_local = true },
+	[MLX5_OPCODE_UMR] = {
+		"UMR", .services = CONNECTED, .is_local = true, .is_umr = true },
+	[MLX5_OPCODE_SEND_INVAL] = {
+		"SEND", SHCA_OP_SEND, RELIABLE, .has_inv = true },
 	[MLX5_OPCODE_SEND] = {
 		"SEND", SHCA_OP_SEND, ALL },
 	[MLX5_OPCODE_SEND_IMM] = {
@@ -151,11 +155,12 @@ enum shca_syndrome shca_wqe_fetch(const struct shca_qp *qp, u16 posted, struct s
 				  "its size is %u bytes, with %u blocks posted", size, posted);
 
 	if (wqe->opcode >= ARRAY_SIZE(wqe_kinds) ||
-	    !(wqe_kinds[wqe->opcode].services & BIT(qp->service)))
+	    !(wqe_kinds[wqe->opcode].services & BIT(qp->service)) ||
+	    (wqe_kinds[wqe->opcode].is_umr && qp->obj.uid))
 		return shca_blame(why, SHCA_SYND_WQE_OPCODE, "opcode 0x%x is not one for %s",
 				  wqe->opcode, shca_service_name(qp->service));
 	wqe->kind = &wqe_kinds[wqe->opcode];
-	if (wqe->kind->is_local)
+	if (wqe->kind->is_local && !wqe->kind->is_umr)
 		return 0;
 
 	for (block = 1; block < wqe->blocks; block++)
@@ -170,7 +175,7 @@ enum shca_syndrome shca_wqe_fetch(const struct shca_qp *qp, u16 posted, struct s
 	if (wqe->sgl.start > wqe->sgl.end)
 		return shca_blame(why, SHCA_SYND_WQE_FORMAT,
 				  "%s does not fit its size of %u bytes", wqe->kind->name, size);
-	return parse_data(qp, wqe, why);
+	return wqe->kind->is_umr ? 0 : parse_data(qp, wqe, why);
 }
 
 static enum shca_syndrome resolve(const struct shca_sgl *sgl, const struct mlx5_wqe_data_seg *seg,

@@ -5,11 +5,6 @@
  */
 #include "verbs/verbs.h"
 
-static struct shca_ib_ah *to_sah(struct ib_ah *ibah)
-{
-	return container_of(ibah, struct shca_ib_ah, ibah);
-}
-
 static int shca_ib_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init_attr,
 			     struct ib_udata *udata)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The adapter's counters, as hw_counters in sysfs.
+ * The counters of the adapter and of its ports, as hw_counters in sysfs.
  */
 #include "verbs/provider.h"
 #include "verbs/verbs.h"
@@ -13,6 +13,32 @@ static struct rdma_stat_desc descs[NUM_COUNTERS] __ro_after_init = {
 	[SHCA_DOORBELLS_TRAPPED].name = "doorbells_trapped",
 	[SHCA_DOORBELLS_OPENED].name = "doorbells_opened",
 	[SHCA_DOORBELLS_STARVED].name = "doorbells_starved",
+};
+
+#define PORT_COUNTER(field) \
+	{ .name = #field, .priv = (void *)MLX5_BYTE_OFF(query_q_counter_out, field) }
+
+/* With the names that they have on hardware; @priv is each one's place in the reply. */
+static const struct rdma_stat_desc port_descs[] = {
+	PORT_COUNTER(rx_write_requests),
+	PORT_COUNTER(rx_read_requests),
+	PORT_COUNTER(rx_atomic_requests),
+	PORT_COUNTER(out_of_buffer),
+	PORT_COUNTER(out_of_sequence),
+	PORT_COUNTER(duplicate_request),
+	PORT_COUNTER(rnr_nak_retry_err),
+	PORT_COUNTER(packet_seq_err),
+	PORT_COUNTER(local_ack_timeout_err),
+	PORT_COUNTER(resp_local_length_error),
+	PORT_COUNTER(resp_cqe_error),
+	PORT_COUNTER(req_cqe_error),
+	PORT_COUNTER(req_remote_invalid_request),
+	PORT_COUNTER(req_remote_access_errors),
+	PORT_COUNTER(resp_remote_access_errors),
+	PORT_COUNTER(resp_cqe_flush_error),
+	PORT_COUNTER(req_cqe_flush_error),
+	PORT_COUNTER(req_transport_retries_exceeded),
+	PORT_COUNTER(req_rnr_retries_exceeded),
 };
 
 static char object_names[SHCA_NUM_OBJ_TYPES][32] __ro_after_init;
@@ -34,10 +60,29 @@ static struct rdma_hw_stats *shca_ib_alloc_device_stats(struct ib_device *ibdev)
 	return rdma_alloc_hw_stats_struct(descs, NUM_COUNTERS, RDMA_HW_STATS_DEFAULT_LIFESPAN);
 }
 
-static int shca_ib_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port,
-				int index)
+static struct rdma_hw_stats *shca_ib_alloc_port_stats(struct ib_device *ibdev, u32 port)
 {
-	struct shca_ib_dev *dev = to_sdev(ibdev);
+	return rdma_alloc_hw_stats_struct(port_descs, ARRAY_SIZE(port_descs),
+					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
+}
+
+static int get_port_stats(struct shca_ib_dev *dev, struct rdma_hw_stats *stats, u32 port)
+{
+	struct shca_query_q_counter_out counters;
+	unsigned int i;
+	int err;
+
+	err = shca_cmd_query_port_counters(shca_ib_kernel(dev), port, &counters);
+	if (err)
+		return err;
+
+	for (i = 0; i < ARRAY_SIZE(port_descs); i++)
+		stats->value[i] = be32_to_cpup((void *)&counters + (uintptr_t)port_descs[i].priv);
+	return ARRAY_SIZE(port_descs);
+}
+
+static int get_device_stats(struct shca_ib_dev *dev, struct rdma_hw_stats *stats)
+{
 	const struct shca_log *log = shca_hca_log(dev->hca);
 	struct shca_stats device;
 	unsigned int i;
@@ -54,7 +99,15 @@ static int shca_ib_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *s
 	return NUM_COUNTERS;
 }
 
+static int shca_ib_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port,
+				int index)
+{
+	return port ? get_port_stats(to_sdev(ibdev), stats, port) :
+		      get_device_stats(to_sdev(ibdev), stats);
+}
+
 const struct ib_device_ops shca_ib_counter_ops = {
 	.alloc_hw_device_stats = shca_ib_alloc_device_stats,
+	.alloc_hw_port_stats = shca_ib_alloc_port_stats,
 	.get_hw_stats = shca_ib_get_hw_stats,
 };

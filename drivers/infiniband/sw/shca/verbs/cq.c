@@ -2,7 +2,7 @@
 /*
  * Completion queues.
  */
-#include "verbs/verbs.h"
+#include "verbs/kernel.h"
 
 static int check_request(struct ib_device *ibdev, const struct ib_cq_init_attr *attr,
 			 const struct mlx5_ib_create_cq *req)
@@ -34,7 +34,24 @@ static int shca_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	if (err)
 		return err;
 
+	if (cq->queue.buffer)
+		cancel_work_sync(&cq->interrupt);
 	shca_ib_queue_release(cq->by, &cq->queue);
+	return 0;
+}
+
+/* A kernel consumer gets what the library would have asked for. */
+static int get_request(struct ib_device *ibdev, struct ib_udata *udata,
+		       struct mlx5_ib_create_cq *req)
+{
+	if (udata)
+		return shca_ib_request(ibdev, "create_cq", udata, req, sizeof(*req));
+
+	*req = (struct mlx5_ib_create_cq) {
+		.cqe_size = sizeof(struct mlx5_cqe64),
+		.flags = MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX,
+		.uar_page_index = to_sdev(ibdev)->kernel_uar,
+	};
 	return 0;
 }
 
@@ -44,15 +61,13 @@ static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
 	struct mlx5_ib_create_cq_resp resp = {};
 	struct shca_ib_cq *cq = to_scq(ibcq);
-	struct shca_ib_ucontext *context;
 	struct mlx5_ib_create_cq req;
 	struct shca_queue_mem mem;
 	struct shca_cqc cqc = {};
 	u32 entries;
 	int err;
 
-	err = shca_ib_request(ibcq->device, "create_cq", udata, &req, sizeof(req)) ?:
-	      check_request(ibcq->device, attr, &req);
+	err = get_request(ibcq->device, udata, &req) ?: check_request(ibcq->device, attr, &req);
 	if (err)
 		return err;
 
@@ -60,10 +75,13 @@ static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 	entries = roundup_pow_of_two(attr->cqe + 1);
 	ibcq->cqe = entries - 1;
 
-	context = shca_ib_context_of(udata);
-	cq->by = shca_ib_issuer(context);
-	err = shca_ib_queue_get(context, req.buf_addr, entries * req.cqe_size,
-				IB_ACCESS_LOCAL_WRITE, req.db_addr, &cq->queue, &mem);
+	cq->by = shca_ib_caller(ibcq->device, udata);
+	if (udata)
+		err = shca_ib_queue_get(shca_ib_context_of(udata), req.buf_addr,
+					entries * req.cqe_size, IB_ACCESS_LOCAL_WRITE, req.db_addr,
+					&cq->queue, &mem);
+	else
+		err = shca_ib_kernel_cq_init(cq, &mem);
 	if (err)
 		return err;
 

@@ -3,7 +3,6 @@
  * Registering an adapter with the core, and describing it.
  */
 #include <linux/module.h>
-#include <rdma/ib_mad.h>
 
 #include "verbs/provider.h"
 #include "verbs/verbs.h"
@@ -21,8 +20,16 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 		.fw_ver = (u64)SHCA_ABI_MAJOR << 32 | SHCA_ABI_MINOR << 16,
 		.sys_image_guid = ibdev->node_guid,
 		.vendor_id = SHCA_VENDOR_OUI,
-		.vendor_part_id = SHCA_PCI_DEVICE,
-		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN,
+		.vendor_part_id = SHCA_DEVICE_ID,
+		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
+				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_BAD_PKEY_CNTR |
+				    IB_DEVICE_BAD_QKEY_CNTR | IB_DEVICE_MEM_MGT_EXTENSIONS,
+		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK,
+		.local_ca_ack_delay = SHCA_CAP(dev, local_ca_ack_delay),
+		.max_fast_reg_page_list_len = SHCA_MAX_FAST_PAGES,
+		.max_mcast_grp = BIT(SHCA_CAP(dev, log_max_mcg)),
+		.max_mcast_qp_attach = SHCA_CAP(dev, max_qp_mcg),
+		.max_total_mcast_qp_attach = BIT(SHCA_CAP(dev, log_max_mcg)),
 		.max_mr_size = U64_MAX,
 		.page_size_cap = ~(BIT_ULL(SHCA_CAP(dev, log_pg_sz)) - 1),
 		.max_pd = BIT(SHCA_CAP(dev, log_max_pd)),
@@ -50,63 +57,11 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 	return udata->outlen ? shca_ib_respond(udata, &resp, sizeof(resp)) : 0;
 }
 
-static int shca_ib_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+static int shca_ib_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *modify)
 {
-	struct shca_hca_vport_context *ctx __free(kfree) = kmalloc(sizeof(*ctx), GFP_KERNEL);
-	struct shca_ib_dev *dev = to_sdev(ibdev);
-	int err;
-
-	if (!ctx)
-		return -ENOMEM;
-
-	err = shca_cmd_query_port(shca_ib_kernel(dev), port, ctx);
-	if (err)
-		return err;
-
-	attr->state = MLX5_GET(hca_vport_context, ctx, port_state);
-	attr->phys_state = MLX5_GET(hca_vport_context, ctx, port_physical_state);
-	attr->port_cap_flags = MLX5_GET(hca_vport_context, ctx, cap_mask1);
-	attr->lid = MLX5_GET(hca_vport_context, ctx, lid);
-	attr->lmc = MLX5_GET(hca_vport_context, ctx, lmc);
-	attr->sm_lid = MLX5_GET(hca_vport_context, ctx, sm_lid);
-	attr->sm_sl = MLX5_GET(hca_vport_context, ctx, sm_sl);
-	attr->subnet_timeout = MLX5_GET(hca_vport_context, ctx, subnet_timeout);
-	attr->gid_tbl_len = 8 << SHCA_CAP(dev, gid_table_size);
-	attr->pkey_tbl_len = MLX5_MIN_PKEY_TABLE_SIZE << SHCA_CAP(dev, pkey_table_size);
-	attr->max_msg_sz = BIT(SHCA_CAP(dev, log_max_msg));
-	attr->max_mtu = IB_MTU_4096;
-	attr->active_mtu = IB_MTU_4096;
-	attr->max_vl_num = 1;
-	attr->active_width = IB_WIDTH_4X;
-	attr->active_speed = IB_SPEED_EDR;
-	return 0;
-}
-
-static int shca_ib_get_port_immutable(struct ib_device *ibdev, u32 port,
-				      struct ib_port_immutable *immutable)
-{
-	struct ib_port_attr attr = {};
-	int err;
-
-	err = shca_ib_query_port(ibdev, port, &attr);
-	if (err)
-		return err;
-
-	immutable->pkey_tbl_len = attr.pkey_tbl_len;
-	immutable->gid_tbl_len = attr.gid_tbl_len;
-	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
-	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
-	return 0;
-}
-
-static int shca_ib_query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
-{
-	return shca_cmd_query_gid(shca_ib_kernel(to_sdev(ibdev)), port, index, gid);
-}
-
-static int shca_ib_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
-{
-	return shca_cmd_query_pkey(shca_ib_kernel(to_sdev(ibdev)), port, index, pkey);
+	if (mask & ~IB_DEVICE_MODIFY_NODE_DESC)
+		return -EOPNOTSUPP;
+	return mask ? shca_ib_set_description(to_sdev(ibdev), modify->node_desc) : 0;
 }
 
 static void shca_ib_get_fw_str(struct ib_device *ibdev, char *str)
@@ -143,16 +98,14 @@ static const struct ib_device_ops shca_ib_device_ops = {
 	.uverbs_abi_ver = MLX5_IB_UVERBS_ABI_VERSION,
 	.device_group = &shca_ib_group,
 	.get_dev_fw_str = shca_ib_get_fw_str,
-	.get_port_immutable = shca_ib_get_port_immutable,
+	.modify_device = shca_ib_modify_device,
 	.query_device = shca_ib_query_device,
-	.query_gid = shca_ib_query_gid,
-	.query_pkey = shca_ib_query_pkey,
-	.query_port = shca_ib_query_port,
 };
 
 static const struct ib_device_ops * const all_ops[] = {
 	&shca_ib_device_ops, &shca_ib_ah_ops, &shca_ib_context_ops, &shca_ib_counter_ops,
 	&shca_ib_cq_ops, &shca_ib_mr_ops, &shca_ib_pd_ops, &shca_ib_qp_ops, &shca_ib_srq_ops,
+	&shca_ib_port_ops, &shca_ib_post_ops, &shca_ib_poll_ops,
 };
 
 static const struct uapi_definition shca_ib_defs[] = {
@@ -163,9 +116,10 @@ static const struct uapi_definition shca_ib_defs[] = {
 	{}
 };
 
-static int describe(struct shca_ib_dev *dev)
+static int set_up(struct shca_ib_dev *dev)
 {
 	struct shca_hca_vport_context *ctx __free(kfree) = kmalloc(sizeof(*ctx), GFP_KERNEL);
+	char text[IB_DEVICE_NODE_DESC_MAX] = {};
 	struct ib_device *ibdev = &dev->ibdev;
 	int err;
 
@@ -181,16 +135,20 @@ static int describe(struct shca_ib_dev *dev)
 	ibdev->node_guid = MLX5_GET64_BE(hca_vport_context, ctx, node_guid);
 	ibdev->phys_port_cnt = SHCA_CAP(dev, num_ports);
 	ibdev->num_comp_vectors = num_possible_cpus();
-	snprintf(ibdev->node_desc, sizeof(ibdev->node_desc), "%s software HCA",
-		 shca_hca_log(dev->hca)->name);
-	return 0;
+	snprintf(text, sizeof(text), "%s software HCA", shca_hca_log(dev->hca)->name);
+	return shca_ib_set_description(dev, text) ?:
+	       shca_cmd_alloc(shca_ib_kernel(dev), MLX5_CMD_OP_ALLOC_UAR, &dev->kernel_uar);
 }
 
 static void free_device(struct shca_ib_dev *dev)
 {
+	shca_hca_listen(dev->hca, NULL, NULL);
+	if (dev->kernel_uar)
+		shca_cmd_destroy(shca_ib_kernel(dev), MLX5_CMD_OP_DEALLOC_UAR, dev->kernel_uar);
 	/* Programs that have it mapped hold references of their own. */
 	if (dev->clock_page)
 		put_page(dev->clock_page);
+	xa_destroy(&dev->kernel_qps);
 	xa_destroy(&dev->routes);
 	ib_dealloc_device(&dev->ibdev);
 }
@@ -212,11 +170,12 @@ struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent)
 		ib_set_device_ops(&dev->ibdev, all_ops[i]);
 	spin_lock_init(&dev->clock_lock);
 	xa_init_flags(&dev->routes, XA_FLAGS_ACCOUNT);
+	xa_init_flags(&dev->kernel_qps, XA_FLAGS_ALLOC1);
 	INIT_LIST_HEAD(&dev->subscriptions);
 	shca_hca_listen(hca, shca_ib_event, dev);
 
 	dev->clock_page = alloc_page(GFP_KERNEL | __GFP_ZERO);
-	err = dev->clock_page ? describe(dev) : -ENOMEM;
+	err = dev->clock_page ? set_up(dev) : -ENOMEM;
 	/* With no DMA device, a DMA address is a kernel pointer. */
 	if (!err)
 		err = ib_register_device(&dev->ibdev, shca_hca_log(hca)->name, NULL);

@@ -119,7 +119,9 @@ static void notify(struct shca_ib_dev *dev, const struct event_kind *kind, void 
 
 static void complete_cq(struct ib_cq *cq)
 {
-	if (cq->comp_handler)
+	if (to_scq(cq)->queue.buffer)
+		queue_work(system_bh_wq, &to_scq(cq)->interrupt);
+	else if (cq->comp_handler)
 		cq->comp_handler(cq, cq->cq_context);
 }
 
@@ -150,22 +152,33 @@ static u32 number_in(const struct mlx5_eqe *eqe)
 	return be32_to_cpu(eqe->data.qp_srq.qp_srq_n);
 }
 
-void shca_ib_event(void *listener, const struct mlx5_eqe *eqe)
+static void dispatch(struct shca_ib_dev *dev, const struct mlx5_eqe *eqe)
 {
 	const struct event_kind *kind = kind_of(eqe->type);
 	const struct shca_name name = { kind->about, number_in(eqe) };
+	struct shca_ib_route *route = xa_load(&dev->routes, route_index(name));
+
+	if (!route)
+		return;
+
+	shca_ib_publish(&route->subscriptions, eqe);
+	if (route->verbs && eqe->type == MLX5_EVENT_TYPE_COMP)
+		complete_cq(route->verbs);
+	else if (route->verbs)
+		notify(dev, kind, route->verbs);
+}
+
+void shca_ib_event(void *listener, const struct mlx5_eqe *eqe)
+{
 	struct shca_ib_dev *dev = listener;
-	struct shca_ib_route *route;
 
 	/* The core frees an object as soon as its route is gone. */
 	xa_lock(&dev->routes);
-	route = xa_load(&dev->routes, route_index(name));
-	if (route) {
-		shca_ib_publish(&route->subscriptions, eqe);
-		if (route->verbs && eqe->type == MLX5_EVENT_TYPE_COMP)
-			complete_cq(route->verbs);
-		else if (route->verbs)
-			notify(dev, kind, route->verbs);
+	if (eqe->type == MLX5_EVENT_TYPE_PORT_CHANGE) {
+		shca_ib_publish(&dev->subscriptions, eqe);
+		shca_ib_port_event(dev, eqe);
+	} else {
+		dispatch(dev, eqe);
 	}
 	xa_unlock(&dev->routes);
 }

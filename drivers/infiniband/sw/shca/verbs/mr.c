@@ -6,32 +6,28 @@
 
 #include "verbs/verbs.h"
 
-struct shca_ib_mr {
-	struct ib_mr ibmr;
-	struct shca_ib_umem umem;
-};
+void shca_ib_set_rights(void *mkc, int access)
+{
+	MLX5_SET(mkc, mkc, lr, 1);
+	MLX5_SET(mkc, mkc, lw, !!(access & IB_ACCESS_LOCAL_WRITE));
+	MLX5_SET(mkc, mkc, rr, !!(access & IB_ACCESS_REMOTE_READ));
+	MLX5_SET(mkc, mkc, rw, !!(access & IB_ACCESS_REMOTE_WRITE));
+	MLX5_SET(mkc, mkc, a, !!(access & IB_ACCESS_REMOTE_ATOMIC));
+}
 
-static int create_mkey(struct shca_ib_pd *pd, struct shca_ib_mr *mr, u64 iova, u64 length,
+/* Finishes @mkc, and creates the key. */
+static int create_mkey(struct shca_ib_pd *pd, struct shca_ib_mr *mr, struct shca_mkc *mkc,
 		       int access)
 {
 	/* So that a stale key is unlikely to name the next region with its index */
 	u8 tag = get_random_u8();
-	struct shca_mkc mkc = {};
 	u32 index;
 	int err;
 
-	MLX5_SET(mkc, &mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT);
-	MLX5_SET(mkc, &mkc, pd, pd->pdn);
-	MLX5_SET(mkc, &mkc, mkey_7_0, tag);
-	MLX5_SET64(mkc, &mkc, start_addr, access & IB_ZERO_BASED ? 0 : iova);
-	MLX5_SET64(mkc, &mkc, len, length);
-	MLX5_SET(mkc, &mkc, lr, 1);
-	MLX5_SET(mkc, &mkc, lw, !!(access & IB_ACCESS_LOCAL_WRITE));
-	MLX5_SET(mkc, &mkc, rr, !!(access & IB_ACCESS_REMOTE_READ));
-	MLX5_SET(mkc, &mkc, rw, !!(access & IB_ACCESS_REMOTE_WRITE));
-	MLX5_SET(mkc, &mkc, a, !!(access & IB_ACCESS_REMOTE_ATOMIC));
-
-	err = shca_cmd_create_mkey(pd->by, &mkc, mr->umem.id, &index);
+	MLX5_SET(mkc, mkc, pd, pd->pdn);
+	MLX5_SET(mkc, mkc, mkey_7_0, tag);
+	shca_ib_set_rights(mkc, access);
+	err = shca_cmd_create_mkey(pd->by, mkc, mr->umem.id, &index);
 	if (err)
 		return err;
 
@@ -40,10 +36,80 @@ static int create_mkey(struct shca_ib_pd *pd, struct shca_ib_mr *mr, u64 iova, u
 	return 0;
 }
 
+static struct ib_mr *create_kernel_mr(struct ib_pd *ibpd, struct shca_mkc *mkc, int access,
+				      u32 max_pages)
+{
+	struct shca_ib_mr *mr = kzalloc(struct_size(mr, pages, max_pages), GFP_KERNEL);
+	int err;
+
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+
+	mr->max_pages = max_pages;
+	err = create_mkey(to_spd(ibpd), mr, mkc, access);
+	if (err) {
+		kfree(mr);
+		return ERR_PTR(err);
+	}
+	return &mr->ibmr;
+}
+
+static struct ib_mr *shca_ib_get_dma_mr(struct ib_pd *ibpd, int access)
+{
+	struct shca_mkc mkc = {};
+
+	MLX5_SET(mkc, &mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_PA);
+	MLX5_SET(mkc, &mkc, length64, 1);
+	return create_kernel_mr(ibpd, &mkc, access, 0);
+}
+
+static struct ib_mr *shca_ib_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
+{
+	struct shca_mkc mkc = {};
+
+	if (type != IB_MR_TYPE_MEM_REG)
+		return ERR_PTR(shca_ib_refuse(ibpd->device, -EOPNOTSUPP,
+					      "alloc_mr: type %d is not supported", type));
+	if (max_pages > SHCA_MAX_FAST_PAGES)
+		return ERR_PTR(shca_ib_refuse(ibpd->device, -EINVAL,
+					      "alloc_mr: %u pages are more than %u",
+					      max_pages, SHCA_MAX_FAST_PAGES));
+
+	MLX5_SET(mkc, &mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT);
+	MLX5_SET(mkc, &mkc, free, 1);
+	MLX5_SET(mkc, &mkc, umr_en, 1);
+	MLX5_SET(mkc, &mkc, translations_octword_size, DIV_ROUND_UP(max_pages, 2));
+	return create_kernel_mr(ibpd, &mkc, 0, max_pages);
+}
+
+static int add_page(struct ib_mr *ibmr, u64 address)
+{
+	struct shca_ib_mr *mr = to_smr(ibmr);
+
+	if (mr->nr_pages == mr->max_pages)
+		return -ENOMEM;
+
+	mr->pages[mr->nr_pages++] = address;
+	return 0;
+}
+
+static int shca_ib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count,
+			     unsigned int *offset)
+{
+	int mapped;
+
+	to_smr(ibmr)->nr_pages = 0;
+	mapped = ib_sg_to_pages(ibmr, sg, count, offset, add_page);
+	/* Consumers send the iova to their peers, and the core has made it a pointer. */
+	ibmr->iova &= ibmr->page_size - 1;
+	return mapped;
+}
+
 static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
 					 int access, struct ib_udata *udata)
 {
 	struct shca_ib_pd *pd = to_spd(ibpd);
+	struct shca_mkc mkc = {};
 	struct shca_ib_mr *mr;
 	int err;
 
@@ -54,8 +120,11 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 
+	MLX5_SET(mkc, &mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT);
+	MLX5_SET64(mkc, &mkc, start_addr, access & IB_ZERO_BASED ? 0 : iova);
+	MLX5_SET64(mkc, &mkc, len, length);
 	err = shca_ib_umem_get(shca_ib_context_of(udata), start, length, access, &mr->umem) ?:
-	      create_mkey(pd, mr, iova, length, access);
+	      create_mkey(pd, mr, &mkc, access);
 	if (err) {
 		shca_ib_umem_release(pd->by, &mr->umem);
 		kfree(mr);
@@ -66,7 +135,7 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 
 static int shca_ib_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
-	struct shca_ib_mr *mr = container_of(ibmr, struct shca_ib_mr, ibmr);
+	struct shca_ib_mr *mr = to_smr(ibmr);
 	struct shca_issuer by = to_spd(ibmr->pd)->by;
 	int err;
 
@@ -80,6 +149,9 @@ static int shca_ib_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 }
 
 const struct ib_device_ops shca_ib_mr_ops = {
+	.alloc_mr = shca_ib_alloc_mr,
 	.dereg_mr = shca_ib_dereg_mr,
+	.get_dma_mr = shca_ib_get_dma_mr,
+	.map_mr_sg = shca_ib_map_mr_sg,
 	.reg_user_mr = shca_ib_reg_user_mr,
 };

@@ -17,8 +17,7 @@ static int shca_ib_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	struct mlx5_ib_alloc_pd_resp resp = {};
 	int err;
 
-	pd->by = udata ? shca_ib_issuer(shca_ib_context_of(udata)) :
-			 shca_ib_kernel(to_sdev(ibpd->device));
+	pd->by = shca_ib_caller(ibpd->device, udata);
 	err = shca_cmd_alloc(pd->by, MLX5_CMD_OP_ALLOC_PD, &pd->pdn);
 	if (err)
 		return err;

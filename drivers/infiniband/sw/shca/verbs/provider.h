@@ -5,10 +5,6 @@
 #ifndef SHCA_PROVIDER_H
 #define SHCA_PROVIDER_H
 
-/* Stock programs choose their code paths by these, so they are a ConnectX-5's. */
-#define SHCA_PCI_VENDOR		0x15b3
-#define SHCA_PCI_DEVICE		0x1017
-
 struct device;
 struct shca_hca;
 struct shca_ib_dev;

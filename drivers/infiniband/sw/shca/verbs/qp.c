@@ -2,7 +2,7 @@
 /*
  * Creating and destroying queue pairs.
  */
-#include "verbs/verbs.h"
+#include "verbs/kernel.h"
 
 /* Scattering to the CQE is the device's choice, and it never does. */
 #define KNOWN_FLAGS	(MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_SCATTER_CQE | \
@@ -17,6 +17,10 @@ static int service_of(enum ib_qp_type type)
 		return MLX5_QP_ST_UC;
 	case IB_QPT_UD:
 		return MLX5_QP_ST_UD;
+	case IB_QPT_SMI:
+		return MLX5_QP_ST_QP0;
+	case IB_QPT_GSI:
+		return MLX5_QP_ST_QP1;
 	default:
 		return -EOPNOTSUPP;
 	}
@@ -73,7 +77,7 @@ static u32 build_context(const struct ib_qp *ibqp, const struct ib_qp_init_attr 
 	MLX5_SET(qpc, qpc, pm_state, MLX5_QP_PM_MIGRATED);
 	MLX5_SET(qpc, qpc, pd, to_spd(ibqp->pd)->pdn);
 	MLX5_SET(qpc, qpc, uar_page, req->bfreg_index);
-	MLX5_SET(qpc, qpc, user_index, req->uidx);
+	MLX5_SET(qpc, qpc, primary_address_path.vhca_port_num, ibqp->port);
 	MLX5_SET(qpc, qpc, block_lb_mc,
 		 !!(attr->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK));
 	if (attr->send_cq)
@@ -99,6 +103,13 @@ static u32 build_context(const struct ib_qp *ibqp, const struct ib_qp_init_attr 
 	return size;
 }
 
+static void release_queues(struct shca_ib_qp *qp)
+{
+	if (qp->queue.buffer)
+		shca_ib_kernel_qp_exit(qp);
+	shca_ib_queue_release(to_spd(qp->ibqp.pd)->by, &qp->queue);
+}
+
 static int shca_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct shca_issuer by = to_spd(ibqp->pd)->by;
@@ -109,7 +120,48 @@ static int shca_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	if (err)
 		return err;
 
-	shca_ib_queue_release(by, &qp->queue);
+	release_queues(qp);
+	return 0;
+}
+
+static int get_user_queues(struct shca_ib_qp *qp, struct ib_qp_init_attr *attr,
+			   struct ib_udata *udata, struct shca_qpc *qpc, struct shca_queue_mem *mem)
+{
+	struct ib_device *ibdev = qp->ibqp.device;
+	struct mlx5_ib_create_qp req;
+	int err;
+
+	err = shca_ib_request(ibdev, "create_qp", udata, &req, sizeof(req)) ?:
+	      check_request(ibdev, &req);
+	if (err)
+		return err;
+
+	if (!attr->srq && req.rq_wqe_count) {
+		qp->cap.max_recv_wr = req.rq_wqe_count;
+		qp->cap.max_recv_sge = BIT(req.rq_wqe_shift - SHCA_LOG_MIN_STRIDE);
+	}
+	MLX5_SET(qpc, qpc, user_index, req.uidx);
+	return shca_ib_queue_get(shca_ib_context_of(udata), req.buf_addr,
+				 build_context(&qp->ibqp, attr, &req, qpc), 0, req.db_addr,
+				 &qp->queue, mem);
+}
+
+/* A kernel consumer gets what the library would have asked for. */
+static int get_kernel_queues(struct shca_ib_qp *qp, struct ib_qp_init_attr *attr,
+			     struct shca_qpc *qpc, struct shca_queue_mem *mem)
+{
+	struct mlx5_ib_create_qp req = { .bfreg_index = to_sdev(qp->ibqp.device)->kernel_uar };
+	int err;
+
+	err = shca_ib_kernel_qp_init(qp, mem);
+	if (err)
+		return err;
+
+	req.sq_wqe_count = qp->sq.size;
+	req.rq_wqe_count = qp->rq.size;
+	req.rq_wqe_shift = qp->rq.log_stride;
+	MLX5_SET(qpc, qpc, user_index, qp->index);
+	build_context(&qp->ibqp, attr, &req, qpc);
 	return 0;
 }
 
@@ -118,47 +170,55 @@ static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 {
 	struct mlx5_ib_create_qp_resp resp = {};
 	struct shca_ib_qp *qp = to_sqp(ibqp);
-	struct mlx5_ib_create_qp req;
 	struct shca_queue_mem mem;
 	struct shca_qpc qpc = {};
-	struct shca_issuer by;
 	int err;
-
-	err = check_attr(ibqp->device, attr) ?:
-	      shca_ib_request(ibqp->device, "create_qp", udata, &req, sizeof(req)) ?:
-	      check_request(ibqp->device, &req) ?:
-	      shca_ib_queue_get(shca_ib_context_of(udata), req.buf_addr,
-				build_context(ibqp, attr, &req, &qpc), 0, req.db_addr,
-				&qp->queue, &mem);
-	if (err)
-		return err;
-
-	by = to_spd(ibqp->pd)->by;
-	err = shca_cmd_create_qp(by, &qpc, &mem, &ibqp->qp_num);
-	if (err) {
-		shca_ib_queue_release(by, &qp->queue);
-		return err;
-	}
 
 	mutex_init(&qp->lock);
 	qp->sq_sig_type = attr->sq_sig_type;
 	qp->cap = attr->cap;
-	if (!attr->srq && req.rq_wqe_count) {
-		qp->cap.max_recv_wr = req.rq_wqe_count;
-		qp->cap.max_recv_sge = BIT(req.rq_wqe_shift - SHCA_LOG_MIN_STRIDE);
+
+	err = check_attr(ibqp->device, attr) ?:
+	      (udata ? get_user_queues(qp, attr, udata, &qpc, &mem) :
+		       get_kernel_queues(qp, attr, &qpc, &mem));
+	if (err)
+		return err;
+
+	err = shca_cmd_create_qp(to_spd(ibqp->pd)->by, &qpc, &mem, &qp->qpn);
+	if (err) {
+		release_queues(qp);
+		return err;
 	}
 
-	err = shca_ib_route(ibqp->device, &qp->route, SHCA_OBJ_QP, ibqp->qp_num, ibqp,
-			    ibqp->uobject) ?:
+	if (attr->qp_type == IB_QPT_SMI || attr->qp_type == IB_QPT_GSI)
+		ibqp->qp_num = attr->qp_type == IB_QPT_GSI;
+	else
+		ibqp->qp_num = qp->qpn;
+
+	err = shca_ib_route(ibqp->device, &qp->route, SHCA_OBJ_QP, qp->qpn, ibqp, ibqp->uobject) ?:
 	      shca_ib_respond(udata, &resp, sizeof(resp));
 	if (err)
 		shca_ib_destroy_qp(ibqp, udata);
 	return err;
 }
 
+/* The switch steers by the group's LID; an adapter knows a group by its GID alone. */
+static int shca_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return shca_cmd_mcg(to_spd(ibqp->pd)->by, MLX5_CMD_OP_ATTACH_TO_MCG, to_sqp(ibqp)->qpn, gid);
+}
+
+static int shca_ib_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return shca_cmd_mcg(to_spd(ibqp->pd)->by, MLX5_CMD_OP_DETACH_FROM_MCG, to_sqp(ibqp)->qpn,
+			    gid);
+}
+
 const struct ib_device_ops shca_ib_qp_ops = {
+	.attach_mcast = shca_ib_attach_mcast,
 	.create_qp = shca_ib_create_qp,
 	.destroy_qp = shca_ib_destroy_qp,
+	.detach_mcast = shca_ib_detach_mcast,
 	.modify_qp = shca_ib_modify_qp,
 	.query_qp = shca_ib_query_qp,
 

@@ -2,7 +2,7 @@
 /*
  * Between the attributes of verbs and the context of a queue pair.
  */
-#include "verbs/verbs.h"
+#include "verbs/kernel.h"
 
 #define UNSUPPORTED_ATTRS	(IB_QP_ALT_PATH | ~IB_QP_ATTR_STANDARD_BITS)
 #define RIGHTS			(MLX5_QP_OPTPAR_RRE | MLX5_QP_OPTPAR_RWE | MLX5_QP_OPTPAR_RAE)
@@ -147,7 +147,6 @@ static void set_context(struct shca_qpc *qpc, const struct shca_ib_dev *dev,
 
 	set_path(ads, &attr->ah_attr);
 	MLX5_SET(ads, ads, pkey_index, attr->pkey_index);
-	MLX5_SET(ads, ads, vhca_port_num, attr->port_num);
 	MLX5_SET(ads, ads, ack_timeout, attr->timeout);
 	MLX5_SET(qpc, qpc, q_key, attr->qkey);
 	MLX5_SET(qpc, qpc, rre, !!(access & IB_ACCESS_REMOTE_READ));
@@ -204,7 +203,7 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	guard(mutex)(&qp->lock);
 
 	/* Only the device knows whether an error has moved the QP. */
-	err = shca_cmd_query_qp(by, ibqp->qp_num, &qpc);
+	err = shca_cmd_query_qp(by, qp->qpn, &qpc);
 	if (err)
 		return err;
 
@@ -220,11 +219,17 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	memset(&qpc, 0, sizeof(qpc));
 	set_context(&qpc, to_sdev(ibqp->device), attr, &asked);
-	err = shca_cmd_modify_qp(by, opcode_of(from, to), ibqp->qp_num, optional_fields(mask),
-				 &qpc);
-	if (!err)
-		qp->asked = asked;
-	return err;
+	/* QP0 and QP1 are given their port when they are created. */
+	MLX5_SET(qpc, &qpc, primary_address_path.vhca_port_num,
+		 mask & IB_QP_PORT ? attr->port_num : ibqp->port);
+	err = shca_cmd_modify_qp(by, opcode_of(from, to), qp->qpn, optional_fields(mask), &qpc);
+	if (err)
+		return err;
+
+	qp->asked = asked;
+	if (to == IB_QPS_RESET && qp->queue.buffer)
+		shca_ib_kernel_qp_reset(qp);
+	return 0;
 }
 
 int shca_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
@@ -237,7 +242,7 @@ int shca_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	guard(mutex)(&qp->lock);
 
-	err = shca_cmd_query_qp(to_spd(ibqp->pd)->by, ibqp->qp_num, &qpc);
+	err = shca_cmd_query_qp(to_spd(ibqp->pd)->by, qp->qpn, &qpc);
 	if (err)
 		return err;
 

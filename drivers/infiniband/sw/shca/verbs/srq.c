@@ -2,7 +2,7 @@
 /*
  * Shared receive queues.
  */
-#include "verbs/verbs.h"
+#include "verbs/kernel.h"
 
 /* The link to the next entry takes the room of one segment. */
 #define SEGMENT_SIZE	sizeof(struct mlx5_wqe_data_seg)
@@ -47,13 +47,13 @@ static int shca_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *ini
 	struct shca_ib_pd *pd = to_spd(ibsrq->pd);
 	struct shca_ib_srq *srq = to_ssrq(ibsrq);
 	struct ib_srq_attr *attr = &init_attr->attr;
-	struct mlx5_ib_create_srq req;
+	struct mlx5_ib_create_srq req = {};
 	struct shca_srqc srqc = {};
 	struct shca_queue_mem mem;
 	u32 entries, stride;
 	int err;
 
-	err = shca_ib_request(ibsrq->device, "create_srq", udata, &req, sizeof(req)) ?:
+	err = (udata ? shca_ib_request(ibsrq->device, "create_srq", udata, &req, sizeof(req)) : 0) ?:
 	      check_request(ibsrq->device, init_attr, &req);
 	if (err)
 		return err;
@@ -64,8 +64,11 @@ static int shca_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *ini
 	srq->max_wr = entries - 1;
 	attr->max_wr = srq->max_wr;
 
-	err = shca_ib_queue_get(shca_ib_context_of(udata), req.buf_addr, entries * stride, 0,
-				req.db_addr, &srq->queue, &mem);
+	if (udata)
+		err = shca_ib_queue_get(shca_ib_context_of(udata), req.buf_addr, entries * stride, 0,
+					req.db_addr, &srq->queue, &mem);
+	else
+		err = shca_ib_kernel_srq_init(srq, entries, stride, &mem);
 	if (err)
 		return err;
 

@@ -27,13 +27,8 @@ int shca_ib_refuse(struct ib_device *ibdev, int err, const char *fmt, ...)
 int shca_ib_request(struct ib_device *ibdev, const char *verb, struct ib_udata *udata,
 		    void *request, size_t size)
 {
-	int err;
+	int err = copy_struct_from_user(request, size, udata->inbuf, udata->inlen);
 
-	if (!udata)
-		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "%s: kernel consumers are not supported",
-				      verb);
-
-	err = copy_struct_from_user(request, size, udata->inbuf, udata->inlen);
 	if (err == -E2BIG)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
 				      "%s: the request uses more than the %zu bytes that are known",

@@ -3,6 +3,7 @@
  * Pinning user memory, and telling the device about it.
  */
 #include <linux/sched/signal.h>
+#include <linux/vmalloc.h>
 
 #include "compat.h"
 #include "verbs/verbs.h"
@@ -217,6 +218,11 @@ int shca_ib_queue_get(struct shca_ib_ucontext *context, u64 ring, u64 length, in
 
 void shca_ib_queue_release(struct shca_issuer by, struct shca_ib_queue *queue)
 {
+	if (queue->buffer) {
+		shca_cmd_destroy(by, MLX5_CMD_OP_DESTROY_UMEM, queue->ring.id);
+		vfree(queue->buffer);
+		return;
+	}
 	shca_ib_umem_release(by, &queue->ring);
 	put_record_page(by, queue->record_page);
 }

@@ -26,6 +26,8 @@
  * @routes: each struct shca_ib_route, by type and number; its lock guards
  *	their subscriptions too
  * @subscriptions: those to events that are about no object
+ * @kernel_uar: the UAR that the queues of kernel consumers name
+ * @kernel_qps: their QPs, by the index that their completions carry
  */
 struct shca_ib_dev {
 	struct ib_device ibdev;
@@ -35,6 +37,8 @@ struct shca_ib_dev {
 	spinlock_t clock_lock; /* a leaf */
 	struct xarray routes;
 	struct list_head subscriptions;
+	u32 kernel_uar;
+	struct xarray kernel_qps;
 };
 
 #define SHCA_CAP(dev, field) MLX5_GET(cmd_hca_cap, &(dev)->caps, field)
@@ -68,11 +72,35 @@ struct shca_ib_umem {
 /**
  * struct shca_ib_queue - the memory of a CQ, an SRQ or a QP
  * @ring: its ring
- * @record_page: the page of its doorbell record, which it shares with others
+ * @record_page: of a user's queue, the page of its record, which it shares with others
+ * @buffer: of the kernel's, the ring; else NULL
+ * @record: of the kernel's, the doorbell record
  */
 struct shca_ib_queue {
 	struct shca_ib_umem ring;
 	struct shca_ib_record_page *record_page;
+	void *buffer;
+	__be32 *record;
+};
+
+/**
+ * struct shca_ib_wq - a ring to which the kernel posts
+ * @lock: guards @head, and in an SRQ @tail; taken in any context
+ * @ring: the entries
+ * @posted: for each, what its completion must return
+ * @size: how many there are
+ * @head: counts what was posted; in an SRQ, the entry to post next
+ * @tail: counts what has completed; in an SRQ, the end of the list
+ * @log_stride: log2 of the size of an entry
+ */
+struct shca_ib_wq {
+	spinlock_t lock; /* inside a CQ's */
+	void *ring;
+	struct shca_ib_posted *posted;
+	u32 size;
+	u16 head;
+	u16 tail;
+	u8 log_stride;
 };
 
 /**
@@ -103,20 +131,51 @@ struct shca_ib_ah {
 	struct rdma_ah_attr attr;
 };
 
+/**
+ * struct shca_ib_cq - a completion queue
+ * @ibcq: the core's
+ * @by: its owner
+ * @route: for its events
+ * @queue: its memory
+ * @cqn: its number
+ * @lock: of the kernel's, guards @consumed; taken in any context
+ * @consumed: of the kernel's, counts the entries that were polled
+ * @interrupt: of the kernel's, calls its handler in a softirq, as consumers expect
+ */
 struct shca_ib_cq {
 	struct ib_cq ibcq;
 	struct shca_issuer by;
 	struct shca_ib_route route;
 	struct shca_ib_queue queue;
 	u32 cqn;
+	spinlock_t lock; /* the device never takes it */
+	u32 consumed;
+	struct work_struct interrupt;
 };
 
 struct shca_ib_srq {
 	struct ib_srq ibsrq;
 	struct shca_ib_route route;
 	struct shca_ib_queue queue;
+	struct shca_ib_wq wq;
 	u32 srqn;
 	u32 max_wr;
+};
+
+/**
+ * struct shca_ib_mr - a memory region
+ * @ibmr: the core's
+ * @umem: of a user's, its memory
+ * @max_pages: of a fast one, the room in @pages
+ * @nr_pages: how much of that is mapped
+ * @pages: their DMA addresses
+ */
+struct shca_ib_mr {
+	struct ib_mr ibmr;
+	struct shca_ib_umem umem;
+	u32 max_pages;
+	u32 nr_pages;
+	u64 pages[] __counted_by(max_pages);
 };
 
 /**
@@ -142,6 +201,10 @@ struct shca_ib_qp_asked {
  * @sq_sig_type: likewise
  * @lock: makes a modify, which is two commands, one step; guards @asked
  * @asked: for queries
+ * @qpn: its number in the device, which for QP0 and QP1 is not the core's
+ * @index: of the kernel's, its place in the adapter's table of those
+ * @sq: of the kernel's, its send ring
+ * @rq: and its receive ring
  */
 struct shca_ib_qp {
 	struct ib_qp ibqp;
@@ -151,11 +214,17 @@ struct shca_ib_qp {
 	enum ib_sig_type sq_sig_type;
 	struct mutex lock; /* outside the device's locks */
 	struct shca_ib_qp_asked asked;
+	u32 qpn;
+	u32 index;
+	struct shca_ib_wq sq;
+	struct shca_ib_wq rq;
 };
 
 #define to_sdev(p)	container_of(p, struct shca_ib_dev, ibdev)
 #define to_scontext(p)	container_of(p, struct shca_ib_ucontext, ibucontext)
 #define to_spd(p)	container_of(p, struct shca_ib_pd, ibpd)
+#define to_sah(p)	container_of(p, struct shca_ib_ah, ibah)
+#define to_smr(p)	container_of(p, struct shca_ib_mr, ibmr)
 #define to_scq(p)	container_of(p, struct shca_ib_cq, ibcq)
 #define to_ssrq(p)	container_of(p, struct shca_ib_srq, ibsrq)
 #define to_sqp(p)	container_of(p, struct shca_ib_qp, ibqp)
@@ -175,10 +244,16 @@ static inline struct shca_ib_ucontext *shca_ib_context_of(struct ib_udata *udata
 	return rdma_udata_to_drv_context(udata, struct shca_ib_ucontext, ibucontext);
 }
 
+static inline struct shca_issuer shca_ib_caller(struct ib_device *ibdev, struct ib_udata *udata)
+{
+	return udata ? shca_ib_issuer(shca_ib_context_of(udata)) : shca_ib_kernel(to_sdev(ibdev));
+}
+
 /* The verbs, by subject */
 extern const struct ib_device_ops shca_ib_ah_ops, shca_ib_context_ops, shca_ib_counter_ops,
 				  shca_ib_cq_ops, shca_ib_mr_ops, shca_ib_pd_ops, shca_ib_qp_ops,
-				  shca_ib_srq_ops;
+				  shca_ib_srq_ops, shca_ib_port_ops, shca_ib_post_ops,
+				  shca_ib_poll_ops;
 extern const struct uapi_definition shca_ib_uar_defs[], shca_ib_devx_defs[],
 				    shca_ib_devx_event_defs[], shca_ib_devx_umem_defs[];
 
@@ -220,6 +295,13 @@ struct shca_ib_route *shca_ib_devx_route(struct ib_uobject *uobject);
 /* devx_event.c */
 void shca_ib_publish(struct list_head *subscriptions, const struct mlx5_eqe *eqe);
 void shca_ib_unsubscribe_all(struct list_head *subscriptions);
+
+/* mr.c */
+void shca_ib_set_rights(void *mkc, int access);
+
+/* port.c */
+int shca_ib_set_description(struct shca_ib_dev *dev, const char *text);
+void shca_ib_port_event(struct shca_ib_dev *dev, const struct mlx5_eqe *eqe);
 
 /* qp_modify.c */
 int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,

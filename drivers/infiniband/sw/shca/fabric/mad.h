@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Management datagrams, and the agents that answer them.
+ */
+#ifndef SHCA_MAD_H
+#define SHCA_MAD_H
+
+#include <rdma/ib_pma.h>
+
+#include "fabric/port.h"
+
+/* The statuses with which an agent refuses a request */
+#define SHCA_MAD_BAD_VERSION	IB_MGMT_MAD_STATUS_BAD_VERSION
+#define SHCA_MAD_BAD_METHOD	IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD
+#define SHCA_MAD_BAD_ATTRIBUTE	IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB
+#define SHCA_MAD_BAD_VALUE	IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE
+
+/**
+ * struct shca_mad - a private copy of a MAD, and what it takes to send it
+ * @hdr: its common header
+ * @smp: all of it, if it is for subnet management
+ * @pma: all of it, if it is for performance management
+ * @span: describes those bytes
+ * @burst: the packet that carries them
+ */
+struct shca_mad {
+	union {
+		struct ib_mad_hdr hdr;
+		struct ib_smp smp;
+		struct ib_pma_mad pma;
+	} __aligned(8);
+	struct shca_span span;
+	struct shca_burst burst;
+};
+
+/**
+ * struct shca_request - a Get or a Set, as an agent sees it
+ * @port: the port by which it came
+ * @data: the attribute, which becomes the one in the response
+ * @modifier: the attribute's modifier
+ * @is_set: which of the two methods it has
+ * @is_local: it comes from the node's own driver
+ * @has_mkey: it has the port's M_Key, or needs none
+ */
+struct shca_request {
+	struct shca_port *port;
+	void *data;
+	u32 modifier;
+	bool is_set;
+	bool is_local;
+	bool has_mkey;
+};
+
+/* Each runs under shca_fabric_lock, and returns the status of the response. */
+typedef u16 shca_attribute_fn(const struct shca_request *request);
+
+static inline bool shca_is_smp_class(u8 class)
+{
+	return class == IB_MGMT_CLASS_SUBN_LID_ROUTED || class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;
+}
+
+/* mad.c */
+enum shca_syndrome shca_mad_admit(struct shca_port *port, const struct shca_burst *burst,
+				  struct shca_why *why);
+void shca_mad_read(struct shca_mad *mad, const struct shca_burst *burst);
+void shca_mad_address(struct shca_mad *mad, const struct shca_port *from,
+		      const struct shca_path *path, u32 dest_qpn);
+bool shca_mad_answer(struct shca_port *port, struct shca_mad *mad, bool is_local,
+		     struct shca_log *log);
+
+/* sma.c */
+bool shca_sma_admits(struct shca_request *request, __be64 mkey);
+u16 shca_sma(const struct shca_request *request, __be16 attribute);
+
+/* port_info.c */
+void shca_port_info_init(struct ib_port_info *info);
+shca_attribute_fn shca_sma_port_info;
+
+/* pma.c */
+u16 shca_pma(const struct shca_request *request, __be16 attribute);
+
+#endif /* SHCA_MAD_H */

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Commands about a port.
+ */
+#include "fabric/mad.h"
+#include "hca/command.h"
+
+/* The port that @field of the command names, or NULL with the command refused */
+struct shca_port *shca_find_port(struct shca_command *cmd, u32 num, const char *field)
+{
+	const struct shca_node *node = &cmd->hca->node;
+
+	if (num && num <= node->nr_ports)
+		return shca_node_port(node, num);
+
+	shca_refuse(cmd, FIELD, "%s %u is outside 1 to %u", field, num, node->nr_ports);
+	return NULL;
+}
+
+/* The commands about a vport begin alike. Port 0 means the first. */
+static struct shca_port *find_vport(struct shca_command *cmd)
+{
+	static const struct shca_rule rules[] = {
+		SHCA_ABSENT(query_hca_vport_context_in, other_vport),
+		{}
+	};
+
+	if (shca_check(cmd, cmd->in, rules))
+		return NULL;
+	return shca_find_port(cmd, MLX5_GET(query_hca_vport_context_in, cmd->in, port_num) ?: 1,
+			      "port_num");
+}
+
+enum shca_syndrome shca_query_vport_context(struct shca_command *cmd)
+{
+	void *ctx = MLX5_ADDR_OF(query_hca_vport_context_out, cmd->out, hca_vport_context);
+	const struct shca_port *port = find_vport(cmd);
+
+	if (!port)
+		return cmd->why.syndrome;
+
+	MLX5_SET(hca_vport_context, ctx, has_smi, 1);
+	MLX5_SET64(hca_vport_context, ctx, system_image_guid, port->node->guid);
+	MLX5_SET64(hca_vport_context, ctx, node_guid, port->node->guid);
+	MLX5_SET64(hca_vport_context, ctx, port_guid, be64_to_cpu(port->guids[0]));
+	MLX5_SET(hca_vport_context, ctx, pkey_violation_counter,
+		 atomic_read(&port->errors[SHCA_PKEY_VIOLATIONS]));
+	MLX5_SET(hca_vport_context, ctx, qkey_violation_counter,
+		 atomic_read(&port->errors[SHCA_QKEY_VIOLATIONS]));
+
+	spin_lock(&shca_fabric_lock);
+	MLX5_SET(hca_vport_context, ctx, port_physical_state, port->phys_state);
+	MLX5_SET(hca_vport_context, ctx, port_state, port->state);
+	MLX5_SET(hca_vport_context, ctx, vport_state, port->state);
+	MLX5_SET(hca_vport_context, ctx, cap_mask1, port->cap_mask);
+	MLX5_SET(hca_vport_context, ctx, lid, port->lid);
+	MLX5_SET(hca_vport_context, ctx, lmc, port->lmc);
+	MLX5_SET(hca_vport_context, ctx, sm_lid, port->sm_lid);
+	MLX5_SET(hca_vport_context, ctx, sm_sl, port->sm_sl);
+	MLX5_SET(hca_vport_context, ctx, subnet_timeout, port->info.clientrereg_resv_subnetto);
+	spin_unlock(&shca_fabric_lock);
+	return 0;
+}
+
+enum shca_syndrome shca_modify_vport_context(struct shca_command *cmd)
+{
+	const void *ctx = MLX5_ADDR_OF(modify_hca_vport_context_in, cmd->in, hca_vport_context);
+	struct shca_port *port = find_vport(cmd);
+
+	if (!port)
+		return cmd->why.syndrome;
+
+	shca_port_set_caps(port, MLX5_GET(hca_vport_context, ctx, cap_mask1_field_select),
+			   MLX5_GET(hca_vport_context, ctx, cap_mask1));
+	return 0;
+}
+
+/* The entry of a port's table follows the fixed part of the reply. */
+static const struct shca_port *find_table(struct shca_command *cmd,
+					  const struct shca_rule *index_rules, size_t size)
+{
+	if (cmd->out_len < cmd->op->out_len + size) {
+		shca_refuse(cmd, OUT_LENGTH, "the output has %zu bytes and needs %zu",
+			    cmd->out_len, cmd->op->out_len + size);
+		return NULL;
+	}
+	return shca_check(cmd, cmd->in, index_rules) ? NULL : find_vport(cmd);
+}
+
+enum shca_syndrome shca_query_vport_gid(struct shca_command *cmd)
+{
+	static const struct shca_rule rules[] = {
+		SHCA_RANGE(query_hca_vport_gid_in, gid_index, 0, SHCA_NUM_GIDS - 1),
+		{}
+	};
+	struct shca_gid *gid = MLX5_ADDR_OF(query_hca_vport_gid_out, cmd->out, gid);
+	const struct shca_port *port = find_table(cmd, rules, sizeof(*gid));
+
+	if (!port)
+		return cmd->why.syndrome;
+
+	MLX5_SET(query_hca_vport_gid_out, cmd->out, gids_num, 1);
+	gid->guid = READ_ONCE(port->guids[MLX5_GET(query_hca_vport_gid_in, cmd->in, gid_index)]);
+	if (gid->guid)
+		gid->prefix = READ_ONCE(port->gid_prefix);
+	return 0;
+}
+
+enum shca_syndrome shca_query_vport_pkey(struct shca_command *cmd)
+{
+	static const struct shca_rule rules[] = {
+		SHCA_RANGE(query_hca_vport_pkey_in, pkey_index, 0, SHCA_NUM_PKEYS - 1),
+		{}
+	};
+	const struct shca_port *port = find_table(cmd, rules, MLX5_ST_SZ_BYTES(pkey));
+	u32 index = MLX5_GET(query_hca_vport_pkey_in, cmd->in, pkey_index);
+
+	if (!port)
+		return cmd->why.syndrome;
+
+	MLX5_SET(query_hca_vport_pkey_out, cmd->out, pkey[0].pkey, READ_ONCE(port->pkeys[index]));
+	return 0;
+}
+
+enum shca_syndrome shca_mad_ifc(struct shca_command *cmd)
+{
+	struct shca_port *port = shca_find_port(cmd, MLX5_GET(mad_ifc_in, cmd->in, port), "port");
+	bool is_local = MLX5_GET(mad_ifc_in, cmd->in, op_mod) & SHCA_MAD_IFC_LOCAL;
+	struct shca_mad mad;
+
+	if (!port)
+		return cmd->why.syndrome;
+
+	memcpy(&mad.smp, MLX5_ADDR_OF(mad_ifc_in, cmd->in, mad), sizeof(mad.smp));
+	if (shca_mad_answer(port, &mad, is_local, &cmd->hca->log))
+		memcpy(MLX5_ADDR_OF(mad_ifc_out, cmd->out, response_mad_packet), &mad.smp,
+		       sizeof(mad.smp));
+	return 0;
+}

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Polling and arming the CQs of kernel consumers, in any context.
+ */
+#include "verbs/kernel.h"
+
+/* Entry @index of the CQ if the device has written it, or NULL */
+static struct mlx5_cqe64 *written(const struct shca_ib_cq *cq, u32 index)
+{
+	struct mlx5_cqe64 *cqe = (struct mlx5_cqe64 *)cq->queue.buffer + (index & cq->ibcq.cqe);
+	bool is_odd_lap = index & (cq->ibcq.cqe + 1);
+	/* Pairs with the device's handing over of the entry. */
+	u8 op_own = smp_load_acquire(&cqe->op_own);
+
+	if (op_own >> 4 == MLX5_CQE_INVALID || (op_own & MLX5_CQE_OWNER_MASK) != is_odd_lap)
+		return NULL;
+	return cqe;
+}
+
+static bool is_send(struct mlx5_cqe64 *cqe)
+{
+	return get_cqe_opcode(cqe) == MLX5_CQE_REQ || get_cqe_opcode(cqe) == MLX5_CQE_REQ_ERR;
+}
+
+static enum ib_wc_status status_of(u8 syndrome)
+{
+	static const u8 statuses[MLX5_CQE_SYNDROME_REMOTE_ABORTED_ERR + 1] = {
+		[MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR]		= IB_WC_LOC_LEN_ERR,
+		[MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR]		= IB_WC_LOC_QP_OP_ERR,
+		[MLX5_CQE_SYNDROME_LOCAL_PROT_ERR]		= IB_WC_LOC_PROT_ERR,
+		[MLX5_CQE_SYNDROME_WR_FLUSH_ERR]		= IB_WC_WR_FLUSH_ERR,
+		[MLX5_CQE_SYNDROME_MW_BIND_ERR]			= IB_WC_MW_BIND_ERR,
+		[MLX5_CQE_SYNDROME_BAD_RESP_ERR]		= IB_WC_BAD_RESP_ERR,
+		[MLX5_CQE_SYNDROME_LOCAL_ACCESS_ERR]		= IB_WC_LOC_ACCESS_ERR,
+		[MLX5_CQE_SYNDROME_REMOTE_INVAL_REQ_ERR]	= IB_WC_REM_INV_REQ_ERR,
+		[MLX5_CQE_SYNDROME_REMOTE_ACCESS_ERR]		= IB_WC_REM_ACCESS_ERR,
+		[MLX5_CQE_SYNDROME_REMOTE_OP_ERR]		= IB_WC_REM_OP_ERR,
+		[MLX5_CQE_SYNDROME_TRANSPORT_RETRY_EXC_ERR]	= IB_WC_RETRY_EXC_ERR,
+		[MLX5_CQE_SYNDROME_RNR_RETRY_EXC_ERR]		= IB_WC_RNR_RETRY_EXC_ERR,
+	};
+
+	return statuses[syndrome] ?: IB_WC_GENERAL_ERR;
+}
+
+/* A completion also retires the unsignalled requests before it. */
+static void retire_send(struct shca_ib_qp *qp, u16 counter, struct ib_wc *wc)
+{
+	const struct shca_ib_posted *posted = shca_ib_wq_posted(&qp->sq, counter);
+
+	wc->wr_id = posted->wr_id;
+	wc->opcode = posted->opcode;
+	/* Pairs with the post that reuses the entries. */
+	smp_store_release(&qp->sq.tail, posted->end);
+}
+
+/* Returns the receive's wr_id. An entry of an SRQ goes to the end of its list. */
+static u64 retire_recv(struct shca_ib_qp *qp, u16 counter)
+{
+	struct shca_ib_wq *wq = qp->ibqp.srq ? &to_ssrq(qp->ibqp.srq)->wq : &qp->rq;
+	u64 wr_id = shca_ib_wq_posted(wq, counter)->wr_id;
+	struct mlx5_wqe_srq_next_seg *link;
+
+	if (!qp->ibqp.srq) {
+		/* Pairs with the post that reuses the entry. */
+		smp_store_release(&wq->tail, counter + 1);
+		return wr_id;
+	}
+
+	spin_lock(&wq->lock);
+	link = shca_ib_wq_entry(wq, wq->tail);
+	link->next_wqe_index = cpu_to_be16(counter);
+	wq->tail = counter;
+	spin_unlock(&wq->lock);
+	return wr_id;
+}
+
+static void describe_message(struct mlx5_cqe64 *cqe, struct ib_wc *wc)
+{
+	u32 source = be32_to_cpu(cqe->flags_rqpn);
+
+	wc->slid = be16_to_cpu(cqe->slid);
+	wc->sl = FIELD_GET(SHCA_CQE_SL, source);
+	wc->src_qp = source & SHCA_24_BITS;
+	wc->dlid_path_bits = cqe->ml_path;
+	wc->wc_flags = source & SHCA_CQE_GRH ? IB_WC_GRH : 0;
+
+	switch (get_cqe_opcode(cqe)) {
+	case MLX5_CQE_RESP_WR_IMM:
+		wc->opcode = IB_WC_RECV_RDMA_WITH_IMM;
+		fallthrough;
+	case MLX5_CQE_RESP_SEND_IMM:
+		wc->wc_flags |= IB_WC_WITH_IMM;
+		wc->ex.imm_data = cqe->immediate;
+		break;
+	case MLX5_CQE_RESP_SEND_INV:
+		wc->wc_flags |= IB_WC_WITH_INVALIDATE;
+		wc->ex.invalidate_rkey = be32_to_cpu(cqe->inval_rkey);
+		break;
+	default:
+		wc->pkey_index = be32_to_cpu(cqe->pkey);
+		break;
+	}
+}
+
+static void read_entry(struct shca_ib_qp *qp, struct mlx5_cqe64 *cqe, struct ib_wc *wc)
+{
+	const struct mlx5_err_cqe *error = (const struct mlx5_err_cqe *)cqe;
+	u16 counter = be16_to_cpu(cqe->wqe_counter);
+
+	*wc = (struct ib_wc) {
+		.qp = &qp->ibqp,
+		.opcode = IB_WC_RECV,
+		.byte_len = be32_to_cpu(cqe->byte_cnt),
+		.port_num = qp->ibqp.port,
+	};
+
+	if (is_send(cqe))
+		retire_send(qp, counter, wc);
+	else
+		wc->wr_id = retire_recv(qp, counter);
+
+	if (get_cqe_opcode(cqe) >= MLX5_CQE_REQ_ERR) {
+		wc->status = status_of(error->syndrome);
+		wc->vendor_err = error->vendor_err_synd;
+	} else if (!is_send(cqe)) {
+		describe_message(cqe, wc);
+	}
+}
+
+static int shca_ib_poll_cq(struct ib_cq *ibcq, int room, struct ib_wc *wcs)
+{
+	struct shca_ib_cq *cq = to_scq(ibcq);
+	struct mlx5_cqe64 *cqe;
+	unsigned long flags;
+	int count = 0;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	while (count < room && (cqe = written(cq, cq->consumed))) {
+		/* A QP stays in the table until its entries have been purged. */
+		struct shca_ib_qp *qp = xa_load(&to_sdev(ibcq->device)->kernel_qps,
+						be32_to_cpu(cqe->srqn));
+
+		if (qp)
+			read_entry(qp, cqe, &wcs[count++]);
+		cq->consumed++;
+	}
+	/* Pairs with the device's check for room. */
+	smp_store_release(&cq->queue.record[SHCA_CQ_CONSUMER],
+			  cpu_to_be32(cq->consumed & SHCA_24_BITS));
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return count;
+}
+
+/* Voids the unpolled completions of a QP, and gives an SRQ its entries back. */
+void shca_ib_cq_purge(struct ib_cq *ibcq, struct shca_ib_qp *qp)
+{
+	struct shca_ib_cq *cq = to_scq(ibcq);
+	struct mlx5_cqe64 *cqe;
+	u32 index;
+
+	spin_lock_irq(&cq->lock);
+	for (index = cq->consumed; (cqe = written(cq, index)); index++) {
+		if (be32_to_cpu(cqe->srqn) != qp->index)
+			continue;
+		if (!is_send(cqe))
+			retire_recv(qp, be16_to_cpu(cqe->wqe_counter));
+		cqe->srqn = 0;
+	}
+	spin_unlock_irq(&cq->lock);
+}
+
+static int shca_ib_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
+{
+	bool solicited = (notify & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
+	struct shca_ib_cq *cq = to_scq(ibcq);
+	__be32 *request = &cq->queue.record[SHCA_CQ_ARM];
+	const __be32 all = cpu_to_be32(MLX5_CQ_DB_REQ_NOT);
+	unsigned long flags;
+	bool missed;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	/* A request for any completion that the device has not taken yet must stand. */
+	if (READ_ONCE(*request) != all || !solicited)
+		WRITE_ONCE(*request, solicited ? cpu_to_be32(MLX5_CQ_DB_REQ_NOT_SOL) : all);
+	/* Pairs with the device's, between writing an entry and looking for a request. */
+	smp_mb();
+	missed = notify & IB_CQ_REPORT_MISSED_EVENTS && written(cq, cq->consumed);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return missed;
+}
+
+void shca_ib_cq_interrupt(struct work_struct *work)
+{
+	struct ib_cq *ibcq = &container_of(work, struct shca_ib_cq, interrupt)->ibcq;
+
+	if (ibcq->comp_handler)
+		ibcq->comp_handler(ibcq, ibcq->cq_context);
+}
+
+const struct ib_device_ops shca_ib_poll_ops = {
+	.poll_cq = shca_ib_poll_cq,
+	.req_notify_cq = shca_ib_req_notify_cq,
+};

@@ -1,0 +1,348 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Posting the work requests of kernel consumers, in any context.
+ */
+#include "verbs/kernel.h"
+
+#define UMR_SIZE	(sizeof(struct mlx5_wqe_umr_ctrl_seg) + sizeof(struct mlx5_mkey_seg))
+#define REMOTE_SIZE	(sizeof(struct mlx5_wqe_raddr_seg) + sizeof(struct mlx5_wqe_atomic_seg))
+#define SGE_SIZE	sizeof(struct mlx5_wqe_data_seg)
+
+static const struct send_op {
+	bool is_known;
+	u8 wqe;
+	u8 wc;
+} send_ops[] = {
+	[IB_WR_SEND]			= { true, MLX5_OPCODE_SEND, IB_WC_SEND },
+	[IB_WR_SEND_WITH_IMM]		= { true, MLX5_OPCODE_SEND_IMM, IB_WC_SEND },
+	[IB_WR_SEND_WITH_INV]		= { true, MLX5_OPCODE_SEND_INVAL, IB_WC_SEND },
+	[IB_WR_RDMA_WRITE]		= { true, MLX5_OPCODE_RDMA_WRITE, IB_WC_RDMA_WRITE },
+	[IB_WR_RDMA_WRITE_WITH_IMM]	= { true, MLX5_OPCODE_RDMA_WRITE_IMM, IB_WC_RDMA_WRITE },
+	[IB_WR_RDMA_READ]		= { true, MLX5_OPCODE_RDMA_READ, IB_WC_RDMA_READ },
+	[IB_WR_ATOMIC_CMP_AND_SWP]	= { true, MLX5_OPCODE_ATOMIC_CS, IB_WC_COMP_SWAP },
+	[IB_WR_ATOMIC_FETCH_AND_ADD]	= { true, MLX5_OPCODE_ATOMIC_FA, IB_WC_FETCH_ADD },
+	[IB_WR_LOCAL_INV]		= { true, MLX5_OPCODE_UMR, IB_WC_LOCAL_INV },
+	[IB_WR_REG_MR]			= { true, MLX5_OPCODE_UMR, IB_WC_REG_MR },
+};
+
+/**
+ * struct builder - a WQE in the making, which goes to the ring only when it is whole
+ * @size: bytes so far
+ * @ctrl: its control segment
+ * @bytes: all of it
+ */
+struct builder {
+	u32 size;
+	union {
+		struct mlx5_wqe_ctrl_seg ctrl;
+		u8 bytes[MLX5_SEND_WQE_MAX_SIZE];
+	} __aligned(8);
+};
+
+static bool is_datagram(const struct shca_ib_qp *qp)
+{
+	return qp->ibqp.qp_type != IB_QPT_RC && qp->ibqp.qp_type != IB_QPT_UC;
+}
+
+u32 shca_ib_max_wqe_size(const struct shca_ib_qp *qp)
+{
+	u32 data = max_t(u32, qp->cap.max_send_sge * SGE_SIZE,
+			 ALIGN(sizeof(struct mlx5_wqe_inline_seg) + qp->cap.max_inline_data,
+			       MLX5_SEND_WQE_DS));
+
+	if (is_datagram(qp))
+		return sizeof(struct mlx5_wqe_ctrl_seg) + sizeof(struct mlx5_av) + data;
+	return sizeof(struct mlx5_wqe_ctrl_seg) + max(REMOTE_SIZE + data, UMR_SIZE + SGE_SIZE);
+}
+
+/* Returns a zeroed segment. */
+static void *add(struct builder *b, u32 size)
+{
+	void *segment = b->bytes + b->size;
+
+	size = ALIGN(size, MLX5_SEND_WQE_DS);
+	b->size += size;
+	return memset(segment, 0, size);
+}
+
+static void set_pointer(struct mlx5_wqe_data_seg *seg, u64 address, u32 length, u32 lkey)
+{
+	seg->byte_count = cpu_to_be32(length);
+	seg->lkey = cpu_to_be32(lkey);
+	seg->addr = cpu_to_be64(address);
+}
+
+static void add_address(struct builder *b, const struct ib_ud_wr *wr)
+{
+	const struct rdma_ah_attr *ah = &to_sah(wr->ah)->attr;
+	const struct ib_global_route *grh = rdma_ah_read_grh(ah);
+	struct mlx5_av *av = add(b, sizeof(*av));
+
+	av->key.qkey.qkey = cpu_to_be32(wr->remote_qkey);
+	av->key.qkey.reserved = cpu_to_be32(wr->pkey_index);
+	av->dqp_dct = cpu_to_be32(wr->remote_qpn | MLX5_EXTENDED_UD_AV);
+	av->stat_rate_sl = FIELD_PREP(SHCA_AV_SL, rdma_ah_get_sl(ah));
+	av->fl_mlid = FIELD_PREP(SHCA_AV_PATH_BITS, rdma_ah_get_path_bits(ah));
+	av->rlid = cpu_to_be16(rdma_ah_get_dlid(ah));
+	if (!(rdma_ah_get_ah_flags(ah) & IB_AH_GRH))
+		return;
+
+	av->tclass = grh->traffic_class;
+	av->hop_limit = grh->hop_limit;
+	av->grh_gid_fl = cpu_to_be32(SHCA_AV_GRH | FIELD_PREP(SHCA_AV_SGID_INDEX, grh->sgid_index) |
+				     FIELD_PREP(SHCA_AV_FLOW_LABEL, grh->flow_label));
+	memcpy(av->rgid, &grh->dgid, sizeof(av->rgid));
+}
+
+static void add_remote(struct builder *b, u64 address, u32 rkey)
+{
+	struct mlx5_wqe_raddr_seg *seg = add(b, sizeof(*seg));
+
+	seg->raddr = cpu_to_be64(address);
+	seg->rkey = cpu_to_be32(rkey);
+}
+
+static void add_atomic(struct builder *b, const struct ib_atomic_wr *wr)
+{
+	bool swaps = wr->wr.opcode == IB_WR_ATOMIC_CMP_AND_SWP;
+	struct mlx5_wqe_atomic_seg *seg;
+
+	add_remote(b, wr->remote_addr, wr->rkey);
+	seg = add(b, sizeof(*seg));
+	seg->swap_add = cpu_to_be64(swaps ? wr->swap : wr->compare_add);
+	seg->compare = cpu_to_be64(wr->compare_add);
+}
+
+static struct mlx5_mkey_seg *add_umr(struct builder *b, u32 key)
+{
+	b->ctrl.umr_mkey = cpu_to_be32(key);
+	add(b, sizeof(struct mlx5_wqe_umr_ctrl_seg));
+	return add(b, sizeof(struct mlx5_mkey_seg));
+}
+
+static int add_registration(struct builder *b, const struct shca_ib_qp *qp,
+			    const struct ib_reg_wr *wr)
+{
+	struct mlx5_mkey_seg *seg = add_umr(b, wr->key);
+	const struct shca_ib_mr *mr = to_smr(wr->mr);
+
+	if (!mr->nr_pages)
+		return -EINVAL;
+
+	shca_ib_set_rights(seg, wr->access);
+	seg->start_addr = cpu_to_be64(wr->mr->iova);
+	seg->len = cpu_to_be64(wr->mr->length);
+	seg->log2_page_size = ilog2(wr->mr->page_size);
+	set_pointer(add(b, SGE_SIZE), (uintptr_t)mr->pages, mr->nr_pages * sizeof(*mr->pages),
+		    qp->ibqp.pd->local_dma_lkey);
+	return 0;
+}
+
+static int add_data(struct builder *b, const struct shca_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	const struct ib_sge *sge, *end = wr->sg_list + wr->num_sge;
+	struct mlx5_wqe_inline_seg *seg;
+	u64 length = 0;
+	void *next;
+
+	if (!(wr->send_flags & IB_SEND_INLINE)) {
+		if (wr->num_sge > qp->cap.max_send_sge)
+			return -EINVAL;
+		for (sge = wr->sg_list; sge < end; sge++)
+			set_pointer(add(b, SGE_SIZE), sge->addr, sge->length, sge->lkey);
+		return 0;
+	}
+
+	for (sge = wr->sg_list; sge < end; sge++)
+		length += sge->length;
+	if (length > qp->cap.max_inline_data)
+		return -EINVAL;
+
+	seg = add(b, sizeof(*seg) + length);
+	seg->byte_count = cpu_to_be32(length | MLX5_INLINE_SEG);
+	for (next = seg->data, sge = wr->sg_list; sge < end; next += sge++->length)
+		memcpy(next, ib_virt_dma_to_ptr(sge->addr), sge->length);
+	return 0;
+}
+
+/* Adds all that follows the control segment. */
+static int add_body(struct builder *b, const struct shca_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	b->ctrl.imm = wr->ex.imm_data;
+	if (is_datagram(qp)) {
+		/* A drain posts a WRITE with no address, to a QP that only flushes it. */
+		if (send_ops[wr->opcode].wc == IB_WC_SEND)
+			add_address(b, ud_wr(wr));
+		return add_data(b, qp, wr);
+	}
+
+	switch (wr->opcode) {
+	case IB_WR_REG_MR:
+		return add_registration(b, qp, reg_wr(wr));
+	case IB_WR_LOCAL_INV:
+		add_umr(b, wr->ex.invalidate_rkey)->status = MLX5_MKEY_STATUS_FREE;
+		return 0;
+	case IB_WR_SEND_WITH_INV:
+		b->ctrl.imm = cpu_to_be32(wr->ex.invalidate_rkey);
+		break;
+	case IB_WR_RDMA_WRITE:
+	case IB_WR_RDMA_WRITE_WITH_IMM:
+	case IB_WR_RDMA_READ:
+		add_remote(b, rdma_wr(wr)->remote_addr, rdma_wr(wr)->rkey);
+		break;
+	case IB_WR_ATOMIC_CMP_AND_SWP:
+	case IB_WR_ATOMIC_FETCH_AND_ADD:
+		add_atomic(b, atomic_wr(wr));
+		break;
+	default:
+		break;
+	}
+	return add_data(b, qp, wr);
+}
+
+static int post_one_send(struct shca_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	struct builder b __uninitialized;
+	struct shca_ib_wq *sq = &qp->sq;
+	u32 i, blocks;
+	int err;
+
+	if (wr->opcode >= ARRAY_SIZE(send_ops) || !send_ops[wr->opcode].is_known)
+		return -EINVAL;
+
+	b.size = 0;
+	add(&b, sizeof(b.ctrl));
+	err = add_body(&b, qp, wr);
+	if (err)
+		return err;
+
+	blocks = DIV_ROUND_UP(b.size, MLX5_SEND_WQE_BB);
+	/* Pairs with the poll that has finished with those entries. */
+	if ((u16)(sq->head - smp_load_acquire(&sq->tail)) + blocks > sq->size)
+		return -ENOMEM;
+
+	b.ctrl.opmod_idx_opcode = cpu_to_be32(sq->head << 8 | send_ops[wr->opcode].wqe);
+	b.ctrl.qpn_ds = cpu_to_be32(qp->qpn << MLX5_WQE_CTRL_QPN_SHIFT | b.size / MLX5_SEND_WQE_DS);
+	if (wr->send_flags & IB_SEND_SIGNALED || qp->sq_sig_type == IB_SIGNAL_ALL_WR)
+		b.ctrl.fm_ce_se |= MLX5_WQE_CTRL_CQ_UPDATE;
+	if (wr->send_flags & IB_SEND_SOLICITED)
+		b.ctrl.fm_ce_se |= MLX5_WQE_CTRL_SOLICITED;
+	if (wr->send_flags & IB_SEND_FENCE)
+		b.ctrl.fm_ce_se |= MLX5_FENCE_MODE_SMALL_AND_FENCE;
+
+	for (i = 0; i < blocks; i++)
+		memcpy(shca_ib_wq_entry(sq, sq->head + i), b.bytes + i * MLX5_SEND_WQE_BB,
+		       min_t(u32, MLX5_SEND_WQE_BB, b.size - i * MLX5_SEND_WQE_BB));
+	*shca_ib_wq_posted(sq, sq->head) = (struct shca_ib_posted) {
+		wr->wr_id, sq->head + blocks, send_ops[wr->opcode].wc
+	};
+	sq->head += blocks;
+	return 0;
+}
+
+static void publish(__be32 *record, u16 count)
+{
+	/* Pairs with the device's look at the record, before it reads the WQEs. */
+	smp_store_release(record, cpu_to_be32(count));
+}
+
+static int refuse(struct ib_device *ibdev, int err, const char *queue, u32 number)
+{
+	if (err == -ENOMEM)
+		return shca_ib_refuse(ibdev, err, "%s 0x%x is full", queue, number);
+	return shca_ib_refuse(ibdev, err, "%s 0x%x was not made for that opcode or that many SGEs",
+			      queue, number);
+}
+
+static int shca_ib_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+			     const struct ib_send_wr **bad_wr)
+{
+	struct shca_ib_qp *qp = to_sqp(ibqp);
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&qp->sq.lock, flags);
+	while (wr && !err) {
+		*bad_wr = wr;
+		err = post_one_send(qp, wr);
+		wr = wr->next;
+	}
+	publish(&qp->queue.record[MLX5_SND_DBR], qp->sq.head);
+	spin_unlock_irqrestore(&qp->sq.lock, flags);
+
+	shca_hca_kick(to_sdev(ibqp->device)->hca, qp->qpn);
+	return err ? refuse(ibqp->device, err, "the send queue of qp", qp->qpn) : 0;
+}
+
+/* Writes the receive at the head of @wq, whose entries have @header bytes before their SGEs. */
+static int write_recv(struct shca_ib_wq *wq, u32 header, const struct ib_recv_wr *wr)
+{
+	struct mlx5_wqe_data_seg *segs = shca_ib_wq_entry(wq, wq->head) + header;
+	u32 i, room = (BIT(wq->log_stride) - header) / SGE_SIZE;
+
+	if (wr->num_sge > room)
+		return -EINVAL;
+
+	for (i = 0; i < wr->num_sge; i++)
+		set_pointer(&segs[i], wr->sg_list[i].addr, wr->sg_list[i].length,
+			    wr->sg_list[i].lkey);
+	if (i < room)
+		segs[i].lkey = MLX5_TERMINATE_SCATTER_LIST_LKEY;
+	shca_ib_wq_posted(wq, wq->head)->wr_id = wr->wr_id;
+	return 0;
+}
+
+static int shca_ib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+			     const struct ib_recv_wr **bad_wr)
+{
+	struct shca_ib_qp *qp = to_sqp(ibqp);
+	struct shca_ib_wq *rq = &qp->rq;
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&rq->lock, flags);
+	for (; wr; wr = wr->next) {
+		/* Pairs with the poll that has finished with that entry. */
+		err = (u16)(rq->head - smp_load_acquire(&rq->tail)) >= rq->size ?
+		      -ENOMEM : write_recv(rq, 0, wr);
+		if (err)
+			break;
+		rq->head++;
+	}
+	publish(&qp->queue.record[MLX5_RCV_DBR], rq->head);
+	spin_unlock_irqrestore(&rq->lock, flags);
+
+	*bad_wr = wr;
+	return err ? refuse(ibqp->device, err, "the receive queue of qp", qp->qpn) : 0;
+}
+
+static int shca_ib_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+				 const struct ib_recv_wr **bad_wr)
+{
+	struct shca_ib_srq *srq = to_ssrq(ibsrq);
+	struct shca_ib_wq *wq = &srq->wq;
+	unsigned long flags;
+	int err = 0;
+	u16 count;
+
+	spin_lock_irqsave(&wq->lock, flags);
+	for (count = be32_to_cpu(*srq->queue.record); wr; wr = wr->next, count++) {
+		const struct mlx5_wqe_srq_next_seg *link = shca_ib_wq_entry(wq, wq->head);
+
+		err = wq->head == wq->tail ? -ENOMEM : write_recv(wq, sizeof(*link), wr);
+		if (err)
+			break;
+		wq->head = be16_to_cpu(link->next_wqe_index);
+	}
+	publish(srq->queue.record, count);
+	spin_unlock_irqrestore(&wq->lock, flags);
+
+	*bad_wr = wr;
+	return err ? refuse(ibsrq->device, err, "srq", srq->srqn) : 0;
+}
+
+const struct ib_device_ops shca_ib_post_ops = {
+	.post_recv = shca_ib_post_recv,
+	.post_send = shca_ib_post_send,
+	.post_srq_recv = shca_ib_post_srq_recv,
+};

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The rings of kernel consumers.
+ */
+#include <linux/vmalloc.h>
+
+#include "verbs/kernel.h"
+
+struct buffer_walk {
+	struct shca_pages pages;
+	void *next;
+};
+
+static u64 next_page(struct shca_pages *pages)
+{
+	struct buffer_walk *walk = container_of(pages, struct buffer_walk, pages);
+	struct page *page = vmalloc_to_page(walk->next);
+
+	walk->next += PAGE_SIZE;
+	return (uintptr_t)page_address(page);
+}
+
+/*
+ * One buffer holds the ring, its record, and then @nr_posted of our own notes,
+ * which are outside the umem. Returns those, or an ERR_PTR().
+ */
+static struct shca_ib_posted *alloc_queue(struct ib_device *ibdev, u32 ring_size, u32 nr_posted,
+					  struct shca_ib_queue *queue, struct shca_queue_mem *mem)
+{
+	u32 record_offset = ALIGN(ring_size, SMP_CACHE_BYTES);
+	u32 shared_size = record_offset + SMP_CACHE_BYTES;
+	void *buffer = vzalloc(shared_size + nr_posted * sizeof(struct shca_ib_posted));
+	struct buffer_walk walk = {
+		.pages = {
+			.next = next_page,
+			.count = PFN_UP(shared_size),
+			.length = shared_size,
+			.shift = PAGE_SHIFT,
+			.writable = true,
+		},
+		.next = buffer,
+	};
+	int err;
+
+	if (!buffer)
+		return ERR_PTR(-ENOMEM);
+
+	err = shca_cmd_create_umem(shca_ib_kernel(to_sdev(ibdev)), &walk.pages, &queue->ring.id);
+	if (err) {
+		vfree(buffer);
+		return ERR_PTR(err);
+	}
+
+	queue->buffer = buffer;
+	queue->record = buffer + record_offset;
+	*mem = (struct shca_queue_mem) { 0, record_offset, queue->ring.id, queue->ring.id };
+	return buffer + shared_size;
+}
+
+int shca_ib_kernel_cq_init(struct shca_ib_cq *cq, struct shca_queue_mem *mem)
+{
+	u32 i, entries = cq->ibcq.cqe + 1;
+	struct mlx5_cqe64 *cqes;
+	int err;
+
+	err = PTR_ERR_OR_ZERO(alloc_queue(cq->ibcq.device, entries * sizeof(*cqes), 0, &cq->queue,
+					  mem));
+	if (err)
+		return err;
+
+	cqes = cq->queue.buffer;
+	for (i = 0; i < entries; i++)
+		cqes[i].op_own = MLX5_CQE_INVALID << 4;
+	spin_lock_init(&cq->lock);
+	INIT_WORK(&cq->interrupt, shca_ib_cq_interrupt);
+	return 0;
+}
+
+int shca_ib_kernel_srq_init(struct shca_ib_srq *srq, u32 entries, u32 stride,
+			    struct shca_queue_mem *mem)
+{
+	struct shca_ib_wq *wq = &srq->wq;
+	u32 i;
+
+	wq->posted = alloc_queue(srq->ibsrq.device, entries * stride, entries, &srq->queue, mem);
+	if (IS_ERR(wq->posted))
+		return PTR_ERR(wq->posted);
+
+	spin_lock_init(&wq->lock);
+	wq->ring = srq->queue.buffer;
+	wq->size = entries;
+	wq->log_stride = ilog2(stride);
+	wq->tail = entries - 1;
+	for (i = 0; i < entries; i++) {
+		struct mlx5_wqe_srq_next_seg *link = shca_ib_wq_entry(wq, i);
+
+		link->next_wqe_index = cpu_to_be16((i + 1) % entries);
+	}
+	return 0;
+}
+
+static int size_rings(struct shca_ib_qp *qp)
+{
+	const struct ib_device_attr *limits = &qp->ibqp.device->attrs;
+	const struct ib_qp_cap *cap = &qp->cap;
+	u32 recvs = qp->ibqp.srq ? 0 : cap->max_recv_wr;
+	u64 blocks;
+
+	if (cap->max_inline_data > SHCA_MAX_KERNEL_INLINE ||
+	    (recvs && cap->max_recv_sge > limits->max_recv_sge))
+		return shca_ib_refuse(qp->ibqp.device, -EINVAL,
+				      "create_qp: max_inline_data %u or max_recv_sge %u is too large",
+				      cap->max_inline_data, cap->max_recv_sge);
+
+	blocks = (u64)cap->max_send_wr * DIV_ROUND_UP(shca_ib_max_wqe_size(qp), MLX5_SEND_WQE_BB);
+	if (blocks > limits->max_qp_wr || recvs > limits->max_qp_wr)
+		return shca_ib_refuse(qp->ibqp.device, -EINVAL,
+				      "create_qp: %llu send blocks or %u receives are more than %d",
+				      blocks, recvs, limits->max_qp_wr);
+
+	qp->sq.size = blocks ? roundup_pow_of_two(blocks) : 0;
+	qp->sq.log_stride = ilog2(MLX5_SEND_WQE_BB);
+	/* At least a block of the shortest entries, so that the send ring is aligned. */
+	qp->rq.size = recvs ? roundup_pow_of_two(max(recvs, 4U)) : 0;
+	qp->rq.log_stride = order_base_2(cap->max_recv_sge) + SHCA_LOG_MIN_STRIDE;
+	return 0;
+}
+
+int shca_ib_kernel_qp_init(struct shca_ib_qp *qp, struct shca_queue_mem *mem)
+{
+	struct shca_ib_dev *dev = to_sdev(qp->ibqp.device);
+	u32 rq_bytes;
+	int err;
+
+	err = size_rings(qp) ?:
+	      xa_alloc(&dev->kernel_qps, &qp->index, qp, XA_LIMIT(1, SHCA_24_BITS), GFP_KERNEL);
+	if (err)
+		return err;
+
+	rq_bytes = qp->rq.size << qp->rq.log_stride;
+	qp->rq.posted = alloc_queue(&dev->ibdev, rq_bytes + qp->sq.size * MLX5_SEND_WQE_BB,
+				    qp->rq.size + qp->sq.size, &qp->queue, mem);
+	if (IS_ERR(qp->rq.posted)) {
+		xa_erase(&dev->kernel_qps, qp->index);
+		return PTR_ERR(qp->rq.posted);
+	}
+
+	spin_lock_init(&qp->rq.lock);
+	spin_lock_init(&qp->sq.lock);
+	qp->rq.ring = qp->queue.buffer;
+	qp->sq.ring = qp->queue.buffer + rq_bytes;
+	qp->sq.posted = qp->rq.posted + qp->rq.size;
+	return 0;
+}
+
+/* The device has stopped the QP, and writes no more completions for it. */
+void shca_ib_kernel_qp_reset(struct shca_ib_qp *qp)
+{
+	if (qp->ibqp.recv_cq)
+		shca_ib_cq_purge(qp->ibqp.recv_cq, qp);
+	if (qp->ibqp.send_cq)
+		shca_ib_cq_purge(qp->ibqp.send_cq, qp);
+
+	qp->sq.head = 0;
+	qp->sq.tail = 0;
+	qp->rq.head = 0;
+	qp->rq.tail = 0;
+	WRITE_ONCE(qp->queue.record[MLX5_RCV_DBR], 0);
+	WRITE_ONCE(qp->queue.record[MLX5_SND_DBR], 0);
+}
+
+void shca_ib_kernel_qp_exit(struct shca_ib_qp *qp)
+{
+	shca_ib_kernel_qp_reset(qp);
+	xa_erase(&to_sdev(qp->ibqp.device)->kernel_qps, qp->index);
+}

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Ports: their attributes, their events, and the MADs for their agents.
+ */
+#include <rdma/ib_smi.h>
+
+#include "verbs/verbs.h"
+
+static int shca_ib_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+{
+	struct shca_hca_vport_context *ctx __free(kfree) = kmalloc(sizeof(*ctx), GFP_KERNEL);
+	struct shca_ib_dev *dev = to_sdev(ibdev);
+	int err;
+
+	if (!ctx)
+		return -ENOMEM;
+
+	err = shca_cmd_query_port(shca_ib_kernel(dev), port, ctx);
+	if (err)
+		return err;
+
+	attr->state = MLX5_GET(hca_vport_context, ctx, port_state);
+	attr->phys_state = MLX5_GET(hca_vport_context, ctx, port_physical_state);
+	attr->port_cap_flags = MLX5_GET(hca_vport_context, ctx, cap_mask1);
+	attr->lid = MLX5_GET(hca_vport_context, ctx, lid);
+	attr->lmc = MLX5_GET(hca_vport_context, ctx, lmc);
+	attr->sm_lid = MLX5_GET(hca_vport_context, ctx, sm_lid);
+	attr->sm_sl = MLX5_GET(hca_vport_context, ctx, sm_sl);
+	attr->subnet_timeout = MLX5_GET(hca_vport_context, ctx, subnet_timeout);
+	attr->bad_pkey_cntr = MLX5_GET(hca_vport_context, ctx, pkey_violation_counter);
+	attr->qkey_viol_cntr = MLX5_GET(hca_vport_context, ctx, qkey_violation_counter);
+	attr->gid_tbl_len = 8 << SHCA_CAP(dev, gid_table_size);
+	attr->pkey_tbl_len = MLX5_MIN_PKEY_TABLE_SIZE << SHCA_CAP(dev, pkey_table_size);
+	attr->max_msg_sz = BIT(SHCA_CAP(dev, log_max_msg));
+	attr->max_mtu = IB_MTU_4096;
+	attr->active_mtu = IB_MTU_4096;
+	attr->max_vl_num = 1;
+	attr->active_width = IB_WIDTH_4X;
+	attr->active_speed = IB_SPEED_EDR;
+	return 0;
+}
+
+static int shca_ib_get_port_immutable(struct ib_device *ibdev, u32 port,
+				      struct ib_port_immutable *immutable)
+{
+	struct ib_port_attr attr = {};
+	int err;
+
+	err = shca_ib_query_port(ibdev, port, &attr);
+	if (err)
+		return err;
+
+	immutable->pkey_tbl_len = attr.pkey_tbl_len;
+	immutable->gid_tbl_len = attr.gid_tbl_len;
+	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
+	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	return 0;
+}
+
+static int shca_ib_query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
+{
+	return shca_cmd_query_gid(shca_ib_kernel(to_sdev(ibdev)), port, index, gid);
+}
+
+static int shca_ib_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+{
+	return shca_cmd_query_pkey(shca_ib_kernel(to_sdev(ibdev)), port, index, pkey);
+}
+
+static int shca_ib_modify_port(struct ib_device *ibdev, u32 port, int mask,
+			       struct ib_port_modify *modify)
+{
+	if (mask)
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "modify_port: mask 0x%x is not supported",
+				      mask);
+
+	return shca_cmd_set_port_caps(shca_ib_kernel(to_sdev(ibdev)), port,
+				      modify->set_port_cap_mask | modify->clr_port_cap_mask,
+				      modify->set_port_cap_mask & ~modify->clr_port_cap_mask);
+}
+
+/* Responses, traps and SMInfo are for a manager, and other classes have their own agents. */
+static bool is_for_device(const struct ib_mad_hdr *hdr)
+{
+	if (hdr->method & IB_MGMT_METHOD_RESP || hdr->method == IB_MGMT_METHOD_TRAP)
+		return false;
+
+	switch (hdr->mgmt_class) {
+	case IB_MGMT_CLASS_SUBN_LID_ROUTED:
+	case IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE:
+		return hdr->attr_id != IB_SMP_ATTR_SM_INFO;
+	default:
+		return hdr->mgmt_class == IB_MGMT_CLASS_PERF_MGMT;
+	}
+}
+
+static int shca_ib_process_mad(struct ib_device *ibdev, int flags, u32 port,
+			       const struct ib_wc *wc, const struct ib_grh *grh,
+			       const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
+			       u16 *out_pkey_index)
+{
+	if (!is_for_device(&in->mad_hdr))
+		return IB_MAD_RESULT_SUCCESS;
+	if (shca_cmd_mad(shca_ib_kernel(to_sdev(ibdev)), port, flags & IB_MAD_IGNORE_MKEY, in, out))
+		return IB_MAD_RESULT_FAILURE;
+
+	return IB_MAD_RESULT_SUCCESS |
+	       (out->mad_hdr.method ? IB_MAD_RESULT_REPLY : IB_MAD_RESULT_CONSUMED);
+}
+
+/* @text has IB_DEVICE_NODE_DESC_MAX bytes. */
+int shca_ib_set_description(struct shca_ib_dev *dev, const char *text)
+{
+	struct ib_smp smp = { .attr_id = IB_SMP_ATTR_NODE_DESC };
+	int err;
+
+	ib_init_query_mad(&smp);
+	smp.method = IB_MGMT_METHOD_SET;
+	memcpy(smp.data, text, IB_DEVICE_NODE_DESC_MAX);
+	err = shca_cmd_mad(shca_ib_kernel(dev), 1, true, &smp, &smp);
+	if (!err)
+		memcpy(dev->ibdev.node_desc, text, IB_DEVICE_NODE_DESC_MAX);
+	return err;
+}
+
+static enum ib_event_type event_of(u8 subtype)
+{
+	switch (subtype) {
+	case MLX5_PORT_CHANGE_SUBTYPE_ACTIVE:
+		return IB_EVENT_PORT_ACTIVE;
+	case MLX5_PORT_CHANGE_SUBTYPE_LID:
+		return IB_EVENT_LID_CHANGE;
+	case MLX5_PORT_CHANGE_SUBTYPE_PKEY:
+		return IB_EVENT_PKEY_CHANGE;
+	case MLX5_PORT_CHANGE_SUBTYPE_GUID:
+		return IB_EVENT_GID_CHANGE;
+	case MLX5_PORT_CHANGE_SUBTYPE_CLIENT_REREG:
+		return IB_EVENT_CLIENT_REREGISTER;
+	case SHCA_PORT_CHANGE_SUBTYPE_SM:
+		return IB_EVENT_SM_CHANGE;
+	default:
+		return IB_EVENT_PORT_ERR;
+	}
+}
+
+void shca_ib_port_event(struct shca_ib_dev *dev, const struct mlx5_eqe *eqe)
+{
+	const struct ib_event event = {
+		.device = &dev->ibdev,
+		.event = event_of(eqe->sub_type),
+		.element.port_num = FIELD_GET(SHCA_EQE_PORT, eqe->data.port.port),
+	};
+
+	/* A link can change before the core knows the device, and after. */
+	if (ib_device_try_get(&dev->ibdev)) {
+		ib_dispatch_event(&event);
+		ib_device_put(&dev->ibdev);
+	}
+}
+
+const struct ib_device_ops shca_ib_port_ops = {
+	.get_port_immutable = shca_ib_get_port_immutable,
+	.modify_port = shca_ib_modify_port,
+	.process_mad = shca_ib_process_mad,
+	.query_gid = shca_ib_query_gid,
+	.query_pkey = shca_ib_query_pkey,
+	.query_port = shca_ib_query_port,
+};
