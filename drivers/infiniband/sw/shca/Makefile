@@ -10,7 +10,8 @@ shca-y := main.o ifc.o mem.o reason.o
 
 shca-y += $(addprefix verbs/, agent.o ah.o channel.o context.o counters.o cq.o \
 	device.o devx.o devx_event.o devx_umem.o event.o kernel_poll.o kernel_post.o \
-	kernel_queue.o mr.o pd.o port.o qp.o qp_modify.o srq.o uar.o udata.o umem.o)
+	kernel_queue.o mr.o multicast.o pd.o port.o qp.o qp_modify.o srq.o uar.o \
+	udata.o umem.o)
 
 shca-y += $(addprefix cmd/, mailbox.o wrappers.o)
 

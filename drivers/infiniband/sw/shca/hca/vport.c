@@ -101,8 +101,7 @@ enum shca_syndrome shca_query_vport_gid(struct shca_command *cmd)
 
 	MLX5_SET(query_hca_vport_gid_out, cmd->out, gids_num, 1);
 	gid->guid = READ_ONCE(port->guids[MLX5_GET(query_hca_vport_gid_in, cmd->in, gid_index)]);
-	if (gid->guid)
-		gid->prefix = READ_ONCE(port->gid_prefix);
+	gid->prefix = READ_ONCE(port->gid_prefix);
 	return 0;
 }
 

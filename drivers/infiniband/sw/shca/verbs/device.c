@@ -77,7 +77,7 @@ static DEVICE_ATTR_RO(board_id);
 
 static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "shca\n");
+	return sysfs_emit(buf, "MT%d\n", SHCA_DEVICE_ID);
 }
 static DEVICE_ATTR_RO(hca_type);
 
@@ -105,7 +105,7 @@ static const struct ib_device_ops shca_ib_device_ops = {
 static const struct ib_device_ops * const all_ops[] = {
 	&shca_ib_device_ops, &shca_ib_ah_ops, &shca_ib_context_ops, &shca_ib_counter_ops,
 	&shca_ib_cq_ops, &shca_ib_mr_ops, &shca_ib_pd_ops, &shca_ib_qp_ops, &shca_ib_srq_ops,
-	&shca_ib_port_ops, &shca_ib_post_ops, &shca_ib_poll_ops,
+	&shca_ib_port_ops, &shca_ib_post_ops, &shca_ib_poll_ops, &shca_ib_multicast_ops,
 };
 
 static const struct uapi_definition shca_ib_defs[] = {

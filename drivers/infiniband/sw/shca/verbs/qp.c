@@ -175,6 +175,7 @@ static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 	int err;
 
 	mutex_init(&qp->lock);
+	INIT_LIST_HEAD(&qp->groups);
 	qp->sq_sig_type = attr->sq_sig_type;
 	qp->cap = attr->cap;
 
@@ -202,23 +203,9 @@ static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 	return err;
 }
 
-/* The switch steers by the group's LID; an adapter knows a group by its GID alone. */
-static int shca_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
-{
-	return shca_cmd_mcg(to_spd(ibqp->pd)->by, MLX5_CMD_OP_ATTACH_TO_MCG, to_sqp(ibqp)->qpn, gid);
-}
-
-static int shca_ib_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
-{
-	return shca_cmd_mcg(to_spd(ibqp->pd)->by, MLX5_CMD_OP_DETACH_FROM_MCG, to_sqp(ibqp)->qpn,
-			    gid);
-}
-
 const struct ib_device_ops shca_ib_qp_ops = {
-	.attach_mcast = shca_ib_attach_mcast,
 	.create_qp = shca_ib_create_qp,
 	.destroy_qp = shca_ib_destroy_qp,
-	.detach_mcast = shca_ib_detach_mcast,
 	.modify_qp = shca_ib_modify_qp,
 	.query_qp = shca_ib_query_qp,
 

@@ -199,8 +199,9 @@ struct shca_ib_qp_asked {
  * @queue: its memory
  * @cap: the sizes that it was created with
  * @sq_sig_type: likewise
- * @lock: makes a modify, which is two commands, one step; guards @asked
+ * @lock: makes a modify, which is two commands, one step; guards @asked and @groups
  * @asked: for queries
+ * @groups: the multicast groups that it is attached to
  * @qpn: its number in the device, which for QP0 and QP1 is not the core's
  * @index: of the kernel's, its place in the adapter's table of those
  * @sq: of the kernel's, its send ring
@@ -214,6 +215,7 @@ struct shca_ib_qp {
 	enum ib_sig_type sq_sig_type;
 	struct mutex lock; /* outside the device's locks */
 	struct shca_ib_qp_asked asked;
+	struct list_head groups;
 	u32 qpn;
 	u32 index;
 	struct shca_ib_wq sq;
@@ -253,7 +255,7 @@ static inline struct shca_issuer shca_ib_caller(struct ib_device *ibdev, struct 
 extern const struct ib_device_ops shca_ib_ah_ops, shca_ib_context_ops, shca_ib_counter_ops,
 				  shca_ib_cq_ops, shca_ib_mr_ops, shca_ib_pd_ops, shca_ib_qp_ops,
 				  shca_ib_srq_ops, shca_ib_port_ops, shca_ib_post_ops,
-				  shca_ib_poll_ops;
+				  shca_ib_poll_ops, shca_ib_multicast_ops;
 extern const struct uapi_definition shca_ib_uar_defs[], shca_ib_devx_defs[],
 				    shca_ib_devx_event_defs[], shca_ib_devx_umem_defs[];
 
