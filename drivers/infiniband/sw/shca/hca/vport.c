@@ -101,6 +101,7 @@ enum shca_syndrome shca_query_vport_gid(struct shca_command *cmd)
 
 	MLX5_SET(query_hca_vport_gid_out, cmd->out, gids_num, 1);
 	gid->guid = READ_ONCE(port->guids[MLX5_GET(query_hca_vport_gid_in, cmd->in, gid_index)]);
+	/* In an empty entry too: the core takes the prefix from the last. */
 	gid->prefix = READ_ONCE(port->gid_prefix);
 	return 0;
 }

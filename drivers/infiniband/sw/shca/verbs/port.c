@@ -10,18 +10,15 @@ static int shca_ib_query_port(struct ib_device *ibdev, u32 port, struct ib_port_
 {
 	struct shca_hca_vport_context *ctx __free(kfree) = kmalloc(sizeof(*ctx), GFP_KERNEL);
 	struct shca_ib_dev *dev = to_sdev(ibdev);
-	union ib_gid gid;
 	int err;
 
 	if (!ctx)
 		return -ENOMEM;
 
-	err = shca_cmd_query_port(shca_ib_kernel(dev), port, ctx) ?:
-	      shca_cmd_query_gid(shca_ib_kernel(dev), port, 0, &gid);
+	err = shca_cmd_query_port(shca_ib_kernel(dev), port, ctx);
 	if (err)
 		return err;
 
-	attr->subnet_prefix = be64_to_cpu(gid.global.subnet_prefix);
 	attr->state = MLX5_GET(hca_vport_context, ctx, port_state);
 	attr->phys_state = MLX5_GET(hca_vport_context, ctx, port_physical_state);
 	attr->port_cap_flags = MLX5_GET(hca_vport_context, ctx, cap_mask1);
