@@ -12,21 +12,25 @@ CFLAGS := -O1 -g -pthread -Wall -Wextra -Werror -Wno-sign-compare -Wno-unused-pa
 CPPFLAGS := -D_GNU_SOURCE -MMD -MP -I$(UAPI) -I$(O) -isystem $(KSELFTEST)
 # Fixed addresses let a failing test turn its backtrace into line numbers.
 LDFLAGS := -no-pie -pthread
-LDLIBS := -libverbs -lmlx5
+LDLIBS := -libverbs -lmlx5 -libumad
 
 TESTS := $(patsubst %.c,$(O)/%,$(wildcard *_test.c))
 LIBRARY := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c))
+PRELOADS := $(patsubst lib/preload/%.c,$(O)/%.so,$(wildcard lib/preload/*.c))
 
 .PHONY: all
 .DELETE_ON_ERROR:
 
-all: $(TESTS)
+all: $(TESTS) $(PRELOADS)
 
 $(TESTS): %: %.o $(LIBRARY)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(O)/%.o: %.c Makefile | $(O)/lib
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(O)/%.so: lib/preload/%.c Makefile | $(O)/lib
+	$(CC) $(CPPFLAGS) $(CFLAGS) -shared -fPIC -o $@ $<
 
 $(O)/lib/reason.o: $(O)/syndrome-names.h
 
