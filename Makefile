@@ -11,7 +11,7 @@ On this machine
   make clean      remove what "make" built
 
 In QEMU guests, which load nothing into this machine's kernel
-  make demo       show stock programs moving data
+  make demo       show stock programs and a DEVX example moving data
   make vm         a shell, with the module loaded and this directory shared
     CMD='...'       one command instead of the shell
     KERNEL=debug    KASAN, lockdep and kmemleak instead of Debian's kernel
@@ -58,7 +58,8 @@ help:
 	@:$(info $(HELP))
 
 demo:
-	@KERNEL=stock tools/testing/vm/run.sh /run/shca/testing/demo.sh
+	@run=$$PWD/tools/testing/vm/run.sh && examples=$$(tools/testing/vm/examples.sh) && \
+		cd "$$examples" && KERNEL=stock exec "$$run" /run/shca/testing/demo.sh
 
 vm:
 	@run=$$PWD/tools/testing/vm/run.sh && cd "$$CALLER_DIR" && \

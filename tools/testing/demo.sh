@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# In a guest: show stock programs finding the HCAs and moving data between them.
+# In a guest: show stock programs finding the HCAs and moving data between them,
+# then the DEVX example, which is in the current directory.
 
 # shellcheck source=tools/testing/vm/guest/lib.sh
 . /run/shca/testing/vm/guest/lib.sh
@@ -28,5 +29,11 @@ report='#bytes|^ *[0-9]+ '
 show 'Send and receive, with the data checked' 'address|seconds' ibv_rc_pingpong -c
 show 'RDMA write bandwidth' "$report" ib_write_bw -F -s 65536
 show 'Send latency' "$report" ib_send_lat -F -s 8
+
+printf '\n# Raw device commands: tools/shca/examples/devx_send.c\n$ devx_send shca0\n'
+: >$TRACING/trace
+./devx_send shca0
+printf '\n# Why the device refused\n$ grep -o "shca0: .*" %s\n' $TRACING/trace
+grep -o 'shca0: .*' $TRACING/trace
 
 printf '\nFor a shell in this guest, with your directory shared: make vm\n'

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Stock programs between shca0 and shca1.
+# Stock programs between shca0 and shca1, and the examples of the current directory.
 
 # shellcheck source=tools/testing/suites/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -61,6 +61,16 @@ perftest() {
 	[[ $(perftest_rows | awk '{ print $1 }') == "$sizes" ]] || abandon "sizes are missing: $(show_pair)"
 }
 
+devx_example() {
+	local output
+
+	output=$(./devx_send shca1 2>&1) || abandon "$output"
+	expect_line "$output" 'sent "Hello through DEVX"'
+	expect_line "$output" 'received 18 bytes: "Hello through DEVX"'
+	expect_line "$output" '.* is refused: status 0x3, syndrome 0x103'
+	expect_line "$(<$TRACING/trace)" '.* shca1: cmd_field \(0x103\): CREATE_CQ: log_cq_size 31 .*'
+}
+
 # in_mode MODE COMMAND...
 in_mode() {
 	use_doorbell "$1"
@@ -98,6 +108,7 @@ for mode in "${DOORBELL_MODES[@]}"; do
 			guest_check "programs/$mode/ib_${verb}_$figure" in_mode "$mode" perftest $verb $figure
 		done
 	done
+	guest_check "programs/$mode/devx_send" in_mode "$mode" devx_example
 done
 
 guest_check programs/load/hcas=64 first_and_last_of_64_talk
