@@ -5,11 +5,13 @@ ifeq ($(and $(O),$(KSELFTEST)),)
 $(error set O to an output directory and KSELFTEST to that of kselftest_harness.h)
 endif
 
+include ../../shca/examples/layouts.mk
+
 UAPI := ../../../include/uapi
 
 # The harness compares signed with unsigned and leaves parameters unused.
 CFLAGS := -O1 -g -pthread -Wall -Wextra -Werror -Wno-sign-compare -Wno-unused-parameter
-CPPFLAGS := -D_GNU_SOURCE -MMD -MP -I$(UAPI) -I$(O) -isystem $(KSELFTEST)
+CPPFLAGS := -D_GNU_SOURCE -MMD -MP -I$(UAPI) -I$(O) -isystem $(KSELFTEST) $(LAYOUT_FLAGS)
 # Fixed addresses let a failing test turn its backtrace into line numbers.
 LDFLAGS := -no-pie -pthread
 LDLIBS := -libverbs -lmlx5

@@ -1,0 +1,426 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * What DEVX commands answer, which values they refuse, and how they say why.
+ */
+#include <linux/capability.h>
+#include <sys/syscall.h>
+
+#include "lib/devx_work.h"
+#include "lib/test.h"
+
+#define CONTROLLED_QKEY	0x80010000
+
+FIXTURE(command)
+{
+	struct scene *scene;
+	struct command command;
+	struct object object;
+};
+
+FIXTURE_SETUP(command)
+{
+	self->scene = scene_open(0);
+}
+
+FIXTURE_TEARDOWN(command)
+{
+	scene_clear(self->scene);
+}
+
+static void *ask(struct command *command, struct scene *scene, enum general general)
+{
+	draft(command, need(scene, PD), &general_forms[general]);
+	run_command(command);
+	return command->out;
+}
+
+TEST_F(command, general_queries_agree_with_verbs)
+{
+	struct hca *hca = self->scene->hca;
+	struct ibv_device_attr device;
+	uint32_t eqn, vectors = hca->context->num_comp_vectors;
+	__be16 pkey;
+	void *out;
+
+	ASSERT_EQ(0, ibv_query_device(hca->context, &device));
+	out = DEVX_ADDR_OF(query_hca_cap_out, ask(&self->command, self->scene, GENERAL_CAPS),
+			   capability);
+	EXPECT_EQ(device.phys_port_cnt, DEVX_GET(cmd_hca_cap, out, num_ports));
+	EXPECT_EQ(device.max_qp, BIT(DEVX_GET(cmd_hca_cap, out, log_max_qp)));
+	/* The Ethernet objects carry no packets, so nothing may promise that they do. */
+	EXPECT_EQ(0, DEVX_GET(cmd_hca_cap, out, port_type));
+	EXPECT_EQ(0, DEVX_GET(cmd_hca_cap, out, eth_net_offloads));
+	EXPECT_EQ(0, DEVX_GET(cmd_hca_cap, out, nic_flow_table));
+
+	out = ask(&self->command, self->scene, ADAPTER);
+	EXPECT_EQ(device.vendor_id,
+		  DEVX_GET(query_adapter_out, out, query_adapter_struct.ieee_vendor_id));
+	out = ask(&self->command, self->scene, PORT_CONTEXT);
+	EXPECT_EQ(hca->lid, DEVX_GET(query_hca_vport_context_out, out, hca_vport_context.lid));
+	out = ask(&self->command, self->scene, PORT_GID);
+	expect_bytes(DEVX_ADDR_OF(query_hca_vport_gid_out, out, gid), &hca->gid, sizeof(hca->gid));
+	out = ask(&self->command, self->scene, PORT_PKEY);
+	ASSERT_EQ(0, ibv_query_pkey(hca->context, PORT, 0, &pkey));
+	EXPECT_EQ(be16toh(pkey), DEVX_GET(query_hca_vport_pkey_out, out, pkey[0].pkey));
+
+	EXPECT_EQ(0, mlx5dv_devx_query_eqn(hca->context, vectors - 1, &eqn));
+	EXPECT_EQ(EINVAL, mlx5dv_devx_query_eqn(hca->context, vectors, &eqn));
+}
+
+#define BAD(kind, layout, field, value, reason) \
+	{ #kind " " #field, kind, FIELD(layout##_in, field), value, SHCA_SYND_CMD_##reason }
+
+static const struct bad_value {
+	const char *name;
+	enum kind kind;
+	struct field field;
+	uint32_t value;
+	enum shca_syndrome syndrome;
+} bad_values[] = {
+	BAD(CQ, create_cq, cq_context.log_cq_size, 31, FIELD),
+	BAD(CQ, create_cq, cq_context.cqe_comp_en, 1, UNSUPPORTED),
+	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_QP0, UNSUPPORTED),
+	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_QP1, UNSUPPORTED),
+	BAD(QP, create_qp, qpc.log_rq_stride, 7, FIELD),
+	BAD(QP, create_qp, qpc.pd, UNUSED_QPN, NO_OBJECT),
+	BAD(QP, create_qp, qpc.rlky, 1, PHYSICAL),
+	BAD(SRQ, create_srq, srq_context_entry.rlky, 1, PHYSICAL),
+	BAD(XRC_SRQ, create_xrc_srq, xrc_srq_context_entry.rlky, 1, PHYSICAL),
+	BAD(XRQ, create_xrq, xrq_context.rlkey, 1, PHYSICAL),
+	BAD(DCT, create_dct, dct_context_entry.rlky, 1, PHYSICAL),
+	BAD(SQ, create_sq, ctx.rlky, 1, PHYSICAL),
+	BAD(RQ, create_rq, ctx.rlky, 1, PHYSICAL),
+	BAD(MKEY, create_mkey, memory_key_mkey_entry.access_mode_1_0, MLX5_MKC_ACCESS_MODE_PA,
+	    PHYSICAL),
+	BAD(MKEY, create_mkey, memory_key_mkey_entry.length64, 1, UNSUPPORTED),
+	BAD(SRQ, create_srq, srq_context_entry.log_rq_stride, 7, FIELD),
+	BAD(RMP, create_rmp, ctx.wq.log_wq_sz, 31, FIELD),
+	BAD(RMP, create_rmp, ctx.wq.log_wq_stride, 3, FIELD),
+	BAD(DCT, create_dct, dct_context_entry.port, 2, FIELD),
+	BAD(DCT, create_dct, dct_context_entry.mtu, 7, FIELD),
+	BAD(SQ, create_sq, ctx.wq.log_wq_sz, 31, FIELD),
+	BAD(RQ, create_rq, ctx.wq.log_wq_sz, 31, FIELD),
+	BAD(RQT, create_rqt, rqt_context.rqt_actual_size, 4, FIELD),
+	BAD(TIR, create_tir, ctx.disp_type, 9, FIELD),
+	BAD(FLOW_COUNTER, alloc_flow_counter, flow_counter_bulk, 1, UNSUPPORTED),
+	BAD(FLOW_TABLE, create_flow_table, other_vport, 1, UNSUPPORTED),
+	BAD(FLOW_TABLE, create_flow_table, table_type, 4, UNSUPPORTED),
+	BAD(FLOW_GROUP, create_flow_group, end_flow_index, 16, FIELD),
+	BAD(FLOW_ENTRY, set_fte, flow_index, 6, FIELD),
+	BAD(FLOW_ENTRY, set_fte, op_mod, 1, METHOD),
+	BAD(FLOW_ENTRY, set_fte, flow_context.action, MLX5_FLOW_CONTEXT_ACTION_COUNT, FIELD),
+	BAD(FLOW_TABLE, create_flow_table, flow_table_context.sw_owner, 1, PHYSICAL),
+	BAD(CHAINED_TABLE, create_flow_table, flow_table_context.level, 5, FIELD),
+	BAD(REFORMAT, alloc_packet_reformat_context, packet_reformat_context.reformat_data_size,
+	    1000, FIELD),
+	BAD(MODIFY_HEADER, alloc_modify_header_context, num_of_actions, 2, IN_LENGTH),
+	BAD(MODIFY_HEADER, alloc_modify_header_context, actions[0].set_action_in.action_type, 9,
+	    FIELD),
+	BAD(SCHEDULING_ELEMENT, create_scheduling_element, scheduling_hierarchy,
+	    SCHEDULING_HIERARCHY_E_SWITCH, UNSUPPORTED),
+	BAD(TIS, create_tis, ctx.tls_en, 1, UNSUPPORTED),
+	BAD(VXLAN_PORT, add_vxlan_udp_dport, vxlan_udp_port, 0, FIELD),
+	BAD(L2_ENTRY, set_l2_table_entry, table_index, 0xffffff, FIELD),
+};
+
+TEST_F(command, refusal_names_field_and_value)
+{
+	for_each_case(bad_values) {
+		const char *before_name = strrchr(row->name, '.') ?: strrchr(row->name, ' ');
+		const char *sentence;
+
+		draft_create(&self->command, &self->object, self->scene, row->kind);
+		sentence = expect_value_refused(&self->command, &row->field, row->value,
+						row->syndrome);
+		if (!strstr(sentence, before_name + 1))
+			fail("\"%s\" does not name the field", sentence);
+	}
+}
+
+TEST_F(command, values_that_do_not_fit_other_objects)
+{
+	struct command *command = &self->command;
+
+	begin_case("only a UD QP joins a group");
+	draft_create(command, &self->object, self->scene, ATTACHMENT);
+	DEVX_SET(attach_to_mcg_in, command->in, qpn, need(self->scene, QP)->number);
+	expect_refusal(command, SHCA_SYND_CMD_FIELD);
+
+	begin_case("an entry matches on no more than its group does");
+	draft_create(command, &self->object, self->scene, FLOW_ENTRY);
+	DEVX_SET(set_fte_in, command->in, flow_context.match_value.outer_headers.udp_dport, 1);
+	expect_refusal(command, SHCA_SYND_CMD_FIELD);
+
+	begin_case("an entry does not forward to its own table");
+	draft_create(command, &self->object, self->scene, FLOW_ENTRY);
+	DEVX_SET(flow_lists, command->in, destination.destination_type,
+		 MLX5_IFC_FLOW_DESTINATION_TYPE_FLOW_TABLE);
+	DEVX_SET(flow_lists, command->in, destination.destination_id,
+		 need(self->scene, FLOW_TABLE)->number);
+	expect_refusal(command, SHCA_SYND_CMD_FIELD);
+
+	begin_case("groups do not overlap");
+	draft_create(command, &self->object, self->scene, FLOW_GROUP);
+	expect_refusal(command, SHCA_SYND_CMD_FIELD);
+
+	begin_case("a leaf has no children");
+	draft_create(command, &self->object, self->scene, CHILD_ELEMENT);
+	DEVX_SET(create_scheduling_element_in, command->in, scheduling_context.parent_element_id,
+		 need(self->scene, CHILD_ELEMENT)->number);
+	expect_refusal(command, SHCA_SYND_CMD_FIELD);
+
+	begin_case("a queue leaves only the state that it is in");
+	draft(command, need(self->scene, SQ), &modifications[SQ_TO_READY].form);
+	run_command(command);
+	expect_refusal(command, SHCA_SYND_CMD_STATE);
+}
+
+TEST_F(command, libmlx5_reserves_qpns)
+{
+	struct ibv_context *context = self->scene->hca->context;
+	uint32_t first, second;
+
+	ASSERT_EQ(0, mlx5dv_reserved_qpn_alloc(context, &first));
+	ASSERT_EQ(0, mlx5dv_reserved_qpn_alloc(context, &second));
+	EXPECT_NE(first, second);
+	EXPECT_EQ(0, mlx5dv_reserved_qpn_dealloc(context, first));
+	EXPECT_EQ(0, mlx5dv_reserved_qpn_dealloc(context, second));
+}
+
+TEST_F(command, refused_transition_changes_nothing)
+{
+	static const struct field mtu = FIELD(init2rtr_qp_in, qpc.mtu);
+	struct object *qp = need(self->scene, QP);
+	struct command *command = &self->command;
+
+	draft(command, qp, &modifications[QP_TO_RTS].form);
+	expect_refusal(command, SHCA_SYND_CMD_QP_STATE);
+	modify(qp, QP_TO_INIT);
+	draft(command, qp, &modifications[QP_TO_RTR].form);
+	expect_value_refused(command, &mtu, 6, SHCA_SYND_CMD_FIELD);
+	query(command, qp);
+	EXPECT_EQ(MLX5_QPC_STATE_INIT, DEVX_GET(query_qp_out, command->out, qpc.state));
+	EXPECT_EQ(0, DEVX_GET(query_qp_out, command->out, qpc.remote_qpn));
+}
+
+TEST_F(command, handle_admits_only_its_object)
+{
+	struct command *command = &self->command;
+
+	create(&self->object, self->scene, QP);
+	query(command, &self->object);
+	command->object = need(self->scene, QP);
+	expect_refusal(command, SHCA_SYND_CMD_HANDLE);
+	destroy(&self->object);
+
+	begin_case("nor another type's of the same number");
+	query(command, need(self->scene, CQ));
+	command->object = need(self->scene, PD);
+	DEVX_SET(query_cq_in, command->in, cqn, command->object->number);
+	expect_refusal(command, SHCA_SYND_CMD_HANDLE);
+}
+
+/* SRQs and RMPs are one type of object. */
+static void expect_both_dialects(struct object *queue)
+{
+	struct command command;
+
+	for (enum change change = SRQ_LIMIT; change <= RMP_LIMIT; change++) {
+		queue->kind = modifications[change].kind;
+		draft(&command, queue, &modifications[change].form);
+		run_command(&command);
+		expect_echoes(&command);
+	}
+}
+
+TEST_F(command, srq_and_rmp_commands_mix)
+{
+	expect_both_dialects(need(self->scene, SRQ));
+	expect_both_dialects(need(self->scene, RMP));
+}
+
+TEST_F(command, on_verbs_handles)
+{
+	struct ibv_srq_init_attr init = { .attr = { .max_wr = 8, .max_sge = 1 } };
+	struct ibv_srq *srq = ibv_create_srq(self->scene->hca->pd, &init);
+	struct command *command = &self->command;
+	struct endpoint end;
+
+	endpoint_create(&end, self->scene->hca, OPTIONS());
+	endpoint_aim(&end, &end);
+	endpoint_start(&end, IBV_QPS_RTS);
+	query(command, adopt(self->scene, QP, end.qp));
+	EXPECT_EQ(MLX5_QPC_STATE_RTS, DEVX_GET(query_qp_out, command->out, qpc.state));
+	EXPECT_EQ(end.attr.sq_psn, DEVX_GET(query_qp_out, command->out, qpc.next_send_psn));
+	post_recv(&end, 1);
+	modify(need(self->scene, QP), QP_TO_ERROR);
+	expect_recvs_flushed(&end);
+
+	query(command, adopt(self->scene, CQ, end.send_cq));
+	EXPECT_EQ(end.send_cq->cqe + 1,
+		  BIT(DEVX_GET(query_cq_out, command->out, cq_context.log_cq_size)));
+
+	expect_both_dialects(adopt(self->scene, SRQ, srq));
+	ASSERT_EQ(0, ibv_query_srq(srq, &init.attr));
+	EXPECT_EQ(RECEIVE_LIMIT, init.attr.srq_limit);
+}
+
+static void drop_capability(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	require(!syscall(SYS_capget, &header, sets));
+	sets[CAP_TO_INDEX(capability)].effective &= ~CAP_TO_MASK(capability);
+	require(!syscall(SYS_capset, &header, sets));
+}
+
+static int try_qkey(struct object *qp, enum change transition, uint32_t qkey)
+{
+	struct command command;
+
+	draft(&command, qp, &modifications[transition].form);
+	if (transition != QP_TO_INIT)
+		DEVX_SET(rst2init_qp_in, command.in, opt_param_mask, OPTIONAL_QKEY);
+	DEVX_SET(rst2init_qp_in, command.in, qpc.q_key, qkey);
+	return try_command(&command);
+}
+
+TEST_F(command, controlled_qkey_needs_privilege)
+{
+	struct object *qp = need(self->scene, UD_QP);
+
+	ASSERT_EQ(0, try_qkey(qp, QP_TO_INIT, CONTROLLED_QKEY));
+	modify(qp, QP_TO_RESET);
+	drop_capability(CAP_NET_RAW);
+	for (enum change change = QP_TO_INIT; change <= QP_STAYS_IN_RTS; change++) {
+		begin_case("%s", modifications[change].form.name);
+		require(try_qkey(qp, change, CONTROLLED_QKEY) == EPERM);
+		require(!try_qkey(qp, change, QKEY));
+	}
+}
+
+TEST_F(command, memory_outside_the_umem)
+{
+	for_each_kind() {
+		for_each_setting(&recipes[kind].create) {
+			struct field high_half = setting->field;
+			struct command *command = &self->command;
+
+			if (setting->kind != RING_OFFSET && setting->kind != RECORD_OFFSET)
+				continue;
+			begin_case("%s of the %s", setting->field.name, recipes[kind].name);
+			draft_create(command, &self->object, self->scene, kind);
+			expect_value_refused(command, &setting->field,
+					     SCENE_SIZE - (setting->kind == RING_OFFSET ? 64 : 0),
+					     SHCA_SYND_CMD_UMEM_RANGE);
+			if (kind != MKEY)
+				expect_value_refused(command, &setting->field, 4,
+						     SHCA_SYND_CMD_UMEM_RANGE);
+
+			/* The end wraps around to lie inside the umem. */
+			high_half.offset -= 32;
+			set_field(command->in, &high_half, UINT32_MAX);
+			set_field(command->in, &setting->field, -8);
+			expect_refusal(command, SHCA_SYND_CMD_UMEM_RANGE);
+		}
+	}
+}
+
+static uint32_t register_umem(struct scene *scene, void *start, size_t size, int access)
+{
+	struct mlx5dv_devx_umem *umem;
+
+	umem = mlx5dv_devx_umem_reg(scene->hca->context, start, size, access);
+	require(umem);
+	return umem->umem_id;
+}
+
+static void draft_key(struct command *command, struct object *key, struct scene *scene,
+		      uint32_t umem)
+{
+	draft_create(command, key, scene, MKEY);
+	DEVX_SET(mkey_memory, command->in, umem_id, umem);
+	DEVX_SET64(mkey_memory, command->in, umem_offset, 0);
+	DEVX_SET(create_mkey_in, command->in, memory_key_mkey_entry.lw, 0);
+	DEVX_SET(create_mkey_in, command->in, memory_key_mkey_entry.rw, 0);
+	DEVX_SET(create_mkey_in, command->in, memory_key_mkey_entry.a, 0);
+}
+
+TEST_F(command, umem_without_rights)
+{
+	static const struct field rights[] = {
+		FIELD(create_mkey_in, memory_key_mkey_entry.lw),
+		FIELD(create_mkey_in, memory_key_mkey_entry.rw),
+		FIELD(create_mkey_in, memory_key_mkey_entry.a),
+	};
+	uint8_t *writable = map_buffer(PAGE), *constant = map_buffer(PAGE);
+	uint32_t umem = register_umem(self->scene, writable, PAGE, 0);
+	struct command *command = &self->command;
+
+	for_each_case(rights) {
+		draft_key(command, &self->object, self->scene, umem);
+		set_field(command->in, row, 1);
+		expect_refusal(command, SHCA_SYND_CMD_UMEM_READ_ONLY);
+	}
+	draft_key(command, &self->object, self->scene, umem);
+	run_command(command);
+	destroy(&self->object);
+
+	begin_case("it holds a CQ's record, unless the mapping is read-only");
+	ASSERT_EQ(0, mprotect(constant, PAGE, PROT_READ));
+	draft_create(command, &self->object, self->scene, CQ);
+	DEVX_SET64(cq_memory, command->in, dbr_offset, 0);
+	umem = register_umem(self->scene, constant, PAGE, 0);
+	DEVX_SET(cq_memory, command->in, dbr_umem_id, umem);
+	expect_refusal(command, SHCA_SYND_CMD_UMEM_READ_ONLY);
+	expect_zero(constant, PAGE);
+	umem = register_umem(self->scene, writable + 8, 8, 0);
+	DEVX_SET(cq_memory, command->in, dbr_umem_id, umem);
+	run_command(command);
+	destroy(&self->object);
+}
+
+TEST_F(command, umems_of_verbs_objects_are_hidden)
+{
+	static const struct field field = FIELD(mkey_memory, umem_id);
+	uint32_t first = need(self->scene, UMEM)->number, last;
+	struct endpoint end;
+
+	endpoint_create(&end, self->scene->hca, OPTIONS());
+	last = register_umem(self->scene, end.buffer, end.size, FULL_ACCESS);
+	/* Numbers are given in order, so those between are the endpoint's. */
+	ASSERT_GT(last, first + 1);
+	draft_key(&self->command, &self->object, self->scene, 0);
+	for (uint32_t umem = first + 1; umem < last; umem++)
+		expect_value_refused(&self->command, &field, umem, SHCA_SYND_CMD_NO_OBJECT);
+}
+
+TEST_F(command, bad_umems_are_refused)
+{
+	struct ibv_context *context = self->scene->hca->context;
+	struct census before = take_census(self->scene->hca);
+	uint8_t *pages = map_buffer(3 * PAGE);
+	const struct {
+		const char *name;
+		struct mlx5dv_devx_umem_in in;
+		int error;
+	} umems[] = {
+		{ "empty", { pages, 0, 0, PAGE, .comp_mask = 0 }, EINVAL },
+		{ "wraps around", { pages, -PAGE, 0, PAGE, .comp_mask = 0 }, EINVAL },
+		{ "not mapped", { pages, 3 * PAGE, 0, PAGE, .comp_mask = 0 }, EFAULT },
+		{ "read-only", { pages, 2 * PAGE, FULL_ACCESS, PAGE, .comp_mask = 0 }, EFAULT },
+		{ "dma-buf", { NULL, PAGE, 0, PAGE, MLX5DV_UMEM_MASK_DMABUF, 0 }, EOPNOTSUPP },
+	};
+
+	ASSERT_EQ(0, mprotect(pages + PAGE, PAGE, PROT_READ));
+	ASSERT_EQ(0, mprotect(pages + 2 * PAGE, PAGE, PROT_NONE));
+	for_each_case(umems) {
+		struct mlx5dv_devx_umem_in in = row->in;
+
+		require(!mlx5dv_devx_umem_reg_ex(context, &in) && errno == row->error);
+	}
+	expect_census(self->scene->hca, &before);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Mailboxes of the wrong size, by the wrong method, or full of noise, for every opcode.
+ */
+#include "lib/devx.h"
+#include "lib/test.h"
+
+#define MAILBOX_LIMIT	(32 * KIB)
+#define NOISE_ROUNDS	6
+#define MUTATION_ROUNDS	24
+#define STATS_OPCODE	0xf000
+
+FIXTURE(mailbox)
+{
+	struct scene *scene;
+	struct census before;
+};
+
+FIXTURE_SETUP(mailbox)
+{
+	self->scene = scene_open(0);
+	self->before = take_census(self->scene->hca);
+}
+
+FIXTURE_TEARDOWN(mailbox)
+{
+	begin_case("at the end");
+	scene_clear(self->scene);
+	expect_census(self->scene->hca, &self->before);
+}
+
+typedef void trial_fn(const struct command *valid);
+
+static void offer(struct object *object, const struct form *form, trial_fn *trial)
+{
+	struct command command;
+
+	begin_case("%s (%s)", form->name, recipes[object->kind].name);
+	draft(&command, object, form);
+	trial(&command);
+}
+
+static void offer_recovery(trial_fn *trial)
+{
+	struct scene *scene = scene_open(0);
+	struct endpoint end;
+
+	endpoint_create(&end, scene->hca, OPTIONS(.type = IBV_QPT_UD));
+	endpoint_aim(&end, &end);
+	endpoint_start(&end, IBV_QPS_RTS);
+	post_send(&end, IBV_WR_SEND, PATH_MTU + 1);
+	expect_send_error(&end, IBV_WC_LOC_LEN_ERR, SHCA_SYND_WQE_LENGTH);
+	offer(adopt(scene, UD_QP, end.qp), &recovery_form, trial);
+	scene_close(scene);
+}
+
+/* A create command comes before the scene has its own such object, whose key it would repeat. */
+static void offer_every_command(struct scene *scene, trial_fn *trial)
+{
+	for_each_case(general_forms)
+		offer(need(scene, PD), row, trial);
+	for_each_kind() {
+		struct object unborn = { .scene = scene, .kind = kind };
+
+		offer(&unborn, &recipes[kind].create, trial);
+		if (recipes[kind].query.name)
+			offer(need(scene, kind), &recipes[kind].query, trial);
+	}
+	for (enum change change = 0; change < CHANGE_COUNT; change++)
+		offer(need(scene, modifications[change].kind), &modifications[change].form, trial);
+	offer_recovery(trial);
+}
+
+static void try_short_mailboxes(const struct command *valid)
+{
+	struct command command = *valid;
+
+	command.in_length = valid->form->in_length - 1;
+	if (command.in_length >= HEADER_SIZE)
+		expect_refusal(&command, SHCA_SYND_CMD_IN_LENGTH);
+	command.in_length = valid->in_length - 4;
+	if (valid->form->list_length)
+		expect_refusal(&command, SHCA_SYND_CMD_IN_LENGTH);
+	/* With less than a header there is no command to refuse, or no room to say why. */
+	command.in_length = HEADER_SIZE - 1;
+	require(try_command(&command) == EINVAL);
+
+	command = *valid;
+	command.out_length = HEADER_SIZE;
+	if (valid->form->out_length > HEADER_SIZE)
+		expect_refusal(&command, SHCA_SYND_CMD_OUT_LENGTH);
+	command.out_length = HEADER_SIZE - 1;
+	require(try_command(&command) == EINVAL);
+}
+
+TEST_F(mailbox, short)
+{
+	offer_every_command(self->scene, try_short_mailboxes);
+}
+
+static bool takes_address_list(const struct command *command)
+{
+	for_each_setting(command->form)
+		if (setting->kind == UMEM)
+			return true;
+	return command->form == &recipes[RQ_ON_RMP].create;
+}
+
+static void try_oversized_mailboxes(const struct command *valid)
+{
+	static uint32_t in[MAILBOX_LIMIT / 4 + 1], out[MAILBOX_LIMIT / 4 + 1];
+	struct command command = *valid;
+
+	memcpy(in, valid->in, sizeof(valid->in));
+	command.in_length = sizeof(in);
+	require(check_refusal(&command, try_mailboxes(&command, in, out), out) ==
+		SHCA_SYND_CMD_IN_LENGTH);
+
+	command = *valid;
+	command.out_length = sizeof(out);
+	require(check_refusal(&command, try_mailboxes(&command, in, out), out) ==
+		SHCA_SYND_CMD_OUT_LENGTH);
+
+	/* These two ignore the QP context that the other transitions have there. */
+	if (valid->form->list_length || valid->form->opcode == MLX5_CMD_OP_2ERR_QP ||
+	    valid->form->opcode == MLX5_CMD_OP_2RST_QP)
+		return;
+	command = *valid;
+	command.in[valid->in_length / 4 + 1] = htobe32(PAGE);
+	command.in_length += sizeof(uint64_t);
+	expect_refusal(&command, takes_address_list(valid) ? SHCA_SYND_CMD_PHYSICAL :
+							     SHCA_SYND_CMD_IN_LENGTH);
+}
+
+TEST_F(mailbox, oversized)
+{
+	offer_every_command(self->scene, try_oversized_mailboxes);
+}
+
+/* Nothing of the kernel's may show in the part of the output that the reply does not fill. */
+static void try_padded_mailboxes(const struct command *valid)
+{
+	struct command command = *valid;
+
+	command.in_length = sizeof(command.in);
+	command.out_length = sizeof(command.out);
+	run_command(&command);
+	expect_zero((void *)command.out + valid->out_length,
+		    sizeof(command.out) - valid->out_length);
+	if (command.method == BY_CREATE)
+		destroy(command.object);
+}
+
+TEST_F(mailbox, padded_with_zeros)
+{
+	offer_every_command(self->scene, try_padded_mailboxes);
+}
+
+static void try_other_methods(const struct command *valid)
+{
+	struct command command = *valid;
+
+	if (valid->method == BY_CREATE)
+		command.object = need(valid->object->scene, CQ);
+	for (command.method = 0; command.method < METHOD_COUNT; command.method++)
+		if (command.method == BY_GENERAL && valid->form == &recipes[Q_COUNTER].query)
+			run_command(&command);
+		else if (command.method != valid->method)
+			expect_refusal(&command, SHCA_SYND_CMD_METHOD);
+}
+
+TEST_F(mailbox, wrong_method)
+{
+	offer_every_command(self->scene, try_other_methods);
+}
+
+static bool has_form(uint16_t opcode)
+{
+	for (enum general general = 0; general < GENERAL_COUNT; general++)
+		if (general_forms[general].opcode == opcode)
+			return true;
+	for (enum change change = 0; change < CHANGE_COUNT; change++)
+		if (modifications[change].form.opcode == opcode)
+			return true;
+	for_each_kind()
+		if (recipes[kind].create.opcode == opcode || recipes[kind].query.opcode == opcode)
+			return opcode;
+	return opcode == recovery_form.opcode;
+}
+
+static void expect_closed(struct command *command, uint16_t opcode)
+{
+	enum shca_syndrome syndrome;
+
+	COMMAND_SET(command, opcode, opcode);
+	for (command->method = 0; command->method < METHOD_COUNT; command->method++) {
+		syndrome = check_refusal(command, try_command(command), command->out);
+		if (syndrome == SHCA_SYND_CMD_OPCODE)
+			return;
+		if (syndrome != SHCA_SYND_CMD_METHOD)
+			fail("opcode %#x is open to method %d, and has no form to test it with",
+			     opcode, command->method);
+	}
+}
+
+/* Destroy commands, CREATE_UMEM and CREATE_UCTX among them. So the forms leave nothing out. */
+TEST_F(mailbox, all_other_opcodes_are_closed)
+{
+	struct command command;
+
+	draft(&command, need(self->scene, PD), &recipes[PD].create);
+	/* The hardware's opcodes come in groups of 0x100, of which none is used beyond 0x8f. */
+	for (uint16_t opcode = 0; opcode <= MLX5_CMD_OP_MAX; opcode++)
+		if (opcode % 0x100 < 0x90 && !has_form(opcode))
+			expect_closed(&command, opcode);
+	expect_closed(&command, STATS_OPCODE);
+	expect_closed(&command, UINT16_MAX);
+}
+
+static uint64_t seed = 1;
+
+/* It succeeds, or it is refused properly. What it makes can be destroyed. */
+static void expect_clean_end(struct command *command)
+{
+	int error = try_command(command);
+
+	if (error)
+		check_refusal(command, error, command->out);
+	else if (command->method == BY_CREATE)
+		destroy(command->object);
+	require(error || !REPLY_GET(command, status));
+}
+
+static void try_noise(const struct command *valid)
+{
+	for (int round = 0; round < NOISE_ROUNDS; round++) {
+		struct command command = *valid;
+
+		for (int i = HEADER_SIZE / 8; i < valid->in_length / 4; i++)
+			command.in[i] = next_random(&seed);
+		/* Noise alone seldom names an object, and so gets no further than that check. */
+		for_each_setting(valid->form)
+			if (round % 2)
+				set_field(command.in, &setting->field,
+					  get_field(valid->in, &setting->field));
+		expect_clean_end(&command);
+	}
+}
+
+TEST_F(mailbox, noise)
+{
+	offer_every_command(self->scene, try_noise);
+}
+
+/* Most of a mailbox is reserved, so half of the mutations aim at the words that are in use. */
+static void mutate(struct command *command)
+{
+	size_t at = next_random(&seed) % command->in_length;
+	int seen = 0;
+
+	if (next_random(&seed) % 2)
+		for_each_setting(command->form)
+			if (next_random(&seed) % ++seen == 0)
+				at = setting->field.offset / 32 * 4 + at % 4;
+	if (next_random(&seed) % 2)
+		((uint8_t *)command->in)[at] = next_random(&seed);
+	else
+		((uint8_t *)command->in)[at] ^= BIT(next_random(&seed) % 8);
+}
+
+static void try_mutations(const struct command *valid)
+{
+	struct command command;
+
+	for (int round = 0; round < MUTATION_ROUNDS; round++) {
+		command = *valid;
+		for (int count = round % 3; count >= 0; count--)
+			mutate(&command);
+		expect_clean_end(&command);
+	}
+	/* The next transition starts where this one ends. */
+	command = *valid;
+	expect_clean_end(&command);
+}
+
+TEST_F(mailbox, mutations)
+{
+	offer_every_command(self->scene, try_mutations);
+}
+
+TEST_HARNESS_MAIN

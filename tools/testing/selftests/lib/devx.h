@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * DEVX objects and commands. A scene is a context with at most one object of each kind,
+ * which is made when a test or a command first needs it.
+ */
+#ifndef SELFTESTS_DEVX_H
+#define SELFTESTS_DEVX_H
+
+#include "devx_forms.h"
+
+#define HEADER_SIZE	16
+/* Each ring has a slice of the scene's memory, with its doorbell record at the end. */
+#define SLICE_SIZE	(4 * KIB)
+#define SCENE_SIZE	(32 * SLICE_SIZE)
+
+/* How every command and every reply begin */
+#define COMMAND_SET(command, ...)	DEVX_SET(alloc_pd_in, (command)->in, __VA_ARGS__)
+#define REPLY_GET(command, field)	DEVX_GET(alloc_pd_out, (command)->out, field)
+
+struct object {
+	struct scene *scene;
+	enum kind kind;
+	uint32_t number;
+	/* One of these is set while the object exists. */
+	struct mlx5dv_devx_obj *handle;
+	struct mlx5dv_devx_umem *umem;
+	void *verbs;
+	/* Of a key, this is its memory. */
+	uint8_t *ring;
+	__be32 *record;
+	uint32_t depth;
+	uint32_t sends, receives, polled;
+};
+
+struct scene {
+	struct hca *hca;
+	struct mlx5dv_devx_uar *uar;
+	uint8_t *memory;
+	unsigned int slices_taken;
+	unsigned int serial;
+	struct object objects[KIND_COUNT];
+};
+
+struct command {
+	const struct form *form;
+	struct object *object;
+	enum method method;
+	size_t in_length, out_length;
+	uint32_t in[2 * KIB / 4];
+	uint32_t out[DEVX_ST_SZ_DW(query_hca_cap_out)];
+};
+
+/* Every objects_* counter of a device */
+struct census {
+	uint64_t counts[64];
+};
+
+/* In a new context on shca<index> */
+struct scene *scene_open(int index);
+/* Destroys the objects one by one. Closing leaves that to the kernel. */
+void scene_clear(struct scene *scene);
+void scene_close(struct scene *scene);
+void scene_fill(struct scene *scene);
+struct object *need(struct scene *scene, enum kind kind);
+void need_all_named_by(struct scene *scene, const struct form *form);
+/* A verbs PD, CQ, SRQ or QP becomes the scene's object of that kind. */
+struct object *adopt(struct scene *scene, enum kind kind, void *verbs);
+
+uint32_t get_field(const void *mailbox, const struct field *field);
+void set_field(void *mailbox, const struct field *field, uint32_t value);
+bool names_object(const struct setting *setting);
+
+/* A test may change the command before it runs it. */
+void draft(struct command *command, struct object *object, const struct form *form);
+void draft_create(struct command *command, struct object *object, struct scene *scene,
+		  enum kind kind);
+/* These three return an errno. The first takes mailboxes other than the command's own. */
+int try_mailboxes(struct command *command, const void *in, void *out);
+int try_command(struct command *command);
+int try_destroy(struct object *object);
+void run_command(struct command *command);
+void create(struct object *object, struct scene *scene, enum kind kind);
+void query(struct command *command, struct object *object);
+void modify(struct object *object, enum change change);
+void destroy(struct object *object);
+
+/* The object's query repeats what the command has set. */
+void expect_echoes(const struct command *command);
+/* Checks the errno and status that go with the syndrome in the reply, and returns it. */
+enum shca_syndrome check_refusal(const struct command *command, int error, const void *out);
+/* Runs the command. Returns the sentence, which lasts until the next call. */
+const char *expect_refusal(struct command *command, enum shca_syndrome syndrome);
+/* Sets the field first. The sentence must show the value. */
+const char *expect_value_refused(struct command *command, const struct field *field,
+				 uint32_t value, enum shca_syndrome syndrome);
+void expect_busy(struct object *object);
+
+struct census take_census(const struct hca *hca);
+/* Waits, because a context that closes need not be gone at once. */
+void expect_census(const struct hca *hca, const struct census *expected);
+
+#endif
