@@ -34,7 +34,7 @@ static void *ask(struct command *command, struct scene *scene, enum general gene
 	return command->out;
 }
 
-TEST_F(command, general_queries_agree_with_verbs)
+STEP(command, general_queries_agree_with_verbs)
 {
 	struct hca *hca = self->scene->hca;
 	struct ibv_device_attr device;
@@ -123,7 +123,7 @@ static const struct bad_value {
 	BAD(L2_ENTRY, set_l2_table_entry, table_index, 0xffffff, FIELD),
 };
 
-TEST_F(command, refusal_names_field_and_value)
+STEP(command, refusal_names_field_and_value)
 {
 	for_each_case(bad_values) {
 		const char *before_name = strrchr(row->name, '.') ?: strrchr(row->name, ' ');
@@ -137,7 +137,7 @@ TEST_F(command, refusal_names_field_and_value)
 	}
 }
 
-TEST_F(command, values_that_do_not_fit_other_objects)
+STEP(command, values_that_do_not_fit_other_objects)
 {
 	struct command *command = &self->command;
 
@@ -175,7 +175,7 @@ TEST_F(command, values_that_do_not_fit_other_objects)
 	expect_refusal(command, SHCA_SYND_CMD_STATE);
 }
 
-TEST_F(command, libmlx5_reserves_qpns)
+STEP(command, libmlx5_reserves_qpns)
 {
 	struct ibv_context *context = self->scene->hca->context;
 	uint32_t first, second;
@@ -187,7 +187,7 @@ TEST_F(command, libmlx5_reserves_qpns)
 	EXPECT_EQ(0, mlx5dv_reserved_qpn_dealloc(context, second));
 }
 
-TEST_F(command, refused_transition_changes_nothing)
+STEP(command, refused_transition_changes_nothing)
 {
 	static const struct field mtu = FIELD(init2rtr_qp_in, qpc.mtu);
 	struct object *qp = need(self->scene, QP);
@@ -203,7 +203,7 @@ TEST_F(command, refused_transition_changes_nothing)
 	EXPECT_EQ(0, DEVX_GET(query_qp_out, command->out, qpc.remote_qpn));
 }
 
-TEST_F(command, handle_admits_only_its_object)
+STEP(command, handle_admits_only_its_object)
 {
 	struct command *command = &self->command;
 
@@ -233,13 +233,13 @@ static void expect_both_dialects(struct object *queue)
 	}
 }
 
-TEST_F(command, srq_and_rmp_commands_mix)
+STEP(command, srq_and_rmp_commands_mix)
 {
 	expect_both_dialects(need(self->scene, SRQ));
 	expect_both_dialects(need(self->scene, RMP));
 }
 
-TEST_F(command, on_verbs_handles)
+STEP(command, on_verbs_handles)
 {
 	struct ibv_srq_init_attr init = { .attr = { .max_wr = 8, .max_sge = 1 } };
 	struct ibv_srq *srq = ibv_create_srq(self->scene->hca->pd, &init);
@@ -265,6 +265,14 @@ TEST_F(command, on_verbs_handles)
 	EXPECT_EQ(RECEIVE_LIMIT, init.attr.srq_limit);
 }
 
+TEST_F(command, answers)
+{
+	RUN_STEP(general_queries_agree_with_verbs);
+	RUN_STEP(libmlx5_reserves_qpns);
+	RUN_STEP(srq_and_rmp_commands_mix);
+	RUN_STEP(on_verbs_handles);
+}
+
 static void drop_capability(int capability)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
@@ -286,7 +294,7 @@ static int try_qkey(struct object *qp, enum change transition, uint32_t qkey)
 	return try_command(&command);
 }
 
-TEST_F(command, controlled_qkey_needs_privilege)
+STEP(command, controlled_qkey_needs_privilege)
 {
 	struct object *qp = need(self->scene, UD_QP);
 
@@ -300,7 +308,16 @@ TEST_F(command, controlled_qkey_needs_privilege)
 	}
 }
 
-TEST_F(command, memory_outside_the_umem)
+TEST_F(command, refusals)
+{
+	RUN_STEP(refusal_names_field_and_value);
+	RUN_STEP(values_that_do_not_fit_other_objects);
+	RUN_STEP(refused_transition_changes_nothing);
+	RUN_STEP(handle_admits_only_its_object);
+	RUN_STEP(controlled_qkey_needs_privilege);
+}
+
+STEP(command, memory_outside_the_umem)
 {
 	for_each_kind() {
 		for_each_setting(&recipes[kind].create) {
@@ -347,7 +364,7 @@ static void draft_key(struct command *command, struct object *key, struct scene 
 	DEVX_SET(create_mkey_in, command->in, memory_key_mkey_entry.a, 0);
 }
 
-TEST_F(command, umem_without_rights)
+STEP(command, umem_without_rights)
 {
 	static const struct field rights[] = {
 		FIELD(create_mkey_in, memory_key_mkey_entry.lw),
@@ -381,7 +398,7 @@ TEST_F(command, umem_without_rights)
 	destroy(&self->object);
 }
 
-TEST_F(command, umems_of_verbs_objects_are_hidden)
+STEP(command, umems_of_verbs_objects_are_hidden)
 {
 	static const struct field field = FIELD(mkey_memory, umem_id);
 	uint32_t first = need(self->scene, UMEM)->number, last;
@@ -396,7 +413,7 @@ TEST_F(command, umems_of_verbs_objects_are_hidden)
 		expect_value_refused(&self->command, &field, umem, SHCA_SYND_CMD_NO_OBJECT);
 }
 
-TEST_F(command, bad_umems_are_refused)
+STEP(command, bad_umems_are_refused)
 {
 	struct ibv_context *context = self->scene->hca->context;
 	struct census before = take_census(self->scene->hca);
@@ -421,6 +438,14 @@ TEST_F(command, bad_umems_are_refused)
 		require(!mlx5dv_devx_umem_reg_ex(context, &in) && errno == row->error);
 	}
 	expect_census(self->scene->hca, &before);
+}
+
+TEST_F(command, memory)
+{
+	RUN_STEP(memory_outside_the_umem);
+	RUN_STEP(umem_without_rights);
+	RUN_STEP(umems_of_verbs_objects_are_hidden);
+	RUN_STEP(bad_umems_are_refused);
 }
 
 TEST_HARNESS_MAIN

@@ -216,7 +216,7 @@ TEST_F(events, each_type_comes_once)
 	expect_no_event(self->scene->hca);
 }
 
-TEST_F(events, wrong_subscriptions_are_refused)
+STEP(events, wrong_subscriptions_are_refused)
 {
 	static const struct {
 		const char *name;
@@ -248,7 +248,7 @@ TEST_F(events, wrong_subscriptions_are_refused)
 	expect_empty(self->channel->fd);
 }
 
-TEST_F(events, subscriptions_are_limited)
+STEP(events, subscriptions_are_limited)
 {
 	struct object *cq = need(self->scene, CQ);
 	uint16_t completions[16] = {};
@@ -261,7 +261,7 @@ TEST_F(events, subscriptions_are_limited)
 	subscribe(open_channel(self->scene, 0), cq, COMPLETION);
 }
 
-TEST_F(events, with_data_without_and_by_eventfd)
+STEP(events, with_data_without_and_by_eventfd)
 {
 	struct mlx5dv_devx_event_channel *terse = open_channel(self->scene, OMIT_DATA);
 	int counter = eventfd(0, EFD_NONBLOCK | EFD_SEMAPHORE);
@@ -293,7 +293,7 @@ TEST_F(events, with_data_without_and_by_eventfd)
 	}
 }
 
-TEST_F(events, object_or_channel_may_go_first)
+STEP(events, object_or_channel_may_go_first)
 {
 	struct mlx5dv_devx_event_channel *brief = open_channel(self->scene, OMIT_DATA);
 	struct link *link = &self->link;
@@ -313,6 +313,14 @@ TEST_F(events, object_or_channel_may_go_first)
 	link_open(link, self->scene, QP);
 	notify(link);
 	expect_empty(self->channel->fd);
+}
+
+TEST_F(events, subscriptions)
+{
+	RUN_STEP(wrong_subscriptions_are_refused);
+	RUN_STEP(with_data_without_and_by_eventfd);
+	RUN_STEP(object_or_channel_may_go_first);
+	RUN_STEP(subscriptions_are_limited);
 }
 
 static struct mlx5dv_devx_cmd_comp *open_replies(struct scene *scene)

@@ -17,20 +17,25 @@
 
 FIXTURE(two)
 {
-	struct scene *first, *second;
+	struct scene *owner, *scene;
 };
 
 FIXTURE_SETUP(two)
 {
-	self->first = scene_open(0);
-	self->second = scene_open(0);
+	self->owner = scene_open(0);
+	self->scene = scene_open(0);
 }
 
-/* Nothing of the first has gained a user. */
+/* Nothing of the owner's has gained a user. */
 FIXTURE_TEARDOWN(two)
 {
-	scene_clear(self->first);
+	scene_clear(self->owner);
 }
+
+#define RUN_STEP_OF_TWO(name) do {	\
+	RUN_STEP(name);			\
+	scene_clear(self->owner);	\
+} while (0)
 
 static void try_foreign_numbers(struct object *object, const struct form *form, struct scene *owner)
 {
@@ -50,76 +55,82 @@ static void try_foreign_numbers(struct object *object, const struct form *form, 
 	}
 }
 
-TEST_F(two, in_commands)
+STEP(two, in_commands)
 {
-	struct scene *scene = self->second;
+	struct scene *scene = self->scene;
 
-	scene_fill(self->first);
+	scene_fill(self->owner);
 	for_each_kind() {
 		try_foreign_numbers(&(struct object) { .scene = scene, .kind = kind },
-				    &recipes[kind].create, self->first);
+				    &recipes[kind].create, self->owner);
 		if (recipes[kind].query.name)
-			try_foreign_numbers(need(scene, kind), &recipes[kind].query, self->first);
+			try_foreign_numbers(need(scene, kind), &recipes[kind].query, self->owner);
 	}
 	for (enum change change = 0; change < CHANGE_COUNT; change++) {
 		const struct modification *row = &modifications[change];
 
-		try_foreign_numbers(need(scene, row->kind), &row->form, self->first);
+		try_foreign_numbers(need(scene, row->kind), &row->form, self->owner);
 		modify(need(scene, row->kind), change);
 	}
 }
 
-TEST_F(two, in_compound_keys)
+STEP(two, in_compound_keys)
 {
 	static const enum kind kinds[] = { FLOW_GROUP, FLOW_ENTRY, L2_ENTRY };
 	struct command command;
 
 	for (int i = 0; i < ARRAY_SIZE(kinds); i++) {
 		begin_case("%s", recipes[kinds[i]].name);
-		query(&command, need(self->first, kinds[i]));
-		command.object = need(self->second, kinds[i]);
+		query(&command, need(self->owner, kinds[i]));
+		command.object = need(self->scene, kinds[i]);
 		expect_refusal(&command, SHCA_SYND_CMD_HANDLE);
 	}
 }
 
 /* The one command that can name an object without its handle */
-TEST_F(two, in_a_general_query)
+STEP(two, in_a_general_query)
 {
 	struct command command;
 
-	query(&command, need(self->first, Q_COUNTER));
-	command.object = need(self->second, Q_COUNTER);
+	query(&command, need(self->owner, Q_COUNTER));
+	command.object = need(self->scene, Q_COUNTER);
 	command.method = BY_GENERAL;
 	expect_refusal(&command, SHCA_SYND_CMD_NO_OBJECT);
 }
 
-TEST_F(two, through_verbs_handles)
+STEP(two, through_verbs_handles)
 {
-	struct object *counter = need(self->first, Q_COUNTER);
+	struct object *counter = need(self->owner, Q_COUNTER);
 	struct command command;
 	struct endpoint end;
 
-	endpoint_create(&end, self->second->hca, OPTIONS());
-	adopt(self->second, QP, end.qp);
-	try_foreign_numbers(need(self->second, QP), &recipes[QP].query, self->first);
-	try_foreign_numbers(need(self->second, QP), &modifications[QP_TO_ERROR].form, self->first);
+	endpoint_create(&end, self->scene->hca, OPTIONS());
+	adopt(self->scene, QP, end.qp);
+	try_foreign_numbers(need(self->scene, QP), &recipes[QP].query, self->owner);
+	try_foreign_numbers(need(self->scene, QP), &modifications[QP_TO_ERROR].form, self->owner);
 
-	draft(&command, need(self->second, QP), &modifications[QP_TO_INIT].form);
+	draft(&command, need(self->scene, QP), &modifications[QP_TO_INIT].form);
 	DEVX_SET(rst2init_qp_in, command.in, qpc.counter_set_id, counter->number);
 	expect_refusal(&command, SHCA_SYND_CMD_NO_OBJECT);
 }
 
-TEST_F(two, verbs_objects_are_as_private)
+STEP(two, verbs_objects_are_as_private)
 {
 	struct ibv_srq_init_attr init = { .attr = { .max_wr = 1, .max_sge = 1 } };
-	struct object object = { .scene = self->second, .kind = QP_ON_SRQ };
+	struct object object = { .scene = self->scene, .kind = QP_ON_SRQ };
 	struct endpoint end;
 
-	endpoint_create(&end, self->first->hca, OPTIONS());
-	adopt(self->first, PD, end.hca->pd);
-	adopt(self->first, CQ, end.send_cq);
-	adopt(self->first, SRQ, ibv_create_srq(end.hca->pd, &init));
-	try_foreign_numbers(&object, &recipes[QP_ON_SRQ].create, self->first);
+	endpoint_create(&end, self->owner->hca, OPTIONS());
+	adopt(self->owner, PD, end.hca->pd);
+	adopt(self->owner, CQ, end.send_cq);
+	adopt(self->owner, SRQ, ibv_create_srq(end.hca->pd, &init));
+	try_foreign_numbers(&object, &recipes[QP_ON_SRQ].create, self->owner);
+}
+
+TEST_F(two, verbs_objects)
+{
+	RUN_STEP_OF_TWO(through_verbs_handles);
+	RUN_STEP_OF_TWO(verbs_objects_are_as_private);
 }
 
 static uint16_t find_uid(struct scene *scene)
@@ -134,17 +145,17 @@ static uint16_t find_uid(struct scene *scene)
 	return strtoul(traced + strlen("uid "), NULL, 0);
 }
 
-TEST_F(two, forged_uids)
+STEP(two, forged_uids)
 {
 	static const struct field field = FIELD(alloc_pd_in, uid);
-	uint16_t other = find_uid(self->first), own = find_uid(self->second);
+	uint16_t other = find_uid(self->owner), own = find_uid(self->scene);
 	struct command command;
 	struct object object;
 
 	ASSERT_TRUE(own && other && own != other);
 	for_each_kind() {
 		begin_case("%s", recipes[kind].name);
-		draft_create(&command, &object, self->second, kind);
+		draft_create(&command, &object, self->scene, kind);
 		expect_value_refused(&command, &field, other, SHCA_SYND_CMD_UID);
 		set_field(command.in, &field, own);
 		run_command(&command);
@@ -154,30 +165,38 @@ TEST_F(two, forged_uids)
 		}
 		destroy(&object);
 	}
-	draft(&command, need(self->second, QP), &modifications[QP_TO_ERROR].form);
+	draft(&command, need(self->scene, QP), &modifications[QP_TO_ERROR].form);
 	expect_value_refused(&command, &field, other, SHCA_SYND_CMD_UID);
-	draft(&command, need(self->second, QP), &general_forms[GENERAL_CAPS]);
+	draft(&command, need(self->scene, QP), &general_forms[GENERAL_CAPS]);
 	expect_value_refused(&command, &field, MLX5_SHARED_RESOURCE_UID, SHCA_SYND_CMD_UID);
 }
 
-TEST_F(two, in_a_send_wqe)
+TEST_F(two, commands)
 {
-	struct object *key = need(self->first, MKEY);
+	RUN_STEP_OF_TWO(in_commands);
+	RUN_STEP_OF_TWO(in_compound_keys);
+	RUN_STEP_OF_TWO(in_a_general_query);
+	RUN_STEP_OF_TWO(forged_uids);
+}
+
+STEP(two, in_a_send_wqe)
+{
+	struct object *key = need(self->owner, MKEY);
 	struct link link;
 
 	fill_pattern(key->ring, KEY_LENGTH);
-	link_open(&link, self->second, QP);
+	link_open(&link, self->scene, QP);
 	store_doorbell(link.scene, link_announce(&link, MLX5_OPCODE_RDMA_WRITE, key_of(key), 8));
 	expect_error_cqe(link.cq, MLX5_CQE_REQ_ERR, SHCA_SYND_LKEY_PD);
 	expect_zero(link.peer.buffer, link.peer.size);
 }
 
-TEST_F(two, in_a_receive_wqe)
+STEP(two, in_a_receive_wqe)
 {
 	struct link link;
 
-	link_open(&link, self->second, QP_ON_RMP);
-	link.key = need(self->first, MKEY);
+	link_open(&link, self->scene, QP_ON_RMP);
+	link.key = need(self->owner, MKEY);
 	link_post_recv(&link, MESSAGE_SIZE);
 	fill_pattern(link.peer.buffer, MESSAGE_SIZE);
 	post_send(&link.peer, IBV_WR_SEND, MESSAGE_SIZE);
@@ -185,12 +204,12 @@ TEST_F(two, in_a_receive_wqe)
 	expect_zero(link.key->ring, KEY_LENGTH);
 }
 
-TEST_F(two, as_a_remote_key)
+STEP(two, as_a_remote_key)
 {
-	struct object *key = need(self->first, MKEY);
+	struct object *key = need(self->owner, MKEY);
 	struct link link;
 
-	link_open(&link, self->second, QP);
+	link_open(&link, self->scene, QP);
 	link.peer.remote.rkey = key_of(key);
 	fill_pattern(link.peer.buffer, MESSAGE_SIZE);
 	post_send(&link.peer, IBV_WR_RDMA_WRITE, MESSAGE_SIZE);
@@ -199,30 +218,37 @@ TEST_F(two, as_a_remote_key)
 	expect_zero(key->ring, KEY_LENGTH);
 }
 
+TEST_F(two, keys)
+{
+	RUN_STEP_OF_TWO(in_a_send_wqe);
+	RUN_STEP_OF_TWO(in_a_receive_wqe);
+	RUN_STEP_OF_TWO(as_a_remote_key);
+}
+
 TEST_F(two, in_doorbells)
 {
 	struct link link;
 	uint64_t doorbell;
 	__be32 arm;
 
-	link_open(&link, self->first, QP);
-	need(self->second, QP);
-	/* Long enough for the device to stop looking at the first context's records */
+	link_open(&link, self->owner, QP);
+	need(self->scene, QP);
+	/* Long enough for the device to stop looking at the owner's records */
 	settle();
 	doorbell = link_announce(&link, MLX5_OPCODE_RDMA_WRITE, key_of(link.key), 8);
-	store_doorbell(self->second, doorbell);
-	link.cq->scene = self->second;
+	store_doorbell(self->scene, doorbell);
+	link.cq->scene = self->scene;
 	arm_cq(link.cq);
-	link.cq->scene = self->first;
+	link.cq->scene = self->owner;
 	settle();
 	arm = link.cq->record[1];
 	EXPECT_FALSE(has_cqe(link.cq));
 	/* The device overwrites a request to arm when it takes it. */
 	EXPECT_EQ(0, arm);
 	EXPECT_EQ(MAP_FAILED, mmap(NULL, PAGE, PROT_WRITE, MAP_SHARED,
-				   self->second->hca->context->cmd_fd, self->first->uar->mmap_off));
+				   self->scene->hca->context->cmd_fd, self->owner->uar->mmap_off));
 
-	store_doorbell(self->first, doorbell);
+	store_doorbell(self->owner, doorbell);
 	expect_cqe(link.cq, MLX5_CQE_REQ);
 }
 

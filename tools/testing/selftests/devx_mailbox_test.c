@@ -93,11 +93,6 @@ static void try_short_mailboxes(const struct command *valid)
 	require(try_command(&command) == EINVAL);
 }
 
-TEST_F(mailbox, short)
-{
-	offer_every_command(self->scene, try_short_mailboxes);
-}
-
 static bool takes_address_list(const struct command *command)
 {
 	for_each_setting(command->form)
@@ -132,11 +127,6 @@ static void try_oversized_mailboxes(const struct command *valid)
 							     SHCA_SYND_CMD_IN_LENGTH);
 }
 
-TEST_F(mailbox, oversized)
-{
-	offer_every_command(self->scene, try_oversized_mailboxes);
-}
-
 /* Nothing of the kernel's may show in the part of the output that the reply does not fill. */
 static void try_padded_mailboxes(const struct command *valid)
 {
@@ -149,11 +139,6 @@ static void try_padded_mailboxes(const struct command *valid)
 		    sizeof(command.out) - valid->out_length);
 	if (command.method == BY_CREATE)
 		destroy(command.object);
-}
-
-TEST_F(mailbox, padded_with_zeros)
-{
-	offer_every_command(self->scene, try_padded_mailboxes);
 }
 
 static void try_other_methods(const struct command *valid)
@@ -169,9 +154,18 @@ static void try_other_methods(const struct command *valid)
 			expect_refusal(&command, SHCA_SYND_CMD_METHOD);
 }
 
-TEST_F(mailbox, wrong_method)
+/* The one that succeeds comes last, because a transition cannot be repeated. */
+static void try_sizes_and_methods(const struct command *valid)
 {
-	offer_every_command(self->scene, try_other_methods);
+	try_short_mailboxes(valid);
+	try_oversized_mailboxes(valid);
+	try_other_methods(valid);
+	try_padded_mailboxes(valid);
+}
+
+TEST_F(mailbox, sizes_and_methods)
+{
+	offer_every_command(self->scene, try_sizes_and_methods);
 }
 
 static bool has_form(uint16_t opcode)
@@ -247,11 +241,6 @@ static void try_noise(const struct command *valid)
 	}
 }
 
-TEST_F(mailbox, noise)
-{
-	offer_every_command(self->scene, try_noise);
-}
-
 /* Most of a mailbox is reserved, so half of the mutations aim at the words that are in use. */
 static void mutate(struct command *command)
 {
@@ -278,14 +267,21 @@ static void try_mutations(const struct command *valid)
 			mutate(&command);
 		expect_clean_end(&command);
 	}
+}
+
+static void try_random_mailboxes(const struct command *valid)
+{
+	struct command command = *valid;
+
+	try_noise(valid);
+	try_mutations(valid);
 	/* The next transition starts where this one ends. */
-	command = *valid;
 	expect_clean_end(&command);
 }
 
-TEST_F(mailbox, mutations)
+TEST_F(mailbox, random)
 {
-	offer_every_command(self->scene, try_mutations);
+	offer_every_command(self->scene, try_random_mailboxes);
 }
 
 TEST_HARNESS_MAIN

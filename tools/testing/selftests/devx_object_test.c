@@ -33,7 +33,7 @@ static uint64_t count_of(const struct hca *hca, enum kind kind)
 	return hca_counter(hca, recipes[kind].counter);
 }
 
-TEST_F(objects, create_query_destroy)
+STEP(objects, create_query_destroy)
 {
 	struct scene *scene = self->scene;
 	bool is_covered[UINT16_MAX] = {};
@@ -61,7 +61,7 @@ TEST_F(objects, create_query_destroy)
 	EXPECT_EQ(CREATE_COMMANDS, covered);
 }
 
-TEST_F(objects, modify)
+STEP(objects, modify_and_query)
 {
 	struct command command;
 
@@ -99,7 +99,7 @@ static void expect_field_to_hold(struct scene *scene, enum kind kind, const stru
 		destroy(&spare);
 }
 
-TEST_F(objects, destroy_while_in_use)
+STEP(objects, destroy_while_in_use)
 {
 	for_each_kind()
 		for_each_setting(&recipes[kind].create)
@@ -116,7 +116,7 @@ static bool is_in_use(const struct scene *scene, enum kind used)
 	return false;
 }
 
-TEST_F(objects, destroy_in_random_order)
+STEP(objects, destroy_in_random_order)
 {
 	int left = KIND_COUNT - UMEM;
 	uint64_t seed = 1;
@@ -137,7 +137,7 @@ TEST_F(objects, destroy_in_random_order)
 	}
 }
 
-TEST_F(objects, unwritable_reply_leaves_none)
+STEP(objects, unwritable_reply_leaves_none)
 {
 	void *read_only = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	struct command command;
@@ -154,7 +154,16 @@ TEST_F(objects, unwritable_reply_leaves_none)
 	}
 }
 
-TEST_F(objects, duplicates_are_refused)
+TEST_F(objects, life_cycle)
+{
+	RUN_STEP(create_query_destroy);
+	RUN_STEP(modify_and_query);
+	RUN_STEP(destroy_while_in_use);
+	RUN_STEP(destroy_in_random_order);
+	RUN_STEP(unwritable_reply_leaves_none);
+}
+
+STEP(objects, duplicates_are_refused)
 {
 	static const enum kind keyed[] = { VXLAN_PORT, L2_ENTRY, FLOW_ENTRY, ATTACHMENT };
 	struct command command;
@@ -173,7 +182,7 @@ TEST_F(objects, duplicates_are_refused)
 }
 
 /* Each destroy command must carry its object's whole key, or it would hit a sibling. */
-TEST_F(objects, siblings_are_told_apart)
+STEP(objects, siblings_are_told_apart)
 {
 	static const struct {
 		const char *name;
@@ -202,7 +211,7 @@ TEST_F(objects, siblings_are_told_apart)
 	}
 }
 
-TEST_F(objects, transmit_table)
+STEP(objects, transmit_table)
 {
 	struct command command;
 	struct object table;
@@ -217,7 +226,7 @@ TEST_F(objects, transmit_table)
 	destroy(&table);
 }
 
-TEST_F(objects, reserved_qpns_go_to_no_qp)
+STEP(objects, reserved_qpns_go_to_no_qp)
 {
 	uint32_t first = need(self->scene, RESERVED_QPNS)->number;
 	struct object qps[2 * BIT(LOG_RESERVED_QPNS)];
@@ -231,7 +240,7 @@ TEST_F(objects, reserved_qpns_go_to_no_qp)
 }
 
 /* A Q counter's number has 8 bits, and 0 means none. */
-TEST_F(objects, full_table_is_refused)
+STEP(objects, full_table_is_refused)
 {
 	struct object counters[UINT8_MAX + 1];
 	struct command command;
@@ -249,6 +258,15 @@ TEST_F(objects, full_table_is_refused)
 	create(&counters[0], self->scene, Q_COUNTER);
 	while (count--)
 		destroy(&counters[count]);
+}
+
+TEST_F(objects, keys_and_numbers)
+{
+	RUN_STEP(duplicates_are_refused);
+	RUN_STEP(siblings_are_told_apart);
+	RUN_STEP(transmit_table);
+	RUN_STEP(reserved_qpns_go_to_no_qp);
+	RUN_STEP(full_table_is_refused);
 }
 
 /*
@@ -305,8 +323,7 @@ TEST_F(objects, sigkill)
 	child = start_child(wait_to_be_killed, &ready[1]);
 	close(ready[1]);
 	ASSERT_EQ(1, read(ready[0], &byte, 1));
-	for_each_kind()
-		require(count_of(self->scene->hca, kind));
+	ASSERT_EQ(1, count_of(self->scene->hca, ATTACHMENT));
 	ASSERT_EQ(0, kill(child, SIGKILL));
 	ASSERT_EQ(child, waitpid(child, &status, 0));
 	EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);

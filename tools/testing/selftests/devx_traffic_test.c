@@ -33,7 +33,7 @@ static void exchange_messages(struct link *link)
 	}
 }
 
-TEST_F(traffic, messages)
+STEP(traffic, messages)
 {
 	static const enum kind kinds[] = { QP, QP_ON_SRQ, QP_ON_RMP };
 
@@ -44,7 +44,7 @@ TEST_F(traffic, messages)
 	}
 }
 
-TEST_F(traffic, cyclic_rmp)
+STEP(traffic, cyclic_rmp)
 {
 	create(&self->scene->objects[RMP], self->scene, CYCLIC_RMP);
 	link_open(&self->link, self->scene, QP_ON_RMP);
@@ -63,7 +63,7 @@ static void complete_at_peer(struct link *link, enum ibv_wr_opcode opcode, uint3
 	expect_send(&link->peer);
 }
 
-TEST_F(traffic, rdma_in_both_directions)
+STEP(traffic, rdma_in_both_directions)
 {
 	struct link *link = &self->link;
 	uint64_t *ours, *theirs;
@@ -95,7 +95,7 @@ TEST_F(traffic, rdma_in_both_directions)
 	expect_reason(self->scene->hca, SHCA_SYND_RKEY_BOUNDS);
 }
 
-TEST_F(traffic, destroyed_key_is_dead)
+STEP(traffic, destroyed_key_is_dead)
 {
 	struct link *link = &self->link;
 
@@ -106,7 +106,15 @@ TEST_F(traffic, destroyed_key_is_dead)
 	expect_error_cqe(link->cq, MLX5_CQE_REQ_ERR, SHCA_SYND_LKEY_UNKNOWN);
 }
 
-TEST_F(traffic, devx_qp_on_verbs_objects)
+TEST_F(traffic, devx_objects)
+{
+	RUN_STEP(messages);
+	RUN_STEP(cyclic_rmp);
+	RUN_STEP(rdma_in_both_directions);
+	RUN_STEP(destroyed_key_is_dead);
+}
+
+STEP(traffic, devx_qp_on_verbs_objects)
 {
 	struct ibv_srq_init_attr init = { .attr = { .max_wr = 4, .max_sge = 1 } };
 	struct hca *hca = self->scene->hca;
@@ -149,7 +157,7 @@ static uint32_t read_counter(struct scene *scene, const struct field *counter)
 	return get_field(command.out, counter);
 }
 
-TEST_F(traffic, verbs_qp_with_devx_state_key_and_counter)
+STEP(traffic, verbs_qp_with_devx_state_key_and_counter)
 {
 	static const struct field writes = COUNTER(rx_write_requests);
 	struct link *link = &self->link;
@@ -187,7 +195,13 @@ TEST_F(traffic, verbs_qp_with_devx_state_key_and_counter)
 	endpoint_destroy(&end);
 }
 
-TEST_F(traffic, counters_count_requests)
+TEST_F(traffic, mixed_with_verbs)
+{
+	RUN_STEP(verbs_qp_with_devx_state_key_and_counter);
+	RUN_STEP(devx_qp_on_verbs_objects);
+}
+
+STEP(traffic, counters_count_requests)
 {
 	static const struct {
 		const char *name;
@@ -296,7 +310,7 @@ static void peer_forbids_access(struct link *link)
 
 #define TROUBLE(provoke, ...) { #provoke, provoke, { __VA_ARGS__ } }
 
-TEST_F(traffic, counters_count_trouble)
+STEP(traffic, counters_count_trouble)
 {
 	static const struct {
 		const char *name;
@@ -332,6 +346,12 @@ TEST_F(traffic, counters_count_trouble)
 		endpoint_destroy(&self->link.peer);
 		scene_clear(self->scene);
 	}
+}
+
+TEST_F(traffic, counters)
+{
+	RUN_STEP(counters_count_requests);
+	RUN_STEP(counters_count_trouble);
 }
 
 TEST_HARNESS_MAIN

@@ -17,6 +17,18 @@
 #define COMMAND_SET(command, ...)	DEVX_SET(alloc_pd_in, (command)->in, __VA_ARGS__)
 #define REPLY_GET(command, field)	DEVX_GET(alloc_pd_out, (command)->out, field)
 
+/*
+ * On the debug kernel, starting a test takes longer than most checks do. So related
+ * checks are steps of one test, and each finds the fixture's scene empty.
+ */
+#define STEP(fixture, name) \
+	static void name(struct __test_metadata *_metadata, struct _test_data_##fixture *self)
+#define RUN_STEP(name) do {		\
+	begin_case(#name);		\
+	name(_metadata, self);		\
+	scene_clear(self->scene);	\
+} while (0)
+
 struct object {
 	struct scene *scene;
 	enum kind kind;
