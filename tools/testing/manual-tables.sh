@@ -27,4 +27,26 @@ syndromes() {
 		}' "$top/include/uapi/rdma/shca-abi.h"
 }
 
+# A row of the opcode table runs from a line that opens a brace to one that closes it.
+commands() {
+	begin hca/opcodes.c '4 1 2 4' Command Call Object 'Destroyed by'
+	awk '
+		function argument(pattern, position,    parts) {
+			if (!match(row, pattern "\\([^)]*"))
+				return ""
+			split(substr(row, RSTART, RLENGTH), parts, /[(,] */)
+			return parts[position + 1]
+		}
+		/^\t\{ [A-Z]/ { row = "" }
+		{ row = row " " $0; gsub(/\t/, "", row) }
+		/ \},$/ && row ~ /BY\(/ {
+			undo = argument(" CREATE", 3)
+			printf "   * - ``%s``\n", argument("(OP|OP_UNTIL|NAMED)", 1)
+			printf "     - %s%s\n", tolower(argument("BY", 1)), row ~ /_BY_GENERAL/ ? ", general" : ""
+			printf "     - %s\n", tolower(argument(" (CREATE|ACCESS)", 1))
+			printf "     - %s\n", undo ? "``" undo "``" : ""
+		}' "$top/drivers/infiniband/sw/shca/hca/opcodes.c" | sed 's/ *$//'
+}
+
 syndromes >"$out/syndromes.inc"
+commands >"$out/commands.inc"

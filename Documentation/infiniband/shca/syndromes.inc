@@ -130,10 +130,10 @@
      - The device has no such command.
    * - 0x101
      - ``cmd_in_length``
-     - The input mailbox is too short for the command.
+     - The input mailbox is too short or too long for the command.
    * - 0x102
      - ``cmd_out_length``
-     - The output mailbox is too short for the reply.
+     - The output mailbox is too short for the reply, or longer than any can be.
    * - 0x103
      - ``cmd_field``
      - A field holds a value outside its range.
@@ -161,6 +161,24 @@
    * - 0x10b
      - ``cmd_umem_read_only``
      - The device would have to write to memory that is registered for reading.
+   * - 0x10c
+     - ``cmd_method``
+     - The command cannot be issued by this DEVX call.
+   * - 0x10d
+     - ``cmd_handle``
+     - The command names another object than its handle does.
+   * - 0x10e
+     - ``cmd_uid``
+     - The command carries the uid of another context.
+   * - 0x10f
+     - ``cmd_physical``
+     - The command names memory by physical addresses.
+   * - 0x110
+     - ``cmd_exists``
+     - An object with that key exists already.
+   * - 0x111
+     - ``cmd_state``
+     - The object is not in the state that the command needs.
    * - 0x200
      - ``verb_invalid``
      - An argument of a verb is outside its range.

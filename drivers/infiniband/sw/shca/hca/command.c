@@ -186,15 +186,20 @@ static enum shca_syndrome check_permission(struct shca_command *cmd)
 
 static enum shca_syndrome check_lengths(struct shca_command *cmd)
 {
-	size_t most = cmd->user ? MAX_USER_MAILBOX : SIZE_MAX;
 	const struct shca_opcode *op = cmd->op;
 
-	if (cmd->in_len < op->in_len || cmd->in_len > most)
+	if (cmd->in_len < op->in_len)
 		return shca_refuse(cmd, IN_LENGTH, "the input has %zu bytes and needs %u",
 				   cmd->in_len, op->in_len);
-	if (cmd->out_len < op->out_len || cmd->out_len > most)
+	if (cmd->out_len < op->out_len)
 		return shca_refuse(cmd, OUT_LENGTH, "the output has %zu bytes and needs %u",
 				   cmd->out_len, op->out_len);
+	if (cmd->user && cmd->in_len > MAX_USER_MAILBOX)
+		return shca_refuse(cmd, IN_LENGTH, "the input has %zu bytes, more than %u",
+				   cmd->in_len, MAX_USER_MAILBOX);
+	if (cmd->user && cmd->out_len > MAX_USER_MAILBOX)
+		return shca_refuse(cmd, OUT_LENGTH, "the output has %zu bytes, more than %u",
+				   cmd->out_len, MAX_USER_MAILBOX);
 	if (!op->has_tail && shca_has_tail(cmd))
 		return shca_refuse(cmd, IN_LENGTH,
 				   "the input has %zu bytes, and is not zero after the first %u",

@@ -43,12 +43,14 @@ static const struct shca_rule entry_key[] = {
 
 static u32 entry_number(const struct shca_command *cmd)
 {
-	u32 table = MLX5_GET(set_fte_in, cmd->in, table_id);
 	u32 index = MLX5_GET(set_fte_in, cmd->in, flow_index);
+	const struct shca_obj *table;
 
-	if (table > BIT(LOG_MAX_TABLES) || index >= BIT(LOG_MAX_TABLE_SIZE))
+	/* Which entries another context's table has is not the caller's to learn. */
+	table = shca_obj_find(cmd->hca, SHCA_OBJ_FLOW_TABLE, MLX5_GET(set_fte_in, cmd->in, table_id));
+	if (!table || table->uid != cmd->uid || index >= BIT(LOG_MAX_TABLE_SIZE))
 		return SHCA_ANY_ID;
-	return table << LOG_MAX_TABLE_SIZE | index;
+	return table->id << LOG_MAX_TABLE_SIZE | index;
 }
 
 const struct shca_class shca_flow_table_class = {
@@ -218,7 +220,9 @@ static enum shca_syndrome use_lists(struct shca_command *cmd, const struct shca_
 		return cmd->why.syndrome;
 
 	for (i = 0; i < destinations + counters; i++) {
-		const void *item = MLX5_ADDR_OF(flow_context, ctx, destination[i]);
+		/* Not destination[i]: that is as long as an extended destination. */
+		const void *item = MLX5_ADDR_OF(flow_context, ctx, destination) +
+				   i * MLX5_ST_SZ_BYTES(dest_format_struct);
 
 		if (i < destinations ? use_destination(cmd, table, item) :
 		    !shca_use(cmd, SHCA_OBJ_FLOW_COUNTER,

@@ -150,7 +150,7 @@ const struct shca_opcode shca_opcodes[] = {
 	  ACCESS(DCT, shca_query_context), BY(QUERY) },
 	{ OP(DESTROY_DCT, destroy_dct), DESTROY(DCT) },
 	{ NAMED(CREATE_GENERAL_OBJECT, general_obj_in_cmd_hdr), .out_len = HEADER,
-	  CREATE(RESERVED_QPN, shca_reserve_qpns, DESTROY_GENERAL_OBJECT), BY(CREATE), TAIL },
+	  CREATE(RESERVED_QPN, shca_reserve_qpns, DESTROY_GENERAL_OBJECT), BY(CREATE) },
 	{ NAMED(DESTROY_GENERAL_OBJECT, general_obj_in_cmd_hdr), .out_len = HEADER,
 	  DESTROY(RESERVED_QPN) },
 

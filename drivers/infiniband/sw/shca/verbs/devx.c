@@ -127,7 +127,10 @@ static int take_handle(struct call *call, u16 handle_attr)
 {
 	struct ib_uobject *uobject = uverbs_attr_get_uobject(call->attrs, handle_attr);
 	const struct shca_ib_route *route = shca_ib_devx_route(uobject);
+	struct shca_ib_ucontext *context = shca_ib_devx_context(call->attrs);
 
+	if (IS_ERR(context))
+		return PTR_ERR(context);
 	if (!route)
 		return shca_ib_refuse(uobject->context->device, -EINVAL,
 				      "handle %d is no DEVX object, CQ, SRQ or QP", uobject->id);
