@@ -38,6 +38,9 @@
    * - 0x013
      - ``lkey_bounds``
      - The buffer is not wholly inside the local key.
+   * - 0x014
+     - ``lkey_fixed``
+     - The key is not one that a work request can change.
    * - 0x018
      - ``rkey_unknown``
      - No memory region has this remote key.
@@ -50,6 +53,12 @@
    * - 0x01b
      - ``rkey_bounds``
      - The range is not wholly inside the remote key.
+   * - 0x01c
+     - ``rkey_fixed``
+     - The key is not one that a send can invalidate.
+   * - 0x01f
+     - ``key_busy``
+     - A key was to be invalidated while it was being accessed. The request is tried again.
    * - 0x020
      - ``recv_too_short``
      - The message is longer than the posted receive.
@@ -119,12 +128,33 @@
    * - 0x04a
      - ``stray_reply``
      - A reply answers nothing that its receiver has sent.
+   * - 0x04b
+     - ``link_down``
+     - A port on the way is not active.
+   * - 0x04c
+     - ``wrong_lid``
+     - The switch routes a LID to a port that does not have it.
+   * - 0x04d
+     - ``wrong_port``
+     - The destination QP is on the adapter's other port.
+   * - 0x04e
+     - ``no_member``
+     - No QP is attached to the group of a multicast packet. Counted, never traced.
    * - 0x060
      - ``cq_overrun``
      - A completion found its CQ full.
    * - 0x061
      - ``cq_broken``
      - A QP lost a completion to a CQ that has overrun.
+   * - 0x070
+     - ``mad_malformed``
+     - A MAD was dropped for its size, version, class or route.
+   * - 0x071
+     - ``mad_refused``
+     - A management agent answered with an error status.
+   * - 0x072
+     - ``wrong_mkey``
+     - A subnet management packet lacks the port's M_Key.
    * - 0x100
      - ``cmd_opcode``
      - The device has no such command.

@@ -155,6 +155,31 @@ TEST(uc_follows_the_senders_psn)
 	transfer(&pair.a, IBV_WR_SEND, 2 * PATH_MTU);
 }
 
+/* More than the device flushes in one piece of work, so that RTS can overtake the flush. */
+TEST(return_to_rts_flushes_all_that_was_posted)
+{
+	static struct request batch[1024];
+	struct ibv_wc failed;
+	struct pair pair;
+
+	pair_open(&pair, OPTIONS(.type = IBV_QPT_UC, .depth = ARRAY_SIZE(batch)));
+	for (int i = 0; i < ARRAY_SIZE(batch); i++) {
+		request_init(&batch[i], &pair.a, IBV_WR_SEND, LENGTH);
+		if (i)
+			batch[i - 1].wr.next = &batch[i].wr;
+	}
+	batch[0].sge.lkey ^= 1;
+	post_request(&pair.a, batch);
+	failed = wait_completion(pair.a.send_cq);
+	expect_status(&failed, IBV_WC_LOC_PROT_ERR, SHCA_SYND_LKEY_UNKNOWN);
+	pair.a.sends_done++;
+
+	ASSERT_EQ(0, endpoint_try_move(&pair.a, IBV_QPS_RTS, IBV_QP_STATE));
+	expect_sends_flushed(&pair.a);
+	expect_pair_works(&pair);
+	pair_close(&pair);
+}
+
 TEST(ud_longer_than_the_mtu)
 {
 	struct request send;

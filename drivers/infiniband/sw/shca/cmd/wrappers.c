@@ -103,9 +103,9 @@ int shca_cmd_query_stats(struct shca_issuer by, struct shca_stats *stats)
 /* Fills in up to @room entries, ordered by type and number, and says how many exist. */
 int shca_cmd_query_objects(struct shca_issuer by, struct shca_obj_info *info, u32 room, u32 *total)
 {
+	MAILBOX(in, shca_in);
 	size_t out_len = MLX5_BYTE_OFF(shca_query_objects_out, objects[room]);
 	void *out __free(kvfree) = kvmalloc(out_len, GFP_KERNEL);
-	MAILBOX(in, shca_in);
 	u32 i;
 	int err;
 
@@ -150,9 +150,9 @@ int shca_cmd_set_port_caps(struct shca_issuer by, u8 port, u32 mask, u32 caps)
 int shca_cmd_mad(struct shca_issuer by, u8 port, bool is_local, const void *request,
 		 void *response)
 {
-	const size_t size = MLX5_FLD_SZ_BYTES(mad_ifc_in, mad);
 	MAILBOX(out, mad_ifc_out);
 	MAILBOX(in, mad_ifc_in);
+	const size_t size = MLX5_FLD_SZ_BYTES(mad_ifc_in, mad);
 	int err;
 
 	MLX5_SET(mad_ifc_in, in, opcode, MLX5_CMD_OP_MAD_IFC);

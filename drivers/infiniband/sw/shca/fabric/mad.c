@@ -27,8 +27,8 @@ enum shca_syndrome shca_mad_admit(struct shca_port *port, const struct shca_burs
 		return shca_blame(why, SHCA_SYND_WRONG_SERVICE, "QP0 talks only to QP0");
 	if (!burst->is_smp && shca_port_find_pkey(port, burst->pkey) < 0) {
 		shca_port_count(port, SHCA_PKEY_VIOLATIONS);
-		return shca_blame(why, SHCA_SYND_WRONG_PKEY, "P_Key 0x%x is not in the port's table",
-				  burst->pkey);
+		return shca_blame(why, SHCA_SYND_WRONG_PKEY,
+				  "P_Key 0x%x is not in the port's table", burst->pkey);
 	}
 	if (!burst->is_smp && burst->qkey != IB_QP1_QKEY) {
 		shca_port_count(port, SHCA_QKEY_VIOLATIONS);
@@ -148,7 +148,8 @@ bool shca_mad_answer(struct shca_port *port, struct shca_mad *mad, bool is_local
 	}
 
 	spin_lock(&shca_fabric_lock);
-	is_admitted = !shca_is_smp_class(hdr->mgmt_class) || shca_sma_admits(&request, mad->smp.mkey);
+	is_admitted = !shca_is_smp_class(hdr->mgmt_class) ||
+		      shca_sma_admits(&request, mad->smp.mkey);
 	if (is_admitted)
 		status = run_agent(mad, &request);
 	spin_unlock(&shca_fabric_lock);

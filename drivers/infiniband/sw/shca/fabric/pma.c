@@ -175,7 +175,8 @@ u16 shca_pma(const struct shca_request *request, __be16 attribute)
 		return SHCA_MAD_BAD_VALUE;
 	}
 	for (num = first; num <= last; num++)
-		collect(shca_node_port(node, num), request->is_set ? to_clear(selection, attribute) : 0,
+		collect(shca_node_port(node, num),
+			request->is_set ? to_clear(selection, attribute) : 0,
 			attribute == IB_PMA_PORT_COUNTERS_EXT, &sum);
 
 	if (attribute == IB_PMA_PORT_COUNTERS)

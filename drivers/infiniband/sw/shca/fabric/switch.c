@@ -174,7 +174,8 @@ static struct shca_port *drop(struct shca_port *in, const struct shca_burst *bur
 			      struct shca_log *log)
 {
 	shca_port_count(in, SHCA_RELAY_ERRORS);
-	shca_report(log, SHCA_SYND_NO_ROUTE, "qp 0x%x at LID %u: the switch has no route to that LID",
+	shca_report(log, SHCA_SYND_NO_ROUTE,
+		    "qp 0x%x at LID %u: the switch has no route to that LID",
 		    burst->dest_qpn, burst->path.dlid);
 	return NULL;
 }

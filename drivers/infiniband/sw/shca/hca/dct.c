@@ -27,7 +27,8 @@ enum shca_syndrome shca_create_dct(struct shca_command *cmd)
 	const void *dctc = MLX5_ADDR_OF(create_dct_in, cmd->in, dct_context_entry);
 	struct shca_counters *counters;
 
-	if (shca_check(cmd, dctc, rules) || !shca_find_port(cmd, MLX5_GET(dctc, dctc, port), "port") ||
+	if (shca_check(cmd, dctc, rules) ||
+	    !shca_find_port(cmd, MLX5_GET(dctc, dctc, port), "port") ||
 	    !shca_use(cmd, SHCA_OBJ_PD, MLX5_GET(dctc, dctc, pd), "pd") ||
 	    !shca_use(cmd, SHCA_OBJ_CQ, MLX5_GET(dctc, dctc, cqn), "cqn") ||
 	    !shca_use_any_srq(cmd, MLX5_GET(dctc, dctc, srqn_xrqn), "srqn_xrqn"))

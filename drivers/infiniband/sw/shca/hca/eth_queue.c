@@ -51,7 +51,8 @@ static enum shca_syndrome use_wq(struct shca_command *cmd, const void *wq)
 
 	if (shca_check(cmd, wq, rules) || !shca_use(cmd, SHCA_OBJ_PD, MLX5_GET(wq, wq, pd), "pd"))
 		return cmd->why.syndrome;
-	return shca_use_queue(cmd, BIT(MLX5_GET(wq, wq, log_wq_sz) + MLX5_GET(wq, wq, log_wq_stride)),
+	return shca_use_queue(cmd,
+			      BIT(MLX5_GET(wq, wq, log_wq_sz) + MLX5_GET(wq, wq, log_wq_stride)),
 			      SHCA_FOR_READING, &ring, &record);
 }
 
@@ -145,7 +146,8 @@ enum shca_syndrome shca_create_rqt(struct shca_command *cmd)
 	if (!is_power_of_2(size) || size > MLX5_GET(rqtc, rqtc, rqt_max_size))
 		return shca_refuse(cmd, FIELD, "rqt_actual_size %u is not a power of two up to %u",
 				   size, MLX5_GET(rqtc, rqtc, rqt_max_size));
-	if (shca_check_list(cmd, "rqt_actual_size", MLX5_BYTE_OFF(create_rqt_in, rqt_context.rq_num),
+	if (shca_check_list(cmd, "rqt_actual_size",
+			    MLX5_BYTE_OFF(create_rqt_in, rqt_context.rq_num),
 			    size, MLX5_ST_SZ_BYTES(rq_num)))
 		return cmd->why.syndrome;
 
@@ -158,7 +160,8 @@ enum shca_syndrome shca_create_rqt(struct shca_command *cmd)
 enum shca_syndrome shca_create_tir(struct shca_command *cmd)
 {
 	static const struct shca_rule rules[] = {
-		SHCA_RANGE(tirc, disp_type, MLX5_TIRC_DISP_TYPE_DIRECT, MLX5_TIRC_DISP_TYPE_INDIRECT),
+		SHCA_RANGE(tirc, disp_type, MLX5_TIRC_DISP_TYPE_DIRECT,
+			   MLX5_TIRC_DISP_TYPE_INDIRECT),
 		SHCA_RANGE(tirc, rx_hash_fn, MLX5_RX_HASH_FN_NONE, MLX5_RX_HASH_FN_TOEPLITZ),
 		SHCA_ABSENT(tirc, tls_en),
 		SHCA_ABSENT(tirc, packet_merge_mask),

@@ -20,26 +20,21 @@
 #define TABLE(table, field)	MLX5_GET(create_flow_table_in, (table)->input, field)
 #define GROUP(group, field)	MLX5_GET(create_flow_group_in, (group)->input, field)
 
-/* All commands about flows have these in the same places. */
-#define TABLE_KEY \
-	SHCA_SUPPORTED(set_fte_in, table_type, SHCA_TABLE_NIC_TX), \
-	SHCA_ABSENT(set_fte_in, other_vport), \
-	SHCA_ABSENT(set_fte_in, vport_number)
-
-static const struct shca_rule table_key[] = { TABLE_KEY, {} };
-
-static const struct shca_rule group_key[] = {
-	TABLE_KEY,
-	SHCA_KEY(set_fte_in, table_id),
-	{}
-};
-
+/*
+ * All commands about flows have these in the same places. A group's key is the
+ * end of an entry's, and a table's the end of that.
+ */
 static const struct shca_rule entry_key[] = {
-	TABLE_KEY,
-	SHCA_KEY(set_fte_in, table_id),
 	SHCA_KEY(set_fte_in, flow_index),
+	SHCA_KEY(set_fte_in, table_id),
+	SHCA_SUPPORTED(set_fte_in, table_type, SHCA_TABLE_NIC_TX),
+	SHCA_ABSENT(set_fte_in, other_vport),
+	SHCA_ABSENT(set_fte_in, vport_number),
 	{}
 };
+
+#define GROUP_KEY	(entry_key + 1)
+#define TABLE_KEY	(entry_key + 2)
 
 static u32 entry_number(const struct shca_command *cmd)
 {
@@ -47,7 +42,8 @@ static u32 entry_number(const struct shca_command *cmd)
 	const struct shca_obj *table;
 
 	/* Which entries another context's table has is not the caller's to learn. */
-	table = shca_obj_find(cmd->hca, SHCA_OBJ_FLOW_TABLE, MLX5_GET(set_fte_in, cmd->in, table_id));
+	table = shca_obj_find(cmd->hca, SHCA_OBJ_FLOW_TABLE,
+			      MLX5_GET(set_fte_in, cmd->in, table_id));
 	if (!table || table->uid != cmd->uid || index >= BIT(LOG_MAX_TABLE_SIZE))
 		return SHCA_ANY_ID;
 	return table->id << LOG_MAX_TABLE_SIZE | index;
@@ -57,14 +53,14 @@ const struct shca_class shca_flow_table_class = {
 	.first_id = 1,
 	.log_max = LOG_MAX_TABLES,
 	.context = MLX5_BYTE_OFF(create_flow_table_in, flow_table_context),
-	.key = table_key,
+	.key = TABLE_KEY,
 };
 
 const struct shca_class shca_flow_group_class = {
 	.first_id = 1,
 	.log_max = 12,
 	.context = MLX5_BYTE_OFF(create_flow_group_in, match_criteria),
-	.key = group_key,
+	.key = GROUP_KEY,
 };
 
 const struct shca_class shca_flow_entry_class = {
@@ -79,7 +75,7 @@ static const struct shca_obj *use_table(struct shca_command *cmd, u32 id, const 
 {
 	const struct shca_obj *table = shca_use(cmd, SHCA_OBJ_FLOW_TABLE, id, field);
 
-	return table && !shca_check_key(cmd, table, table_key) ? table : NULL;
+	return table && !shca_check_key(cmd, table, TABLE_KEY) ? table : NULL;
 }
 
 /* Packets go only to higher levels, so they cannot loop. */
@@ -110,7 +106,7 @@ enum shca_syndrome shca_create_flow_table(struct shca_command *cmd)
 	};
 	const void *ctx = MLX5_ADDR_OF(create_flow_table_in, cmd->in, flow_table_context);
 
-	if (shca_check(cmd, cmd->in, table_key) || shca_check(cmd, ctx, rules))
+	if (shca_check(cmd, cmd->in, TABLE_KEY) || shca_check(cmd, ctx, rules))
 		return cmd->why.syndrome;
 	if (MLX5_GET(flow_table_context, ctx, table_miss_action) != MISS_TO_TABLE)
 		return 0;
@@ -169,8 +165,9 @@ static enum shca_syndrome use_group(struct shca_command *cmd, const void *ctx)
 	u32 i, index = MLX5_GET(set_fte_in, cmd->in, flow_index);
 	const struct shca_obj *group;
 
-	group = shca_use(cmd, SHCA_OBJ_FLOW_GROUP, MLX5_GET(flow_context, ctx, group_id), "group_id");
-	if (!group || shca_check_key(cmd, group, group_key))
+	group = shca_use(cmd, SHCA_OBJ_FLOW_GROUP, MLX5_GET(flow_context, ctx, group_id),
+			 "group_id");
+	if (!group || shca_check_key(cmd, group, GROUP_KEY))
 		return cmd->why.syndrome;
 	if (index < GROUP(group, start_flow_index) || index > GROUP(group, end_flow_index))
 		return shca_refuse(cmd, FIELD, "flow_index %u is outside %u to %u", index,
@@ -201,6 +198,13 @@ static enum shca_syndrome use_destination(struct shca_command *cmd, const struct
 	return shca_use(cmd, SHCA_OBJ_TIR, id, "destination_id") ? 0 : cmd->why.syndrome;
 }
 
+static enum shca_syndrome use_counter(struct shca_command *cmd, const void *counter)
+{
+	u32 id = MLX5_GET(flow_counter_list, counter, flow_counter_id);
+
+	return shca_use(cmd, SHCA_OBJ_FLOW_COUNTER, id, "flow_counter_id") ? 0 : cmd->why.syndrome;
+}
+
 /* The destinations come first in one list, and the counters after them. */
 static enum shca_syndrome use_lists(struct shca_command *cmd, const struct shca_obj *table,
 				    const void *ctx)
@@ -224,9 +228,7 @@ static enum shca_syndrome use_lists(struct shca_command *cmd, const struct shca_
 		const void *item = MLX5_ADDR_OF(flow_context, ctx, destination) +
 				   i * MLX5_ST_SZ_BYTES(dest_format_struct);
 
-		if (i < destinations ? use_destination(cmd, table, item) :
-		    !shca_use(cmd, SHCA_OBJ_FLOW_COUNTER,
-			      MLX5_GET(flow_counter_list, item, flow_counter_id), "flow_counter_id"))
+		if (i < destinations ? use_destination(cmd, table, item) : use_counter(cmd, item))
 			return cmd->why.syndrome;
 	}
 	return 0;

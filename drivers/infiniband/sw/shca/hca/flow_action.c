@@ -78,7 +78,8 @@ enum shca_syndrome shca_alloc_modify_header(struct shca_command *cmd)
 		return cmd->why.syndrome;
 
 	for (i = 0; i < count; i++)
-		if (shca_check(cmd, MLX5_ADDR_OF(alloc_modify_header_context_in, cmd->in, actions[i]),
+		if (shca_check(cmd,
+			       MLX5_ADDR_OF(alloc_modify_header_context_in, cmd->in, actions[i]),
 			       action_rules))
 			return cmd->why.syndrome;
 	return 0;

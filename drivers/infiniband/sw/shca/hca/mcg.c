@@ -69,7 +69,8 @@ enum shca_syndrome shca_attach_to_mcg(struct shca_command *cmd)
 
 	memcpy(&mcg->gid, gid_in(cmd->in), sizeof(mcg->gid));
 	if (*gid_in(cmd->in) != 0xff)
-		return shca_refuse(cmd, FIELD, "multicast_gid %pI6c is no multicast GID", &mcg->gid);
+		return shca_refuse(cmd, FIELD, "multicast_gid %pI6c is no multicast GID",
+				   &mcg->gid);
 	/* One datagram is copied to all of them in one piece of work. */
 	if (count_members(cmd->hca, &mcg->gid) >= SHCA_MAX_GROUP_MEMBERS)
 		return shca_refuse(cmd, LIMIT, "multicast_gid %pI6c has its %u QPs", &mcg->gid,

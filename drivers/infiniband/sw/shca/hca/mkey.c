@@ -298,7 +298,8 @@ enum shca_syndrome shca_mkey_invalidate(const struct shca_obj *pd, u32 key, bool
 	enum shca_syndrome syndrome = 0;
 
 	if (!mkey || mkey->pd != pd || (is_remote && READ_ONCE(mkey->key) != key))
-		syndrome = shca_blame(why, is_remote ? SHCA_SYND_RKEY_UNKNOWN : SHCA_SYND_LKEY_UNKNOWN,
+		syndrome = shca_blame(why,
+				      is_remote ? SHCA_SYND_RKEY_UNKNOWN : SHCA_SYND_LKEY_UNKNOWN,
 				      "pd 0x%x has no key 0x%x to invalidate", pd->id, key);
 	else if (!mkey->pages)
 		syndrome = shca_blame(why, is_remote ? SHCA_SYND_RKEY_FIXED : SHCA_SYND_LKEY_FIXED,

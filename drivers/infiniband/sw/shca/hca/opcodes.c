@@ -54,12 +54,13 @@ const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES] = {
 #define NAMED(op, in) \
 	.name = #op, .opcode = MLX5_CMD_OP_##op, .in_len = MLX5_ST_SZ_BYTES(in)
 #define OP(op, layout) \
-	NAMED(op, layout##_in), .out_len = MLX5_ST_SZ_BYTES(layout##_out)
+	.out_len = MLX5_ST_SZ_BYTES(layout##_out), NAMED(op, layout##_in)
 #define REPLY(...) \
 	.out_context = MLX5_BYTE_OFF(__VA_ARGS__), \
 	.out_len = MLX5_BYTE_OFF(__VA_ARGS__) + MLX5_FLD_SZ_BYTES(__VA_ARGS__)
 #define OP_UNTIL(op, layout, field) \
-	NAMED(op, layout##_in), REPLY(layout##_out, field)
+	.name = #op, .opcode = MLX5_CMD_OP_##op, .in_len = MLX5_ST_SZ_BYTES(layout##_in), \
+	REPLY(layout##_out, field)
 
 /* What it does, to which type of object */
 #define GENERAL(fn)	.kind = SHCA_GENERAL, .handler = (fn)
@@ -82,7 +83,8 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(QUERY_ADAPTER, query_adapter), GENERAL(shca_query_adapter), BY(GENERAL) },
 	/* No ports are bonded, which is what a zeroed reply says. */
 	{ OP(QUERY_LAG, query_lag), GENERAL(NULL), BY(GENERAL) },
-	{ OP_UNTIL(QUERY_HCA_VPORT_CONTEXT, query_hca_vport_context, hca_vport_context.pkey_violation_counter),
+	{ OP_UNTIL(QUERY_HCA_VPORT_CONTEXT, query_hca_vport_context,
+		   hca_vport_context.pkey_violation_counter),
 	  GENERAL(shca_query_vport_context), BY(GENERAL) },
 	{ OP(QUERY_HCA_VPORT_GID, query_hca_vport_gid),
 	  GENERAL(shca_query_vport_gid), BY(GENERAL) },
@@ -90,8 +92,8 @@ const struct shca_opcode shca_opcodes[] = {
 	  GENERAL(shca_query_vport_pkey), BY(GENERAL) },
 	{ OP(SHCA_QUERY_STATS, shca_query_stats), GENERAL(shca_query_stats) },
 	{ NAMED(SHCA_QUERY_OBJECTS, shca_in), .out_len = HEADER, GENERAL(shca_query_objects) },
-	{ NAMED(SHCA_QUERY_PORT_COUNTERS, shca_in), .out_len = MLX5_ST_SZ_BYTES(query_q_counter_out),
-	  GENERAL(shca_query_port_counters) },
+	{ NAMED(SHCA_QUERY_PORT_COUNTERS, shca_in),
+	  .out_len = MLX5_ST_SZ_BYTES(query_q_counter_out), GENERAL(shca_query_port_counters) },
 	{ OP(MODIFY_HCA_VPORT_CONTEXT, modify_hca_vport_context),
 	  GENERAL(shca_modify_vport_context) },
 	{ OP(MAD_IFC, mad_ifc), GENERAL(shca_mad_ifc) },
@@ -217,8 +219,8 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(ALLOC_PACKET_REFORMAT_CONTEXT, alloc_packet_reformat_context),
 	  CREATE(REFORMAT, shca_alloc_reformat, DEALLOC_PACKET_REFORMAT_CONTEXT), BY(CREATE),
 	  TAIL },
-	{ OP_UNTIL(QUERY_PACKET_REFORMAT_CONTEXT, query_packet_reformat_context,
-		   packet_reformat_context[0]),
+	{ NAMED(QUERY_PACKET_REFORMAT_CONTEXT, query_packet_reformat_context_in),
+	  REPLY(alloc_packet_reformat_context_in, packet_reformat_context),
 	  ACCESS(REFORMAT, shca_query_context), BY(QUERY) },
 	{ OP(DEALLOC_PACKET_REFORMAT_CONTEXT, dealloc_packet_reformat_context), DESTROY(REFORMAT) },
 	{ OP(ALLOC_MODIFY_HEADER_CONTEXT, alloc_modify_header_context),

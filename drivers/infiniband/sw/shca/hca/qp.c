@@ -26,7 +26,8 @@ static const struct shca_rule qpc_rules[] = {
 	{}
 };
 
-static enum shca_syndrome read_service(struct shca_command *cmd, struct shca_qp *qp, const void *qpc)
+static enum shca_syndrome read_service(struct shca_command *cmd, struct shca_qp *qp,
+				       const void *qpc)
 {
 	u32 st = MLX5_GET(qpc, qpc, st);
 

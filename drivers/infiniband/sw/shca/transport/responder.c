@@ -29,7 +29,8 @@ static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port
 				  shca_service_name(burst->service),
 				  shca_service_name(qp->service));
 	if (port != shca_qp_port(qp))
-		return shca_blame(why, SHCA_SYND_WRONG_PORT, "it came by port %u, and the QP is on %u",
+		return shca_blame(why, SHCA_SYND_WRONG_PORT,
+				  "it came by port %u, and the QP is on %u",
 				  port->num, qp->attr.port_num);
 	if (qp->role || burst->is_smp)
 		return shca_mad_admit(port, burst, why);
@@ -45,7 +46,8 @@ static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port
 				  burst->qkey, qp->attr.qkey);
 	}
 	/* Any LID of the peer's port will do. A subnet has the same LMC throughout. */
-	if (qp->service != SHCA_UD && (burst->slid ^ qp->attr.path.dlid) & ~shca_port_path_mask(port))
+	if (qp->service != SHCA_UD &&
+	    (burst->slid ^ qp->attr.path.dlid) & ~shca_port_path_mask(port))
 		return shca_blame(why, SHCA_SYND_WRONG_SOURCE, "the QP is connected to LID %u",
 				  qp->attr.path.dlid);
 	return 0;

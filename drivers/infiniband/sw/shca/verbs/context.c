@@ -143,7 +143,8 @@ static int shca_ib_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vm
 		return shca_ib_refuse(&dev->ibdev, -EINVAL,
 				      "mmap: the context has nothing at offset 0x%llx", offset);
 	if (err)
-		return shca_ib_refuse(&dev->ibdev, err, "mmap: uar 0x%x is mapped too often", index);
+		return shca_ib_refuse(&dev->ibdev, err, "mmap: uar 0x%x is mapped too often",
+				      index);
 	return 0;
 }
 

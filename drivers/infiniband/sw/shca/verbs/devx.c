@@ -73,7 +73,8 @@ struct shca_ib_route *shca_ib_devx_route(struct ib_uobject *uobject)
 }
 
 /* The core asks the same of ibv_modify_qp(). */
-static int check_qkey(struct ib_device *ibdev, const struct call *call, const void *in, size_t in_len)
+static int check_qkey(struct ib_device *ibdev, const struct call *call, const void *in,
+		      size_t in_len)
 {
 	u32 qkey;
 
@@ -83,7 +84,8 @@ static int check_qkey(struct ib_device *ibdev, const struct call *call, const vo
 
 	qkey = MLX5_GET(rst2init_qp_in, in, qpc.q_key);
 	if (qkey & IB_QP_SET_QKEY && !capable(CAP_NET_RAW))
-		return shca_ib_refuse(ibdev, -EPERM, "q_key 0x%x is controlled, and needs CAP_NET_RAW",
+		return shca_ib_refuse(ibdev, -EPERM,
+				      "q_key 0x%x is controlled, and needs CAP_NET_RAW",
 				      qkey);
 	return 0;
 }
@@ -120,7 +122,8 @@ static int reply(const struct call *call, u16 out_attr, int err)
 
 static int run_and_reply(struct call *call, u16 in_attr, u16 out_attr)
 {
-	return reply(call, out_attr, run(call, in_attr, uverbs_attr_get_len(call->attrs, out_attr)));
+	return reply(call, out_attr,
+		     run(call, in_attr, uverbs_attr_get_len(call->attrs, out_attr)));
 }
 
 static int take_handle(struct call *call, u16 handle_attr)
@@ -142,7 +145,8 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_OTHER)(struct uverbs_attr_bundle *
 {
 	struct call call = { .attrs = attrs, .user.method = SHCA_BY_GENERAL };
 
-	return run_and_reply(&call, MLX5_IB_ATTR_DEVX_OTHER_CMD_IN, MLX5_IB_ATTR_DEVX_OTHER_CMD_OUT);
+	return run_and_reply(&call, MLX5_IB_ATTR_DEVX_OTHER_CMD_IN,
+			     MLX5_IB_ATTR_DEVX_OTHER_CMD_OUT);
 }
 
 static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_QUERY_EQN)(struct uverbs_attr_bundle *attrs)
@@ -191,8 +195,9 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_OBJ_CREATE)(struct uverbs_attr_bun
 		/* From here on the core destroys the object again after a failure. */
 		obj->uobject.object = obj;
 		uverbs_finalize_uobj_create(attrs, MLX5_IB_ATTR_DEVX_OBJ_CREATE_HANDLE);
-		err = shca_ib_route(obj->uobject.context->device, &obj->route, call.user.object.type,
-				    call.user.object.id, NULL, &obj->uobject);
+		err = shca_ib_route(obj->uobject.context->device, &obj->route,
+				    call.user.object.type, call.user.object.id, NULL,
+				    &obj->uobject);
 	}
 	return reply(&call, out_attr, err);
 }

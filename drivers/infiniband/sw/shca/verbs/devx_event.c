@@ -98,7 +98,8 @@ static int make_subscription(struct uverbs_attr_bundle *attrs, const struct shca
 	u32 fd;
 	int err;
 
-	if (route ? !shca_ib_has_event(route->name.type, type) : type != MLX5_EVENT_TYPE_PORT_CHANGE)
+	if (route ? !shca_ib_has_event(route->name.type, type) :
+		    type != MLX5_EVENT_TYPE_PORT_CHANGE)
 		return shca_ib_refuse(attrs->context->device, -EINVAL,
 				      "subscribe: there is no event 0x%x about %s", type,
 				      route ? shca_obj_names[route->name.type] : "the adapter");
@@ -171,7 +172,8 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_SUBSCRIBE_EVENT)(struct uverbs_att
 		route = shca_ib_devx_route(object);
 
 	types = uverbs_attr_get_alloced_ptr(attrs, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST);
-	count = uverbs_attr_ptr_get_array_size(attrs, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST,
+	count = uverbs_attr_ptr_get_array_size(attrs,
+					       MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST,
 					       sizeof(*types));
 	if (count < 0 || count > MAX_TYPES_PER_CALL)
 		return shca_ib_refuse(&dev->ibdev, -EINVAL,

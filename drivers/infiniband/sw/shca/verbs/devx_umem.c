@@ -25,7 +25,8 @@ static int umem_cleanup(struct ib_uobject *uobject, enum rdma_remove_reason why,
 	struct devx_umem *devx = uobject->object;
 	int err;
 
-	err = shca_ib_destroy(uobject->context->device, shca_ib_issuer(to_scontext(uobject->context)),
+	err = shca_ib_destroy(uobject->context->device,
+			      shca_ib_issuer(to_scontext(uobject->context)),
 			      &devx->route, MLX5_CMD_OP_DESTROY_UMEM);
 	if (!err)
 		ib_umem_release(devx->umem.pinned);

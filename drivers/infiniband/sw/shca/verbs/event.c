@@ -38,7 +38,7 @@ static unsigned long route_index(struct shca_name name)
 int shca_ib_route(struct ib_device *ibdev, struct shca_ib_route *route, enum shca_obj_type type,
 		  u32 id, void *verbs, void *uobject)
 {
-	*route = (struct shca_ib_route) { .name = { type, id }, .verbs = verbs, .uobject = uobject };
+	*route = (struct shca_ib_route) { { type, id }, verbs, uobject };
 	INIT_LIST_HEAD(&route->subscriptions);
 	return xa_err(xa_store(&to_sdev(ibdev)->routes, route_index(route->name), route,
 			       GFP_KERNEL));

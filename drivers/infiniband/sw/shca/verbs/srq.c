@@ -53,8 +53,9 @@ static int shca_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *ini
 	u32 entries, stride;
 	int err;
 
-	err = (udata ? shca_ib_request(ibsrq->device, "create_srq", udata, &req, sizeof(req)) : 0) ?:
-	      check_request(ibsrq->device, init_attr, &req);
+	err = udata ? shca_ib_request(ibsrq->device, "create_srq", udata, &req, sizeof(req)) : 0;
+	if (!err)
+		err = check_request(ibsrq->device, init_attr, &req);
 	if (err)
 		return err;
 
@@ -65,8 +66,8 @@ static int shca_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *ini
 	attr->max_wr = srq->max_wr;
 
 	if (udata)
-		err = shca_ib_queue_get(shca_ib_context_of(udata), req.buf_addr, entries * stride, 0,
-					req.db_addr, &srq->queue, &mem);
+		err = shca_ib_queue_get(shca_ib_context_of(udata), req.buf_addr, entries * stride,
+					0, req.db_addr, &srq->queue, &mem);
 	else
 		err = shca_ib_kernel_srq_init(srq, entries, stride, &mem);
 	if (err)
