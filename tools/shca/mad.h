@@ -15,7 +15,7 @@
 
 /**
  * struct mad_link - the way to one agent; the caller fills in all but the last two
- * @device: the local device, or NULL for the first that is active
+ * @device: the local device, or NULL for any that is active
  * @port: the local port, or 0 likewise
  * @lid: the agent's port
  * @timeout_ms: how long a silence lasts before a retry

@@ -96,6 +96,19 @@ TEST(agent_statuses)
 	require(exchange(&port, &request).vendor.rmpp_hdr.rmpp_type == RMPP_ABORT);
 }
 
+TEST(trap_reaches_a_manager)
+{
+	struct mad_port port = class_open(UMAD_CLASS_PERF_MGMT, shared_hca(1)->lid), manager;
+	union mad trap = mad_create(&port, UMAD_METHOD_TRAP, UMAD_ATTR_NOTICE, 0);
+	struct umad_reg_attr class = port.class;
+
+	class.method_mask[0] = 1 << UMAD_METHOD_TRAP;
+	manager = mad_open(shared_hca(1), shared_hca(0)->lid, class);
+	fill_pattern(trap.vendor.data, sizeof(trap.vendor.data));
+	mad_send(&port, &trap);
+	expect_bytes(mad_receive(&manager).vendor.data, trap.vendor.data, sizeof(trap.vendor.data));
+}
+
 static const struct target {
 	const char *name;
 	uint8_t class;
@@ -218,6 +231,19 @@ static uint32_t random_number(uint64_t *state)
 	return number >> next_random(state) % 32;
 }
 
+/*
+ * An HCA passes responses and the PMA's traps to the core, which alone knows if a
+ * manager waits for them. A TrapRepress asks for nothing.
+ */
+static bool is_for_agent(const struct target *target, uint8_t method)
+{
+	if (method == UMAD_METHOD_TRAP_REPRESS)
+		return false;
+	if (method == UMAD_METHOD_TRAP)
+		return target->is_switch || target->class == SHCA_MAD_CLASS;
+	return target->is_switch || !(method & UMAD_METHOD_RESP_MASK);
+}
+
 /* Returns whether the request is sure to be wrong. */
 static bool scramble(union mad *mad, const struct target *target, uint64_t *state)
 {
@@ -230,7 +256,7 @@ static bool scramble(union mad *mad, const struct target *target, uint64_t *stat
 		randomize(mad->vendor.data, sizeof(mad->vendor.data), state);
 	header->attr_mod = htobe32(random_number(state));
 
-	switch (next_random(state) % 6) {
+	switch (next_random(state) % 7) {
 	case 0:
 		header->class_version = 3 + next_random(state) % 253;
 		return true;
@@ -241,10 +267,9 @@ static bool scramble(union mad *mad, const struct target *target, uint64_t *stat
 		/* A Set would change the subnet for later tests. */
 		if (is_sma(target))
 			return false;
-		/* TrapRepress is a response, which the core routes to a client or discards. */
 		do
-			header->method = next_random(state) % UMAD_METHOD_RESP_MASK;
-		while (header->method == UMAD_METHOD_TRAP_REPRESS);
+			header->method = next_random(state);
+		while (!is_for_agent(target, header->method));
 		return header->method != UMAD_METHOD_GET && header->method != UMAD_METHOD_SET;
 	case 3:
 		if (!is_directed(target))
@@ -253,6 +278,9 @@ static bool scramble(union mad *mad, const struct target *target, uint64_t *stat
 		mad->smp.initial_path[++mad->smp.hop_cnt] = target->is_switch ? 0xff : PORT;
 		for (int more = next_random(state) % 60; more; more--)
 			mad->smp.initial_path[++mad->smp.hop_cnt] = next_random(state);
+		return true;
+	case 4:
+		header->base_version = 2 + next_random(state) % 254;
 		return true;
 	default:
 		/* Every class keeps its attributes among the first few numbers. */
@@ -273,10 +301,10 @@ TEST(random_mads)
 			union mad request = good_request(&subnet, row, &port), response;
 			bool is_wrong = scramble(&request, row, &state);
 
-			begin_case("%s, round %d: version %u method %#x attribute %#x modifier %#x",
+			begin_case("%s, round %d: v%u method %#x attribute %#x/%#x, %u hops",
 				   row->name, round, request.header.class_version,
 				   request.header.method, be16toh(request.header.attr_id),
-				   be32toh(request.header.attr_mod));
+				   be32toh(request.header.attr_mod), request.smp.hop_cnt);
 			if (!await_verdict(&subnet, row, &port, &request, &response))
 				continue;
 			require(mad_transaction(&response) == mad_transaction(&request));
