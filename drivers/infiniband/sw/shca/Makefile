@@ -27,4 +27,5 @@ shca-y += $(addprefix fabric/, link.o mad.o pma.o port.o port_info.o sma.o switc
 	switch_mad.o)
 
 shca-$(CONFIG_INFINIBAND_SHCA_KUNIT_TEST) += $(addprefix tests/, command_test.o fixture.o \
-	mem_test.o reason_test.o responder_test.o $(if $(CONFIG_X86_64),store_test.o))
+	kernel_verbs_test.o mem_test.o reason_test.o responder_test.o sma_test.o \
+	$(if $(CONFIG_X86_64),store_test.o))

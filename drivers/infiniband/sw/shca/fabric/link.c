@@ -173,7 +173,7 @@ static void write_notice(const struct shca_port *port, struct ib_mad_notice_attr
 	}
 }
 
-/* Sent once: only a link that is down can lose it, and the manager's sweeps find those. */
+/* Sent once. What a lost trap would have said, the manager's next sweep finds. */
 void shca_port_trap(struct work_struct *work)
 {
 	struct shca_port *port = container_of(work, struct shca_port, trap);

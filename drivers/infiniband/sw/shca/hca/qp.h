@@ -91,11 +91,28 @@ struct shca_requester {
 };
 
 /**
+ * struct shca_replay - a request whose response may have to be sent again
+ * @va: its remote address
+ * @result: what it returned, if it is an atomic
+ * @rkey: its key
+ * @dma_length: its length
+ * @psn: its PSN
+ * @op: its operation; SHCA_OP_SEND if there has been none
+ */
+struct shca_replay {
+	u64 va;
+	u64 result;
+	u32 rkey;
+	u32 dma_length;
+	u32 psn;
+	u8 op;
+};
+
+/**
  * struct shca_responder - the receiving half of a QP
  * @lock: its holder owns the responder
  * @va: where the WRITE in progress began
- * @atomic_result: what the latest atomic returned, in case it is repeated
- * @atomic_psn: its PSN
+ * @latest: the latest READ or atomic, the only one that may be repeated
  * @psn: the PSN that is expected next
  * @rkey: the key of the WRITE in progress
  * @dma_length: its whole length
@@ -104,7 +121,6 @@ struct shca_requester {
  * @op: the operation of the message in progress
  * @in_message: a message has begun and not ended
  * @holds_recv: a receive has been taken and not completed
- * @has_atomic: @atomic_result is valid
  * @nak_sent: the expected PSN has been asked for; stay quiet until it comes
  * @established: a packet has arrived in RTR
  * @drained: the last-WQE event has been raised
@@ -114,8 +130,7 @@ struct shca_responder {
 
 	/* A reset clears all from here on. */
 	u64 va;
-	u64 atomic_result;
-	u32 atomic_psn;
+	struct shca_replay latest;
 	u32 psn;
 	u32 rkey;
 	u32 dma_length;
@@ -124,7 +139,6 @@ struct shca_responder {
 	u8 op;
 	bool in_message;
 	bool holds_recv;
-	bool has_atomic;
 	bool nak_sent;
 	bool established;
 	bool drained;

@@ -158,6 +158,21 @@ static void write_cannot_outgrow_its_length(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, memchr_inv(f->data + MTU, 0, LENGTH));
 }
 
+static void stale_read_cannot_fail_the_qp(struct kunit *test)
+{
+	struct message *m = prepare(test, SHCA_RC, SHCA_OP_SEND);
+	struct shca_fixture *f = test->priv;
+	struct shca_burst read = m->whole;
+
+	read.op = SHCA_OP_READ;
+	read.first = true;
+	read.last = true;
+	read.psn = shca_psn_add(FIRST_PSN, -100);
+	read.rkey ^= 1;
+	KUNIT_EXPECT_FALSE(test, shca_port_send(f->by.hca->ports, &read, &m->reply));
+	KUNIT_EXPECT_EQ(test, send(test, m, 0, 4), SHCA_AETH_ACK);
+}
+
 static void other_partition_is_dropped(struct kunit *test)
 {
 	struct message *m = prepare(test, SHCA_RC, SHCA_OP_SEND);
@@ -177,6 +192,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(uc_gap_loses_one_message),
 	KUNIT_CASE(operation_cannot_change),
 	KUNIT_CASE(write_cannot_outgrow_its_length),
+	KUNIT_CASE(stale_read_cannot_fail_the_qp),
 	KUNIT_CASE(other_partition_is_dropped),
 	{}
 };

@@ -122,7 +122,6 @@ static u64 apply_atomic(const struct shca_burst *burst, atomic64_t *target)
 static enum shca_syndrome execute_atomic(struct shca_qp *qp, const struct shca_burst *burst,
 					 struct shca_reply *reply, struct shca_why *why)
 {
-	struct shca_responder *resp = &qp->resp;
 	bool is_aligned = IS_ALIGNED(burst->va, sizeof(u64));
 	struct shca_span span;
 	void *target;
@@ -135,17 +134,14 @@ static enum shca_syndrome execute_atomic(struct shca_qp *qp, const struct shca_b
 		target = shca_mem_at(span.mem, span.offset);
 		is_aligned = PTR_ALIGN(target, sizeof(u64)) == target;
 		if (is_aligned)
-			resp->atomic_result = apply_atomic(burst, target);
+			reply->burst.swap_add = apply_atomic(burst, target);
 		shca_span_release(&span);
 	}
 	if (!is_aligned)
 		return shca_blame(why, SHCA_SYND_ATOMIC_ALIGN, "%s at 0x%llx is not 8-byte aligned",
 				  remote_ops[burst->op].name, burst->va);
 
-	resp->has_atomic = true;
-	resp->atomic_psn = burst->psn;
 	reply->burst.op = SHCA_OP_ATOMIC_ACK;
-	reply->burst.swap_add = resp->atomic_result;
 	return 0;
 }
 
@@ -193,6 +189,11 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 	if (syndrome)
 		return syndrome;
 
+	if (shca_has_response(burst))
+		resp->latest = (struct shca_replay) {
+			burst->va, reply->burst.swap_add, burst->rkey, burst->dma_length,
+			burst->psn, burst->op
+		};
 	if (burst->last && burst->op != SHCA_OP_SEND)
 		shca_counters_inc(shca_qp_counters(qp), remote_ops[burst->op].counter);
 	resp->psn = shca_psn_add(burst->psn, shca_packets(length, qp->attr.log_mtu));

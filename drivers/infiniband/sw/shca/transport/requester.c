@@ -17,11 +17,13 @@
  * struct send - the WQE that the requester is working on
  * @qp: its QP
  * @why: why it failed
+ * @cost: what its latest step has taken of the budget
  * @wqe: its copy
  */
 struct send {
 	struct shca_qp *qp;
 	struct shca_why why;
+	u32 cost;
 	struct shca_wqe wqe;
 };
 
@@ -290,6 +292,8 @@ static noinline_for_stack enum shca_syndrome send_burst(struct send *send, u32 l
 	    shca_gather(&send->wqe.sgl, qp->req.sent, burst.length, &gather, &send->why))
 		return send->why.syndrome;
 
+	/* There is no telling how many copies a group will take. */
+	send->cost = shca_is_multicast(&burst) ? SHCA_BUDGET : max_t(u32, length, SHCA_STEP_COST);
 	replied = shca_port_send(shca_qp_port(qp), &burst, &reply);
 	shca_gather_release(&gather);
 
@@ -327,34 +331,30 @@ static void fail_wqe(struct send *send)
 	shca_complete_send(qp, &send->wqe, send->why.syndrome);
 }
 
-/* Does a part of the current WQE, completes it if that was all, and returns the cost. */
-static u32 step(struct send *send, u16 posted)
+/* Does a part of the current WQE, and completes it if that was all. */
+static void step(struct send *send, u16 posted)
 {
 	const struct shca_wqe *wqe = &send->wqe;
 	struct shca_qp *qp = send->qp;
 	enum shca_syndrome syndrome;
-	u32 length = 0;
 
+	send->cost = SHCA_STEP_COST;
 	syndrome = shca_wqe_fetch(qp, posted, &send->wqe, &send->why) ?: resume(send);
-	if (!syndrome && wqe->kind->is_umr) {
+	if (!syndrome && wqe->kind->is_umr)
 		syndrome = shca_run_umr(qp, wqe, &send->why);
-	} else if (!syndrome && !wqe->kind->is_local) {
-		length = min_t(u32, wqe->length - qp->req.sent, SHCA_MAX_BURST);
-		syndrome = send_burst(send, length);
-	}
+	else if (!syndrome && !wqe->kind->is_local)
+		syndrome = send_burst(send, min_t(u32, wqe->length - qp->req.sent, SHCA_MAX_BURST));
 
 	if (syndrome == SHCA_SYND_KEY_BUSY) {
 		shca_count(&qp->obj.hca->log, syndrome);
-		return SHCA_BUDGET;
-	}
-	if (syndrome) {
+		send->cost = SHCA_BUDGET;
+	} else if (syndrome) {
 		fail_wqe(send);
 	} else if (!qp->req.wait && (wqe->kind->is_local || qp->req.sent == wqe->length) &&
 		   !shca_complete_send(qp, wqe, SHCA_SYND_NONE)) {
 		shca_blame(&send->why, SHCA_SYND_CQ_BROKEN, "its send CQ has overrun");
 		fail_queue(send);
 	}
-	return length;
 }
 
 /* Works on the send queue until it is empty, must wait, fails or has spent @budget. */
@@ -376,6 +376,7 @@ void shca_requester_run(struct shca_qp *qp, int *budget)
 			fail_queue(&send);
 			return;
 		}
-		*budget -= max_t(u32, step(&send, posted), SHCA_STEP_COST);
+		step(&send, posted);
+		*budget -= send.cost;
 	}
 }

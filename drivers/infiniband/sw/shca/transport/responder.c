@@ -135,6 +135,12 @@ static bool respond_in_sequence(struct shca_qp *qp, const struct shca_burst *bur
 	return acknowledge(qp, burst, reply);
 }
 
+static bool repeats(const struct shca_burst *burst, const struct shca_replay *request)
+{
+	return burst->op == request->op && burst->psn == request->psn && burst->va == request->va &&
+	       burst->rkey == request->rkey && burst->dma_length == request->dma_length;
+}
+
 /* The first @seen packets of @burst have been here before, and must take no effect again. */
 static bool respond_to_repeat(struct shca_qp *qp, const struct shca_burst *burst, u32 seen,
 			      struct shca_reply *reply, struct shca_why *why)
@@ -151,14 +157,17 @@ static bool respond_to_repeat(struct shca_qp *qp, const struct shca_burst *burst
 		return respond_in_sequence(qp, &rest, reply, why);
 	}
 
-	if (burst->op == SHCA_OP_READ) {
-		if (shca_execute_read(qp, burst, reply, why))
-			return refuse(qp, burst, reply, why);
-	} else if (burst->op == SHCA_OP_COMPARE_SWAP || burst->op == SHCA_OP_FETCH_ADD) {
-		if (!resp->has_atomic || resp->atomic_psn != burst->psn)
-			return false;
+	if (!shca_has_response(burst))
+		return acknowledge(qp, burst, reply);
+	/* Half of all PSNs are old ones, so a stranger's must not be able to fail the QP. */
+	if (!repeats(burst, &resp->latest))
+		return false;
+
+	if (burst->op != SHCA_OP_READ) {
 		reply->burst.op = SHCA_OP_ATOMIC_ACK;
-		reply->burst.swap_add = resp->atomic_result;
+		reply->burst.swap_add = resp->latest.result;
+	} else if (shca_execute_read(qp, burst, reply, why)) {
+		return refuse(qp, burst, reply, why);
 	}
 	return acknowledge(qp, burst, reply);
 }

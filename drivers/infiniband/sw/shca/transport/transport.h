@@ -124,6 +124,11 @@ static inline u16 shca_sq_posted(const struct shca_qp *qp)
 	return qp->sq_size ? produced - READ_ONCE(qp->req.head) : 0;
 }
 
+static inline bool shca_has_response(const struct shca_burst *request)
+{
+	return request->op != SHCA_OP_SEND && request->op != SHCA_OP_WRITE;
+}
+
 /* Every packet but the last of a message is exactly one MTU long. */
 static inline bool shca_burst_fits(const struct shca_burst *burst, u8 log_mtu)
 {

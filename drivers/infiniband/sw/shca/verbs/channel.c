@@ -81,7 +81,7 @@ void shca_channel_event(struct shca_channel *channel, u64 cookie, const void *da
 			u64 *previous)
 {
 	struct mem_cgroup *memcg = set_active_memcg(channel->memcg);
-	struct record *record = new_record(cookie, data, size, GFP_ATOMIC);
+	struct record *record = new_record(cookie, data, size, GFP_NOWAIT);
 	unsigned long flags;
 
 	set_active_memcg(memcg);

@@ -193,11 +193,16 @@ static void event_channel_cleanup(struct ib_uobject *uobject, enum rdma_remove_r
 {
 	struct event_channel *channel = to_event_channel(uobject);
 	struct shca_ib_dev *dev = to_sdev(uobject->context->device);
-	struct subscription *sub, *next;
 
 	xa_lock(&dev->routes);
-	list_for_each_entry_safe(sub, next, &channel->subscriptions, of_channel)
-		unsubscribe(sub);
+	while (!list_empty(&channel->subscriptions)) {
+		unsubscribe(list_first_entry(&channel->subscriptions, struct subscription,
+					     of_channel));
+		/* There can be millions, and every event of the adapter waits for this lock. */
+		xa_unlock(&dev->routes);
+		cond_resched();
+		xa_lock(&dev->routes);
+	}
 	xa_unlock(&dev->routes);
 	shca_channel_kill(&channel->channel);
 }

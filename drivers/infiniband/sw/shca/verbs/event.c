@@ -4,6 +4,7 @@
  */
 #include "verbs/verbs.h"
 
+/* Those of a QP are in the order in which they can happen. */
 static const struct event_kind {
 	u8 hw;
 	u8 about;
@@ -13,10 +14,10 @@ static const struct event_kind {
 	{ MLX5_EVENT_TYPE_CQ_ERROR,		SHCA_OBJ_CQ,	IB_EVENT_CQ_ERR },
 	{ MLX5_EVENT_TYPE_SRQ_RQ_LIMIT,		SHCA_OBJ_SRQ,	IB_EVENT_SRQ_LIMIT_REACHED },
 	{ MLX5_EVENT_TYPE_COMM_EST,		SHCA_OBJ_QP,	IB_EVENT_COMM_EST },
-	{ MLX5_EVENT_TYPE_SRQ_LAST_WQE,		SHCA_OBJ_QP,	IB_EVENT_QP_LAST_WQE_REACHED },
 	{ MLX5_EVENT_TYPE_WQ_CATAS_ERROR,	SHCA_OBJ_QP,	IB_EVENT_QP_FATAL },
 	{ MLX5_EVENT_TYPE_WQ_INVAL_REQ_ERROR,	SHCA_OBJ_QP,	IB_EVENT_QP_REQ_ERR },
 	{ MLX5_EVENT_TYPE_WQ_ACCESS_ERROR,	SHCA_OBJ_QP,	IB_EVENT_QP_ACCESS_ERR },
+	{ MLX5_EVENT_TYPE_SRQ_LAST_WQE,		SHCA_OBJ_QP,	IB_EVENT_QP_LAST_WQE_REACHED },
 };
 
 static unsigned long route_index(struct shca_name name)
@@ -117,9 +118,32 @@ static void notify(struct shca_ib_dev *dev, const struct event_kind *kind, void 
 		handler(&event, context);
 }
 
+/* The core promises the event handler of a kernel QP that it may sleep. */
+static void notify_later(struct shca_ib_qp *qp, const struct event_kind *kind)
+{
+	set_bit(kind - event_kinds, &qp->events);
+	schedule_work(&qp->event_work);
+}
+
+void shca_ib_qp_event_work(struct work_struct *work)
+{
+	struct shca_ib_qp *qp = container_of(work, struct shca_ib_qp, event_work);
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(event_kinds); i++)
+		if (test_and_clear_bit(i, &qp->events))
+			notify(to_sdev(qp->ibqp.device), &event_kinds[i], &qp->ibqp);
+}
+
+/*
+ * Handlers that schedule NAPI or irq_poll need a softirq, and can still be called
+ * after the consumer has stopped those. The core's handlers that queue work need
+ * none, and must not come after it has cancelled that work.
+ */
 static void complete_cq(struct ib_cq *cq)
 {
-	if (to_scq(cq)->queue.buffer)
+	if (to_scq(cq)->queue.buffer && cq->poll_ctx != IB_POLL_WORKQUEUE &&
+	    cq->poll_ctx != IB_POLL_UNBOUND_WORKQUEUE)
 		queue_work(system_bh_wq, &to_scq(cq)->interrupt);
 	else if (cq->comp_handler)
 		cq->comp_handler(cq, cq->cq_context);
@@ -164,6 +188,8 @@ static void dispatch(struct shca_ib_dev *dev, const struct mlx5_eqe *eqe)
 	shca_ib_publish(&route->subscriptions, eqe);
 	if (route->verbs && eqe->type == MLX5_EVENT_TYPE_COMP)
 		complete_cq(route->verbs);
+	else if (route->verbs && kind->about == SHCA_OBJ_QP && !route->uobject)
+		notify_later(to_sqp((struct ib_qp *)route->verbs), kind);
 	else if (route->verbs)
 		notify(dev, kind, route->verbs);
 }

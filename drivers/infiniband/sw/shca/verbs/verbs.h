@@ -140,7 +140,7 @@ struct shca_ib_ah {
  * @cqn: its number
  * @lock: of the kernel's, guards @consumed; taken in any context
  * @consumed: of the kernel's, counts the entries that were polled
- * @interrupt: of the kernel's, calls its handler in a softirq, as consumers expect
+ * @interrupt: of the kernel's, calls its handler in a softirq, if it needs one
  */
 struct shca_ib_cq {
 	struct ib_cq ibcq;
@@ -206,6 +206,8 @@ struct shca_ib_qp_asked {
  * @index: of the kernel's, its place in the adapter's table of those
  * @sq: of the kernel's, its send ring
  * @rq: and its receive ring
+ * @events: of the kernel's, those that have not been delivered
+ * @event_work: delivers them
  */
 struct shca_ib_qp {
 	struct ib_qp ibqp;
@@ -220,6 +222,8 @@ struct shca_ib_qp {
 	u32 index;
 	struct shca_ib_wq sq;
 	struct shca_ib_wq rq;
+	unsigned long events;
+	struct work_struct event_work;
 };
 
 #define to_sdev(p)	container_of(p, struct shca_ib_dev, ibdev)
@@ -287,6 +291,7 @@ int shca_ib_undo(struct ib_device *ibdev, struct shca_issuer by, struct shca_ib_
 		 struct shca_undo *undo);
 int shca_ib_destroy(struct ib_device *ibdev, struct shca_issuer by, struct shca_ib_route *route,
 		    u16 opcode);
+void shca_ib_qp_event_work(struct work_struct *work);
 bool shca_ib_has_event(enum shca_obj_type about, u16 type);
 bool shca_ib_was_granted(void *listener, struct shca_name name);
 

@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The verbs of kernel consumers, on an adapter of the test's own that is cabled to nothing.
+ */
+#include <kunit/device.h>
+#include <kunit/test.h>
+#include <linux/iopoll.h>
+#include <rdma/ib_verbs.h>
+
+#include "fabric/switch.h"
+#include "transport/transport.h"
+#include "verbs/provider.h"
+#include "verbs/verbs.h"
+
+#define LID		1
+#define DEPTH		4
+#define BUFFER_SIZE	(4 * PAGE_SIZE)
+#define LENGTH		100
+/* So that the region starts in one page and ends in the next */
+#define REGION_OFFSET	(2 * PAGE_SIZE - 40)
+
+/**
+ * struct consumer - an RC QP that is connected to itself, and all that it needs
+ * @dev: the adapter
+ * @pd: its protection domain
+ * @cq: for sends and receives
+ * @srq: its receives
+ * @mr: a fast region
+ * @qp: the QP
+ * @buffer: begins with what is sent
+ */
+struct consumer {
+	struct shca_ib_dev *dev;
+	struct ib_pd *pd;
+	struct ib_cq *cq;
+	struct ib_srq *srq;
+	struct ib_mr *mr;
+	struct ib_qp *qp;
+	u8 *buffer;
+};
+
+static void start_qp(struct kunit *test, struct ib_qp *qp)
+{
+	struct ib_qp_attr attr = {
+		.qp_access_flags = IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ |
+				   IB_ACCESS_REMOTE_ATOMIC,
+		.port_num = 1,
+		.path_mtu = IB_MTU_1024,
+		.dest_qp_num = qp->qp_num,
+		.max_dest_rd_atomic = 1,
+		.ah_attr = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = 1, .ib.dlid = LID },
+	};
+
+	attr.qp_state = IB_QPS_INIT;
+	KUNIT_ASSERT_EQ(test, 0, ib_modify_qp(qp, &attr, IB_QP_STATE | IB_QP_PKEY_INDEX |
+					      IB_QP_PORT | IB_QP_ACCESS_FLAGS));
+	attr.qp_state = IB_QPS_RTR;
+	KUNIT_ASSERT_EQ(test, 0, ib_modify_qp(qp, &attr, IB_QP_STATE | IB_QP_AV | IB_QP_PATH_MTU |
+					      IB_QP_DEST_QPN | IB_QP_RQ_PSN | IB_QP_MIN_RNR_TIMER |
+					      IB_QP_MAX_DEST_RD_ATOMIC));
+	attr.qp_state = IB_QPS_RTS;
+	KUNIT_ASSERT_EQ(test, 0, ib_modify_qp(qp, &attr, IB_QP_STATE | IB_QP_SQ_PSN |
+					      IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY |
+					      IB_QP_MAX_QP_RD_ATOMIC));
+}
+
+static void *made(struct kunit *test, void *object)
+{
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, object);
+	return object;
+}
+
+static int consumer_init(struct kunit *test)
+{
+	struct consumer *c = made(test, kunit_kzalloc(test, sizeof(*c), GFP_KERNEL));
+	struct ib_srq_init_attr srq = { .attr = { .max_wr = DEPTH - 1, .max_sge = 1 } };
+	struct ib_qp_init_attr qp = {
+		.qp_type = IB_QPT_RC,
+		.sq_sig_type = IB_SIGNAL_ALL_WR,
+		.cap = { .max_send_wr = DEPTH, .max_send_sge = 1, .max_inline_data = LENGTH },
+	};
+	struct device *parent = made(test, kunit_device_register(test, "shca_test"));
+	struct shca_hca *hca;
+
+	test->priv = c;
+	c->buffer = made(test, kunit_kzalloc(test, BUFFER_SIZE, GFP_KERNEL));
+	get_random_bytes(c->buffer, LENGTH);
+
+	hca = made(test, shca_hca_create(SHCA_MAX_SWITCH_PORTS, 1, &shca_transport));
+	hca->ports[0].lid = LID;
+	c->dev = made(test, shca_ib_add(hca, parent));
+	c->pd = made(test, ib_alloc_pd(&c->dev->ibdev, 0));
+	c->cq = made(test, ib_alloc_cq(&c->dev->ibdev, NULL, 4 * DEPTH, 0, IB_POLL_DIRECT));
+	c->srq = made(test, ib_create_srq(c->pd, &srq));
+	c->mr = made(test, ib_alloc_mr(c->pd, IB_MR_TYPE_MEM_REG, 2));
+	qp.send_cq = c->cq;
+	qp.recv_cq = c->cq;
+	qp.srq = c->srq;
+	c->qp = made(test, ib_create_qp(c->pd, &qp));
+	start_qp(test, c->qp);
+	return 0;
+}
+
+static void consumer_exit(struct kunit *test)
+{
+	struct consumer *c = test->priv;
+
+	if (!c || !c->qp)
+		return;
+
+	ib_destroy_qp(c->qp);
+	ib_dereg_mr(c->mr);
+	ib_destroy_srq(c->srq);
+	ib_free_cq(c->cq);
+	ib_dealloc_pd(c->pd);
+	shca_hca_destroy(shca_ib_remove(c->dev));
+}
+
+static struct ib_wc expect(struct kunit *test, enum ib_wc_status status)
+{
+	struct consumer *c = test->priv;
+	struct ib_wc wc;
+	int count;
+
+	KUNIT_ASSERT_EQ(test, 0, read_poll_timeout(ib_poll_cq, count, count, 1000,
+						   10 * USEC_PER_SEC, false, c->cq, 1, &wc));
+	KUNIT_EXPECT_EQ(test, wc.status, status);
+	return wc;
+}
+
+static struct ib_sge sge_at(const struct consumer *c, u32 offset, u32 length)
+{
+	return (struct ib_sge) { (uintptr_t)c->buffer + offset, length, c->pd->local_dma_lkey };
+}
+
+static void post(struct kunit *test, struct ib_send_wr *wr, u32 offset, u32 length)
+{
+	struct consumer *c = test->priv;
+	struct ib_sge sge = sge_at(c, offset, length);
+
+	wr->sg_list = &sge;
+	wr->num_sge = !!length;
+	KUNIT_ASSERT_EQ(test, ib_post_send(c->qp, wr, NULL), 0);
+	wr->sg_list = NULL;
+}
+
+static int post_recv(struct consumer *c)
+{
+	struct ib_sge sge = sge_at(c, PAGE_SIZE, LENGTH);
+	const struct ib_recv_wr wr = { .wr_id = LENGTH, .sg_list = &sge, .num_sge = 1 };
+
+	return ib_post_srq_recv(c->srq, &wr, NULL);
+}
+
+static void register_region(struct kunit *test)
+{
+	struct consumer *c = test->priv;
+	struct ib_reg_wr wr = {
+		.wr.opcode = IB_WR_REG_MR,
+		.mr = c->mr,
+		.access = IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC,
+	};
+	struct scatterlist sg;
+
+	sg_init_one(&sg, c->buffer + REGION_OFFSET, LENGTH);
+	KUNIT_ASSERT_EQ(test, ib_dma_map_sg(&c->dev->ibdev, &sg, 1, DMA_BIDIRECTIONAL), 1);
+	KUNIT_ASSERT_EQ(test, ib_map_mr_sg(c->mr, &sg, 1, NULL, PAGE_SIZE), 1);
+	ib_update_fast_reg_key(c->mr, ib_inc_rkey(c->mr->rkey));
+	wr.key = c->mr->rkey;
+	post(test, &wr.wr, 0, 0);
+	KUNIT_EXPECT_EQ(test, expect(test, IB_WC_SUCCESS).opcode, IB_WC_REG_MR);
+}
+
+static void write_to(struct kunit *test, u32 rkey, u64 address, enum ib_wc_status status)
+{
+	struct ib_rdma_wr wr = { .wr.opcode = IB_WR_RDMA_WRITE, .remote_addr = address, rkey };
+
+	post(test, &wr.wr, 0, LENGTH);
+	expect(test, status);
+}
+
+static void fast_region_hides_its_address(struct kunit *test)
+{
+	struct consumer *c = test->priv;
+
+	register_region(test);
+	KUNIT_EXPECT_EQ(test, c->mr->iova, offset_in_page(REGION_OFFSET));
+	write_to(test, c->mr->rkey, c->mr->iova, IB_WC_SUCCESS);
+	KUNIT_EXPECT_MEMEQ(test, c->buffer + REGION_OFFSET, c->buffer, LENGTH);
+	write_to(test, c->mr->rkey, c->mr->iova + 1, IB_WC_REM_ACCESS_ERR);
+}
+
+static void local_invalidation_ends_access(struct kunit *test)
+{
+	struct ib_send_wr wr = { .opcode = IB_WR_LOCAL_INV };
+	struct consumer *c = test->priv;
+
+	register_region(test);
+	wr.ex.invalidate_rkey = c->mr->rkey;
+	post(test, &wr, 0, 0);
+	KUNIT_EXPECT_EQ(test, expect(test, IB_WC_SUCCESS).opcode, IB_WC_LOCAL_INV);
+	write_to(test, c->mr->rkey, c->mr->iova, IB_WC_REM_ACCESS_ERR);
+}
+
+static void remote_invalidation_ends_access(struct kunit *test)
+{
+	struct ib_send_wr wr = { .opcode = IB_WR_SEND_WITH_INV };
+	struct consumer *c = test->priv;
+	struct ib_wc wc;
+
+	register_region(test);
+	KUNIT_ASSERT_EQ(test, post_recv(c), 0);
+	wr.ex.invalidate_rkey = c->mr->rkey;
+	post(test, &wr, 0, LENGTH);
+
+	wc = expect(test, IB_WC_SUCCESS);
+	KUNIT_EXPECT_EQ(test, wc.wc_flags, IB_WC_WITH_INVALIDATE);
+	KUNIT_EXPECT_EQ(test, wc.ex.invalidate_rkey, c->mr->rkey);
+	KUNIT_EXPECT_EQ(test, expect(test, IB_WC_SUCCESS).opcode, IB_WC_SEND);
+	write_to(test, c->mr->rkey, c->mr->iova, IB_WC_REM_ACCESS_ERR);
+}
+
+static void old_key_dies_with_its_registration(struct kunit *test)
+{
+	struct consumer *c = test->priv;
+	u32 old;
+
+	register_region(test);
+	old = c->mr->rkey;
+	register_region(test);
+	write_to(test, c->mr->rkey, c->mr->iova, IB_WC_SUCCESS);
+	write_to(test, old, c->mr->iova, IB_WC_REM_ACCESS_ERR);
+}
+
+static void dma_key_is_never_remote(struct kunit *test)
+{
+	struct consumer *c = test->priv;
+
+	KUNIT_EXPECT_EQ(test, PTR_ERR(c->pd->device->ops.get_dma_mr(c->pd, IB_ACCESS_REMOTE_READ)),
+			-EINVAL);
+	write_to(test, c->pd->local_dma_lkey, (uintptr_t)c->buffer + PAGE_SIZE,
+		 IB_WC_REM_ACCESS_ERR);
+	KUNIT_EXPECT_NULL(test, memchr_inv(c->buffer + PAGE_SIZE, 0, LENGTH));
+}
+
+static void atomics_return_the_old_value(struct kunit *test)
+{
+	struct ib_atomic_wr wr = { .wr.opcode = IB_WR_ATOMIC_FETCH_AND_ADD, .compare_add = 5 };
+	struct consumer *c = test->priv;
+	u64 *target = (u64 *)(c->buffer + REGION_OFFSET);
+
+	register_region(test);
+	wr.remote_addr = c->mr->iova;
+	wr.rkey = c->mr->rkey;
+	post(test, &wr.wr, 0, sizeof(u64));
+	expect(test, IB_WC_SUCCESS);
+
+	wr.wr.opcode = IB_WR_ATOMIC_CMP_AND_SWP;
+	wr.swap = 9;
+	post(test, &wr.wr, 0, sizeof(u64));
+	KUNIT_EXPECT_EQ(test, expect(test, IB_WC_SUCCESS).opcode, IB_WC_COMP_SWAP);
+	KUNIT_EXPECT_EQ(test, *(u64 *)c->buffer, 5);
+	KUNIT_EXPECT_EQ(test, *target, 9);
+}
+
+/* More messages than any ring has entries, so each one wraps. */
+static void inline_data_is_taken_at_the_post(struct kunit *test)
+{
+	struct ib_send_wr wr = { .opcode = IB_WR_SEND, .send_flags = IB_SEND_INLINE };
+	struct consumer *c = test->priv;
+	unsigned int i;
+
+	for (i = 1; i <= 8 * DEPTH; i++) {
+		KUNIT_ASSERT_EQ(test, post_recv(c), 0);
+		memset(c->buffer, i, LENGTH);
+		post(test, &wr, 0, LENGTH);
+		memset(c->buffer, 0, LENGTH);
+		KUNIT_EXPECT_EQ(test, expect(test, IB_WC_SUCCESS).byte_len, LENGTH);
+		expect(test, IB_WC_SUCCESS);
+		KUNIT_EXPECT_NULL(test, memchr_inv(c->buffer + PAGE_SIZE, i, LENGTH));
+	}
+}
+
+static void reset_returns_unpolled_receives(struct kunit *test)
+{
+	struct ib_qp_attr reset = { .qp_state = IB_QPS_RESET };
+	struct ib_send_wr wr = { .opcode = IB_WR_SEND };
+	struct consumer *c = test->priv;
+	struct ib_wc wc;
+	int missed;
+
+	while (!post_recv(c))
+		;
+	post(test, &wr, 0, LENGTH);
+	KUNIT_ASSERT_EQ(test, 0, read_poll_timeout(ib_req_notify_cq, missed, missed, 1000,
+						   10 * USEC_PER_SEC, false, c->cq,
+						   IB_CQ_SOLICITED | IB_CQ_REPORT_MISSED_EVENTS));
+	KUNIT_EXPECT_EQ(test, post_recv(c), -ENOMEM);
+
+	KUNIT_ASSERT_EQ(test, ib_modify_qp(c->qp, &reset, IB_QP_STATE), 0);
+	KUNIT_EXPECT_EQ(test, ib_poll_cq(c->cq, 1, &wc), 0);
+	KUNIT_EXPECT_EQ(test, post_recv(c), 0);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(fast_region_hides_its_address),
+	KUNIT_CASE(local_invalidation_ends_access),
+	KUNIT_CASE(remote_invalidation_ends_access),
+	KUNIT_CASE(old_key_dies_with_its_registration),
+	KUNIT_CASE(dma_key_is_never_remote),
+	KUNIT_CASE(atomics_return_the_old_value),
+	KUNIT_CASE(inline_data_is_taken_at_the_post),
+	KUNIT_CASE(reset_returns_unpolled_receives),
+	{}
+};
+
+static struct kunit_suite suite = {
+	.name = "shca_kernel_verbs",
+	.init = consumer_init,
+	.exit = consumer_exit,
+	.test_cases = cases,
+};
+
+kunit_test_suite(suite);
