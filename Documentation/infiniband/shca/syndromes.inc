@@ -151,7 +151,7 @@
      - A MAD was dropped for its size, version, class or route.
    * - 0x071
      - ``mad_refused``
-     - A management agent answered with an error status.
+     - A management agent refused a MAD, or nobody took its answer.
    * - 0x072
      - ``wrong_mkey``
      - A subnet management packet lacks the port's M_Key.

@@ -69,7 +69,7 @@
  * @SHCA_SYND_CQ_OVERRUN: A completion found its CQ full.
  * @SHCA_SYND_CQ_BROKEN: A QP lost a completion to a CQ that has overrun.
  * @SHCA_SYND_MAD_MALFORMED: A MAD was dropped for its size, version, class or route.
- * @SHCA_SYND_MAD_REFUSED: A management agent answered with an error status.
+ * @SHCA_SYND_MAD_REFUSED: A management agent refused a MAD, or nobody took its answer.
  * @SHCA_SYND_WRONG_MKEY: A subnet management packet lacks the port's M_Key.
  * @SHCA_SYND_CMD_OPCODE: The device has no such command.
  * @SHCA_SYND_CMD_IN_LENGTH: The input mailbox is too short or too long for the

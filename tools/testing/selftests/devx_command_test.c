@@ -79,8 +79,9 @@ static const struct bad_value {
 } bad_values[] = {
 	BAD(CQ, create_cq, cq_context.log_cq_size, 31, FIELD),
 	BAD(CQ, create_cq, cq_context.cqe_comp_en, 1, UNSUPPORTED),
-	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_QP0, UNSUPPORTED),
-	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_QP1, UNSUPPORTED),
+	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_QP0, FIELD),
+	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_QP1, FIELD),
+	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_XRC, UNSUPPORTED),
 	BAD(QP, create_qp, qpc.log_rq_stride, 7, FIELD),
 	BAD(QP, create_qp, qpc.pd, UNUSED_QPN, NO_OBJECT),
 	BAD(QP, create_qp, qpc.rlky, 1, PHYSICAL),

@@ -98,7 +98,7 @@ TEST_F(removal, and_return)
 
 	remove_device(old.hca);
 	post_send(&pair->a, IBV_WR_SEND, 1);
-	expect_reason(pair->a.hca, SHCA_SYND_NO_ROUTE);
+	expect_reason(pair->a.hca, SHCA_SYND_LINK_DOWN);
 	endpoint_move(&pair->a, IBV_QPS_RESET);
 	write_file(PLATFORM_DEVICE, DRIVER "bind");
 

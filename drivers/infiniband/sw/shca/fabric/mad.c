@@ -14,6 +14,14 @@ static void read_bytes(void *to, u32 length, const struct shca_burst *burst)
 	shca_copy(&span, &from, false);
 }
 
+/* An adapter forwards nothing, so a directed route must end there. */
+static bool ends_here(const struct ib_smp *smp)
+{
+	if (smp->status & IB_SMP_DIRECTION)
+		return smp->hop_ptr <= 1;
+	return smp->hop_ptr == smp->hop_cnt && smp->dr_dlid == IB_LID_PERMISSIVE;
+}
+
 /*
  * The checks of QP0 and QP1. What the core would discard is dropped here, where
  * it is counted; nor can a packet of the wrong size then fail one of those QPs.
@@ -21,7 +29,7 @@ static void read_bytes(void *to, u32 length, const struct shca_burst *burst)
 enum shca_syndrome shca_mad_admit(struct shca_port *port, const struct shca_burst *burst,
 				  struct shca_why *why)
 {
-	struct ib_mad_hdr hdr;
+	struct ib_smp smp;
 
 	if (burst->is_smp != !burst->dest_qpn)
 		return shca_blame(why, SHCA_SYND_WRONG_SERVICE, "QP0 talks only to QP0");
@@ -39,12 +47,17 @@ enum shca_syndrome shca_mad_admit(struct shca_port *port, const struct shca_burs
 		return shca_blame(why, SHCA_SYND_MAD_MALFORMED, "a MAD has %zu bytes, not %u",
 				  MAD_SIZE, burst->length);
 
-	read_bytes(&hdr, sizeof(hdr), burst);
-	if (hdr.base_version != IB_MGMT_BASE_VERSION ||
-	    shca_is_smp_class(hdr.mgmt_class) != burst->is_smp)
+	read_bytes(&smp, MAD_SIZE, burst);
+	if (smp.base_version != IB_MGMT_BASE_VERSION ||
+	    shca_is_smp_class(smp.mgmt_class) != burst->is_smp)
 		return shca_blame(why, SHCA_SYND_MAD_MALFORMED,
 				  "base version %u with class 0x%x is not for this QP",
-				  hdr.base_version, hdr.mgmt_class);
+				  smp.base_version, smp.mgmt_class);
+	if (smp.mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE && !port->node->is_switch &&
+	    !ends_here(&smp))
+		return shca_blame(why, SHCA_SYND_MAD_MALFORMED,
+				  "a directed route goes on beyond the adapter, at hop %u of %u",
+				  smp.hop_ptr, smp.hop_cnt);
 	return 0;
 }
 

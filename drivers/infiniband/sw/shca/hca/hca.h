@@ -5,6 +5,7 @@
 #ifndef SHCA_HCA_H
 #define SHCA_HCA_H
 
+#include <linux/hashtable.h>
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
@@ -90,6 +91,7 @@ struct shca_table {
  * @node: what the fabric knows of it
  * @ports: its ports
  * @management_qps: for each port, the objects that are QP0 and QP1; 0 for none
+ * @multicast: the attachments of QPs to groups, by GID; read under RCU
  * @port_counters: for each port, count the traffic of QPs that have no counters
  * @event_handler: the provider's interrupt handler
  * @listener: that handler's argument
@@ -103,6 +105,7 @@ struct shca_hca {
 	struct shca_node node;
 	struct shca_port ports[SHCA_MAX_PORTS];
 	u32 management_qps[SHCA_MAX_PORTS][2];
+	DECLARE_HASHTABLE(multicast, 8);
 	struct shca_counters *port_counters;
 	shca_event_fn *event_handler;
 	void *listener;

@@ -26,14 +26,18 @@ static u32 mcg_number(const struct shca_command *cmd)
 	u32 qpn = MLX5_GET(attach_to_mcg_in, cmd->in, qpn);
 	u16 op_mod = MLX5_GET(attach_to_mcg_in, cmd->in, op_mod);
 	struct shca_mcg *mcg;
-	unsigned long id;
 
-	xa_for_each(&cmd->hca->tables[SHCA_OBJ_MCG].objects, id, mcg)
+	hash_for_each_possible(cmd->hca->multicast, mcg, entry, shca_mcg_hash(gid_in(cmd->in)))
 		if (mcg->obj.uid == cmd->uid && mcg->qp->obj.id == qpn &&
 		    shca_mcg_is_of(mcg, gid_in(cmd->in)) &&
 		    MLX5_GET(attach_to_mcg_in, mcg->obj.input, op_mod) == op_mod)
-			return id;
+			return mcg->obj.id;
 	return SHCA_ANY_ID;
+}
+
+static void mcg_teardown(struct shca_obj *obj)
+{
+	hash_del_rcu(&container_of(obj, struct shca_mcg, obj)->entry);
 }
 
 const struct shca_class shca_mcg_class = {
@@ -43,15 +47,15 @@ const struct shca_class shca_mcg_class = {
 	.context = MLX5_BYTE_OFF(attach_to_mcg_in, multicast_gid),
 	.key = mcg_key,
 	.number = mcg_number,
+	.teardown = mcg_teardown,
 };
 
 static unsigned int count_members(struct shca_hca *hca, const struct shca_gid *gid)
 {
 	unsigned int count = 0;
 	struct shca_mcg *mcg;
-	unsigned long id;
 
-	xa_for_each(&hca->tables[SHCA_OBJ_MCG].objects, id, mcg)
+	hash_for_each_possible(hca->multicast, mcg, entry, shca_mcg_hash(gid))
 		count += shca_mcg_is_of(mcg, gid);
 	return count;
 }
@@ -75,5 +79,8 @@ enum shca_syndrome shca_attach_to_mcg(struct shca_command *cmd)
 	if (count_members(cmd->hca, &mcg->gid) >= SHCA_MAX_GROUP_MEMBERS)
 		return shca_refuse(cmd, LIMIT, "multicast_gid %pI6c has its %u QPs", &mcg->gid,
 				   SHCA_MAX_GROUP_MEMBERS);
+
+	/* Nobody gets a reference before the object is published. */
+	hash_add_rcu(cmd->hca->multicast, &mcg->entry, shca_mcg_hash(&mcg->gid));
 	return 0;
 }

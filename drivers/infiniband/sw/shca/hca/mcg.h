@@ -5,16 +5,20 @@
 #ifndef SHCA_MCG_H
 #define SHCA_MCG_H
 
+#include <linux/jhash.h>
+
 #include "hca/command.h"
 
 /**
  * struct shca_mcg - the attachment of one QP to one group
  * @obj: the object
+ * @entry: in the adapter's hash table
  * @qp: the QP, which it keeps from being destroyed
  * @gid: the group
  */
 struct shca_mcg {
 	struct shca_obj obj;
+	struct hlist_node entry;
 	struct shca_qp *qp;
 	struct shca_gid gid;
 };
@@ -22,6 +26,11 @@ struct shca_mcg {
 static inline bool shca_mcg_is_of(const struct shca_mcg *mcg, const void *gid)
 {
 	return !memcmp(&mcg->gid, gid, sizeof(mcg->gid));
+}
+
+static inline u32 shca_mcg_hash(const void *gid)
+{
+	return jhash(gid, sizeof(struct shca_gid), 0);
 }
 
 extern const struct shca_class shca_mcg_class;

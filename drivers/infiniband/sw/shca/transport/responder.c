@@ -243,7 +243,6 @@ static void receive_multicast(struct shca_hca *hca, struct shca_port *port,
 {
 	bool has_member = false;
 	struct shca_mcg *mcg;
-	unsigned long id;
 
 	if (!burst->path.global || burst->dest_qpn != IB_MULTICAST_QPN) {
 		shca_report(&hca->log, SHCA_SYND_NO_QP,
@@ -253,7 +252,7 @@ static void receive_multicast(struct shca_hca *hca, struct shca_port *port,
 	}
 
 	/* The fabric delivers under RCU, which keeps each entry readable. */
-	xa_for_each(&hca->tables[SHCA_OBJ_MCG].objects, id, mcg) {
+	hash_for_each_possible_rcu(hca->multicast, mcg, entry, shca_mcg_hash(&burst->path.dgid)) {
 		if (shca_mcg_is_of(mcg, &burst->path.dgid) && shca_obj_tryget(&mcg->obj)) {
 			has_member |= copy_to_member(mcg->qp, port, burst);
 			shca_obj_put(&mcg->obj);

@@ -2,11 +2,13 @@
 /*
  * Attaching QPs to multicast groups.
  */
+#include <linux/rbtree.h>
+
 #include "verbs/verbs.h"
 
 /**
  * struct group - a group that a QP is attached to
- * @entry: in the QP's list
+ * @node: in the QP's tree
  * @gid: the group
  * @attaches: how often it was attached and not detached
  *
@@ -14,21 +16,26 @@
  * many LIDs a QP joins under, it gets one copy of each packet.
  */
 struct group {
-	struct list_head entry;
+	struct rb_node node;
 	union ib_gid gid;
 	unsigned int attaches;
 };
 
+static int compare_gid(const void *gid, const struct rb_node *node)
+{
+	return memcmp(gid, &rb_entry(node, struct group, node)->gid, sizeof(union ib_gid));
+}
+
+static bool is_before(struct rb_node *node, const struct rb_node *other)
+{
+	return compare_gid(&rb_entry(node, struct group, node)->gid, other) < 0;
+}
+
 static struct group *find_group(struct shca_ib_qp *qp, const union ib_gid *gid)
 {
-	struct group *group;
-
 	lockdep_assert_held(&qp->lock);
 
-	list_for_each_entry(group, &qp->groups, entry)
-		if (!memcmp(&group->gid, gid, sizeof(*gid)))
-			return group;
-	return NULL;
+	return rb_entry_safe(rb_find(gid, &qp->groups, compare_gid), struct group, node);
 }
 
 static int shca_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
@@ -57,7 +64,7 @@ static int shca_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 
 	group->gid = *gid;
 	group->attaches = 1;
-	list_add(&group->entry, &qp->groups);
+	rb_add(&group->node, &qp->groups, is_before);
 	return 0;
 }
 
@@ -76,7 +83,7 @@ static int shca_ib_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	if (--group->attaches)
 		return 0;
 
-	list_del(&group->entry);
+	rb_erase(&group->node, &qp->groups);
 	kfree(group);
 	return shca_cmd_mcg(to_spd(ibqp->pd)->by, MLX5_CMD_OP_DETACH_FROM_MCG, qp->qpn, gid);
 }

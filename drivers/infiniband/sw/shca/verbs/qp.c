@@ -175,7 +175,7 @@ static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 	int err;
 
 	mutex_init(&qp->lock);
-	INIT_LIST_HEAD(&qp->groups);
+	qp->groups = RB_ROOT;
 	qp->sq_sig_type = attr->sq_sig_type;
 	qp->cap = attr->cap;
 

@@ -217,7 +217,7 @@ struct shca_ib_qp {
 	enum ib_sig_type sq_sig_type;
 	struct mutex lock; /* outside the device's locks */
 	struct shca_ib_qp_asked asked;
-	struct list_head groups;
+	struct rb_root groups;
 	u32 qpn;
 	u32 index;
 	struct shca_ib_wq sq;
