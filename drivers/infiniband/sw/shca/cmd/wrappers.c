@@ -104,11 +104,13 @@ int shca_cmd_query_stats(struct shca_issuer by, struct shca_stats *stats)
 int shca_cmd_query_objects(struct shca_issuer by, struct shca_obj_info *info, u32 room, u32 *total)
 {
 	MAILBOX(in, shca_in);
-	size_t out_len = MLX5_BYTE_OFF(shca_query_objects_out, objects[room]);
-	void *out __free(kvfree) = kvmalloc(out_len, GFP_KERNEL);
-	u32 i;
+	void *out __free(kvfree) = NULL;
+	size_t out_len;
 	int err;
+	u32 i;
 
+	out_len = MLX5_BYTE_OFF(shca_query_objects_out, objects[room]);
+	out = kvmalloc(out_len, GFP_KERNEL);
 	if (!out)
 		return -ENOMEM;
 
