@@ -97,10 +97,12 @@ enum shca_syndrome shca_query_hca_cap(struct shca_command *cmd)
 	case MLX5_CAP_ATOMIC:
 		atomic_caps(caps);
 		return 0;
-	default:
-		return shca_refuse(cmd, UNSUPPORTED, "op_mod 0x%x names no page of capabilities",
-				   op_mod);
 	}
+
+	/* Programs learn that a feature is missing from its page, which is all zeros. */
+	if (op_mod >> 1 < MLX5_CAP_NUM)
+		return 0;
+	return shca_refuse(cmd, UNSUPPORTED, "op_mod 0x%x names no page of capabilities", op_mod);
 }
 
 enum shca_syndrome shca_query_adapter(struct shca_command *cmd)

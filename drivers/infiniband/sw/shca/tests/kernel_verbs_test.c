@@ -2,8 +2,8 @@
 /*
  * The verbs of kernel consumers, on an adapter of the test's own that is cabled to nothing.
  */
-#include <kunit/device.h>
 #include <kunit/test.h>
+#include <linux/device.h>
 #include <linux/iopoll.h>
 #include <rdma/ib_verbs.h>
 
@@ -21,6 +21,7 @@
 
 /**
  * struct consumer - an RC QP that is connected to itself, and all that it needs
+ * @parent: what the adapter is plugged into
  * @dev: the adapter
  * @pd: its protection domain
  * @cq: for sends and receives
@@ -30,6 +31,7 @@
  * @buffer: begins with what is sent
  */
 struct consumer {
+	struct device *parent;
 	struct shca_ib_dev *dev;
 	struct ib_pd *pd;
 	struct ib_cq *cq;
@@ -79,7 +81,6 @@ static int consumer_init(struct kunit *test)
 		.sq_sig_type = IB_SIGNAL_ALL_WR,
 		.cap = { .max_send_wr = DEPTH, .max_send_sge = 1, .max_inline_data = LENGTH },
 	};
-	struct device *parent = made(test, kunit_device_register(test, "shca_test"));
 	struct shca_hca *hca;
 
 	test->priv = c;
@@ -88,7 +89,8 @@ static int consumer_init(struct kunit *test)
 
 	hca = made(test, shca_hca_create(SHCA_MAX_SWITCH_PORTS, 1, &shca_transport));
 	hca->ports[0].lid = LID;
-	c->dev = made(test, shca_ib_add(hca, parent));
+	c->parent = made(test, root_device_register("shca_test"));
+	c->dev = made(test, shca_ib_add(hca, c->parent));
 	c->pd = made(test, ib_alloc_pd(&c->dev->ibdev, 0));
 	c->cq = made(test, ib_alloc_cq(&c->dev->ibdev, NULL, 4 * DEPTH, 0, IB_POLL_DIRECT));
 	c->srq = made(test, ib_create_srq(c->pd, &srq));
@@ -114,6 +116,7 @@ static void consumer_exit(struct kunit *test)
 	ib_free_cq(c->cq);
 	ib_dealloc_pd(c->pd);
 	shca_hca_destroy(shca_ib_remove(c->dev));
+	root_device_unregister(c->parent);
 }
 
 static struct ib_wc expect(struct kunit *test, enum ib_wc_status status)
