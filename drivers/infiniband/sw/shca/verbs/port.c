@@ -79,10 +79,14 @@ static int shca_ib_modify_port(struct ib_device *ibdev, u32 port, int mask,
 				      modify->set_port_cap_mask & ~modify->clr_port_cap_mask);
 }
 
-/* Responses, traps and SMInfo are for a manager, and other classes have their own agents. */
+/*
+ * Responses, traps and SMInfo are for a manager, and other classes have their own
+ * agents. A manager sends traps too, and unlike the device awaits their repression.
+ */
 static bool is_for_device(const struct ib_mad_hdr *hdr)
 {
-	if (hdr->method & IB_MGMT_METHOD_RESP || hdr->method == IB_MGMT_METHOD_TRAP)
+	if (hdr->method & IB_MGMT_METHOD_RESP || hdr->method == IB_MGMT_METHOD_TRAP ||
+	    hdr->method == IB_MGMT_METHOD_TRAP_REPRESS)
 		return false;
 
 	switch (hdr->mgmt_class) {
