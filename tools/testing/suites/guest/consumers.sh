@@ -77,6 +77,8 @@ modprobe rdma_ucm
 ip netns add host0
 ip netns add host1
 start_opensm shca0
+# Otherwise each check would end it with its own jobs.
+disown
 
 # shellcheck source=tools/testing/suites/guest/consumers/ipoib.sh
 . "$(dirname "$0")/consumers/ipoib.sh"

@@ -104,7 +104,7 @@ cut_link() {
 	eventually port_reads "shca$1" state '1: DOWN'
 }
 
-# mend_link N: returns when opensm has made the port active again.
+# mend_link N: returns when the port is active again.
 mend_link() {
 	capture ibportstate $SWITCH_LID $(($1 + 1)) enable
 	eventually port_reads "shca$1" state '4: ACTIVE'

@@ -6,7 +6,7 @@
 OPENSM_STATE=/run/opensm
 # Reserved for documentation, so it is nobody's network.
 IPOIB_NETWORK=192.0.2
-PATIENCE_SECONDS=60
+PATIENCE_SECONDS=30
 
 # eventually COMMAND...: repeat COMMAND until it succeeds.
 eventually() {

@@ -74,7 +74,7 @@ smpquery_reads_attributes() {
 		NeighborMTU=4096
 	capture smpquery pkeys 2
 	expect_output '0: 0xffff( 0x0000){7}'
-	capture smpquery guids 2
+	capture smpquery guidinfo 2
 	expect_output "0: $(port_guid shca1) 0x0{16}"
 	capture smpquery -C shca1 nodeinfo "$SWITCH_LID"
 	expect_fields NodeType=Switch NumPorts=3 LocalPort=2
@@ -111,7 +111,7 @@ ibqueryerrors_finds_flap() {
 	local clean='## Summary: 4 nodes checked, 0 bad nodes found'
 
 	capture ibqueryerrors
-	expect_output "$clean" '## +7 ports checked, 0 ports have errors beyond threshold'
+	expect_output "$clean" '## +6 ports checked, 0 ports have errors beyond threshold'
 	cut_link 2
 	mend_link 2
 	capture_failure ibqueryerrors --clear-errors

@@ -91,7 +91,7 @@ expect_route() {
 # The server says nothing when it is ready, so ask until it answers.
 # serve_ibping DEVICE LID
 serve_ibping() {
-	background /tmp/ibping.log ibping --server -C "$1"
+	background /tmp/ibping.log ibping --Server -C "$1"
 	eventually answers_ibping "$2"
 }
 

@@ -49,10 +49,10 @@ rdma_lists_resources() {
 rdma_shows_statistics() {
 	run_pair shca1 shca0 ib_write_bw -F -n 25 || abandon "$(show_pair)"
 	run_pair shca1 shca0 ib_read_bw -F -n 15 || abandon "$(show_pair)"
-	capture rdma statistic show
-	expect_output 'link shca1/1 (.* )?rx_write_requests 25( .*)?' \
-		'link shca1/1 (.* )?rx_read_requests 15( .*)?' \
-		'link shca0/1 (.* )?rx_write_requests 0( .*)?'
+	capture rdma statistic show link shca1/1
+	expect_output 'rx_write_requests 25' 'rx_read_requests 15' 'rx_atomic_requests 0'
+	capture rdma statistic show link shca0/1
+	expect_output 'rx_write_requests 0' 'rx_read_requests 0'
 }
 
 works_as_mlx5_0() {

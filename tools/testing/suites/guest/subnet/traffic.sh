@@ -37,7 +37,14 @@ trap_reaches_opensm() {
 	expect_clean_log shca0
 }
 
+# Only until a manager has taken the subnet over does a port become active by itself.
 port_waits_for_manager() {
+	cut_link 1
+	mend_link 1
+	expect_traffic shca1 shca0
+
+	start_opensm shca0
+	end_jobs
 	cut_link 1
 	capture ibportstate "$SWITCH_LID" 2 enable
 	eventually port_reads shca1 state '2: INIT'
