@@ -67,6 +67,11 @@ survives_unbind() {
 	! server_answers || abandon "a removed HCA answers"
 
 	echo shca.1 >$driver/bind
+	# The new interface takes the first name that is free in this namespace.
+	ip link set ib0 name ib1
+	# IPoIB numbers interfaces in the order in which their HCAs arrived.
+	echo shca.2 >$driver/unbind
+	echo shca.2 >$driver/bind
 	join_host 1 "$1"
 	# The new interface may have another QP number, which is part of its address.
 	"${ON_CLIENT[@]}" ip neighbour flush dev ib0
