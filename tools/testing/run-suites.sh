@@ -5,7 +5,8 @@
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/vm/lib.sh"
 
-all_suites=(lint kunit selftests programs pyverbs subnet consumers)
+# Those that need the debug kernel come last, so that it is built beside the others.
+all_suites=(lint programs pyverbs subnet consumers kunit selftests)
 read -r -a suites <<<"${SUITE:-${all_suites[*]}}"
 for suite in "${suites[@]}"; do
 	check_choice SUITE "$suite" "${all_suites[@]}"
@@ -30,10 +31,23 @@ run_suite() {
 	say "suite $1 took $((SECONDS - start)) s"
 }
 
+# The stock guests leave a CPU idle much of the time. "timeout" makes a process
+# group of the build, and passes on the signal that ends it.
+start_debug_kernel() {
+	timeout 0 nice -n 19 "$VM/debug-kernel.sh" >/dev/null &
+	builder=$!
+}
+
+clean_up() {
+	[[ -z $builder ]] || kill "$builder" 2>/dev/null || true
+	rm -rf "$results"
+}
+
 cd "$TOP"
 "$VM/root.sh" >/dev/null
-results=$(mktemp -d)
-trap 'rm -rf "$results"' EXIT
+results=$(mktemp -d) builder=
+trap clean_up EXIT
+[[ ${SUITE-} ]] || start_debug_kernel
 for suite in "${suites[@]}"; do
 	run_suite "$suite"
 	cat "$results/$suite" >>"$results/all"

@@ -48,7 +48,9 @@ port_waits_for_manager() {
 	cut_link 1
 	capture ibportstate "$SWITCH_LID" 2 enable
 	eventually port_reads shca1 state '2: INIT'
-	expect_no_traffic shca1 shca0
+	# perftest would not even start on such a port.
+	! run_pair shca1 shca0 ibv_rc_pingpong || abandon "$(show_pair)"
+	expect_line "$(<"$CLIENT_LOG")" 'Failed status transport retry counter exceeded .*'
 	managed expect_traffic shca1 shca0
 }
 
