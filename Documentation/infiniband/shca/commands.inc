@@ -61,6 +61,10 @@
      - query
      - cq
      -
+   * - ``MODIFY_CQ``
+     - modify
+     - cq
+     -
    * - ``CREATE_SRQ``
      - create
      - srq
@@ -93,12 +97,20 @@
      - query
      - xrc_srq
      -
+   * - ``ARM_XRC_SRQ``
+     - modify
+     - xrc_srq
+     -
    * - ``CREATE_XRQ``
      - create
      - xrq
      - ``DESTROY_XRQ``
    * - ``QUERY_XRQ``
      - query
+     - xrq
+     -
+   * - ``ARM_XRQ``
+     - modify
      - xrq
      -
    * - ``CREATE_QP``
@@ -151,6 +163,14 @@
      - ``DESTROY_DCT``
    * - ``QUERY_DCT``
      - query
+     - dct
+     -
+   * - ``ARM_DCT_FOR_KEY_VIOLATION``
+     - modify
+     - dct
+     -
+   * - ``DRAIN_DCT``
+     - modify
      - dct
      -
    * - ``CREATE_GENERAL_OBJECT``

@@ -19,7 +19,7 @@
      - The segments of a work request do not fit its size.
    * - 0x004
      - ``wqe_length``
-     - The message is longer than the QP can send, or the buffer of an atomic operation is not 8 bytes.
+     - The message is longer than the QP can send, or the buffer of an atomic operation is not of its size.
    * - 0x005
      - ``wqe_address``
      - An address vector names a GID that the port lacks.
@@ -41,12 +41,15 @@
    * - 0x014
      - ``lkey_fixed``
      - The key is not one that a work request can change.
+   * - 0x015
+     - ``lkey_update``
+     - A bind or UMR does not suit the key's state, or its list does not fit the key.
    * - 0x018
      - ``rkey_unknown``
      - No memory region has this remote key.
    * - 0x019
      - ``rkey_pd``
-     - The remote key belongs to another protection domain.
+     - The remote key belongs to another protection domain, or is a window that is bound to another QP.
    * - 0x01a
      - ``rkey_rights``
      - The remote key does not allow the access.
@@ -58,7 +61,7 @@
      - The key is not one that a send can invalidate.
    * - 0x01f
      - ``key_busy``
-     - A key was to be invalidated while it was being accessed. The request is tried again.
+     - A key was to be changed while it was being accessed, or the target of an atomic never held still. The request is tried again.
    * - 0x020
      - ``recv_too_short``
      - The message is longer than the posted receive.
@@ -70,13 +73,25 @@
      - The responder's access flags forbid the operation.
    * - 0x023
      - ``atomic_align``
-     - The target of an atomic is not 8-byte aligned.
+     - The target of an atomic is not aligned to its size.
    * - 0x024
      - ``packet_length``
      - A packet does not fit the responder's path MTU or the length that its message announced.
    * - 0x025
      - ``packet_order``
      - A packet continues a message that was not begun, or begins one inside another.
+   * - 0x026
+     - ``srq_error``
+     - The shared receive queue is in the error state.
+   * - 0x027
+     - ``xrc_srq``
+     - The target's XRC domain has no SRQ of that number.
+   * - 0x028
+     - ``dc_key``
+     - The access key is not that of the DC target.
+   * - 0x029
+     - ``dc_busy``
+     - The DC target is in the middle of as many messages as it can follow. The request is tried again.
    * - 0x030
      - ``retry_exceeded``
      - The responder never answered. The drops traced before this reason say why.
@@ -155,6 +170,9 @@
    * - 0x072
      - ``wrong_mkey``
      - A subnet management packet lacks the port's M_Key.
+   * - 0x099
+     - ``dc_abandoned``
+     - A DC initiator did not finish the message for which the receive was taken. UCX knows this number from hardware, and goes on.
    * - 0x100
      - ``cmd_opcode``
      - The device has no such command.

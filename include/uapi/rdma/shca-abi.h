@@ -19,7 +19,7 @@
  * @SHCA_SYND_WQE_OPCODE: The opcode is unknown, or not one for this kind of QP.
  * @SHCA_SYND_WQE_FORMAT: The segments of a work request do not fit its size.
  * @SHCA_SYND_WQE_LENGTH: The message is longer than the QP can send, or the
- *	buffer of an atomic operation is not 8 bytes.
+ *	buffer of an atomic operation is not of its size.
  * @SHCA_SYND_WQE_ADDRESS: An address vector names a GID that the port lacks.
  * @SHCA_SYND_DOORBELL_RECORD: A doorbell record announces more work requests
  *	than its ring holds.
@@ -28,21 +28,29 @@
  * @SHCA_SYND_LKEY_RIGHTS: The local key does not allow the access.
  * @SHCA_SYND_LKEY_BOUNDS: The buffer is not wholly inside the local key.
  * @SHCA_SYND_LKEY_FIXED: The key is not one that a work request can change.
+ * @SHCA_SYND_LKEY_UPDATE: A bind or UMR does not suit the key's state, or its
+ *	list does not fit the key.
  * @SHCA_SYND_RKEY_UNKNOWN: No memory region has this remote key.
- * @SHCA_SYND_RKEY_PD: The remote key belongs to another protection domain.
+ * @SHCA_SYND_RKEY_PD: The remote key belongs to another protection domain, or is
+ *	a window that is bound to another QP.
  * @SHCA_SYND_RKEY_RIGHTS: The remote key does not allow the access.
  * @SHCA_SYND_RKEY_BOUNDS: The range is not wholly inside the remote key.
  * @SHCA_SYND_RKEY_FIXED: The key is not one that a send can invalidate.
- * @SHCA_SYND_KEY_BUSY: A key was to be invalidated while it was being accessed.
- *	The request is tried again.
+ * @SHCA_SYND_KEY_BUSY: A key was to be changed while it was being accessed, or the
+ *	target of an atomic never held still. The request is tried again.
  * @SHCA_SYND_RECV_TOO_SHORT: The message is longer than the posted receive.
  * @SHCA_SYND_RECV_EMPTY: A message arrived and no receive was posted.
  * @SHCA_SYND_QP_RIGHTS: The responder's access flags forbid the operation.
- * @SHCA_SYND_ATOMIC_ALIGN: The target of an atomic is not 8-byte aligned.
+ * @SHCA_SYND_ATOMIC_ALIGN: The target of an atomic is not aligned to its size.
  * @SHCA_SYND_PACKET_LENGTH: A packet does not fit the responder's path MTU or
  *	the length that its message announced.
  * @SHCA_SYND_PACKET_ORDER: A packet continues a message that was not begun, or
  *	begins one inside another.
+ * @SHCA_SYND_SRQ_ERROR: The shared receive queue is in the error state.
+ * @SHCA_SYND_XRC_SRQ: The target's XRC domain has no SRQ of that number.
+ * @SHCA_SYND_DC_KEY: The access key is not that of the DC target.
+ * @SHCA_SYND_DC_BUSY: The DC target is in the middle of as many messages as it
+ *	can follow. The request is tried again.
  * @SHCA_SYND_RETRY_EXCEEDED: The responder never answered. The drops traced
  *	before this reason say why.
  * @SHCA_SYND_RNR_EXCEEDED: The responder still had no receive at the last retry.
@@ -71,6 +79,8 @@
  * @SHCA_SYND_MAD_MALFORMED: A MAD was dropped for its size, version, class or route.
  * @SHCA_SYND_MAD_REFUSED: A management agent refused a MAD, or nobody took its answer.
  * @SHCA_SYND_WRONG_MKEY: A subnet management packet lacks the port's M_Key.
+ * @SHCA_SYND_DC_ABANDONED: A DC initiator did not finish the message for which
+ *	the receive was taken. UCX knows this number from hardware, and goes on.
  * @SHCA_SYND_CMD_OPCODE: The device has no such command.
  * @SHCA_SYND_CMD_IN_LENGTH: The input mailbox is too short or too long for the
  *	command.
@@ -117,6 +127,7 @@ enum shca_syndrome {
 	SHCA_SYND_LKEY_RIGHTS		= 0x012,
 	SHCA_SYND_LKEY_BOUNDS		= 0x013,
 	SHCA_SYND_LKEY_FIXED		= 0x014,
+	SHCA_SYND_LKEY_UPDATE		= 0x015,
 	SHCA_SYND_RKEY_UNKNOWN		= 0x018,
 	SHCA_SYND_RKEY_PD		= 0x019,
 	SHCA_SYND_RKEY_RIGHTS		= 0x01a,
@@ -130,6 +141,10 @@ enum shca_syndrome {
 	SHCA_SYND_ATOMIC_ALIGN		= 0x023,
 	SHCA_SYND_PACKET_LENGTH		= 0x024,
 	SHCA_SYND_PACKET_ORDER		= 0x025,
+	SHCA_SYND_SRQ_ERROR		= 0x026,
+	SHCA_SYND_XRC_SRQ		= 0x027,
+	SHCA_SYND_DC_KEY		= 0x028,
+	SHCA_SYND_DC_BUSY		= 0x029,
 
 	SHCA_SYND_RETRY_EXCEEDED	= 0x030,
 	SHCA_SYND_RNR_EXCEEDED		= 0x031,
@@ -160,6 +175,8 @@ enum shca_syndrome {
 	SHCA_SYND_MAD_MALFORMED		= 0x070,
 	SHCA_SYND_MAD_REFUSED		= 0x071,
 	SHCA_SYND_WRONG_MKEY		= 0x072,
+
+	SHCA_SYND_DC_ABANDONED		= 0x099,
 
 	SHCA_SYND_CMD_OPCODE		= 0x100,
 	SHCA_SYND_CMD_IN_LENGTH		= 0x101,

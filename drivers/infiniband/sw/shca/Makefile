@@ -9,19 +9,20 @@ ccflags-y += $(if $(wildcard $(srctree)/include/rdma/iter.h),-DSHCA_HAS_RDMA_ITE
 shca-y := main.o ifc.o mem.o reason.o
 
 shca-y += $(addprefix verbs/, agent.o ah.o channel.o context.o counters.o cq.o \
-	device.o devx.o devx_event.o devx_umem.o event.o kernel_poll.o kernel_post.o \
-	kernel_queue.o mr.o multicast.o pd.o port.o qp.o qp_modify.o srq.o uar.o \
-	udata.o umem.o)
+	dct.o device.o devx.o devx_event.o devx_umem.o event.o kernel_poll.o \
+	kernel_post.o kernel_queue.o mr.o multicast.o pd.o port.o qp.o qp_modify.o \
+	srq.o uar.o udata.o umem.o)
 
-shca-y += $(addprefix cmd/, mailbox.o wrappers.o)
+shca-y += $(addprefix cmd/, mailbox.o srq.o wrappers.o)
 
-shca-y += $(addprefix hca/, command.o counters.o cq.o dct.o doorbell.o eth_port.o \
-	eth_queue.o field.o flow.o flow_action.o hca.o mcg.o mkey.o object.o opcodes.o \
-	poller.o qp.o qp_modify.o query.o srq.o uar.o uar_map.o umem.o vport.o)
+shca-y += $(addprefix hca/, command.o counters.o cq.o cq_command.o dct.o doorbell.o \
+	eth_port.o eth_queue.o field.o flow.o flow_action.o hca.o layout.o mcg.o mkey.o \
+	mkey_access.o mkey_update.o object.o opcodes.o poller.o qp.o qp_modify.o query.o \
+	srq.o uar.o uar_map.o umem.o vport.o)
 shca-$(CONFIG_X86_64) += hca/store_x86.o
 
-shca-y += $(addprefix transport/, completion.o engine.o execute.o receive.o \
-	requester.o responder.o umr.o wqe.o)
+shca-y += $(addprefix transport/, atomic.o completion.o dc.o engine.o execute.o \
+	headers.o receive.o requester.o responder.o umr.o wqe.o xrc.o)
 
 shca-y += $(addprefix fabric/, link.o mad.o pma.o port.o port_info.o sma.o switch.o \
 	switch_mad.o)

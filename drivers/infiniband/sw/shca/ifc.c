@@ -52,6 +52,12 @@ const char * const shca_obj_names[SHCA_NUM_OBJ_TYPES] = {
 	.record_offset	= MLX5_BYTE_OFF(create_srq_in, srq_context_entry.dbr_addr), \
 	.record_umem	= MLX5_BYTE_OFF(create_srq_in, srq_context_entry) + 12
 
+#define LIKE_CQ \
+	.ring_offset	= MLX5_BYTE_OFF(create_cq_in, reserved_at_280), \
+	.ring_umem	= MLX5_BYTE_OFF(create_cq_in, reserved_at_280) + 8, \
+	.record_offset	= MLX5_BYTE_OFF(create_cq_in, cq_context.dbr_addr), \
+	.record_umem	= MLX5_BYTE_OFF(create_cq_in, cq_context) + 4
+
 /*
  * Byte offsets, in each create command, of the members of struct
  * shca_queue_mem. The kernel's header marks several of them as reserved. On
@@ -64,13 +70,9 @@ static const struct queue_layout {
 	u16 record_offset;
 	u16 record_umem;
 } queue_layouts[] = {
+	{ MLX5_CMD_OP_CREATE_CQ, LIKE_CQ },
+	{ MLX5_CMD_OP_MODIFY_CQ, LIKE_CQ },
 	{
-		.opcode		= MLX5_CMD_OP_CREATE_CQ,
-		.ring_offset	= MLX5_BYTE_OFF(create_cq_in, reserved_at_280),
-		.ring_umem	= MLX5_BYTE_OFF(create_cq_in, reserved_at_280) + 8,
-		.record_offset	= MLX5_BYTE_OFF(create_cq_in, cq_context.dbr_addr),
-		.record_umem	= MLX5_BYTE_OFF(create_cq_in, cq_context) + 4,
-	}, {
 		.opcode		= MLX5_CMD_OP_CREATE_QP,
 		.ring_offset	= MLX5_BYTE_OFF(create_qp_in, qpc) + MLX5_ST_SZ_BYTES(qpc),
 		.ring_umem	= MLX5_BYTE_OFF(create_qp_in, qpc) + MLX5_ST_SZ_BYTES(qpc) + 8,
@@ -85,7 +87,7 @@ static const struct queue_layout {
 	{ MLX5_CMD_OP_CREATE_RQ, WQ_AT(create_rq_in, ctx.wq) },
 };
 
-/* @opcode is one that creates a queue. */
+/* @opcode is one that gives a queue its ring. */
 static const struct queue_layout *layout_of(u16 opcode)
 {
 	const struct queue_layout *layout = queue_layouts;

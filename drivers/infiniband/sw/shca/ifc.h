@@ -48,6 +48,27 @@
 #define SHCA_KEY_INDEX		GENMASK(31, 8)
 #define SHCA_KEY_TAG		GENMASK(7, 0)
 
+/* Keys with a meaning of their own: memory that is nowhere, and the head of a pattern */
+#define SHCA_NULL_KEY		0x200
+#define SHCA_PATTERN_KEY	0x400
+
+/* In a key's context, for a key that any QP may use */
+#define SHCA_ANY_QP		SHCA_24_BITS
+
+/* In the flags of a UMR: the key must be free, or not bound to another QP. */
+#define SHCA_UMR_CHECK_FREE	BIT(5)
+#define SHCA_UMR_CHECK_QPN	BIT(3)
+
+#define SHCA_MKEY_MASK_RIGHTS	(MLX5_MKEY_MASK_LR | MLX5_MKEY_MASK_LW | MLX5_MKEY_MASK_RR | \
+				 MLX5_MKEY_MASK_RW | MLX5_MKEY_MASK_A)
+
+/* One field can name a shared queue of any kind, so each kind has its own numbers. */
+#define SHCA_FIRST_XRC_SRQN	0x100000
+#define SHCA_FIRST_XRQN		0x200000
+
+/* The device's clock counts nanoseconds. */
+#define SHCA_CLOCK_KHZ		USEC_PER_SEC
+
 /* The number of the event queue behind a completion vector */
 #define SHCA_FIRST_EQN		1
 
@@ -87,6 +108,13 @@ enum shca_obj_type {
 
 extern const char * const shca_obj_names[SHCA_NUM_OBJ_TYPES];
 
+static inline enum shca_obj_type shca_srq_type(u32 srqn)
+{
+	if (srqn >= SHCA_FIRST_XRQN)
+		return SHCA_OBJ_XRQ;
+	return srqn >= SHCA_FIRST_XRC_SRQN ? SHCA_OBJ_XRC_SRQ : SHCA_OBJ_SRQ;
+}
+
 enum shca_doorbell_stat {
 	SHCA_DOORBELLS_TRAPPED,
 	SHCA_DOORBELLS_OPENED,
@@ -99,6 +127,8 @@ enum {
 	MLX5_CMD_OP_SHCA_QUERY_STATS = 0xf000,
 	MLX5_CMD_OP_SHCA_QUERY_OBJECTS,
 	MLX5_CMD_OP_SHCA_QUERY_PORT_COUNTERS,
+	/* CREATE_MKEY, for the key that exists at the index where others have a number */
+	MLX5_CMD_OP_SHCA_MODIFY_MKEY,
 };
 
 /* In the op_mod of MAD_IFC: the MAD is the driver's own, and needs no M_Key. */

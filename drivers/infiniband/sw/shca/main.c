@@ -147,9 +147,12 @@ static int __init shca_init(void)
 	if (err)
 		return err;
 
-	err = shca_hca_module_init();
+	err = shca_transport_init();
 	if (err)
 		goto destroy_switch;
+	err = shca_hca_module_init();
+	if (err)
+		goto exit_transport;
 	err = shca_agent_init();
 	if (err)
 		goto exit_hcas;
@@ -166,6 +169,8 @@ exit_agent:
 	shca_agent_exit();
 exit_hcas:
 	shca_hca_module_exit();
+exit_transport:
+	shca_transport_exit();
 destroy_switch:
 	shca_switch_destroy();
 	return err;
@@ -178,6 +183,7 @@ static void __exit shca_exit(void)
 	platform_driver_unregister(&shca_driver);
 	shca_agent_exit();
 	shca_hca_module_exit();
+	shca_transport_exit();
 	shca_switch_destroy();
 }
 module_exit(shca_exit);

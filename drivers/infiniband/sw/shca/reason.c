@@ -30,6 +30,7 @@ const struct shca_reason shca_reasons[] = {
 	{ "lkey_rights", SHCA_SYND_LKEY_RIGHTS, STATUS(LOCAL_PROT), NAK(OPERATION) },
 	{ "lkey_bounds", SHCA_SYND_LKEY_BOUNDS, STATUS(LOCAL_PROT), NAK(OPERATION) },
 	{ "lkey_fixed", SHCA_SYND_LKEY_FIXED, STATUS(MW_BIND) },
+	{ "lkey_update", SHCA_SYND_LKEY_UPDATE, STATUS(MW_BIND) },
 	{ "rkey_unknown", SHCA_SYND_RKEY_UNKNOWN,
 	  STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },
 	{ "rkey_pd", SHCA_SYND_RKEY_PD, STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },
@@ -50,6 +51,11 @@ const struct shca_reason shca_reasons[] = {
 	  STATUS(LOCAL_LENGTH), NAK(INVALID), EVENT(WQ_ACCESS) },
 	{ "packet_order", SHCA_SYND_PACKET_ORDER,
 	  STATUS(REMOTE_INVAL_REQ), NAK(INVALID), EVENT(WQ_INVAL_REQ) },
+	{ "srq_error", SHCA_SYND_SRQ_ERROR, STATUS(LOCAL_QP_OP), NAK(OPERATION), EVENT(WQ_CATAS) },
+	{ "xrc_srq", SHCA_SYND_XRC_SRQ,
+	  STATUS(REMOTE_INVAL_REQ), NAK(INVALID), EVENT(WQ_INVAL_REQ) },
+	{ "dc_key", SHCA_SYND_DC_KEY, NAK(ACCESS) },
+	{ "dc_busy", SHCA_SYND_DC_BUSY },
 
 	{ "retry_exceeded", SHCA_SYND_RETRY_EXCEEDED, STATUS(TRANSPORT_RETRY_EXC) },
 	{ "rnr_exceeded", SHCA_SYND_RNR_EXCEEDED, STATUS(RNR_RETRY_EXC) },
@@ -80,6 +86,8 @@ const struct shca_reason shca_reasons[] = {
 	{ "mad_malformed", SHCA_SYND_MAD_MALFORMED },
 	{ "mad_refused", SHCA_SYND_MAD_REFUSED },
 	{ "wrong_mkey", SHCA_SYND_WRONG_MKEY },
+
+	{ "dc_abandoned", SHCA_SYND_DC_ABANDONED, STATUS(REMOTE_ABORTED) },
 
 	{ "cmd_opcode", SHCA_SYND_CMD_OPCODE, REFUSE(BAD_OP_ERR) },
 	{ "cmd_in_length", SHCA_SYND_CMD_IN_LENGTH, REFUSE(BAD_INP_LEN_ERR) },

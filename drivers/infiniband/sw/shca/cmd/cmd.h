@@ -45,7 +45,7 @@ SHCA_CONTEXT(cmd_hca_cap);
 SHCA_CONTEXT(hca_vport_context);
 SHCA_CONTEXT(mkc);
 SHCA_CONTEXT(cqc);
-SHCA_CONTEXT(srqc);
+SHCA_CONTEXT(dctc);
 SHCA_CONTEXT(qpc);
 SHCA_CONTEXT(query_q_counter_out);
 
@@ -71,6 +71,30 @@ struct shca_obj_info {
 	u8 state;
 };
 
+/**
+ * struct shca_srq_attr - a shared receive queue of any kind
+ * @type: which kind
+ * @pdn: its protection domain
+ * @xrcd: of an XRC SRQ, its domain
+ * @cqn: and its CQ
+ * @user_index: and what its completions carry
+ * @limit: raise an event when fewer receives remain
+ * @log_size: log2 of its entries
+ * @log_stride: log2 of the size of one
+ * @has_signatures: they have a signature byte
+ */
+struct shca_srq_attr {
+	enum shca_obj_type type;
+	u32 pdn;
+	u32 xrcd;
+	u32 cqn;
+	u32 user_index;
+	u16 limit;
+	u8 log_size;
+	u8 log_stride;
+	bool has_signatures;
+};
+
 int shca_cmd_exec(struct shca_issuer by, struct shca_user *user, void *in, size_t in_len,
 		  void *out, size_t out_len);
 
@@ -94,19 +118,25 @@ int shca_cmd_undo(struct shca_issuer by, struct shca_undo *undo);
 int shca_cmd_create_uctx(struct shca_issuer by, u16 *uid);
 int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *id);
 int shca_cmd_create_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 *index);
+int shca_cmd_modify_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 index);
+
 int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,
 		       const struct shca_queue_mem *mem, u32 *cqn);
+int shca_cmd_resize_cq(struct shca_issuer by, u32 cqn, const struct shca_cqc *cqc, u32 umem);
+int shca_cmd_moderate_cq(struct shca_issuer by, u32 cqn, u16 count, u16 period);
 
-int shca_cmd_create_srq(struct shca_issuer by, const struct shca_srqc *srqc,
+int shca_cmd_create_srq(struct shca_issuer by, const struct shca_srq_attr *attr,
 			const struct shca_queue_mem *mem, u32 *srqn);
-int shca_cmd_query_srq(struct shca_issuer by, u32 srqn, struct shca_srqc *srqc);
+int shca_cmd_query_srq(struct shca_issuer by, u32 srqn, struct shca_srq_attr *attr);
 int shca_cmd_arm_srq(struct shca_issuer by, u32 srqn, u16 limit);
+u16 shca_cmd_srq_destroyer(u32 srqn);
 
 int shca_cmd_create_qp(struct shca_issuer by, const struct shca_qpc *qpc,
 		       const struct shca_queue_mem *mem, u32 *qpn);
 int shca_cmd_modify_qp(struct shca_issuer by, u16 opcode, u32 qpn, u32 optional,
 		       const struct shca_qpc *qpc);
 int shca_cmd_query_qp(struct shca_issuer by, u32 qpn, struct shca_qpc *qpc);
+int shca_cmd_create_dct(struct shca_issuer by, const struct shca_dctc *dctc, u32 *dctn);
 int shca_cmd_mcg(struct shca_issuer by, u16 opcode, u32 qpn, const union ib_gid *gid);
 
 #endif /* SHCA_CMD_H */

@@ -4,12 +4,10 @@
  */
 #include <linux/slab.h>
 
-#include "cmd/cmd.h"
-
-#define MAILBOX(name, layout) u32 name[MLX5_ST_SZ_DW(layout)] __aligned(8) = {}
+#include "cmd/wrapper.h"
 
 /* Runs a command whose reply is at most the number of a new object. */
-static int exec(struct shca_issuer by, u16 opcode, void *in, size_t in_len, u32 *id)
+int shca_cmd_run(struct shca_issuer by, u16 opcode, void *in, size_t in_len, u32 *id)
 {
 	MAILBOX(out, shca_out);
 	int err;
@@ -22,8 +20,8 @@ static int exec(struct shca_issuer by, u16 opcode, void *in, size_t in_len, u32 
 }
 
 /* Runs a query, and returns the @size bytes at @offset in its reply. */
-static int query(struct shca_issuer by, u16 opcode, void *in, size_t out_len, size_t offset,
-		 void *result, size_t size)
+int shca_cmd_query(struct shca_issuer by, u16 opcode, void *in, size_t out_len, size_t offset,
+		   void *result, size_t size)
 {
 	void *out __free(kfree) = kmalloc(out_len, GFP_KERNEL);
 	int err;
@@ -43,8 +41,8 @@ int shca_cmd_query_caps(struct shca_issuer by, struct shca_cmd_hca_cap *caps)
 	MAILBOX(in, query_hca_cap_in);
 
 	MLX5_SET(query_hca_cap_in, in, op_mod, MLX5_CAP_GENERAL << 1 | HCA_CAP_OPMOD_GET_CUR);
-	return query(by, MLX5_CMD_OP_QUERY_HCA_CAP, in, MLX5_ST_SZ_BYTES(query_hca_cap_out),
-		     MLX5_BYTE_OFF(query_hca_cap_out, capability), caps, sizeof(*caps));
+	return shca_cmd_query(by, MLX5_CMD_OP_QUERY_HCA_CAP, in, MLX5_ST_SZ_BYTES(query_hca_cap_out),
+			      MLX5_BYTE_OFF(query_hca_cap_out, capability), caps, sizeof(*caps));
 }
 
 int shca_cmd_query_port(struct shca_issuer by, u8 port, struct shca_hca_vport_context *ctx)
@@ -52,10 +50,10 @@ int shca_cmd_query_port(struct shca_issuer by, u8 port, struct shca_hca_vport_co
 	MAILBOX(in, query_hca_vport_context_in);
 
 	MLX5_SET(query_hca_vport_context_in, in, port_num, port);
-	return query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_CONTEXT, in,
-		     MLX5_ST_SZ_BYTES(query_hca_vport_context_out),
-		     MLX5_BYTE_OFF(query_hca_vport_context_out, hca_vport_context),
-		     ctx, sizeof(*ctx));
+	return shca_cmd_query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_CONTEXT, in,
+			      MLX5_ST_SZ_BYTES(query_hca_vport_context_out),
+			      MLX5_BYTE_OFF(query_hca_vport_context_out, hca_vport_context),
+			      ctx, sizeof(*ctx));
 }
 
 int shca_cmd_query_gid(struct shca_issuer by, u8 port, u16 index, union ib_gid *gid)
@@ -65,8 +63,8 @@ int shca_cmd_query_gid(struct shca_issuer by, u8 port, u16 index, union ib_gid *
 
 	MLX5_SET(query_hca_vport_gid_in, in, port_num, port);
 	MLX5_SET(query_hca_vport_gid_in, in, gid_index, index);
-	return query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_GID, in, offset + sizeof(*gid), offset,
-		     gid, sizeof(*gid));
+	return shca_cmd_query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_GID, in, offset + sizeof(*gid), offset,
+			      gid, sizeof(*gid));
 }
 
 int shca_cmd_query_pkey(struct shca_issuer by, u8 port, u16 index, u16 *pkey)
@@ -78,8 +76,8 @@ int shca_cmd_query_pkey(struct shca_issuer by, u8 port, u16 index, u16 *pkey)
 
 	MLX5_SET(query_hca_vport_pkey_in, in, port_num, port);
 	MLX5_SET(query_hca_vport_pkey_in, in, pkey_index, index);
-	err = query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_PKEY, in, offset + sizeof(entry), offset,
-		    entry, sizeof(entry));
+	err = shca_cmd_query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_PKEY, in, offset + sizeof(entry), offset,
+			     entry, sizeof(entry));
 	*pkey = MLX5_GET(pkey, entry, pkey);
 	return err;
 }
@@ -133,8 +131,8 @@ int shca_cmd_query_port_counters(struct shca_issuer by, u8 port,
 	MAILBOX(in, shca_in);
 
 	MLX5_SET(shca_in, in, id, port);
-	return query(by, MLX5_CMD_OP_SHCA_QUERY_PORT_COUNTERS, in, sizeof(*counters), 0,
-		     counters, sizeof(*counters));
+	return shca_cmd_query(by, MLX5_CMD_OP_SHCA_QUERY_PORT_COUNTERS, in, sizeof(*counters), 0,
+			      counters, sizeof(*counters));
 }
 
 /* Gives the port's capabilities in @mask the values in @caps. */
@@ -145,7 +143,7 @@ int shca_cmd_set_port_caps(struct shca_issuer by, u8 port, u32 mask, u32 caps)
 	MLX5_SET(modify_hca_vport_context_in, in, port_num, port);
 	MLX5_SET(modify_hca_vport_context_in, in, hca_vport_context.cap_mask1, caps);
 	MLX5_SET(modify_hca_vport_context_in, in, hca_vport_context.cap_mask1_field_select, mask);
-	return exec(by, MLX5_CMD_OP_MODIFY_HCA_VPORT_CONTEXT, in, sizeof(in), NULL);
+	return shca_cmd_run(by, MLX5_CMD_OP_MODIFY_HCA_VPORT_CONTEXT, in, sizeof(in), NULL);
 }
 
 /* Hands a MAD to the device's agents. If they have no answer, @response is zeroed. */
@@ -171,7 +169,7 @@ int shca_cmd_alloc(struct shca_issuer by, u16 opcode, u32 *id)
 {
 	MAILBOX(in, shca_in);
 
-	return exec(by, opcode, in, sizeof(in), id);
+	return shca_cmd_run(by, opcode, in, sizeof(in), id);
 }
 
 /* Makes the destroy command of an object that is named by its number alone. */
@@ -203,7 +201,7 @@ int shca_cmd_create_uctx(struct shca_issuer by, u16 *uid)
 	u32 id;
 	int err;
 
-	err = exec(by, MLX5_CMD_OP_CREATE_UCTX, in, sizeof(in), &id);
+	err = shca_cmd_run(by, MLX5_CMD_OP_CREATE_UCTX, in, sizeof(in), &id);
 	if (!err)
 		*uid = id;
 	return err;
@@ -232,17 +230,30 @@ int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *i
 	mtts = MLX5_ADDR_OF(umem, umem, mtt);
 	for (i = 0; i < pages->count; i++)
 		mtts[i] = cpu_to_be64(pages->next(pages) | rights);
-	return exec(by, MLX5_CMD_OP_CREATE_UMEM, in, in_len, id);
+	return shca_cmd_run(by, MLX5_CMD_OP_CREATE_UMEM, in, in_len, id);
 }
 
 /* The key begins where its umem does. */
-int shca_cmd_create_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 *index)
+static int write_mkey(struct shca_issuer by, u16 opcode, const struct shca_mkc *mkc, u32 umem,
+		      u32 *index)
 {
 	MAILBOX(in, create_mkey_in);
 
 	memcpy(MLX5_ADDR_OF(create_mkey_in, in, memory_key_mkey_entry), mkc, sizeof(*mkc));
 	MLX5_SET(shca_mkey_in, in, umem_id, umem);
-	return exec(by, MLX5_CMD_OP_CREATE_MKEY, in, sizeof(in), index);
+	MLX5_SET(shca_in, in, id, *index);
+	return shca_cmd_run(by, opcode, in, sizeof(in), index);
+}
+
+int shca_cmd_create_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 *index)
+{
+	*index = 0;
+	return write_mkey(by, MLX5_CMD_OP_CREATE_MKEY, mkc, umem, index);
+}
+
+int shca_cmd_modify_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 index)
+{
+	return write_mkey(by, MLX5_CMD_OP_SHCA_MODIFY_MKEY, mkc, umem, &index);
 }
 
 int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,
@@ -252,36 +263,33 @@ int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,
 
 	memcpy(MLX5_ADDR_OF(create_cq_in, in, cq_context), cqc, sizeof(*cqc));
 	shca_queue_mem_set(MLX5_CMD_OP_CREATE_CQ, in, mem);
-	return exec(by, MLX5_CMD_OP_CREATE_CQ, in, sizeof(in), cqn);
+	return shca_cmd_run(by, MLX5_CMD_OP_CREATE_CQ, in, sizeof(in), cqn);
 }
 
-int shca_cmd_create_srq(struct shca_issuer by, const struct shca_srqc *srqc,
-			const struct shca_queue_mem *mem, u32 *srqn)
+/* The new ring begins where its umem does. */
+int shca_cmd_resize_cq(struct shca_issuer by, u32 cqn, const struct shca_cqc *cqc, u32 umem)
 {
-	MAILBOX(in, create_srq_in);
+	MAILBOX(in, modify_cq_in);
+	const struct shca_queue_mem mem = { .ring_umem = umem };
 
-	memcpy(MLX5_ADDR_OF(create_srq_in, in, srq_context_entry), srqc, sizeof(*srqc));
-	shca_queue_mem_set(MLX5_CMD_OP_CREATE_SRQ, in, mem);
-	return exec(by, MLX5_CMD_OP_CREATE_SRQ, in, sizeof(in), srqn);
+	MLX5_SET(modify_cq_in, in, op_mod, MLX5_CQ_OPMOD_RESIZE);
+	MLX5_SET(modify_cq_in, in, cqn, cqn);
+	memcpy(MLX5_ADDR_OF(modify_cq_in, in, cq_context), cqc, sizeof(*cqc));
+	shca_queue_mem_set(MLX5_CMD_OP_MODIFY_CQ, in, &mem);
+	return shca_cmd_run(by, MLX5_CMD_OP_MODIFY_CQ, in, sizeof(in), NULL);
 }
 
-int shca_cmd_query_srq(struct shca_issuer by, u32 srqn, struct shca_srqc *srqc)
+int shca_cmd_moderate_cq(struct shca_issuer by, u32 cqn, u16 count, u16 period)
 {
-	MAILBOX(in, query_srq_in);
+	MAILBOX(in, modify_cq_in);
+	void *select = MLX5_ADDR_OF(modify_cq_in, in, modify_field_select_resize_field_select);
 
-	MLX5_SET(query_srq_in, in, srqn, srqn);
-	return query(by, MLX5_CMD_OP_QUERY_SRQ, in, MLX5_ST_SZ_BYTES(query_srq_out),
-		     MLX5_BYTE_OFF(query_srq_out, srq_context_entry), srqc, sizeof(*srqc));
-}
-
-int shca_cmd_arm_srq(struct shca_issuer by, u32 srqn, u16 limit)
-{
-	MAILBOX(in, arm_rq_in);
-
-	MLX5_SET(arm_rq_in, in, op_mod, MLX5_ARM_RQ_IN_OP_MOD_SRQ);
-	MLX5_SET(arm_rq_in, in, srq_number, srqn);
-	MLX5_SET(arm_rq_in, in, lwm, limit);
-	return exec(by, MLX5_CMD_OP_ARM_RQ, in, sizeof(in), NULL);
+	MLX5_SET(modify_cq_in, in, cqn, cqn);
+	MLX5_SET(modify_field_select, select, modify_field_select,
+		 MLX5_CQ_MODIFY_PERIOD | MLX5_CQ_MODIFY_COUNT);
+	MLX5_SET(modify_cq_in, in, cq_context.cq_max_count, count);
+	MLX5_SET(modify_cq_in, in, cq_context.cq_period, period);
+	return shca_cmd_run(by, MLX5_CMD_OP_MODIFY_CQ, in, sizeof(in), NULL);
 }
 
 int shca_cmd_create_qp(struct shca_issuer by, const struct shca_qpc *qpc,
@@ -291,7 +299,7 @@ int shca_cmd_create_qp(struct shca_issuer by, const struct shca_qpc *qpc,
 
 	memcpy(MLX5_ADDR_OF(create_qp_in, in, qpc), qpc, sizeof(*qpc));
 	shca_queue_mem_set(MLX5_CMD_OP_CREATE_QP, in, mem);
-	return exec(by, MLX5_CMD_OP_CREATE_QP, in, sizeof(in), qpn);
+	return shca_cmd_run(by, MLX5_CMD_OP_CREATE_QP, in, sizeof(in), qpn);
 }
 
 /* Every transition has the layout of RST2INIT_QP, or the beginning of it. */
@@ -303,7 +311,7 @@ int shca_cmd_modify_qp(struct shca_issuer by, u16 opcode, u32 qpn, u32 optional,
 	MLX5_SET(rst2init_qp_in, in, qpn, qpn);
 	MLX5_SET(rst2init_qp_in, in, opt_param_mask, optional);
 	memcpy(MLX5_ADDR_OF(rst2init_qp_in, in, qpc), qpc, sizeof(*qpc));
-	return exec(by, opcode, in, sizeof(in), NULL);
+	return shca_cmd_run(by, opcode, in, sizeof(in), NULL);
 }
 
 int shca_cmd_query_qp(struct shca_issuer by, u32 qpn, struct shca_qpc *qpc)
@@ -311,8 +319,16 @@ int shca_cmd_query_qp(struct shca_issuer by, u32 qpn, struct shca_qpc *qpc)
 	MAILBOX(in, query_qp_in);
 
 	MLX5_SET(query_qp_in, in, qpn, qpn);
-	return query(by, MLX5_CMD_OP_QUERY_QP, in, MLX5_ST_SZ_BYTES(query_qp_out),
-		     MLX5_BYTE_OFF(query_qp_out, qpc), qpc, sizeof(*qpc));
+	return shca_cmd_query(by, MLX5_CMD_OP_QUERY_QP, in, MLX5_ST_SZ_BYTES(query_qp_out),
+			      MLX5_BYTE_OFF(query_qp_out, qpc), qpc, sizeof(*qpc));
+}
+
+int shca_cmd_create_dct(struct shca_issuer by, const struct shca_dctc *dctc, u32 *dctn)
+{
+	MAILBOX(in, create_dct_in);
+
+	memcpy(MLX5_ADDR_OF(create_dct_in, in, dct_context_entry), dctc, sizeof(*dctc));
+	return shca_cmd_run(by, MLX5_CMD_OP_CREATE_DCT, in, sizeof(in), dctn);
 }
 
 /* ATTACH_TO_MCG and DETACH_FROM_MCG have one layout. */
@@ -323,5 +339,5 @@ int shca_cmd_mcg(struct shca_issuer by, u16 opcode, u32 qpn, const union ib_gid 
 	MLX5_SET(attach_to_mcg_in, in, op_mod, SHCA_MCG_BY_VERBS);
 	MLX5_SET(attach_to_mcg_in, in, qpn, qpn);
 	memcpy(MLX5_ADDR_OF(attach_to_mcg_in, in, multicast_gid), gid, sizeof(*gid));
-	return exec(by, opcode, in, sizeof(in), NULL);
+	return shca_cmd_run(by, opcode, in, sizeof(in), NULL);
 }

@@ -11,6 +11,7 @@
 
 #define RETH_BYTES		16
 #define AETH_BYTES		4
+#define XRCETH_BYTES		4
 #define ATOMIC_ETH_BYTES	28
 
 #define NOTICE_GENERIC		0x80
@@ -45,7 +46,8 @@ static void count(u64 __percpu *traffic, const struct shca_burst *burst)
 {
 	u32 packets = shca_packets(burst->length, burst->log_mtu);
 	u32 each = IB_LRH_BYTES + IB_BTH_BYTES + IB_ICRC_BYTES +
-		   (burst->path.global ? IB_GRH_BYTES : 0);
+		   (burst->path.global ? IB_GRH_BYTES : 0) +
+		   (burst->service == SHCA_XRC && burst->op < SHCA_OP_ACK ? XRCETH_BYTES : 0);
 
 	this_cpu_add(traffic[SHCA_WORDS],
 		     DIV_ROUND_UP(packets * each + extended_headers(burst, packets) + burst->length,

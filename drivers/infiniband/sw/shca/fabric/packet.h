@@ -27,6 +27,8 @@ enum shca_service {
 	SHCA_RC,
 	SHCA_UC,
 	SHCA_UD,
+	SHCA_XRC,
+	SHCA_DC = 5,
 };
 
 enum shca_op {
@@ -35,6 +37,8 @@ enum shca_op {
 	SHCA_OP_READ,
 	SHCA_OP_COMPARE_SWAP,
 	SHCA_OP_FETCH_ADD,
+	SHCA_OP_MASKED_COMPARE_SWAP,
+	SHCA_OP_MASKED_FETCH_ADD,
 	SHCA_OP_ACK,
 	SHCA_OP_READ_RESPONSE,
 	SHCA_OP_ATOMIC_ACK,
@@ -87,14 +91,19 @@ struct shca_path {
  * @aeth: syndrome of a reply
  * @dest_qpn: destination QP
  * @psn: PSN of the first packet
- * @src_qpn: source QP of a datagram
+ * @src_qpn: source QP of a datagram or a DC request
+ * @srqn: the shared queue that an XRC request is for
  * @qkey: Q_Key of a datagram
  * @imm: immediate data
  * @rkey: remote key, in the first packet of an RDMA or atomic request
  * @dma_length: length of the whole RDMA operation, likewise
  * @va: remote address, likewise
  * @swap_add: first operand of an atomic, and the original value in its reply
- * @compare: second operand
+ * @compare: second operand; of a masked add, the bits that carry into no other
+ * @swap_mask: the bits that a masked swap changes
+ * @compare_mask: and those that it compares
+ * @dc_key: the access key of a DC request
+ * @dc_serial: which of its initiator's work requests that belongs to
  * @length: bytes of payload
  * @payload: where they lie; borrowed, and valid only during delivery
  */
@@ -116,6 +125,7 @@ struct shca_burst {
 	u32 dest_qpn;
 	u32 psn;
 	u32 src_qpn;
+	u32 srqn;
 	u32 qkey;
 	__be32 imm;
 	u32 rkey;
@@ -123,6 +133,10 @@ struct shca_burst {
 	u64 va;
 	u64 swap_add;
 	u64 compare;
+	u64 swap_mask;
+	u64 compare_mask;
+	u64 dc_key;
+	u64 dc_serial;
 	u32 length;
 	struct shca_cursor payload;
 };
@@ -131,17 +145,33 @@ struct shca_burst {
  * struct shca_reply - what a responder sends back for one burst
  * @burst: the acknowledgment or response
  * @data: the payload of a READ response; whoever sent the request releases it
+ * @room: where that payload can be put together, if it is not in one piece
  */
 struct shca_reply {
 	struct shca_burst burst;
 	struct shca_span data;
+	void *room;
 };
 
 static inline const char *shca_service_name(enum shca_service service)
 {
-	static const char names[][3] = { [SHCA_RC] = "RC", [SHCA_UC] = "UC", [SHCA_UD] = "UD" };
+	static const char names[][4] = {
+		[SHCA_RC] = "RC", [SHCA_UC] = "UC", [SHCA_UD] = "UD", [SHCA_XRC] = "XRC",
+		[SHCA_DC] = "DC",
+	};
 
 	return names[service];
+}
+
+static inline bool shca_is_reliable(enum shca_service service)
+{
+	return service != SHCA_UC && service != SHCA_UD;
+}
+
+/* Each of their work requests has an address vector. */
+static inline bool shca_is_connectionless(enum shca_service service)
+{
+	return service == SHCA_UD || service == SHCA_DC;
 }
 
 /* Even an empty message takes a packet. */

@@ -48,6 +48,19 @@ void *shca_use(struct shca_command *cmd, enum shca_obj_type type, u32 id, const 
 	return used && !depend_on(cmd, used) ? used : NULL;
 }
 
+/*
+ * Processes share the XRC domains of verbs, which therefore are the kernel's. The
+ * core has checked the handle of one, and keeps it for as long as it is used.
+ */
+struct shca_obj *shca_use_xrcd(struct shca_command *cmd, u32 id)
+{
+	struct shca_obj *xrcd = shca_obj_find(cmd->hca, SHCA_OBJ_XRCD, id);
+
+	if (cmd->user || !xrcd || xrcd->uid)
+		return shca_use(cmd, SHCA_OBJ_XRCD, id, "xrcd");
+	return depend_on(cmd, xrcd) ? NULL : xrcd;
+}
+
 /* Answers a query with what the object was created from, as far as there is room. */
 enum shca_syndrome shca_query_context(struct shca_command *cmd)
 {
@@ -133,6 +146,16 @@ static enum shca_syndrome create(struct shca_command *cmd, u32 *id)
 		write_undo(cmd);
 	shca_obj_publish(cmd->obj);
 	return 0;
+}
+
+static enum shca_syndrome access(struct shca_command *cmd)
+{
+	u32 nr_uses = cmd->obj->nr_uses;
+	enum shca_syndrome syndrome = cmd->op->handler(cmd);
+
+	if (syndrome)
+		shca_obj_unuse_since(cmd->obj, nr_uses);
+	return syndrome;
 }
 
 static enum shca_syndrome destroy(struct shca_command *cmd)
@@ -225,7 +248,7 @@ static enum shca_syndrome run(struct shca_command *cmd, u32 *id)
 	case SHCA_CREATE:
 		return create(cmd, id);
 	case SHCA_ACCESS:
-		return find_subject(cmd, id) ?: op->handler(cmd);
+		return find_subject(cmd, id) ?: access(cmd);
 	default:
 		return find_subject(cmd, id) ?: destroy(cmd);
 	}

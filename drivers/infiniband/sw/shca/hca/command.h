@@ -116,6 +116,7 @@ const struct shca_opcode *shca_opcode_find(u16 opcode);
 shca_handler_fn shca_query_context;
 void *shca_find(struct shca_command *cmd, enum shca_obj_type type, u32 id, const char *field);
 void *shca_use(struct shca_command *cmd, enum shca_obj_type type, u32 id, const char *field);
+struct shca_obj *shca_use_xrcd(struct shca_command *cmd, u32 id);
 
 /* field.c */
 enum shca_syndrome shca_check(struct shca_command *cmd, const void *layout,
@@ -138,6 +139,11 @@ extern const struct shca_class shca_umem_class;
 shca_handler_fn shca_create_umem;
 enum shca_syndrome shca_use_memory(struct shca_command *cmd, const char *what, u32 umem_id,
 				   u64 offset, u64 length, enum shca_use use, struct shca_mem *mem);
+void shca_unuse_memory(struct shca_obj *obj, const struct shca_mem *mem);
+enum shca_syndrome shca_use_ring(struct shca_command *cmd, u64 length, enum shca_use use,
+				 struct shca_mem *ring);
+enum shca_syndrome shca_use_record(struct shca_command *cmd, enum shca_use use,
+				   struct shca_mem *record);
 enum shca_syndrome shca_use_queue(struct shca_command *cmd, u64 ring_length, enum shca_use use,
 				  struct shca_mem *ring, __be32 **record);
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Completion queues: writing entries, arming and overrun.
+ * Completion queues at work: writing entries, arming, moderation and overrun.
  */
+#include <linux/timekeeping.h>
+#include <linux/unaligned.h>
+
 #include "hca/cq.h"
-#include "hca/uar.h"
 
 /*
  * The first arm of a CQ writes 0, and a later one can repeat its predecessor.
@@ -12,130 +14,9 @@
  */
 #define ARM_TAKEN	cpu_to_be32(U32_MAX)
 
-enum arm_state {
-	DISARMED,
-	ARMED_SOLICITED,
-	ARMED,
-};
-
-/**
- * struct shca_cq - a completion queue
- * @obj: the object
- * @ring: the entries
- * @record: the doorbell record
- * @uar: where it is armed
- * @eqn: its event queue; they all lead to the one handler
- * @log_size: log2 of the number of entries
- * @log_stride: log2 of the size of one
- * @ignore_overrun: write on, whatever the consumer index says
- * @lock: guards the rest
- * @produced: entries written so far
- * @solicited: @produced after the latest solicited entry
- * @notified: @produced at the latest event
- * @arm: what the next event waits for
- * @overrun: an entry was lost, and the CQ takes no more
- */
-struct shca_cq {
-	struct shca_obj obj;
-	struct shca_mem ring;
-	__be32 *record;
-	struct shca_uar *uar;
-	u32 eqn;
-	u8 log_size;
-	u8 log_stride;
-	bool ignore_overrun;
-
-	spinlock_t lock; /* a leaf */
-	u32 produced;
-	u32 solicited;
-	u32 notified;
-	enum arm_state arm;
-	bool overrun;
-};
-
-static const struct shca_rule cqc_rules[] = {
-	SHCA_RANGE(cqc, log_cq_size, 0, SHCA_LOG_MAX_CQ_SIZE),
-	SHCA_SUPPORTED(cqc, cqe_sz, MLX5_CQC_CQE_SZ_128_BYTES),
-	SHCA_ABSENT(cqc, cqe_comp_en),
-	SHCA_ABSENT(cqc, cc),
-	{}
-};
-
-enum shca_syndrome shca_create_cq(struct shca_command *cmd)
-{
-	const void *cqc = MLX5_ADDR_OF(create_cq_in, cmd->in, cq_context);
-	struct shca_cq *cq = container_of(cmd->obj, struct shca_cq, obj);
-
-	if (shca_check(cmd, cqc, cqc_rules))
-		return cmd->why.syndrome;
-
-	cq->eqn = MLX5_GET(cqc, cqc, c_eqn_or_apu_element);
-	if (cq->eqn - SHCA_FIRST_EQN >= num_possible_cpus())
-		return shca_refuse(cmd, NO_OBJECT, "c_eqn 0x%x is no event queue", cq->eqn);
-
-	spin_lock_init(&cq->lock);
-	cq->log_size = MLX5_GET(cqc, cqc, log_cq_size);
-	cq->log_stride = ilog2(sizeof(struct mlx5_cqe64)) + MLX5_GET(cqc, cqc, cqe_sz);
-	cq->ignore_overrun = MLX5_GET(cqc, cqc, oi);
-	if (shca_use_queue(cmd, BIT(cq->log_size + cq->log_stride), SHCA_FOR_COMPLETIONS,
-			   &cq->ring, &cq->record))
-		return cmd->why.syndrome;
-
-	cq->uar = shca_uar_attach(cmd, MLX5_GET(cqc, cqc, uar_page));
-	if (!cq->uar)
-		return cmd->why.syndrome;
-
-	WRITE_ONCE(cq->record[SHCA_CQ_ARM], ARM_TAKEN);
-	return 0;
-}
-
-enum shca_syndrome shca_query_cq(struct shca_command *cmd)
-{
-	static const u8 arm_states[] = {
-		[DISARMED] = MLX5_CQC_ST_FIRED,
-		[ARMED_SOLICITED] = MLX5_CQC_ST_SOLICITED_NOTIFICATION_REQUEST_ARMED,
-		[ARMED] = MLX5_CQC_ST_NOTIFICATION_REQUEST_ARMED,
-	};
-	void *cqc = MLX5_ADDR_OF(query_cq_out, cmd->out, cq_context);
-	struct shca_cq *cq = container_of(cmd->obj, struct shca_cq, obj);
-
-	MLX5_SET(cqc, cqc, log_cq_size, cq->log_size);
-	MLX5_SET(cqc, cqc, cqe_sz, cq->log_stride - ilog2(sizeof(struct mlx5_cqe64)));
-	MLX5_SET(cqc, cqc, oi, cq->ignore_overrun);
-	MLX5_SET(cqc, cqc, uar_page, cq->uar->obj.id);
-	MLX5_SET(cqc, cqc, c_eqn_or_apu_element, cq->eqn);
-	MLX5_SET(cqc, cqc, consumer_counter, be32_to_cpu(READ_ONCE(cq->record[SHCA_CQ_CONSUMER])));
-
-	spin_lock(&cq->lock);
-	MLX5_SET(cqc, cqc, status, cq->overrun ? MLX5_CQC_STATUS_CQ_OVERFLOW : MLX5_CQC_STATUS_OK);
-	MLX5_SET(cqc, cqc, st, arm_states[cq->arm]);
-	MLX5_SET(cqc, cqc, producer_counter, cq->produced);
-	MLX5_SET(cqc, cqc, last_notified_index, cq->notified);
-	MLX5_SET(cqc, cqc, last_solicit_index, cq->solicited);
-	spin_unlock(&cq->lock);
-	return 0;
-}
-
-static void cq_teardown(struct shca_obj *obj)
-{
-	shca_uar_detach(container_of(obj, struct shca_cq, obj)->uar, obj);
-}
-
-const struct shca_class shca_cq_class = {
-	.size = sizeof(struct shca_cq),
-	.first_id = 1,
-	.log_max = 18,
-	.teardown = cq_teardown,
-};
-
 bool shca_cq_has_overrun(const struct shca_obj *obj)
 {
 	return READ_ONCE(container_of(obj, struct shca_cq, obj)->overrun);
-}
-
-u32 shca_cq_number(const struct shca_cq *cq)
-{
-	return cq->obj.id;
 }
 
 static u32 unpolled(const struct shca_cq *cq, __be32 consumer)
@@ -165,21 +46,111 @@ static void write_entry(struct shca_cq *cq, const struct mlx5_cqe64 *cqe)
 	/* Pairs with the program's read barrier, as does the release below. */
 	smp_wmb();
 	memcpy(entry, cqe, offsetof(struct mlx5_cqe64, op_own));
+	if (cq->obj.uid)
+		put_unaligned_be64(ktime_get_ns(), &entry->timestamp_h);
 	/* Hands over the entry, and the data that it completes. */
 	smp_store_release(&entry->op_own, cqe->op_own | owner);
 	cq->produced++;
 }
 
-/* Disarms the CQ, and returns true, if its event is due. */
+static void disarm(struct shca_cq *cq)
+{
+	cq->arm = SHCA_CQ_DISARMED;
+	cq->notified = cq->produced;
+	cq->is_held_back = false;
+}
+
+/* Disarms the CQ, and returns true, if its event is due and not held back. */
 static bool fire(struct shca_cq *cq, bool is_due)
 {
 	lockdep_assert_held(&cq->lock);
 
-	if (is_due) {
-		cq->arm = DISARMED;
-		cq->notified = cq->produced;
+	if (!is_due && !cq->is_held_back)
+		return false;
+
+	if (!cq->period_us || cq->produced - cq->notified >= cq->max_count) {
+		disarm(cq);
+		return true;
 	}
-	return is_due;
+	if (!cq->is_held_back)
+		hrtimer_start(&cq->timer, cq->period_us * NSEC_PER_USEC, HRTIMER_MODE_REL);
+	cq->is_held_back = true;
+	return false;
+}
+
+static void shca_cq_period_work(struct work_struct *work)
+{
+	struct shca_cq *cq = container_of(work, struct shca_cq, work);
+	bool fired;
+
+	spin_lock(&cq->lock);
+	/* A timer that is running belongs to a later event. */
+	fired = cq->is_held_back && !hrtimer_is_queued(&cq->timer);
+	if (fired)
+		disarm(cq);
+	spin_unlock(&cq->lock);
+
+	if (fired)
+		shca_hca_raise(cq->obj.hca, MLX5_EVENT_TYPE_COMP, cq->obj.id);
+}
+
+static enum hrtimer_restart shca_cq_period_timer(struct hrtimer *timer)
+{
+	queue_work(shca_wq, &container_of(timer, struct shca_cq, timer)->work);
+	return HRTIMER_NORESTART;
+}
+
+void shca_cq_start(struct shca_cq *cq)
+{
+	spin_lock_init(&cq->lock);
+	INIT_WORK(&cq->work, shca_cq_period_work);
+	hrtimer_init(&cq->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+	cq->timer.function = shca_cq_period_timer;
+	WRITE_ONCE(cq->record[SHCA_CQ_ARM], ARM_TAKEN);
+}
+
+/* Nothing adds entries or arms the CQ any more. */
+void shca_cq_stop(struct shca_cq *cq)
+{
+	hrtimer_cancel(&cq->timer);
+	cancel_work_sync(&cq->work);
+}
+
+/**
+ * shca_cq_swap_ring() - go on in another ring
+ * @cq: the CQ
+ * @ring: the new ring, and receives the old one
+ * @log_size: log2 of its entries
+ * @log_stride: log2 of the size of one
+ *
+ * A last entry in the old ring marks the change. The program moves those that it
+ * has not polled to the new ring, each one place on, and skips the mark.
+ *
+ * Return: whether both rings have room for that.
+ */
+bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u8 log_stride)
+{
+	const struct mlx5_cqe64 mark = { .op_own = MLX5_CQE_RESIZE_CQ << 4 };
+	__be32 consumer;
+	bool fits;
+
+	spin_lock(&cq->lock);
+	consumer = READ_ONCE(cq->record[SHCA_CQ_CONSUMER]);
+	fits = !cq->overrun &&
+	       (cq->ignore_overrun || unpolled(cq, consumer) < BIT(min(log_size, cq->log_size)));
+	if (fits) {
+		write_entry(cq, &mark);
+		swap(cq->ring, *ring);
+		cq->log_size = log_size;
+		cq->log_stride = log_stride;
+		cq->notified++;
+		cq->solicited++;
+		/* libmlx5 writes this only at its next poll, which may be several rings later. */
+		WRITE_ONCE(cq->record[SHCA_CQ_CONSUMER],
+			   cpu_to_be32((be32_to_cpu(consumer) + 1) & SHCA_24_BITS));
+	}
+	spin_unlock(&cq->lock);
+	return fits;
 }
 
 static __be32 take_request(struct shca_cq *cq)
@@ -193,8 +164,9 @@ static void arm(struct shca_cq *cq, __be32 request)
 {
 	lockdep_assert_held(&cq->lock);
 
-	if (request != ARM_TAKEN && cq->arm != ARMED)
-		cq->arm = be32_to_cpu(request) & MLX5_CQ_DB_REQ_NOT_SOL ? ARMED_SOLICITED : ARMED;
+	if (request != ARM_TAKEN && cq->arm != SHCA_CQ_ARMED)
+		cq->arm = be32_to_cpu(request) & MLX5_CQ_DB_REQ_NOT_SOL ? SHCA_CQ_ARMED_SOLICITED :
+									  SHCA_CQ_ARMED;
 }
 
 static void announce_overrun(const struct shca_cq *cq)
@@ -232,7 +204,8 @@ bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, bool solicit
 		smp_mb();
 		arm(cq, take_request(cq));
 	}
-	fired = fire(cq, cq->arm == ARMED || (cq->arm == ARMED_SOLICITED && solicited));
+	fired = fire(cq, cq->arm == SHCA_CQ_ARMED ||
+			 (cq->arm == SHCA_CQ_ARMED_SOLICITED && solicited));
 	spin_unlock(&cq->lock);
 
 	if (fired)
@@ -258,7 +231,7 @@ bool shca_cq_ring(struct shca_obj *obj)
 	spin_lock(&cq->lock);
 	arm(cq, request);
 	/* How many entries follow the latest one of the kind that is awaited */
-	newer = cq->arm == ARMED ? 0 : cq->produced - cq->solicited;
+	newer = cq->arm == SHCA_CQ_ARMED ? 0 : cq->produced - cq->solicited;
 	fired = fire(cq, newer < min(unpolled(cq, request), cq->produced - cq->notified));
 	spin_unlock(&cq->lock);
 

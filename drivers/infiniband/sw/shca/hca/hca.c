@@ -154,7 +154,7 @@ void shca_hca_kick(struct shca_hca *hca, u32 qpn)
 	}
 }
 
-/* Raises an event about the CQ, SRQ or QP that has @number. */
+/* Raises an event about the CQ, SRQ, QP or DCT that has @number. */
 void shca_hca_raise(struct shca_hca *hca, enum mlx5_event type, u32 number)
 {
 	struct mlx5_eqe eqe = { .type = type };

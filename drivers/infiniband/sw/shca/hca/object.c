@@ -89,8 +89,26 @@ void shca_obj_unuse(struct shca_obj *obj, struct shca_obj *used)
 	used->users--;
 }
 
+/* Lets go of what @obj has come to use since it used only @nr_uses objects. */
+void shca_obj_unuse_since(struct shca_obj *obj, u32 nr_uses)
+{
+	lockdep_assert_held(&obj->hca->lock);
+
+	while (obj->nr_uses > nr_uses)
+		obj->uses[--obj->nr_uses]->users--;
+}
+
+/* Takes an object from the data path, and waits until that has let go. */
+void shca_obj_withdraw(struct shca_obj *obj)
+{
+	WRITE_ONCE(obj->is_withdrawn, true);
+	shca_obj_put(obj);
+	wait_for_completion(&obj->idle);
+}
+
 void shca_obj_publish(struct shca_obj *obj)
 {
+	WRITE_ONCE(obj->is_withdrawn, false);
 	/* A UAR's scan knows the object already; it must see all of it built. */
 	smp_wmb();
 	refcount_set(&obj->refs, 1);
@@ -102,10 +120,7 @@ static void release_number_and_uses(struct shca_obj *obj)
 {
 	struct shca_table *table = &obj->hca->tables[obj->type];
 
-	lockdep_assert_held(&obj->hca->lock);
-
-	while (obj->nr_uses)
-		obj->uses[--obj->nr_uses]->users--;
+	shca_obj_unuse_since(obj, 0);
 	kfree(obj->uses);
 	kfree(obj->input);
 	xa_erase(&table->objects, slot_of(obj));
@@ -124,9 +139,7 @@ void shca_obj_destroy(struct shca_obj *obj)
 {
 	const struct shca_class *class = shca_classes[obj->type];
 
-	WRITE_ONCE(obj->is_dying, true);
-	shca_obj_put(obj);
-	wait_for_completion(&obj->idle);
+	shca_obj_withdraw(obj);
 
 	if (class->teardown)
 		class->teardown(obj);

@@ -16,7 +16,7 @@
  * @id: its number
  * @uid: the context that owns it; 0 is the kernel
  * @type: an enum shca_obj_type
- * @is_dying: it is being destroyed, and gives out no more references
+ * @is_withdrawn: it is being destroyed or rebuilt, and gives out no references
  * @refs: one for being published, and one for each use by the data path
  * @users: how many objects use this one, which cannot be destroyed before them
  * @nr_uses: entries in @uses
@@ -31,7 +31,7 @@ struct shca_obj {
 	u32 id;
 	u16 uid;
 	u8 type;
-	bool is_dying;
+	bool is_withdrawn;
 	refcount_t refs;
 	u32 users;
 	u32 nr_uses;
@@ -79,6 +79,8 @@ extern const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES];
 struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type, u32 id, u16 uid);
 int shca_obj_use(struct shca_obj *obj, struct shca_obj *used);
 void shca_obj_unuse(struct shca_obj *obj, struct shca_obj *used);
+void shca_obj_unuse_since(struct shca_obj *obj, u32 nr_uses);
+void shca_obj_withdraw(struct shca_obj *obj);
 void shca_obj_publish(struct shca_obj *obj);
 void shca_obj_abort(struct shca_obj *obj);
 void shca_obj_destroy(struct shca_obj *obj);
@@ -96,7 +98,7 @@ static inline struct shca_obj *shca_obj_find(struct shca_hca *hca, enum shca_obj
 static inline bool shca_obj_tryget(struct shca_obj *obj)
 {
 	/* Users that overlap could otherwise keep a destroy waiting for ever. */
-	return !READ_ONCE(obj->is_dying) && refcount_inc_not_zero(&obj->refs);
+	return !READ_ONCE(obj->is_withdrawn) && refcount_inc_not_zero(&obj->refs);
 }
 
 static inline struct shca_obj *shca_obj_get_from(struct xarray *objects, unsigned long index)

@@ -12,6 +12,8 @@
 static_assert((int)SHCA_RC - MLX5_QP_ST_RC == 0);
 static_assert((int)SHCA_UC - MLX5_QP_ST_UC == 0);
 static_assert((int)SHCA_UD - MLX5_QP_ST_UD == 0);
+static_assert((int)SHCA_XRC - MLX5_QP_ST_XRC == 0);
+static_assert((int)SHCA_DC - MLX5_QP_ST_DCI == 0);
 
 static const struct shca_rule qpc_rules[] = {
 	SHCA_RANGE(qpc, log_rq_stride, 0, ilog2(SHCA_MAX_RECV_WQE_SIZE) - SHCA_LOG_MIN_STRIDE),
@@ -20,6 +22,7 @@ static const struct shca_rule qpc_rules[] = {
 	SHCA_ABSENT(qpc, drain_sigerr),
 	SHCA_NOT_PHYSICAL(qpc, rlky),
 	SHCA_ABSENT(qpc, ulp_stateless_offload_mode),
+	SHCA_ABSENT(qpc, log_num_dci_stream_channels),
 	SHCA_ABSENT(qpc, cd_master),
 	SHCA_ABSENT(qpc, cd_slave_send),
 	SHCA_ABSENT(qpc, cd_slave_receive),
@@ -31,7 +34,7 @@ static enum shca_syndrome read_service(struct shca_command *cmd, struct shca_qp 
 {
 	u32 st = MLX5_GET(qpc, qpc, st);
 
-	if (st <= MLX5_QP_ST_UD) {
+	if (st <= MLX5_QP_ST_XRC || st == MLX5_QP_ST_DCI) {
 		qp->service = st;
 		return 0;
 	}
@@ -65,8 +68,15 @@ static enum shca_syndrome use_receive_queue(struct shca_command *cmd, struct shc
 {
 	u32 rq_type = MLX5_GET(qpc, qpc, rq_type);
 
+	/* Hardware wants an SRQ named here, though each XRC request names its own. */
+	if (qp->service == SHCA_XRC && rq_type == MLX5_SRQ_RQ)
+		return 0;
+
 	switch (rq_type) {
 	case MLX5_NON_ZERO_RQ:
+		if (qp->service == SHCA_XRC || qp->service == SHCA_DC)
+			return shca_refuse(cmd, FIELD, "rq_type %u gives an RQ to a QP of %s",
+					   rq_type, shca_service_name(qp->service));
 		qp->rq.size = BIT(MLX5_GET(qpc, qpc, log_rq_size));
 		qp->rq.log_stride = MLX5_GET(qpc, qpc, log_rq_stride) + SHCA_LOG_MIN_STRIDE;
 		qp->rq.pd = qp->pd;
@@ -103,17 +113,32 @@ static enum shca_syndrome use_rings(struct shca_command *cmd, struct shca_qp *qp
 {
 	u32 rq_bytes = qp->rq.size << qp->rq.log_stride;
 	u32 sq_bytes = qp->sq_size * MLX5_SEND_WQE_BB;
-	struct shca_mem rings = {};
+	struct shca_mem rings = {}, window;
 	__be32 *record;
 
-	if (shca_use_queue(cmd, rq_bytes + sq_bytes, SHCA_FOR_READING, &rings, &record))
+	if (shca_use_ring(cmd, rq_bytes + sq_bytes, SHCA_FOR_READING, &rings) ||
+	    shca_use_record(cmd, SHCA_FOR_READING, &window))
 		return cmd->why.syndrome;
 
+	record = shca_mem_at(&window, 0);
+	qp->writable_record = window.writable ? record : NULL;
 	qp->rq.ring = shca_mem_window(&rings, 0, rq_bytes);
 	qp->rq.record = &record[MLX5_RCV_DBR];
 	qp->sq = shca_mem_window(&rings, rq_bytes, sq_bytes);
 	qp->sq_record = &record[MLX5_SND_DBR];
 	return 0;
+}
+
+/* Nothing may fail after this. */
+static enum shca_syndrome use_queues(struct shca_command *cmd, struct shca_qp *qp, const void *qpc)
+{
+	qp->pd = shca_use(cmd, SHCA_OBJ_PD, MLX5_GET(qpc, qpc, pd), "pd");
+	if (!qp->pd || use_receive_queue(cmd, qp, qpc) || use_cqs(cmd, qp, qpc) ||
+	    use_rings(cmd, qp))
+		return cmd->why.syndrome;
+
+	qp->uar = shca_uar_attach(cmd, MLX5_GET(qpc, qpc, uar_page));
+	return qp->uar ? 0 : cmd->why.syndrome;
 }
 
 void shca_qp_init_locks(struct shca_qp *qp)
@@ -141,14 +166,15 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 	if (!MLX5_GET(qpc, qpc, no_sq))
 		qp->sq_size = BIT(MLX5_GET(qpc, qpc, log_sq_size));
 
-	qp->pd = shca_use(cmd, SHCA_OBJ_PD, MLX5_GET(qpc, qpc, pd), "pd");
-	if (!qp->pd || use_receive_queue(cmd, qp, qpc) || use_cqs(cmd, qp, qpc) ||
-	    use_rings(cmd, qp) ||
-	    shca_use_counters(cmd, MLX5_GET(qpc, qpc, counter_set_id), &qp->counters))
+	if (shca_use_counters(cmd, MLX5_GET(qpc, qpc, counter_set_id), &qp->counters))
 		return cmd->why.syndrome;
-
-	qp->uar = shca_uar_attach(cmd, MLX5_GET(qpc, qpc, uar_page));
-	if (!qp->uar)
+	if (qp->service == SHCA_XRC && MLX5_GET(qpc, qpc, xrcd)) {
+		qp->xrcd = shca_use_xrcd(cmd, MLX5_GET(qpc, qpc, xrcd));
+		if (!qp->xrcd)
+			return cmd->why.syndrome;
+	}
+	/* An XRC target that sends nothing has no queue, no PD and no doorbell. */
+	if ((!qp->xrcd || qp->sq_size) && use_queues(cmd, qp, qpc))
 		return cmd->why.syndrome;
 
 	shca_qp_init_locks(qp);
@@ -166,7 +192,8 @@ static void qp_teardown(struct shca_obj *obj)
 	for (i = 0; qp->role && i < SHCA_MAX_PORTS; i++)
 		cmpxchg(&obj->hca->management_qps[i][shca_qp_wire_number(qp)], obj->id, 0);
 
-	shca_uar_detach(qp->uar, obj);
+	if (qp->uar)
+		shca_uar_detach(qp->uar, obj);
 	shca_qp_lock(qp);
 	shca_qp_reset(qp);
 	shca_qp_unlock(qp);
@@ -244,9 +271,13 @@ enum shca_syndrome shca_query_qp(struct shca_command *cmd)
 	struct shca_qp *qp = shca_to_qp(cmd->obj);
 
 	MLX5_SET(qpc, qpc, st, qp->service);
-	MLX5_SET(qpc, qpc, pd, qp->pd->id);
 	MLX5_SET(qpc, qpc, user_index, qp->user_index);
-	MLX5_SET(qpc, qpc, uar_page, qp->uar->obj.id);
+	if (qp->uar) {
+		MLX5_SET(qpc, qpc, pd, qp->pd->id);
+		MLX5_SET(qpc, qpc, uar_page, qp->uar->obj.id);
+	}
+	if (qp->xrcd)
+		MLX5_SET(qpc, qpc, xrcd, qp->xrcd->id);
 	if (qp->counters)
 		MLX5_SET(qpc, qpc, counter_set_id, qp->counters->obj.id);
 	describe_queues(qp, qpc);

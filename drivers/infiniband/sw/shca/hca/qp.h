@@ -65,6 +65,7 @@ enum shca_wait {
  * @lock: its holder owns the requester
  * @work: runs what no doorbell will
  * @timer: ends a wait, or paces the polling of a QP in ERR; it only queues @work
+ * @serial: counts its WQEs, for DC targets to tell them apart
  * @psn: the PSN of the next packet
  * @sent: bytes of the current WQE that have been acknowledged
  * @poll_us: the interval at which a QP in ERR is polled
@@ -80,6 +81,7 @@ struct shca_requester {
 	struct hrtimer timer;
 
 	/* A reset clears all from here on. */
+	u64 serial;
 	u32 psn;
 	u32 sent;
 	u32 poll_us;
@@ -111,12 +113,15 @@ struct shca_replay {
 /**
  * struct shca_responder - the receiving half of a QP
  * @lock: its holder owns the responder
+ * @xrc_srq: while an XRC target handles a burst, the queue that it is for
+ * @stream: all that it remembers of one requester, and that a reset clears
  * @va: where the WRITE in progress began
  * @latest: the latest READ or atomic, the only one that may be repeated
  * @psn: the PSN that is expected next
  * @rkey: the key of the WRITE in progress
  * @dma_length: its whole length
  * @received: bytes of the message in progress
+ * @srqn: on XRC, the queue that it is for
  * @slot: the entry of the receive that is held
  * @op: the operation of the message in progress
  * @in_message: a message has begun and not ended
@@ -127,34 +132,38 @@ struct shca_replay {
  */
 struct shca_responder {
 	spinlock_t lock; /* see "Locking" in hca.h */
-
-	/* A reset clears all from here on. */
-	u64 va;
-	struct shca_replay latest;
-	u32 psn;
-	u32 rkey;
-	u32 dma_length;
-	u32 received;
-	u16 slot;
-	u8 op;
-	bool in_message;
-	bool holds_recv;
-	bool nak_sent;
-	bool established;
-	bool drained;
+	struct shca_srq *xrc_srq;
+	struct_group_tagged(shca_stream, stream,
+		u64 va;
+		struct shca_replay latest;
+		u32 psn;
+		u32 rkey;
+		u32 dma_length;
+		u32 received;
+		u32 srqn;
+		u16 slot;
+		u8 op;
+		bool in_message;
+		bool holds_recv;
+		bool nak_sent;
+		bool established;
+		bool drained;
+	);
 };
 
 /**
  * struct shca_qp - a queue pair
  * @obj: the object
  * @pd: its protection domain
+ * @xrcd: of an XRC target, its domain; else NULL
  * @send_cq: completes its sends
  * @recv_cq: completes its receives
  * @srq: where its receives come from, or NULL for @rq
- * @uar: where its doorbell is
+ * @uar: where its doorbell is, or NULL if it is only a target
  * @counters: what counts its traffic, or NULL; changed under both locks
  * @sq: the send ring
  * @sq_record: the count of blocks posted to it
+ * @writable_record: both words of the doorbell record, if the device may write them
  * @sq_size: blocks in it; 0 or a power of two
  * @rq: its own receive ring, owned by the responder
  * @user_index: what its completions carry for the library to find it by
@@ -169,6 +178,7 @@ struct shca_responder {
 struct shca_qp {
 	struct shca_obj obj;
 	const struct shca_obj *pd;
+	const struct shca_obj *xrcd;
 	struct shca_cq *send_cq;
 	struct shca_cq *recv_cq;
 	struct shca_srq *srq;
@@ -176,6 +186,7 @@ struct shca_qp {
 	struct shca_counters *counters;
 	struct shca_mem sq;
 	const __be32 *sq_record;
+	__be32 *writable_record;
 	u32 sq_size;
 	struct shca_rq rq;
 	u32 user_index;
@@ -195,11 +206,17 @@ shca_handler_fn shca_modify_qp;
 shca_handler_fn shca_query_qp;
 
 void shca_qp_init_locks(struct shca_qp *qp);
+void shca_qp_change_state(struct shca_qp *qp, enum mlx5_qp_state to);
 void shca_qp_reset(struct shca_qp *qp);
 
 static inline struct shca_qp *shca_to_qp(struct shca_obj *obj)
 {
 	return container_of(obj, struct shca_qp, obj);
+}
+
+static inline bool shca_is_dct(const struct shca_qp *qp)
+{
+	return qp->obj.type == SHCA_OBJ_DCT;
 }
 
 /* In RESET a QP has no port, and counts as being on the first. */

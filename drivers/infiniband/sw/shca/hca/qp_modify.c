@@ -147,7 +147,7 @@ static enum shca_syndrome read_attr(struct shca_command *cmd, const void *qpc, u
 	return 0;
 }
 
-static void change_state(struct shca_qp *qp, enum mlx5_qp_state to)
+void shca_qp_change_state(struct shca_qp *qp, enum mlx5_qp_state to)
 {
 	enum mlx5_qp_state from = qp->state;
 
@@ -158,11 +158,11 @@ static void change_state(struct shca_qp *qp, enum mlx5_qp_state to)
 /* Returns a QP to the state in which it was created. Both locks are held. */
 void shca_qp_reset(struct shca_qp *qp)
 {
-	change_state(qp, MLX5_QP_STATE_RST);
+	shca_qp_change_state(qp, MLX5_QP_STATE_RST);
 
 	memset(&qp->attr, 0, sizeof(qp->attr));
-	memset_startat(&qp->req, 0, psn);
-	memset_startat(&qp->resp, 0, va);
+	memset_startat(&qp->req, 0, serial);
+	memset(&qp->resp.stream, 0, sizeof(qp->resp.stream));
 	qp->rq.taken = 0;
 }
 
@@ -178,6 +178,14 @@ static enum shca_syndrome enter(struct shca_command *cmd, const struct transitio
 
 	if (step->to == MLX5_QP_STATE_RST) {
 		shca_qp_reset(qp);
+		/*
+		 * Hardware looks at the record only after a doorbell, so UCX leaves the
+		 * old count there when it recycles a QP. We may look at any time.
+		 */
+		if (qp->writable_record) {
+			WRITE_ONCE(qp->writable_record[MLX5_RCV_DBR], 0);
+			WRITE_ONCE(qp->writable_record[MLX5_SND_DBR], 0);
+		}
 		return 0;
 	}
 
@@ -186,7 +194,7 @@ static enum shca_syndrome enter(struct shca_command *cmd, const struct transitio
 		qp->resp.psn = MLX5_GET(qpc, qpc, next_rcv_psn);
 	if (step->required & REQUESTER)
 		qp->req.psn = MLX5_GET(qpc, qpc, next_send_psn);
-	change_state(qp, step->to);
+	shca_qp_change_state(qp, step->to);
 	return 0;
 }
 

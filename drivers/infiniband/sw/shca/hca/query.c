@@ -3,16 +3,44 @@
  * Commands that describe the adapter.
  */
 #include "hca/cq.h"
+#include "hca/mkey.h"
 #include "hca/qp.h"
 
 /* The code for about 130 ms, in which a worker gets a CPU even in a busy guest */
 #define ACK_DELAY		15
-#define ATOMIC_SIZE_8		BIT(3)
+#define ATOMIC_SIZES		(sizeof(u32) | sizeof(u64))
 #define ATOMIC_HOST_ENDIAN	1
 
 static u8 log_max(enum shca_obj_type type)
 {
 	return shca_classes[type]->log_max;
+}
+
+static void key_caps(void *caps)
+{
+	MLX5_SET(cmd_hca_cap, caps, log_max_mkey, log_max(SHCA_OBJ_MKEY));
+	MLX5_SET(cmd_hca_cap, caps, log_max_klm_list_size, SHCA_LOG_MAX_EXTENTS);
+	MLX5_SET(cmd_hca_cap, caps, max_indirection, SHCA_MAX_KEY_DEPTH);
+	MLX5_SET(cmd_hca_cap, caps, fixed_buffer_size, 1);
+	MLX5_SET(cmd_hca_cap, caps, umr_modify_entity_size_disabled, 1);
+	MLX5_SET(cmd_hca_cap, caps, imaicl, 1);
+	MLX5_SET(cmd_hca_cap, caps, dump_fill_mkey, 1);
+}
+
+static void transport_caps(void *caps)
+{
+	MLX5_SET(cmd_hca_cap, caps, rc, 1);
+	MLX5_SET(cmd_hca_cap, caps, uc, 1);
+	MLX5_SET(cmd_hca_cap, caps, ud, 1);
+	MLX5_SET(cmd_hca_cap, caps, atomic, 1);
+	MLX5_SET(cmd_hca_cap, caps, compact_address_vector, 1);
+
+	MLX5_SET(cmd_hca_cap, caps, xrc, 1);
+	MLX5_SET(cmd_hca_cap, caps, log_max_xrcd, log_max(SHCA_OBJ_XRCD));
+
+	MLX5_SET(cmd_hca_cap, caps, dct, 1);
+	MLX5_SET(cmd_hca_cap, caps, log_max_ra_req_dc, SHCA_LOG_MAX_RD_ATOMIC);
+	MLX5_SET(cmd_hca_cap, caps, log_max_ra_res_dc, SHCA_LOG_MAX_RD_ATOMIC);
 }
 
 static void general_caps(const struct shca_hca *hca, void *caps)
@@ -27,7 +55,6 @@ static void general_caps(const struct shca_hca *hca, void *caps)
 	MLX5_SET(cmd_hca_cap, caps, log_max_uctx, log_max(SHCA_OBJ_UCTX));
 	MLX5_SET(cmd_hca_cap, caps, log_max_pd, log_max(SHCA_OBJ_PD));
 	MLX5_SET(cmd_hca_cap, caps, log_max_umem, log_max(SHCA_OBJ_UMEM));
-	MLX5_SET(cmd_hca_cap, caps, log_max_mkey, log_max(SHCA_OBJ_MKEY));
 	MLX5_SET(cmd_hca_cap, caps, log_max_cq, log_max(SHCA_OBJ_CQ));
 	MLX5_SET(cmd_hca_cap, caps, log_max_srq, log_max(SHCA_OBJ_SRQ));
 	MLX5_SET(cmd_hca_cap, caps, log_max_qp, log_max(SHCA_OBJ_QP));
@@ -44,12 +71,14 @@ static void general_caps(const struct shca_hca *hca, void *caps)
 	MLX5_SET(cmd_hca_cap, caps, log_uar_page_sz, PAGE_SHIFT - MLX5_ADAPTER_PAGE_SHIFT);
 	MLX5_SET(cmd_hca_cap, caps, num_of_uars_per_page, 1);
 	MLX5_SET(cmd_hca_cap, caps, cqe_version, 1);
+	MLX5_SET(cmd_hca_cap, caps, device_frequency_khz, SHCA_CLOCK_KHZ);
+	MLX5_SET(cmd_hca_cap, caps, device_frequency_mhz, SHCA_CLOCK_KHZ / 1000);
 
-	MLX5_SET(cmd_hca_cap, caps, rc, 1);
-	MLX5_SET(cmd_hca_cap, caps, uc, 1);
-	MLX5_SET(cmd_hca_cap, caps, ud, 1);
-	MLX5_SET(cmd_hca_cap, caps, atomic, 1);
+	key_caps(caps);
+	transport_caps(caps);
 	MLX5_SET(cmd_hca_cap, caps, cq_oi, 1);
+	MLX5_SET(cmd_hca_cap, caps, cq_resize, 1);
+	MLX5_SET(cmd_hca_cap, caps, cq_moderation, 1);
 	MLX5_SET(cmd_hca_cap, caps, pkv, 1);
 	MLX5_SET(cmd_hca_cap, caps, qkv, 1);
 	MLX5_SET(cmd_hca_cap, caps, block_lb_mc, 1);
@@ -71,8 +100,10 @@ static void general_caps(const struct shca_hca *hca, void *caps)
 static void atomic_caps(void *caps)
 {
 	MLX5_SET(atomic_caps, caps, atomic_operations,
-		 MLX5_ATOMIC_OPS_CMP_SWAP | MLX5_ATOMIC_OPS_FETCH_ADD);
-	MLX5_SET(atomic_caps, caps, atomic_size_qp, ATOMIC_SIZE_8);
+		 MLX5_ATOMIC_OPS_CMP_SWAP | MLX5_ATOMIC_OPS_FETCH_ADD |
+		 MLX5_ATOMIC_OPS_EXTENDED_CMP_SWAP | MLX5_ATOMIC_OPS_EXTENDED_FETCH_ADD);
+	MLX5_SET(atomic_caps, caps, atomic_size_qp, ATOMIC_SIZES);
+	MLX5_SET(atomic_caps, caps, atomic_size_dc, ATOMIC_SIZES);
 	MLX5_SET(atomic_caps, caps, atomic_req_8B_endianness_mode, ATOMIC_HOST_ENDIAN);
 	MLX5_SET(atomic_caps, caps, supported_atomic_req_8B_endianness_mode_1, 1);
 }

@@ -2,6 +2,7 @@
 /*
  * Shared receive queues.
  */
+#include "hca/cq.h"
 #include "hca/srq.h"
 
 #define LOG_MAX_SRQS	18
@@ -9,7 +10,11 @@
 /* An entry has a link and at least one segment. */
 #define LOG_MIN_STRIDE	(SHCA_LOG_MIN_STRIDE + 1)
 
-/* One field can name a queue of any kind, so each kind has its own range of numbers. */
+/* Several commands serve two kinds of queue, whose layouts agree. */
+static_assert(MLX5_BYTE_OFF(query_srq_out, srq_context_entry) ==
+	      MLX5_BYTE_OFF(query_xrc_srq_out, xrc_srq_context_entry));
+static_assert(MLX5_BYTE_OFF(arm_rq_in, lwm) == MLX5_BYTE_OFF(arm_xrc_srq_in, lwm));
+
 const struct shca_class shca_srq_class = {
 	.size = sizeof(struct shca_srq),
 	.first_id = 1,
@@ -18,27 +23,19 @@ const struct shca_class shca_srq_class = {
 
 const struct shca_class shca_xrc_srq_class = {
 	.size = sizeof(struct shca_srq),
-	.first_id = 0x100000,
+	.first_id = SHCA_FIRST_XRC_SRQN,
 	.log_max = LOG_MAX_SRQS,
-	.context = MLX5_BYTE_OFF(create_xrc_srq_in, xrc_srq_context_entry),
 };
 
 const struct shca_class shca_xrq_class = {
 	.size = sizeof(struct shca_srq),
-	.first_id = 0x200000,
+	.first_id = SHCA_FIRST_XRQN,
 	.log_max = LOG_MAX_SRQS,
-	.context = MLX5_BYTE_OFF(create_xrq_in, xrq_context),
 };
 
 struct shca_srq *shca_use_any_srq(struct shca_command *cmd, u32 id, const char *field)
 {
-	enum shca_obj_type type = SHCA_OBJ_SRQ;
-
-	if (id >= shca_xrq_class.first_id)
-		type = SHCA_OBJ_XRQ;
-	else if (id >= shca_xrc_srq_class.first_id)
-		type = SHCA_OBJ_XRC_SRQ;
-	return shca_use(cmd, type, id, field);
+	return shca_use(cmd, shca_srq_type(id), id, field);
 }
 
 static struct shca_srq *srq_of(const struct shca_command *cmd)
@@ -46,10 +43,19 @@ static struct shca_srq *srq_of(const struct shca_command *cmd)
 	return container_of(cmd->obj, struct shca_srq, obj);
 }
 
+static enum shca_syndrome refuse_if_broken(struct shca_command *cmd)
+{
+	if (READ_ONCE(srq_of(cmd)->is_broken))
+		return shca_refuse(cmd, STATE, "srq 0x%x is in the error state", cmd->obj->id);
+	return 0;
+}
+
 static enum shca_syndrome set_limit(struct shca_command *cmd, u16 limit)
 {
 	struct shca_srq *srq = srq_of(cmd);
 
+	if (refuse_if_broken(cmd))
+		return cmd->why.syndrome;
 	if (limit >= srq->rq.size)
 		return shca_refuse(cmd, FIELD, "lwm %u is outside 0 to %u",
 				   limit, srq->rq.size - 1);
@@ -88,27 +94,39 @@ enum shca_syndrome shca_create_srq(struct shca_command *cmd)
 	static const struct shca_rule rules[] = {
 		SHCA_RANGE(srqc, log_rq_stride, LOG_MIN_STRIDE - SHCA_LOG_MIN_STRIDE,
 			   LOG_MAX_STRIDE - SHCA_LOG_MIN_STRIDE),
-		SHCA_ABSENT(srqc, wq_signature),
 		SHCA_ABSENT(srqc, cont_srq),
 		SHCA_NOT_PHYSICAL(srqc, rlky),
 		{}
 	};
 	const void *srqc = MLX5_ADDR_OF(create_srq_in, cmd->in, srq_context_entry);
 
+	srq_of(cmd)->has_signatures = MLX5_GET(srqc, srqc, wq_signature);
 	return shca_check(cmd, srqc, rules) ?:
 	       build(cmd, MLX5_GET(srqc, srqc, pd), MLX5_GET(srqc, srqc, log_srq_size),
 		     MLX5_GET(srqc, srqc, log_rq_stride) + SHCA_LOG_MIN_STRIDE,
 		     MLX5_GET(srqc, srqc, lwm));
 }
 
+static enum shca_syndrome use_cq(struct shca_command *cmd, u32 cqn, u32 user_index)
+{
+	struct shca_srq *srq = srq_of(cmd);
+
+	srq->user_index = user_index;
+	srq->cq = shca_use(cmd, SHCA_OBJ_CQ, cqn, "cqn");
+	return srq->cq ? 0 : cmd->why.syndrome;
+}
+
 enum shca_syndrome shca_create_xrc_srq(struct shca_command *cmd)
 {
 	const void *ctx = MLX5_ADDR_OF(create_xrc_srq_in, cmd->in, xrc_srq_context_entry);
+	bool by_number = MLX5_GET(xrc_srqc, ctx, user_index_equal_xrc_srqn);
 
-	if (!shca_use(cmd, SHCA_OBJ_XRCD, MLX5_GET(xrc_srqc, ctx, xrcd), "xrcd") ||
-	    !shca_use(cmd, SHCA_OBJ_CQ, MLX5_GET(xrc_srqc, ctx, cqn), "cqn"))
+	srq_of(cmd)->xrcd = shca_use_xrcd(cmd, MLX5_GET(xrc_srqc, ctx, xrcd));
+	if (!srq_of(cmd)->xrcd)
 		return cmd->why.syndrome;
-	return shca_create_srq(cmd);
+	return use_cq(cmd, MLX5_GET(xrc_srqc, ctx, cqn),
+		      by_number ? cmd->obj->id : MLX5_GET(xrc_srqc, ctx, user_index)) ?:
+	       shca_create_srq(cmd);
 }
 
 static enum shca_syndrome build_from_wq(struct shca_command *cmd, const void *wq)
@@ -117,10 +135,10 @@ static enum shca_syndrome build_from_wq(struct shca_command *cmd, const void *wq
 		SHCA_SUPPORTED(wq, wq_type, MLX5_WQ_TYPE_CYCLIC),
 		SHCA_RANGE(wq, log_wq_sz, 0, SHCA_LOG_MAX_WQ_SIZE),
 		SHCA_RANGE(wq, log_wq_stride, LOG_MIN_STRIDE, LOG_MAX_STRIDE),
-		SHCA_ABSENT(wq, wq_signature),
 		{}
 	};
 
+	srq_of(cmd)->has_signatures = MLX5_GET(wq, wq, wq_signature);
 	srq_of(cmd)->is_cyclic = MLX5_GET(wq, wq, wq_type) == MLX5_WQ_TYPE_CYCLIC;
 	return shca_check(cmd, wq, rules) ?:
 	       build(cmd, MLX5_GET(wq, wq, pd), MLX5_GET(wq, wq, log_wq_sz),
@@ -151,10 +169,9 @@ enum shca_syndrome shca_create_xrq(struct shca_command *cmd)
 	};
 	const void *xrqc = MLX5_ADDR_OF(create_xrq_in, cmd->in, xrq_context);
 
-	if (shca_check(cmd, xrqc, rules) ||
-	    !shca_use(cmd, SHCA_OBJ_CQ, MLX5_GET(xrqc, xrqc, cqn), "cqn"))
-		return cmd->why.syndrome;
-	return build_from_wq(cmd, MLX5_ADDR_OF(xrqc, xrqc, wq));
+	return shca_check(cmd, xrqc, rules) ?:
+	       use_cq(cmd, MLX5_GET(xrqc, xrqc, cqn), MLX5_GET(xrqc, xrqc, user_index)) ?:
+	       build_from_wq(cmd, MLX5_ADDR_OF(xrqc, xrqc, wq));
 }
 
 enum shca_syndrome shca_query_srq(struct shca_command *cmd)
@@ -162,26 +179,28 @@ enum shca_syndrome shca_query_srq(struct shca_command *cmd)
 	void *srqc = MLX5_ADDR_OF(query_srq_out, cmd->out, srq_context_entry);
 	struct shca_srq *srq = srq_of(cmd);
 
-	MLX5_SET(srqc, srqc, state, MLX5_SRQC_STATE_GOOD);
 	MLX5_SET(srqc, srqc, log_srq_size, ilog2(srq->rq.size));
 	MLX5_SET(srqc, srqc, log_rq_stride, srq->rq.log_stride - SHCA_LOG_MIN_STRIDE);
+	MLX5_SET(srqc, srqc, wq_signature, srq->has_signatures);
 	MLX5_SET(srqc, srqc, pd, srq->rq.pd->id);
+	if (srq->xrcd) {
+		MLX5_SET(xrc_srqc, srqc, xrcd, srq->xrcd->id);
+		MLX5_SET(xrc_srqc, srqc, cqn, shca_cq_number(srq->cq));
+		MLX5_SET(xrc_srqc, srqc, user_index, srq->user_index);
+	}
 
 	spin_lock(&srq->lock);
+	MLX5_SET(srqc, srqc, state, srq->is_broken ? MLX5_SRQC_STATE_ERROR : MLX5_SRQC_STATE_GOOD);
 	MLX5_SET(srqc, srqc, lwm, srq->limit);
 	MLX5_SET(srqc, srqc, wqe_cnt, shca_rq_posted(&srq->rq));
 	spin_unlock(&srq->lock);
 	return 0;
 }
 
-enum shca_syndrome shca_query_rmp(struct shca_command *cmd)
+static void describe_wq(struct shca_srq *srq, void *wq)
 {
-	void *rmpc = MLX5_ADDR_OF(query_rmp_out, cmd->out, rmp_context);
-	void *wq = MLX5_ADDR_OF(rmpc, rmpc, wq);
-	struct shca_srq *srq = srq_of(cmd);
-
-	MLX5_SET(rmpc, rmpc, state, MLX5_RMPC_STATE_RDY);
 	MLX5_SET(wq, wq, wq_type, srq->is_cyclic ? MLX5_WQ_TYPE_CYCLIC : MLX5_WQ_TYPE_LINKED_LIST);
+	MLX5_SET(wq, wq, wq_signature, srq->has_signatures);
 	MLX5_SET(wq, wq, log_wq_sz, ilog2(srq->rq.size));
 	MLX5_SET(wq, wq, log_wq_stride, srq->rq.log_stride);
 	MLX5_SET(wq, wq, pd, srq->rq.pd->id);
@@ -191,6 +210,29 @@ enum shca_syndrome shca_query_rmp(struct shca_command *cmd)
 	MLX5_SET(wq, wq, hw_counter, srq->rq.taken);
 	MLX5_SET(wq, wq, sw_counter, (u16)(srq->rq.taken + shca_rq_posted(&srq->rq)));
 	spin_unlock(&srq->lock);
+}
+
+enum shca_syndrome shca_query_rmp(struct shca_command *cmd)
+{
+	void *rmpc = MLX5_ADDR_OF(query_rmp_out, cmd->out, rmp_context);
+	struct shca_srq *srq = srq_of(cmd);
+
+	MLX5_SET(rmpc, rmpc, state,
+		 READ_ONCE(srq->is_broken) ? MLX5_RMPC_STATE_ERR : MLX5_RMPC_STATE_RDY);
+	describe_wq(srq, MLX5_ADDR_OF(rmpc, rmpc, wq));
+	return 0;
+}
+
+enum shca_syndrome shca_query_xrq(struct shca_command *cmd)
+{
+	void *xrqc = MLX5_ADDR_OF(query_xrq_out, cmd->out, xrq_context);
+	struct shca_srq *srq = srq_of(cmd);
+
+	MLX5_SET(xrqc, xrqc, state,
+		 READ_ONCE(srq->is_broken) ? MLX5_XRQC_STATE_ERROR : MLX5_XRQC_STATE_GOOD);
+	MLX5_SET(xrqc, xrqc, cqn, shca_cq_number(srq->cq));
+	MLX5_SET(xrqc, xrqc, user_index, srq->user_index);
+	describe_wq(srq, MLX5_ADDR_OF(xrqc, xrqc, wq));
 	return 0;
 }
 
@@ -204,35 +246,55 @@ enum shca_syndrome shca_arm_srq(struct shca_command *cmd)
 	return shca_check(cmd, cmd->in, rules) ?: set_limit(cmd, MLX5_GET(arm_rq_in, cmd->in, lwm));
 }
 
+enum shca_syndrome shca_arm_xrq(struct shca_command *cmd)
+{
+	return set_limit(cmd, MLX5_GET(arm_xrq_in, cmd->in, lwm));
+}
+
 enum shca_syndrome shca_modify_rmp(struct shca_command *cmd)
 {
 	static const struct shca_rule rules[] = {
 		SHCA_RANGE(modify_rmp_in, rmp_state, MLX5_RMPC_STATE_RDY, MLX5_RMPC_STATE_RDY),
-		SHCA_RULE(modify_rmp_in, ctx.state, UNSUPPORTED, MLX5_RMPC_STATE_RDY,
-			  MLX5_RMPC_STATE_RDY),
 		{}
 	};
+	u8 state = MLX5_GET(modify_rmp_in, cmd->in, ctx.state);
+	struct shca_srq *srq = srq_of(cmd);
 
-	if (shca_check(cmd, cmd->in, rules))
+	if (shca_check(cmd, cmd->in, rules) || refuse_if_broken(cmd))
 		return cmd->why.syndrome;
-	if (!MLX5_GET(modify_rmp_in, cmd->in, bitmask.lwm))
-		return 0;
-	return set_limit(cmd, MLX5_GET(modify_rmp_in, cmd->in, ctx.wq.lwm));
+	if (state != MLX5_RMPC_STATE_RDY && state != MLX5_RMPC_STATE_ERR)
+		return shca_refuse(cmd, FIELD, "ctx.state %u is neither ready nor error", state);
+	if (MLX5_GET(modify_rmp_in, cmd->in, bitmask.lwm) &&
+	    set_limit(cmd, MLX5_GET(modify_rmp_in, cmd->in, ctx.wq.lwm)))
+		return cmd->why.syndrome;
+
+	if (state == MLX5_RMPC_STATE_ERR) {
+		spin_lock(&srq->lock);
+		WRITE_ONCE(srq->is_broken, true);
+		spin_unlock(&srq->lock);
+	}
+	return 0;
 }
 
-/* Takes the next receive. The entry in @slot is the caller's until it completes it. */
-enum shca_syndrome shca_srq_take(struct shca_srq *srq, u16 *slot, struct shca_why *why)
+/* Returns the event that the SRQ has to raise for it, or 0. */
+static u8 take(struct shca_srq *srq, u16 *slot, enum shca_syndrome *syndrome, struct shca_why *why)
 {
 	const struct mlx5_wqe_srq_next_seg *link;
 	struct shca_rq *rq = &srq->rq;
-	bool is_low;
 	u16 left;
 
-	spin_lock(&srq->lock);
-	if (shca_rq_take(rq, &left, why)) {
-		spin_unlock(&srq->lock);
-		return why->syndrome;
+	if (srq->is_broken)
+		*syndrome = shca_blame(why, SHCA_SYND_SRQ_ERROR, "srq 0x%x is in the error state",
+				       srq->obj.id);
+	else
+		*syndrome = shca_rq_take(rq, &left, why);
+
+	if (*syndrome == SHCA_SYND_DOORBELL_RECORD) {
+		WRITE_ONCE(srq->is_broken, true);
+		return MLX5_EVENT_TYPE_SRQ_CATAS_ERROR;
 	}
+	if (*syndrome)
+		return 0;
 
 	/* Follow the link now: the library rewrites it once the entry completes. */
 	*slot = srq->head;
@@ -240,12 +302,23 @@ enum shca_syndrome shca_srq_take(struct shca_srq *srq, u16 *slot, struct shca_wh
 	srq->head = srq->is_cyclic ? *slot + 1 : be16_to_cpu(READ_ONCE(link->next_wqe_index));
 	srq->head &= rq->size - 1;
 
-	is_low = left < srq->limit;
-	if (is_low)
-		srq->limit = 0;
+	if (left >= srq->limit)
+		return 0;
+	srq->limit = 0;
+	return MLX5_EVENT_TYPE_SRQ_RQ_LIMIT;
+}
+
+/* Takes the next receive. The entry in @slot is the caller's until it completes it. */
+enum shca_syndrome shca_srq_take(struct shca_srq *srq, u16 *slot, struct shca_why *why)
+{
+	enum shca_syndrome syndrome;
+	u8 event;
+
+	spin_lock(&srq->lock);
+	event = take(srq, slot, &syndrome, why);
 	spin_unlock(&srq->lock);
 
-	if (is_low)
-		shca_hca_raise(srq->obj.hca, MLX5_EVENT_TYPE_SRQ_RQ_LIMIT, srq->obj.id);
-	return 0;
+	if (event)
+		shca_hca_raise(srq->obj.hca, event, srq->obj.id);
+	return syndrome;
 }

@@ -11,8 +11,13 @@
 /**
  * struct shca_srq - a shared receive queue
  * @obj: the object
- * @lock: guards @rq.taken, @head and @limit
+ * @lock: guards @rq.taken, @head, @limit and @is_broken
  * @rq: the ring
+ * @cq: completes its receives, or NULL if that is for each QP's own
+ * @xrcd: of an XRC SRQ, its domain; else NULL
+ * @user_index: and what its completions carry for the library to find it by
+ * @has_signatures: its entries have a signature byte, which libmlx5 never fills in
+ * @is_broken: it is in the error state, and gives out no more receives
  * @is_cyclic: entries are taken in ring order, and not by following their links
  * @head: the entry to take next
  * @limit: raise an event when fewer receives than this remain
@@ -21,6 +26,11 @@ struct shca_srq {
 	struct shca_obj obj;
 	spinlock_t lock; /* a leaf */
 	struct shca_rq rq;
+	struct shca_cq *cq;
+	const struct shca_obj *xrcd;
+	u32 user_index;
+	bool has_signatures;
+	bool is_broken;
 	bool is_cyclic;
 	u16 head;
 	u16 limit;
@@ -36,6 +46,8 @@ shca_handler_fn shca_query_rmp;
 shca_handler_fn shca_modify_rmp;
 shca_handler_fn shca_create_xrc_srq;
 shca_handler_fn shca_create_xrq;
+shca_handler_fn shca_query_xrq;
+shca_handler_fn shca_arm_xrq;
 
 struct shca_srq *shca_use_any_srq(struct shca_command *cmd, u32 id, const char *field);
 enum shca_syndrome shca_srq_take(struct shca_srq *srq, u16 *slot, struct shca_why *why);

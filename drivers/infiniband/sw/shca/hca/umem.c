@@ -100,6 +100,17 @@ enum shca_syndrome shca_use_memory(struct shca_command *cmd, const char *what, u
 	return 0;
 }
 
+/* Gives up a window that shca_use_memory() has made for @obj. */
+void shca_unuse_memory(struct shca_obj *obj, const struct shca_mem *mem)
+{
+	struct shca_obj **use = obj->uses;
+
+	while ((*use)->type != SHCA_OBJ_UMEM ||
+	       container_of(*use, struct shca_umem, obj)->mem.pages != mem->pages)
+		use++;
+	shca_obj_unuse(obj, *use);
+}
+
 static enum shca_syndrome use_aligned(struct shca_command *cmd, const char *what, u32 umem_id,
 				      u64 offset, u64 length, u32 align, enum shca_use use,
 				      struct shca_mem *mem)
@@ -112,22 +123,34 @@ static enum shca_syndrome use_aligned(struct shca_command *cmd, const char *what
 	return 0;
 }
 
-/*
- * Finds the ring and the doorbell record that a create command names. Their
- * alignment keeps the record, and any 64 bytes of the ring, within one page.
- */
+/* Finds the ring that a command names. Any aligned 64 bytes of it are within one page. */
+enum shca_syndrome shca_use_ring(struct shca_command *cmd, u64 length, enum shca_use use,
+				 struct shca_mem *ring)
+{
+	struct shca_queue_mem at;
+
+	shca_queue_mem_get(cmd->op->opcode, cmd->in, &at);
+	return length ? use_aligned(cmd, "the ring's umem_id", at.ring_umem, at.ring_offset, length,
+				    MLX5_SEND_WQE_BB, use, ring) : 0;
+}
+
+/* Finds its doorbell record, which is within one page too. */
+enum shca_syndrome shca_use_record(struct shca_command *cmd, enum shca_use use,
+				   struct shca_mem *record)
+{
+	struct shca_queue_mem at;
+
+	shca_queue_mem_get(cmd->op->opcode, cmd->in, &at);
+	return use_aligned(cmd, "dbr_umem_id", at.record_umem, at.record_offset, sizeof(u64),
+			   sizeof(u64), use, record);
+}
+
 enum shca_syndrome shca_use_queue(struct shca_command *cmd, u64 ring_length, enum shca_use use,
 				  struct shca_mem *ring, __be32 **record)
 {
-	struct shca_queue_mem at;
 	struct shca_mem window;
 
-	shca_queue_mem_get(cmd->op->opcode, cmd->in, &at);
-	if (ring_length && use_aligned(cmd, "the ring's umem_id", at.ring_umem, at.ring_offset,
-				       ring_length, MLX5_SEND_WQE_BB, use, ring))
-		return cmd->why.syndrome;
-	if (use_aligned(cmd, "dbr_umem_id", at.record_umem, at.record_offset,
-			sizeof(u64), sizeof(u64), use, &window))
+	if (shca_use_ring(cmd, ring_length, use, ring) || shca_use_record(cmd, use, &window))
 		return cmd->why.syndrome;
 
 	*record = shca_mem_at(&window, 0);

@@ -4,6 +4,7 @@
  */
 #include <kunit/test.h>
 
+#include "ifc.h"
 #include "reason.h"
 
 static void numbers_and_names_are_unique(struct kunit *test)
@@ -28,20 +29,19 @@ static void refusals_have_a_status(struct kunit *test)
 }
 
 /* libmlx5 and UCX take these vendor errors for page faults and aborted sends. */
-static void special_vendor_errors_are_avoided(struct kunit *test)
+static void special_vendor_errors_keep_their_meaning(struct kunit *test)
 {
 	unsigned int i;
 
-	for (i = 0; i < SHCA_NUM_REASONS; i++) {
+	for (i = 0; i < SHCA_NUM_REASONS; i++)
 		KUNIT_EXPECT_NE(test, shca_reasons[i].syndrome, 0x93);
-		KUNIT_EXPECT_NE(test, shca_reasons[i].syndrome, 0x99);
-	}
+	KUNIT_EXPECT_EQ(test, shca_reason(0x99)->status, MLX5_CQE_SYNDROME_REMOTE_ABORTED_ERR);
 }
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(numbers_and_names_are_unique),
 	KUNIT_CASE(refusals_have_a_status),
-	KUNIT_CASE(special_vendor_errors_are_avoided),
+	KUNIT_CASE(special_vendor_errors_keep_their_meaning),
 	{}
 };
 

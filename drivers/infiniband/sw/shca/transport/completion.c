@@ -15,6 +15,18 @@ static void init_cqe(struct mlx5_cqe64 *cqe, const struct shca_qp *qp, u8 opcode
 	cqe->op_own = opcode << 4;
 }
 
+/* Begins the completion of the receive that is held, and returns the CQ that it is for. */
+static struct shca_cq *init_recv_cqe(struct mlx5_cqe64 *cqe, struct shca_qp *qp, u8 opcode)
+{
+	const struct shca_srq *srq = shca_responder_srq(qp);
+
+	init_cqe(cqe, qp, opcode, 0, qp->resp.slot);
+	if (qp->resp.xrc_srq)
+		cqe->srqn = cpu_to_be32(srq->user_index);
+	qp->resp.holds_recv = false;
+	return srq && srq->cq ? srq->cq : qp->recv_cq;
+}
+
 static bool push_error(const struct shca_qp *qp, struct shca_cq *cq, struct mlx5_cqe64 *cqe,
 		       enum shca_syndrome syndrome)
 {
@@ -38,6 +50,7 @@ bool shca_complete_send(struct shca_qp *qp, const struct shca_wqe *wqe,
 
 	WRITE_ONCE(qp->req.head, index + wqe->blocks);
 	qp->req.sent = 0;
+	qp->req.serial++;
 	if (syndrome) {
 		shca_count_send_error(shca_qp_counters(qp), syndrome);
 		init_cqe(&cqe, qp, MLX5_CQE_REQ_ERR, wqe->opcode, index);
@@ -73,13 +86,14 @@ enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burs
 {
 	u32 source = FIELD_PREP(SHCA_CQE_SL, burst->path.sl) | burst->src_qpn;
 	struct mlx5_cqe64 cqe __uninitialized;
+	struct shca_cq *cq;
 
 	lockdep_assert_held(&qp->resp.lock);
 
 	if (qp->service == SHCA_UD && burst->path.global)
 		source |= SHCA_CQE_GRH;
 
-	init_cqe(&cqe, qp, recv_opcode(burst), 0, qp->resp.slot);
+	cq = init_recv_cqe(&cqe, qp, recv_opcode(burst));
 	cqe.byte_cnt = cpu_to_be32(length);
 	cqe.slid = cpu_to_be16(burst->slid);
 	cqe.flags_rqpn = cpu_to_be32(source);
@@ -87,8 +101,7 @@ enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burs
 	cqe.immediate = burst->has_imm || burst->has_inv ? burst->imm :
 							   cpu_to_be32(pkey_index(qp, burst));
 
-	qp->resp.holds_recv = false;
-	if (!shca_cq_push(qp->recv_cq, &cqe, burst->solicited))
+	if (!shca_cq_push(cq, &cqe, burst->solicited))
 		return shca_blame(why, SHCA_SYND_CQ_BROKEN, "its receive CQ has overrun");
 	return 0;
 }
@@ -96,19 +109,29 @@ enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burs
 /* Completes the receive that is held with an error. */
 void shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome)
 {
+	bool is_between_bursts = qp->xrcd && !qp->resp.xrc_srq;
 	struct mlx5_cqe64 cqe;
 
 	lockdep_assert_held(&qp->resp.lock);
 
-	shca_count_recv_error(shca_qp_counters(qp), syndrome);
-	init_cqe(&cqe, qp, MLX5_CQE_RESP_ERR, 0, qp->resp.slot);
+	if (is_between_bursts)
+		shca_xrc_enter(qp, qp->resp.srqn);
+
+	/* An XRC SRQ that has been destroyed has taken the receive with it. */
+	if (!qp->xrcd || qp->resp.xrc_srq) {
+		shca_count_recv_error(shca_qp_counters(qp), syndrome);
+		push_error(qp, init_recv_cqe(&cqe, qp, MLX5_CQE_RESP_ERR), &cqe, syndrome);
+	}
 	qp->resp.holds_recv = false;
-	push_error(qp, qp->recv_cq, &cqe, syndrome);
+
+	if (is_between_bursts)
+		shca_xrc_leave(qp);
 }
 
 /*
  * Moves a QP to ERR for a failure that is no send WQE's. The program hears of it
  * by the receive in progress, if it is that receive's fault, or else by an event.
+ * A DC target serves others too, so there it is only the message that fails.
  */
 void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
 {
@@ -121,6 +144,13 @@ void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
 
 	shca_report(&qp->obj.hca->log, why->syndrome, "qp 0x%x: %s", qp->obj.id, why->text);
 	shca_count_failure(shca_qp_counters(qp), why->syndrome);
+	if (shca_is_dct(qp)) {
+		if (qp->resp.holds_recv)
+			shca_abort_recv(qp, why->syndrome);
+		qp->resp.in_message = false;
+		return;
+	}
+
 	shca_qp_set_state(qp, MLX5_QP_STATE_ERR);
 	if (qp->resp.holds_recv && reason->event != MLX5_EVENT_TYPE_WQ_CATAS_ERROR)
 		shca_abort_recv(qp, why->syndrome);
@@ -161,7 +191,7 @@ void shca_flush_recvs(struct shca_qp *qp, int *budget)
 		shca_hca_raise(qp->obj.hca, MLX5_EVENT_TYPE_SRQ_LAST_WQE, qp->obj.id);
 	WRITE_ONCE(qp->resp.drained, true);
 
-	for (; *budget > 0 && !qp->srq && !shca_recv_take(qp, &why); *budget -= SHCA_STEP_COST)
+	for (; *budget > 0 && qp->rq.size && !shca_recv_take(qp, &why); *budget -= SHCA_STEP_COST)
 		shca_abort_recv(qp, SHCA_SYND_FLUSHED);
 	spin_unlock(&qp->resp.lock);
 }

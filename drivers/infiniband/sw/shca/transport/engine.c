@@ -2,6 +2,8 @@
 /*
  * Who runs a QP's work, and when: the posting thread, the poller or a worker.
  */
+#include <linux/random.h>
+
 #include "transport/transport.h"
 
 /* Receives ring no doorbell, so a QP in ERR looks for new ones, ever more rarely. */
@@ -114,6 +116,14 @@ static bool engine_ring(struct shca_qp *qp, bool polling)
 
 static void engine_entered(struct shca_qp *qp, enum mlx5_qp_state from)
 {
+	if (shca_is_dct(qp)) {
+		shca_dc_flush(qp);
+		return;
+	}
+
+	/* Targets may remember an earlier initiator that had this number. */
+	if (from == MLX5_QP_STATE_RTR && qp->service == SHCA_DC)
+		qp->req.serial = get_random_u64();
 	if (from == MLX5_QP_STATE_SQER)
 		qp->req.doomed = min_t(u32, shca_sq_posted(qp), qp->sq_size);
 	if (qp->state != MLX5_QP_STATE_RST)
@@ -121,7 +131,7 @@ static void engine_entered(struct shca_qp *qp, enum mlx5_qp_state from)
 
 	hrtimer_try_to_cancel(&qp->req.timer);
 	/* The library frees the entry of a shared queue when it purges this completion. */
-	if (qp->srq && qp->resp.holds_recv)
+	if ((qp->srq || qp->xrcd) && qp->resp.holds_recv)
 		shca_abort_recv(qp, SHCA_SYND_FLUSHED);
 }
 

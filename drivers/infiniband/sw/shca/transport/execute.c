@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Carrying out a request that has arrived in sequence on a connected QP.
+ * Carrying out a request that has arrived in sequence, and is no datagram.
  */
 #include "transport/transport.h"
 
@@ -17,25 +17,45 @@ static const struct remote_op {
 		"COMPARE AND SWAP", SHCA_REMOTE_ATOMIC, SHCA_COUNTER(rx_atomic_requests) },
 	[SHCA_OP_FETCH_ADD] = {
 		"FETCH AND ADD", SHCA_REMOTE_ATOMIC, SHCA_COUNTER(rx_atomic_requests) },
+	[SHCA_OP_MASKED_COMPARE_SWAP] = {
+		"MASKED COMPARE AND SWAP", SHCA_REMOTE_ATOMIC, SHCA_COUNTER(rx_atomic_requests) },
+	[SHCA_OP_MASKED_FETCH_ADD] = {
+		"MASKED FETCH AND ADD", SHCA_REMOTE_ATOMIC, SHCA_COUNTER(rx_atomic_requests) },
 };
 
-/* An operation on no bytes needs the QP's permission, but no key; @span stays zeroed. */
-static enum shca_syndrome resolve(const struct shca_qp *qp, u8 op, u32 rkey, u64 va, u32 length,
-				  struct shca_span *span, struct shca_why *why)
+static enum shca_syndrome check_xrc(const struct shca_qp *qp, struct shca_why *why)
 {
-	const struct shca_access access = {
+	if (!qp->xrcd || qp->resp.xrc_srq)
+		return 0;
+	return shca_blame(why, SHCA_SYND_XRC_SRQ, "xrcd 0x%x has no SRQ 0x%x",
+			  qp->xrcd->id, qp->resp.srqn);
+}
+
+/* Fills in @access, if the QP permits the operation. */
+static enum shca_syndrome permit(struct shca_qp *qp, u8 op, u32 rkey, u64 va, u32 length,
+				 struct shca_access *access, struct shca_why *why)
+{
+	*access = (struct shca_access) {
 		.what = remote_ops[op].name,
-		.pd = qp->pd,
+		.qp = qp,
+		.pd = shca_responder_pd(qp),
 		.address = va,
 		.length = length,
 		.key = rkey,
 		.right = remote_ops[op].right,
 	};
 
-	if (!(qp->attr.rights & BIT(access.right)))
-		return shca_blame(why, SHCA_SYND_QP_RIGHTS, "%s arrived, and the QP grants no %s",
-				  access.what, shca_right_names[access.right]);
-	return length ? shca_mkey_resolve(&access, span, why) : 0;
+	if (qp->attr.rights & BIT(access->right))
+		return 0;
+	return shca_blame(why, SHCA_SYND_QP_RIGHTS, "%s arrived, and the QP grants no %s",
+			  access->what, shca_right_names[access->right]);
+}
+
+/* An operation on no bytes needs no key; @span stays zeroed. */
+static enum shca_syndrome resolve(const struct shca_access *access, struct shca_span *span,
+				  struct shca_why *why)
+{
+	return access->length ? shca_mkey_resolve(access, span, why) : 0;
 }
 
 static enum shca_syndrome check_mtu(const struct shca_qp *qp, const struct shca_burst *burst,
@@ -55,7 +75,8 @@ static enum shca_syndrome execute_send(struct shca_qp *qp, const struct shca_bur
 	u32 offset = qp->resp.received;
 
 	if (shca_recv_take(qp, why) || check_mtu(qp, burst, why) ||
-	    (burst->has_inv && shca_mkey_invalidate(qp->pd, be32_to_cpu(burst->imm), true, why)) ||
+	    (burst->has_inv &&
+	     shca_mkey_invalidate(qp, shca_responder_pd(qp), be32_to_cpu(burst->imm), why)) ||
 	    shca_recv_place(qp, burst, offset, why))
 		return why->syndrome;
 	return burst->last ? shca_complete_recv(qp, burst, offset + burst->length, why) : 0;
@@ -67,6 +88,7 @@ static enum shca_syndrome execute_write(struct shca_qp *qp, const struct shca_bu
 	struct shca_responder *resp = &qp->resp;
 	struct shca_cursor from = burst->payload;
 	enum shca_syndrome syndrome;
+	struct shca_access access;
 	struct shca_span span = {};
 	u32 left;
 
@@ -84,16 +106,16 @@ static enum shca_syndrome execute_write(struct shca_qp *qp, const struct shca_bu
 		return shca_blame(why, SHCA_SYND_PACKET_LENGTH,
 				  "RDMA WRITE brings %u bytes where %u are left",
 				  burst->length, left);
-	if (resolve(qp, burst->op, resp->rkey, resp->va + resp->received, left, &span, why))
+	if (permit(qp, burst->op, resp->rkey, resp->va + resp->received, left, &access, why) ||
+	    resolve(&access, &span, why))
 		return why->syndrome;
 
+	span.length = burst->length;
 	syndrome = burst->has_imm ? shca_recv_take(qp, why) : 0;
-	if (!syndrome) {
-		span.length = burst->length;
-		shca_copy(&span, &from, burst->last);
-		if (burst->has_imm)
-			syndrome = shca_complete_recv(qp, burst, resp->dma_length, why);
-	}
+	if (!syndrome)
+		syndrome = shca_span_write(&span, &access, &from, burst->last, why);
+	if (!syndrome && burst->has_imm)
+		syndrome = shca_complete_recv(qp, burst, resp->dma_length, why);
 	shca_span_release(&span);
 	return syndrome;
 }
@@ -102,7 +124,15 @@ static enum shca_syndrome execute_write(struct shca_qp *qp, const struct shca_bu
 enum shca_syndrome shca_execute_read(struct shca_qp *qp, const struct shca_burst *burst,
 				     struct shca_reply *reply, struct shca_why *why)
 {
-	if (resolve(qp, burst->op, burst->rkey, burst->va, burst->dma_length, &reply->data, why))
+	struct shca_access access;
+
+	if (burst->dma_length > SHCA_MAX_BURST)
+		return shca_blame(why, SHCA_SYND_PACKET_LENGTH,
+				  "RDMA READ asks for %u bytes at once", burst->dma_length);
+	if (check_xrc(qp, why) ||
+	    permit(qp, burst->op, burst->rkey, burst->va, burst->dma_length, &access, why) ||
+	    resolve(&access, &reply->data, why) ||
+	    shca_span_flatten(&reply->data, &access, reply->room, why))
 		return why->syndrome;
 
 	reply->burst.op = SHCA_OP_READ_RESPONSE;
@@ -111,35 +141,17 @@ enum shca_syndrome shca_execute_read(struct shca_qp *qp, const struct shca_burst
 	return 0;
 }
 
-/* In the CPU's byte order, and atomic also against the CPU and other adapters */
-static u64 apply_atomic(const struct shca_burst *burst, atomic64_t *target)
-{
-	if (burst->op == SHCA_OP_FETCH_ADD)
-		return atomic64_fetch_add(burst->swap_add, target);
-	return atomic64_cmpxchg(target, burst->compare, burst->swap_add);
-}
-
 static enum shca_syndrome execute_atomic(struct shca_qp *qp, const struct shca_burst *burst,
 					 struct shca_reply *reply, struct shca_why *why)
 {
-	bool is_aligned = IS_ALIGNED(burst->va, sizeof(u64));
-	struct shca_span span;
-	void *target;
+	bool is_short = burst->op >= SHCA_OP_MASKED_COMPARE_SWAP &&
+			burst->dma_length == sizeof(u32);
+	struct shca_access access;
 
-	if (is_aligned) {
-		if (resolve(qp, burst->op, burst->rkey, burst->va, sizeof(u64), &span, why))
-			return why->syndrome;
-
-		/* A key can shift addresses, so the memory may be misaligned even so. */
-		target = shca_mem_at(span.mem, span.offset);
-		is_aligned = PTR_ALIGN(target, sizeof(u64)) == target;
-		if (is_aligned)
-			reply->burst.swap_add = apply_atomic(burst, target);
-		shca_span_release(&span);
-	}
-	if (!is_aligned)
-		return shca_blame(why, SHCA_SYND_ATOMIC_ALIGN, "%s at 0x%llx is not 8-byte aligned",
-				  remote_ops[burst->op].name, burst->va);
+	if (permit(qp, burst->op, burst->rkey, burst->va, is_short ? sizeof(u32) : sizeof(u64),
+		   &access, why) ||
+	    shca_atomic(&access, burst, &reply->burst.swap_add, why))
+		return why->syndrome;
 
 	reply->burst.op = SHCA_OP_ATOMIC_ACK;
 	return 0;
@@ -163,6 +175,8 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 
 	lockdep_assert_held(&resp->lock);
 
+	if (check_xrc(qp, why))
+		return why->syndrome;
 	if (burst->first == resp->in_message || (!burst->first && burst->op != resp->op))
 		return shca_blame(why, SHCA_SYND_PACKET_ORDER, "PSN 0x%x %s", burst->psn,
 				  burst->first ? "begins a message inside another" :

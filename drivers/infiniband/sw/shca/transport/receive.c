@@ -4,7 +4,6 @@
  */
 #include <rdma/ib_pack.h>
 
-#include "hca/srq.h"
 #include "transport/transport.h"
 
 #define GRH_VERSION		6
@@ -13,6 +12,7 @@
 /* Makes the responder hold a receive. One that a lost UC message left is used again. */
 enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
 {
+	struct shca_srq *srq = shca_responder_srq(qp);
 	struct shca_responder *resp = &qp->resp;
 	enum shca_syndrome syndrome;
 	u16 left;
@@ -22,8 +22,8 @@ enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
 	if (resp->holds_recv)
 		return 0;
 
-	if (qp->srq) {
-		syndrome = shca_srq_take(qp->srq, &resp->slot, why);
+	if (srq) {
+		syndrome = shca_srq_take(srq, &resp->slot, why);
 	} else {
 		resp->slot = qp->rq.taken;
 		syndrome = shca_rq_take(&qp->rq, &left, why);
@@ -33,9 +33,10 @@ enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
 }
 
 /* Copies the scatter list of the receive that is held to @segs, and returns its room. */
-static u64 fetch(const struct shca_qp *qp, struct mlx5_wqe_data_seg *segs, struct shca_sgl *sgl)
+static u64 fetch(struct shca_qp *qp, struct mlx5_wqe_data_seg *segs, struct shca_sgl *sgl)
 {
-	const struct shca_rq *rq = qp->srq ? &qp->srq->rq : &qp->rq;
+	const struct shca_srq *srq = shca_responder_srq(qp);
+	const struct shca_rq *rq = srq ? &srq->rq : &qp->rq;
 	u32 start = (qp->resp.slot & (rq->size - 1)) << rq->log_stride;
 	u32 size = BIT(rq->log_stride) - rq->header;
 	struct mlx5_wqe_data_seg *seg;
@@ -48,7 +49,7 @@ static u64 fetch(const struct shca_qp *qp, struct mlx5_wqe_data_seg *segs, struc
 		room += be32_to_cpu(seg->byte_count) & ~MLX5_HW_START_PADDING;
 	}
 
-	*sgl = (struct shca_sgl) { .what = "receive", .pd = rq->pd, .start = segs, .end = seg };
+	*sgl = (struct shca_sgl) { "receive", qp, rq->pd, .start = segs, .end = seg };
 	return room;
 }
 

@@ -2,7 +2,8 @@
 /*
  * The requester: from send WQEs to bursts, and from replies to completions.
  */
-#include <rdma/ib_mad.h>
+#include <linux/local_lock.h>
+#include <linux/slab.h>
 
 #include "transport/transport.h"
 
@@ -16,16 +17,53 @@
 /**
  * struct send - the WQE that the requester is working on
  * @qp: its QP
+ * @room: this CPU's
  * @why: why it failed
  * @cost: what its latest step has taken of the budget
  * @wqe: its copy
  */
 struct send {
 	struct shca_qp *qp;
+	void *room;
 	struct shca_why why;
 	u32 cost;
 	struct shca_wqe wqe;
 };
+
+/**
+ * struct room - space for one burst, which belongs to the requester that a CPU runs
+ * @lock: says so
+ * @bytes: the space
+ */
+struct room {
+	local_lock_t lock;
+	void *bytes;
+};
+
+static DEFINE_PER_CPU(struct room, rooms) = { .lock = INIT_LOCAL_LOCK(lock) };
+
+void shca_transport_exit(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		kvfree(per_cpu(rooms, cpu).bytes);
+}
+
+int shca_transport_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		per_cpu(rooms, cpu).bytes = kvmalloc_node(SHCA_MAX_BURST, GFP_KERNEL,
+							  cpu_to_node(cpu));
+		if (!per_cpu(rooms, cpu).bytes) {
+			shca_transport_exit();
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
 
 /* From code 1 on the delay grows by turns to 3/2 and to 4/3; code 0 stands for 32. */
 static u32 rnr_delay_us(u8 code)
@@ -67,7 +105,8 @@ static enum shca_syndrome await_receive(struct send *send, u8 code)
 	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && qp->req.rnr_naks >= qp->attr.rnr_retry)
 		return shca_blame(&send->why, SHCA_SYND_RNR_EXCEEDED,
 				  "qp 0x%x at LID %u had no receive for %u tries",
-				  qp->attr.dest_qpn, qp->attr.path.dlid, qp->req.rnr_naks + 1);
+				  shca_wqe_peer(&send->wqe), shca_wqe_peer_lid(&send->wqe),
+				  qp->req.rnr_naks + 1);
 
 	if (qp->req.rnr_naks < EAGER_RNR_RETRIES)
 		qp->req.rnr_naks++;
@@ -85,93 +124,16 @@ static enum shca_syndrome resume(struct send *send)
 	bool timed_out = qp->req.wait == SHCA_WAIT_ACK;
 
 	WRITE_ONCE(qp->req.wait, SHCA_WAIT_NONE);
-	if (!timed_out)
+	/* The program may have put a request that goes nowhere in the place of the old one. */
+	if (!timed_out || send->wqe.kind->is_local)
 		return 0;
 
 	shca_counters_inc(shca_qp_counters(qp), SHCA_COUNTER(local_ack_timeout_err));
 	if (qp->req.timeouts++ >= qp->attr.retry_count)
 		return shca_blame(&send->why, SHCA_SYND_RETRY_EXCEEDED,
 				  "qp 0x%x at LID %u did not answer PSN 0x%x in %u tries",
-				  qp->attr.dest_qpn, qp->attr.path.dlid, qp->req.psn,
-				  qp->req.timeouts);
-	return 0;
-}
-
-static enum shca_syndrome address_datagram(struct send *send, struct shca_burst *burst)
-{
-	const struct mlx5_av *av = send->wqe.av;
-	const struct shca_qp *qp = send->qp;
-	u16 pkey_index = qp->attr.pkey_index;
-	u32 grh = be32_to_cpu(av->grh_gid_fl);
-	u32 qkey = be32_to_cpu(av->key.qkey.qkey);
-	struct shca_path path = {
-		.dlid = be16_to_cpu(av->rlid),
-		.sl = FIELD_GET(SHCA_AV_SL, av->stat_rate_sl),
-		.path_bits = FIELD_GET(SHCA_AV_PATH_BITS, av->fl_mlid),
-		.global = grh & SHCA_AV_GRH,
-	};
-
-	if (path.global) {
-		path.sgid_index = FIELD_GET(SHCA_AV_SGID_INDEX, grh);
-		if (!shca_port_has_gid_index(shca_qp_port(qp), path.sgid_index))
-			return shca_blame(&send->why, SHCA_SYND_WQE_ADDRESS,
-					  "sgid_index %u holds no GID", path.sgid_index);
-		path.flow_label = FIELD_GET(SHCA_AV_FLOW_LABEL, grh);
-		path.tclass = av->tclass;
-		path.hop_limit = av->hop_limit;
-		memcpy(&path.dgid, av->rgid, sizeof(path.dgid));
-	}
-
-	/* QP1 serves every partition, and names one in a word that others leave unused. */
-	if (qp->role == SHCA_ROLE_QP1)
-		pkey_index = be32_to_cpu(av->key.qkey.reserved) % SHCA_NUM_PKEYS;
-
-	shca_port_address(shca_qp_port(qp), burst, &path, pkey_index);
-	burst->dest_qpn = be32_to_cpu(av->dqp_dct) & SHCA_24_BITS;
-	burst->src_qpn = shca_qp_wire_number(qp);
-	burst->is_smp = qp->role == SHCA_ROLE_QP0;
-	/* Only a QP's owner, with privilege, can choose a controlled Q_Key. */
-	burst->qkey = qkey & IB_QP_SET_QKEY ? qp->attr.qkey : qkey;
-	return 0;
-}
-
-/* Fills in the headers for the next @length bytes of the message. */
-static enum shca_syndrome build_headers(struct send *send, u32 length, struct shca_burst *burst)
-{
-	const struct shca_wqe *wqe = &send->wqe;
-	const struct shca_wqe_kind *kind = wqe->kind;
-	const struct shca_qp *qp = send->qp;
-	u32 sent = qp->req.sent;
-
-	burst->service = qp->service;
-	burst->op = kind->op;
-	burst->psn = qp->req.psn;
-	burst->log_mtu = qp->attr.log_mtu;
-
-	/* A long READ goes as a series of short ones, each a message of its own. */
-	burst->first = kind->scatters || !sent;
-	burst->last = kind->scatters || sent + length == wqe->length;
-	if (burst->last) {
-		burst->solicited = wqe->ctrl.fm_ce_se & MLX5_WQE_CTRL_SOLICITED;
-		burst->has_imm = kind->has_imm;
-		burst->has_inv = kind->has_inv;
-		burst->imm = wqe->ctrl.imm;
-	}
-	if (burst->first && kind->has_remote) {
-		burst->rkey = be32_to_cpu(wqe->remote->rkey);
-		burst->va = be64_to_cpu(wqe->remote->raddr) + sent;
-		burst->dma_length = kind->scatters ? length : wqe->length;
-	}
-	if (kind->is_atomic) {
-		burst->swap_add = be64_to_cpu(wqe->atomic->swap_add);
-		burst->compare = be64_to_cpu(wqe->atomic->compare);
-	}
-
-	if (qp->service == SHCA_UD)
-		return address_datagram(send, burst);
-
-	shca_port_address(shca_qp_port(qp), burst, &qp->attr.path, qp->attr.pkey_index);
-	burst->dest_qpn = qp->attr.dest_qpn;
+				  shca_wqe_peer(&send->wqe), shca_wqe_peer_lid(&send->wqe),
+				  qp->req.psn, qp->req.timeouts);
 	return 0;
 }
 
@@ -186,7 +148,6 @@ static enum shca_syndrome advance(struct shca_qp *qp, u32 length)
 
 static enum shca_syndrome take_nak(struct send *send, const struct shca_burst *nak)
 {
-	const struct shca_qp *qp = send->qp;
 	enum shca_syndrome syndrome;
 	const char *as;
 
@@ -200,7 +161,7 @@ static enum shca_syndrome take_nak(struct send *send, const struct shca_burst *n
 		break;
 	case SHCA_AETH_NAK_ACCESS:
 		syndrome = SHCA_SYND_NAK_ACCESS;
-		as = "for its rkey";
+		as = send->qp->service == SHCA_DC ? "for its rkey or access key" : "for its rkey";
 		break;
 	default:
 		syndrome = SHCA_SYND_NAK_OPERATION;
@@ -208,13 +169,19 @@ static enum shca_syndrome take_nak(struct send *send, const struct shca_burst *n
 		break;
 	}
 	return shca_blame(&send->why, syndrome, "qp 0x%x at LID %u refused %s of %u bytes %s",
-			  qp->attr.dest_qpn, nak->slid, send->wqe.kind->name, send->wqe.length, as);
+			  shca_wqe_peer(&send->wqe), nak->slid, send->wqe.kind->name,
+			  send->wqe.length, as);
 }
 
 /* Places the response to a READ or an atomic. */
 static enum shca_syndrome take_response(struct send *send, u32 length, struct shca_burst *response)
 {
-	const struct shca_span original = { .bytes = &response->swap_add, .length = sizeof(u64) };
+	/* As on hardware, a result of 8 bytes is in the CPU's order and one of 4 is not. */
+	__be32 short_result = cpu_to_be32(response->swap_add);
+	const struct shca_span original = {
+		.bytes = length == sizeof(u32) ? (void *)&short_result : &response->swap_add,
+		.length = length,
+	};
 	const struct shca_wqe *wqe = &send->wqe;
 	struct shca_cursor from = response->payload;
 	struct shca_qp *qp = send->qp;
@@ -282,13 +249,15 @@ static noinline_for_stack enum shca_syndrome send_burst(struct send *send, u32 l
 	struct shca_gather gather __uninitialized;
 	struct shca_qp *qp = send->qp;
 	struct shca_burst burst = {};
-	struct shca_reply reply = {};
+	struct shca_reply reply = { .room = send->room };
 	enum shca_syndrome syndrome;
 	bool replied;
 
+	/* A request and its response never both have a payload. */
+	gather.room = send->room;
 	burst.length = send->wqe.kind->scatters ? 0 : length;
 	burst.payload.span = gather.spans;
-	if (build_headers(send, length, &burst) ||
+	if (shca_build_headers(&send->wqe, length, &burst, &send->why) ||
 	    shca_gather(&send->wqe.sgl, qp->req.sent, burst.length, &gather, &send->why))
 		return send->why.syndrome;
 
@@ -297,7 +266,7 @@ static noinline_for_stack enum shca_syndrome send_burst(struct send *send, u32 l
 	replied = shca_port_send(shca_qp_port(qp), &burst, &reply);
 	shca_gather_release(&gather);
 
-	if (qp->service != SHCA_RC)
+	if (!shca_is_reliable(qp->service))
 		syndrome = advance(qp, length);
 	else if (replied)
 		syndrome = take_reply(send, length, &reply.burst);
@@ -321,11 +290,11 @@ static void fail_wqe(struct send *send)
 	shca_report(&qp->obj.hca->log, send->why.syndrome, "qp 0x%x wqe %u: %s",
 		    qp->obj.id, qp->req.head, send->why.text);
 
-	/* Whoever sees the completion must find the new state. Only RC stops receiving. */
+	/* Whoever sees the completion must find the new state. */
 	spin_lock(&qp->resp.lock);
 	if (qp->state == MLX5_QP_STATE_RTS)
-		shca_qp_set_state(qp, qp->service == SHCA_RC ? MLX5_QP_STATE_ERR :
-							       MLX5_QP_STATE_SQER);
+		shca_qp_set_state(qp, shca_is_reliable(qp->service) ? MLX5_QP_STATE_ERR :
+								      MLX5_QP_STATE_SQER);
 	spin_unlock(&qp->resp.lock);
 
 	shca_complete_send(qp, &send->wqe, send->why.syndrome);
@@ -341,7 +310,7 @@ static void step(struct send *send, u16 posted)
 	send->cost = SHCA_STEP_COST;
 	syndrome = shca_wqe_fetch(qp, posted, &send->wqe, &send->why) ?: resume(send);
 	if (!syndrome && wqe->kind->is_umr)
-		syndrome = shca_run_umr(qp, wqe, &send->why);
+		syndrome = shca_run_umr(wqe, send->room, &send->why);
 	else if (!syndrome && !wqe->kind->is_local)
 		syndrome = send_burst(send, min_t(u32, wqe->length - qp->req.sent, SHCA_MAX_BURST));
 
@@ -357,12 +326,12 @@ static void step(struct send *send, u16 posted)
 	}
 }
 
-/* Works on the send queue until it is empty, must wait, fails or has spent @budget. */
-void shca_requester_run(struct shca_qp *qp, int *budget)
+static void run(struct shca_qp *qp, void *room, int *budget)
 {
 	struct send send __uninitialized;
 
 	send.qp = qp;
+	send.room = room;
 	while (*budget > 0 && READ_ONCE(qp->state) == MLX5_QP_STATE_RTS &&
 	       !shca_requester_waits(qp)) {
 		u16 posted = shca_sq_posted(qp);
@@ -379,4 +348,12 @@ void shca_requester_run(struct shca_qp *qp, int *budget)
 		step(&send, posted);
 		*budget -= send.cost;
 	}
+}
+
+/* Works on the send queue until it is empty, must wait, fails or has spent @budget. */
+void shca_requester_run(struct shca_qp *qp, int *budget)
+{
+	local_lock(&rooms.lock);
+	run(qp, this_cpu_read(rooms.bytes), budget);
+	local_unlock(&rooms.lock);
 }

@@ -28,6 +28,8 @@ static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port
 		return shca_blame(why, SHCA_SYND_WRONG_SERVICE, "the packet is %s and the QP is %s",
 				  shca_service_name(burst->service),
 				  shca_service_name(qp->service));
+	if (qp->service == SHCA_XRC && !qp->xrcd)
+		return shca_blame(why, SHCA_SYND_WRONG_SERVICE, "the XRC QP is no target");
 	if (port != shca_qp_port(qp))
 		return shca_blame(why, SHCA_SYND_WRONG_PORT,
 				  "it came by port %u, and the QP is on %u",
@@ -46,7 +48,7 @@ static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port
 				  burst->qkey, qp->attr.qkey);
 	}
 	/* Any LID of the peer's port will do. A subnet has the same LMC throughout. */
-	if (qp->service != SHCA_UD &&
+	if (!shca_is_connectionless(qp->service) &&
 	    (burst->slid ^ qp->attr.path.dlid) & ~shca_port_path_mask(port))
 		return shca_blame(why, SHCA_SYND_WRONG_SOURCE, "the QP is connected to LID %u",
 				  qp->attr.path.dlid);
@@ -194,6 +196,37 @@ static bool respond_rc(struct shca_qp *qp, const struct shca_burst *burst,
 	return answer(qp, reply, SHCA_AETH_NAK_SEQUENCE, resp->psn);
 }
 
+static bool respond_xrc(struct shca_qp *qp, const struct shca_burst *burst,
+			struct shca_reply *reply, struct shca_why *why)
+{
+	bool replied;
+
+	shca_xrc_enter(qp, burst->srqn);
+	replied = respond_rc(qp, burst, reply, why);
+	shca_xrc_leave(qp);
+	return replied;
+}
+
+static bool respond_dc(struct shca_qp *qp, const struct shca_burst *burst,
+		       struct shca_reply *reply, struct shca_why *why)
+{
+	struct shca_dc_peer *peer = shca_dc_enter(qp, burst, why);
+	bool replied;
+	u8 nak;
+
+	if (peer) {
+		replied = respond_rc(qp, burst, reply, why);
+		shca_dc_leave(qp, peer);
+		return replied;
+	}
+
+	report_drop(qp, burst, why);
+	nak = why->syndrome == SHCA_SYND_DC_BUSY ? SHCA_AETH_RNR | qp->attr.rnr_timer :
+						   shca_reason(why->syndrome)->nak;
+	reply->burst.op = SHCA_OP_ACK;
+	return nak && answer(qp, reply, nak, burst->psn);
+}
+
 static bool respond(struct shca_qp *qp, struct shca_port *port, const struct shca_burst *burst,
 		    struct shca_reply *reply)
 {
@@ -204,13 +237,18 @@ static bool respond(struct shca_qp *qp, struct shca_port *port, const struct shc
 		report_drop(qp, burst, &why);
 		return false;
 	}
-	if (qp->state == MLX5_QP_STATE_RTR && qp->service != SHCA_UD && !qp->resp.established) {
+	if (qp->state == MLX5_QP_STATE_RTR && !shca_is_connectionless(qp->service) &&
+	    !qp->resp.established) {
 		qp->resp.established = true;
 		shca_hca_raise(qp->obj.hca, MLX5_EVENT_TYPE_COMM_EST, qp->obj.id);
 	}
 
 	if (qp->service == SHCA_RC)
 		return respond_rc(qp, burst, reply, &why);
+	if (qp->service == SHCA_XRC)
+		return respond_xrc(qp, burst, reply, &why);
+	if (qp->service == SHCA_DC)
+		return respond_dc(qp, burst, reply, &why);
 
 	if (qp->service == SHCA_UC)
 		syndrome = respond_uc(qp, burst, reply, &why);
@@ -286,7 +324,10 @@ bool shca_responder_receive(struct shca_port *port, const struct shca_burst *bur
 		return false;
 	}
 
-	qp = get_qp(hca, port, burst->dest_qpn);
+	if (burst->service == SHCA_DC)
+		qp = shca_obj_get(hca, SHCA_OBJ_DCT, burst->dest_qpn);
+	else
+		qp = get_qp(hca, port, burst->dest_qpn);
 	if (!qp) {
 		shca_report(&hca->log, SHCA_SYND_NO_QP,
 			    "qp 0x%x: PSN 0x%x from LID %u: there is no such QP",

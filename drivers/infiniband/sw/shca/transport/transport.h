@@ -9,6 +9,7 @@
 
 #include "hca/mkey.h"
 #include "hca/qp.h"
+#include "hca/srq.h"
 
 /**
  * DOC: Transport
@@ -21,6 +22,9 @@
  * afterwards. A burst that gets no answer is sent again when its timer expires.
  *
  * With one burst in flight, work requests finish in order and every fence holds.
+ *
+ * A payload that lies behind an indirect key can be in any number of pieces. It is
+ * first put together in a room that each CPU has, and so is copied twice.
  *
  * Nothing of a WQE is kept between two pieces of work but how far it has got.
  * Each piece copies it from the ring anew, and checks that copy.
@@ -41,11 +45,12 @@
  * @op: the enum shca_op that it sends
  * @services: a bit for each enum shca_service that has it
  * @is_local: it sends nothing
- * @is_umr: it changes a key, and only the kernel may post it
+ * @is_umr: it changes a key
  * @has_imm: it carries immediate data
  * @has_inv: it carries a key for the responder to invalidate
  * @has_remote: it has a remote address segment
- * @is_atomic: it has an atomic segment
+ * @is_atomic: it has operands
+ * @is_masked: among them are masks, and its modifier gives their size
  * @scatters: its data segments receive the response
  */
 struct shca_wqe_kind {
@@ -58,18 +63,21 @@ struct shca_wqe_kind {
 	bool has_inv;
 	bool has_remote;
 	bool is_atomic;
+	bool is_masked;
 	bool scatters;
 };
 
 /**
  * struct shca_sgl - data segments, in a private copy of a WQE
  * @what: the name of the operation, for sentences
+ * @qp: the QP on which it runs
  * @pd: the protection domain of their keys
  * @start: the first segment
  * @end: the end of the last
  */
 struct shca_sgl {
 	const char *what;
+	struct shca_qp *qp;
 	const struct shca_obj *pd;
 	void *start;
 	void *end;
@@ -78,9 +86,11 @@ struct shca_sgl {
 /**
  * struct shca_wqe - a private copy of a send WQE, and where its parts are
  * @kind: what its opcode means
- * @av: its address vector, if it is a datagram
+ * @av: its address vector, on UD and DC; a compact one ends before the GRH
+ * @xrc: its destination, on XRC
  * @remote: its remote address, if its kind has one
- * @atomic: its operands, likewise
+ * @operands: those of an atomic
+ * @operand_size: the size of each
  * @sgl: its data
  * @length: the sum of the lengths in @sgl
  * @blocks: how far it moves the send queue on; valid even if it is malformed
@@ -91,8 +101,10 @@ struct shca_sgl {
 struct shca_wqe {
 	const struct shca_wqe_kind *kind;
 	const struct mlx5_av *av;
+	const struct mlx5_wqe_xrc_seg *xrc;
 	const struct mlx5_wqe_raddr_seg *remote;
-	const struct mlx5_wqe_atomic_seg *atomic;
+	const void *operands;
+	u8 operand_size;
 	struct shca_sgl sgl;
 	u32 length;
 	u16 blocks;
@@ -105,10 +117,12 @@ struct shca_wqe {
 
 /**
  * struct shca_gather - the payload of one burst
+ * @room: where the pieces that are not plain are put together
  * @count: entries in @spans
  * @spans: its pieces, each holding its key
  */
 struct shca_gather {
+	void *room;
 	unsigned int count;
 	struct shca_span spans[SHCA_MAX_SEGMENTS];
 };
@@ -118,10 +132,42 @@ extern const struct shca_engine shca_transport;
 /* Blocks that wait in the send ring. More than it holds means that the record lies. */
 static inline u16 shca_sq_posted(const struct shca_qp *qp)
 {
+	if (!qp->sq_size)
+		return 0;
 	/* Pairs with the barrier between the program's WQEs and its record. */
-	u16 produced = be32_to_cpu(smp_load_acquire(qp->sq_record));
+	return be32_to_cpu(smp_load_acquire(qp->sq_record)) - READ_ONCE(qp->req.head);
+}
 
-	return qp->sq_size ? produced - READ_ONCE(qp->req.head) : 0;
+static inline bool shca_av_is_compact(const struct mlx5_av *av)
+{
+	return !(be32_to_cpu(av->dqp_dct) & MLX5_EXTENDED_UD_AV);
+}
+
+/* The access to @length bytes at @offset in data segment @seg of @sgl */
+static inline struct shca_access shca_sgl_access(const struct shca_sgl *sgl,
+						 const struct mlx5_wqe_data_seg *seg, u32 offset,
+						 u32 length, enum shca_right right)
+{
+	return (struct shca_access) {
+		.what = sgl->what,
+		.qp = sgl->qp,
+		.pd = sgl->pd,
+		.address = be64_to_cpu(seg->addr) + offset,
+		.length = length,
+		.key = be32_to_cpu(seg->lkey),
+		.right = right,
+	};
+}
+
+/* On XRC the SRQ that a request names says in whose domain it runs. */
+static inline const struct shca_obj *shca_responder_pd(const struct shca_qp *qp)
+{
+	return qp->resp.xrc_srq ? qp->resp.xrc_srq->rq.pd : qp->pd;
+}
+
+static inline struct shca_srq *shca_responder_srq(const struct shca_qp *qp)
+{
+	return qp->resp.xrc_srq ?: qp->srq;
 }
 
 static inline bool shca_has_response(const struct shca_burst *request)
@@ -139,7 +185,7 @@ static inline bool shca_burst_fits(const struct shca_burst *burst, u8 log_mtu)
 
 /* wqe.c */
 void shca_wqe_peek(const struct shca_qp *qp, u16 posted, struct shca_wqe *wqe);
-enum shca_syndrome shca_wqe_fetch(const struct shca_qp *qp, u16 posted, struct shca_wqe *wqe,
+enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, u16 posted, struct shca_wqe *wqe,
 				  struct shca_why *why);
 enum shca_syndrome shca_gather(const struct shca_sgl *sgl, u32 offset, u32 length,
 			       struct shca_gather *gather, struct shca_why *why);
@@ -158,10 +204,17 @@ u16 shca_flush_sends(struct shca_qp *qp, u16 blocks, int *budget);
 void shca_flush_recvs(struct shca_qp *qp, int *budget);
 
 /* umr.c */
-enum shca_syndrome shca_run_umr(const struct shca_qp *qp, const struct shca_wqe *wqe,
-				struct shca_why *why);
+enum shca_syndrome shca_run_umr(const struct shca_wqe *wqe, void *room, struct shca_why *why);
+
+/* headers.c */
+enum shca_syndrome shca_build_headers(const struct shca_wqe *wqe, u32 length,
+				      struct shca_burst *burst, struct shca_why *why);
+u32 shca_wqe_peer(const struct shca_wqe *wqe);
+u16 shca_wqe_peer_lid(const struct shca_wqe *wqe);
 
 /* requester.c */
+int shca_transport_init(void);
+void shca_transport_exit(void);
 bool shca_requester_waits(struct shca_qp *qp);
 void shca_requester_run(struct shca_qp *qp, int *budget);
 
@@ -177,6 +230,20 @@ enum shca_syndrome shca_execute_read(struct shca_qp *qp, const struct shca_burst
 				     struct shca_reply *reply, struct shca_why *why);
 enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *burst,
 				struct shca_reply *reply, struct shca_why *why);
+
+/* atomic.c */
+enum shca_syndrome shca_atomic(const struct shca_access *access, const struct shca_burst *burst,
+			       u64 *original, struct shca_why *why);
+
+/* xrc.c */
+void shca_xrc_enter(struct shca_qp *qp, u32 srqn);
+void shca_xrc_leave(struct shca_qp *qp);
+
+/* dc.c */
+struct shca_dc_peer *shca_dc_enter(struct shca_qp *qp, const struct shca_burst *burst,
+				   struct shca_why *why);
+void shca_dc_leave(struct shca_qp *qp, struct shca_dc_peer *peer);
+void shca_dc_flush(struct shca_qp *qp);
 
 /* responder.c */
 shca_receive_fn shca_responder_receive;

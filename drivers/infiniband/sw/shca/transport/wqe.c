@@ -4,9 +4,13 @@
  */
 #include "transport/transport.h"
 
-#define RELIABLE	BIT(SHCA_RC)
+#define RELIABLE	(BIT(SHCA_RC) | BIT(SHCA_XRC) | BIT(SHCA_DC))
 #define CONNECTED	(RELIABLE | BIT(SHCA_UC))
 #define ALL		(CONNECTED | BIT(SHCA_UD))
+
+/* The modifiers of a masked atomic */
+#define MASKED_4_BYTES	8
+#define MASKED_8_BYTES	9
 
 static const struct shca_wqe_kind wqe_kinds[] = {
 	[MLX5_OPCODE_NOP] = {
@@ -31,6 +35,12 @@ static const struct shca_wqe_kind wqe_kinds[] = {
 	[MLX5_OPCODE_ATOMIC_FA] = {
 		"FETCH AND ADD", SHCA_OP_FETCH_ADD, RELIABLE,
 		.has_remote = true, .is_atomic = true, .scatters = true },
+	[MLX5_OPCODE_ATOMIC_MASKED_CS] = {
+		"MASKED COMPARE AND SWAP", SHCA_OP_MASKED_COMPARE_SWAP, RELIABLE,
+		.has_remote = true, .is_atomic = true, .is_masked = true, .scatters = true },
+	[MLX5_OPCODE_ATOMIC_MASKED_FA] = {
+		"MASKED FETCH AND ADD", SHCA_OP_MASKED_FETCH_ADD, RELIABLE,
+		.has_remote = true, .is_atomic = true, .is_masked = true, .scatters = true },
 };
 
 static bool is_inline(const struct mlx5_wqe_data_seg *seg)
@@ -101,9 +111,10 @@ static enum shca_syndrome parse_data(const struct shca_qp *qp, struct shca_wqe *
 		return shca_blame(why, SHCA_SYND_WQE_LENGTH,
 				  "%s of %llu bytes is over the limit of %lu",
 				  name, length, BIT(qp->attr.log_max_message));
-	if (wqe->kind->is_atomic && length != sizeof(u64))
+	if (wqe->kind->is_atomic && length != wqe->operand_size)
 		return shca_blame(why, SHCA_SYND_WQE_LENGTH,
-				  "%s has a buffer of %llu bytes, not 8", name, length);
+				  "%s has a buffer of %llu bytes, not %u",
+				  name, length, wqe->operand_size);
 	if (qp->req.sent && qp->req.sent >= length)
 		return shca_blame(why, SHCA_SYND_WQE_FORMAT,
 				  "%s shrank to %llu bytes after %u were sent",
@@ -113,22 +124,47 @@ static enum shca_syndrome parse_data(const struct shca_qp *qp, struct shca_wqe *
 	return 0;
 }
 
+static enum shca_syndrome read_operand_size(struct shca_wqe *wqe, struct shca_why *why)
+{
+	u8 modifier = be32_to_cpu(wqe->ctrl.opmod_idx_opcode) >> 24;
+
+	wqe->operand_size = sizeof(u64);
+	if (!wqe->kind->is_masked || modifier == MASKED_8_BYTES)
+		return 0;
+
+	wqe->operand_size = sizeof(u32);
+	if (modifier == MASKED_4_BYTES)
+		return 0;
+	return shca_blame(why, SHCA_SYND_WQE_OPCODE,
+			  "%s with modifier %u is not of 4 or of 8 bytes",
+			  wqe->kind->name, modifier);
+}
+
 /* Returns where the data segments begin, which the caller compares with the size. */
 static void *locate_segments(const struct shca_qp *qp, struct shca_wqe *wqe)
 {
 	void *next = wqe->bytes + sizeof(wqe->ctrl);
 
-	if (qp->service == SHCA_UD) {
+	if (wqe->kind->is_local)
+		return next;
+
+	if (shca_is_connectionless(qp->service)) {
 		wqe->av = next;
-		next += sizeof(*wqe->av);
+		next += shca_av_is_compact(wqe->av) ? sizeof(struct mlx5_base_av) :
+						      sizeof(struct mlx5_av);
+	} else if (qp->service == SHCA_XRC) {
+		wqe->xrc = next;
+		next += sizeof(*wqe->xrc);
 	}
 	if (wqe->kind->has_remote) {
 		wqe->remote = next;
 		next += sizeof(*wqe->remote);
 	}
 	if (wqe->kind->is_atomic) {
-		wqe->atomic = next;
-		next += sizeof(*wqe->atomic);
+		u32 count = wqe->kind->op == SHCA_OP_MASKED_COMPARE_SWAP ? 4 : 2;
+
+		wqe->operands = next;
+		next += ALIGN(count * wqe->operand_size, MLX5_SEND_WQE_DS);
 	}
 	return next;
 }
@@ -142,7 +178,7 @@ static void *locate_segments(const struct shca_qp *qp, struct shca_wqe *wqe)
  *
  * Return: 0, or the syndrome with which the WQE must complete.
  */
-enum shca_syndrome shca_wqe_fetch(const struct shca_qp *qp, u16 posted, struct shca_wqe *wqe,
+enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, u16 posted, struct shca_wqe *wqe,
 				  struct shca_why *why)
 {
 	unsigned int block;
@@ -155,19 +191,21 @@ enum shca_syndrome shca_wqe_fetch(const struct shca_qp *qp, u16 posted, struct s
 				  "its size is %u bytes, with %u blocks posted", size, posted);
 
 	if (wqe->opcode >= ARRAY_SIZE(wqe_kinds) ||
-	    !(wqe_kinds[wqe->opcode].services & BIT(qp->service)) ||
-	    (wqe_kinds[wqe->opcode].is_umr && qp->obj.uid))
+	    !(wqe_kinds[wqe->opcode].services & BIT(qp->service)))
 		return shca_blame(why, SHCA_SYND_WQE_OPCODE, "opcode 0x%x is not one for %s",
 				  wqe->opcode, shca_service_name(qp->service));
 	wqe->kind = &wqe_kinds[wqe->opcode];
 	if (wqe->kind->is_local && !wqe->kind->is_umr)
 		return 0;
+	if (read_operand_size(wqe, why))
+		return why->syndrome;
 
 	for (block = 1; block < wqe->blocks; block++)
 		copy_block(qp, wqe, block);
 
 	wqe->sgl = (struct shca_sgl) {
 		.what = wqe->kind->name,
+		.qp = qp,
 		.pd = qp->pd,
 		.start = locate_segments(qp, wqe),
 		.end = wqe->bytes + size,
@@ -178,27 +216,26 @@ enum shca_syndrome shca_wqe_fetch(const struct shca_qp *qp, u16 posted, struct s
 	return wqe->kind->is_umr ? 0 : parse_data(qp, wqe, why);
 }
 
-static enum shca_syndrome resolve(const struct shca_sgl *sgl, const struct mlx5_wqe_data_seg *seg,
-				  u32 offset, u32 length, enum shca_right right,
-				  struct shca_span *span, struct shca_why *why)
+/* All the @rest of the segment is checked, so a message that overruns its key is not begun. */
+static enum shca_syndrome gather_one(const struct shca_sgl *sgl,
+				     const struct mlx5_wqe_data_seg *seg, u32 offset, u32 rest,
+				     u32 length, void *room, struct shca_span *span,
+				     struct shca_why *why)
 {
-	const struct shca_access access = {
-		.what = sgl->what,
-		.pd = sgl->pd,
-		.address = be64_to_cpu(seg->addr) + offset,
-		.length = length,
-		.key = be32_to_cpu(seg->lkey),
-		.right = right,
-	};
+	const struct shca_access access = shca_sgl_access(sgl, seg, offset, rest, SHCA_LOCAL_READ);
 
-	return shca_mkey_resolve(&access, span, why);
+	if (shca_mkey_resolve(&access, span, why))
+		return why->syndrome;
+
+	span->length = length;
+	return shca_span_flatten(span, &access, room, why);
 }
 
-/* Finds @length bytes at @offset in the data of a fetched send WQE. */
+/* Finds @length bytes, at most a burst, at @offset in the data of a fetched send WQE. */
 enum shca_syndrome shca_gather(const struct shca_sgl *sgl, u32 offset, u32 length,
 			       struct shca_gather *gather, struct shca_why *why)
 {
-	void *seg;
+	void *seg, *room = gather->room;
 
 	gather->count = 0;
 	for (seg = sgl->start; length; seg += segment_size(seg)) {
@@ -214,11 +251,12 @@ enum shca_syndrome shca_gather(const struct shca_sgl *sgl, u32 offset, u32 lengt
 		if (is_inline(seg)) {
 			span->mem = NULL;
 			span->bytes = seg + sizeof(struct mlx5_wqe_inline_seg) + offset;
-		} else if (resolve(sgl, seg, offset, rest, SHCA_LOCAL_READ, span, why)) {
+			span->length = min(rest, length);
+		} else if (gather_one(sgl, seg, offset, rest, min(rest, length), room, span, why)) {
 			shca_gather_release(gather);
 			return why->syndrome;
 		}
-		span->length = min(rest, length);
+		room += span->length;
 		length -= span->length;
 		offset = 0;
 		gather->count++;
@@ -243,20 +281,25 @@ enum shca_syndrome shca_scatter(const struct shca_sgl *sgl, u32 offset, struct s
 
 	for (seg = sgl->start; length; seg++) {
 		u32 room = data_length(seg);
+		enum shca_syndrome syndrome;
+		struct shca_access access;
 		struct shca_span span;
 
 		if (offset >= room) {
 			offset -= room;
 			continue;
 		}
-		if (resolve(sgl, seg, offset, min(room - offset, length), SHCA_LOCAL_WRITE,
-			    &span, why))
+		access = shca_sgl_access(sgl, seg, offset, min(room - offset, length),
+					 SHCA_LOCAL_WRITE);
+		if (shca_mkey_resolve(&access, &span, why))
 			return why->syndrome;
 
 		length -= span.length;
 		offset = 0;
-		shca_copy(&span, &from, ends_message && !length);
+		syndrome = shca_span_write(&span, &access, &from, ends_message && !length, why);
 		shca_span_release(&span);
+		if (syndrome)
+			return syndrome;
 	}
 	return 0;
 }

@@ -4,8 +4,12 @@
  */
 #include <linux/mm.h>
 #include <linux/timekeeping.h>
+#include <rdma/mlx5_user_ioctl_cmds.h>
 
 #include "verbs/verbs.h"
+
+#define UVERBS_MODULE_NAME shca
+#include <rdma/uverbs_named_ioctl.h>
 
 /* The spacing of doorbell records, which the library takes from us */
 #define CACHE_LINE_SIZE		64
@@ -34,11 +38,14 @@ static int check_request(struct ib_device *ibdev, const struct mlx5_ib_alloc_uco
 	return 0;
 }
 
-static int respond(struct shca_ib_dev *dev, struct ib_udata *udata)
+static struct mlx5_ib_alloc_ucontext_resp describe(const struct shca_ib_dev *dev, size_t room)
 {
 	/* No BlueFlame and no static UARs: every doorbell is one store of 8 bytes. */
 	struct mlx5_ib_alloc_ucontext_resp resp = {
-		.response_length = min(sizeof(resp), udata->outlen),
+		.response_length = min(sizeof(resp), room),
+		.comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_DUMP_FILL_MKEY |
+			     MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_MKEY_UPDATE_TAG,
+		.dump_fill_mkey = SHCA_NULL_KEY,
 		.qp_tab_size = BIT(SHCA_CAP(dev, log_max_qp)),
 		.cache_line_size = CACHE_LINE_SIZE,
 		.max_sq_desc_sz = SHCA_CAP(dev, max_wqe_sz_sq),
@@ -54,19 +61,20 @@ static int respond(struct shca_ib_dev *dev, struct ib_udata *udata)
 		.num_uars_per_page = SHCA_CAP(dev, num_of_uars_per_page),
 	};
 
-	return shca_ib_respond(udata, &resp, sizeof(resp));
+	return resp;
 }
 
 static int shca_ib_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 {
 	struct shca_ib_ucontext *context = to_scontext(ibcontext);
 	struct shca_ib_dev *dev = to_sdev(ibcontext->device);
+	struct mlx5_ib_alloc_ucontext_resp resp = describe(dev, udata->outlen);
 	struct mlx5_ib_alloc_ucontext_req_v2 req;
 	int err;
 
 	err = shca_ib_request(&dev->ibdev, "open", udata, &req, sizeof(req)) ?:
 	      check_request(&dev->ibdev, &req) ?:
-	      respond(dev, udata);
+	      shca_ib_respond(udata, &resp, sizeof(resp));
 	if (err)
 		return err;
 
@@ -74,6 +82,15 @@ static int shca_ib_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata
 	mutex_init(&context->records_lock);
 	xa_init_flags(&context->record_pages, XA_FLAGS_ACCOUNT);
 	return shca_cmd_create_uctx(shca_ib_kernel(dev), &context->uid);
+}
+
+/* For a process that imports the context. */
+static int shca_ib_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr_bundle *attrs)
+{
+	struct mlx5_ib_alloc_ucontext_resp resp = describe(to_sdev(ibcontext->device), SIZE_MAX);
+
+	return uverbs_copy_to_struct_or_zero(attrs, MLX5_IB_ATTR_QUERY_CONTEXT_RESP_UCTX, &resp,
+					     sizeof(resp));
 }
 
 static void shca_ib_dealloc_ucontext(struct ib_ucontext *ibcontext)
@@ -153,6 +170,18 @@ const struct ib_device_ops shca_ib_context_ops = {
 	.dealloc_ucontext = shca_ib_dealloc_ucontext,
 	.disassociate_ucontext = shca_ib_disassociate_ucontext,
 	.mmap = shca_ib_mmap,
+	.query_ucontext = shca_ib_query_ucontext,
 
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, shca_ib_ucontext, ibucontext),
+};
+
+#define CONTEXT_RESPONSE UVERBS_ATTR_STRUCT(struct mlx5_ib_alloc_ucontext_resp, dump_fill_mkey)
+
+ADD_UVERBS_ATTRIBUTES_SIMPLE(query_context, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT,
+			     UVERBS_ATTR_PTR_OUT(MLX5_IB_ATTR_QUERY_CONTEXT_RESP_UCTX,
+						 CONTEXT_RESPONSE, UA_MANDATORY));
+
+const struct uapi_definition shca_ib_context_defs[] = {
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &query_context),
+	{}
 };

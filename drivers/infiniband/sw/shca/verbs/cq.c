@@ -4,10 +4,24 @@
  */
 #include "verbs/kernel.h"
 
+/* Every entry has a timestamp, whether it is asked for or not. */
+#define KNOWN_FLAGS	(IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN | IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
+
+static int check_size(struct ib_device *ibdev, const char *verb, u32 cqe, u32 cqe_size)
+{
+	if (cqe_size != sizeof(struct mlx5_cqe64) && cqe_size != sizeof(struct mlx5_cqe128))
+		return shca_ib_refuse(ibdev, -EINVAL, "%s: cqe_size %u is not 64 or 128",
+				      verb, cqe_size);
+	if (cqe > ibdev->attrs.max_cqe)
+		return shca_ib_refuse(ibdev, -EINVAL, "%s: cqe %u is more than %d",
+				      verb, cqe, ibdev->attrs.max_cqe);
+	return 0;
+}
+
 static int check_request(struct ib_device *ibdev, const struct ib_cq_init_attr *attr,
 			 const struct mlx5_ib_create_cq *req)
 {
-	if (attr->flags & ~IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN)
+	if (attr->flags & ~KNOWN_FLAGS)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "create_cq: flags 0x%x are not supported",
 				      attr->flags);
 	if (req->flags != MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX || req->cqe_comp_en ||
@@ -15,14 +29,7 @@ static int check_request(struct ib_device *ibdev, const struct ib_cq_init_attr *
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
 				      "create_cq: mlx5 flags 0x%x or compression %u are not supported",
 				      req->flags, req->cqe_comp_en);
-	if (req->cqe_size != sizeof(struct mlx5_cqe64) &&
-	    req->cqe_size != sizeof(struct mlx5_cqe128))
-		return shca_ib_refuse(ibdev, -EINVAL, "create_cq: cqe_size %u is not 64 or 128",
-				      req->cqe_size);
-	if (attr->cqe > ibdev->attrs.max_cqe)
-		return shca_ib_refuse(ibdev, -EINVAL, "create_cq: cqe %u is more than %d",
-				      attr->cqe, ibdev->attrs.max_cqe);
-	return 0;
+	return check_size(ibdev, "create_cq", attr->cqe, req->cqe_size);
 }
 
 static int shca_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
@@ -75,6 +82,7 @@ static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 	entries = roundup_pow_of_two(attr->cqe + 1);
 	ibcq->cqe = entries - 1;
 
+	mutex_init(&cq->resize_lock);
 	cq->by = shca_ib_caller(ibcq->device, udata);
 	if (udata)
 		err = shca_ib_queue_get(shca_ib_context_of(udata), req.buf_addr,
@@ -105,9 +113,57 @@ static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 	return err;
 }
 
+static int shca_ib_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
+{
+	struct shca_ib_cq *cq = to_scq(ibcq);
+	struct mlx5_ib_resize_cq req;
+	struct shca_ib_umem ring;
+	struct shca_cqc cqc = {};
+	u32 entries;
+	int err;
+
+	if (!udata)
+		return shca_ib_refuse(ibcq->device, -EOPNOTSUPP, "resize_cq: is for programs only");
+
+	err = shca_ib_request(ibcq->device, "resize_cq", udata, &req, sizeof(req)) ?:
+	      check_size(ibcq->device, "resize_cq", cqe, req.cqe_size);
+	if (err)
+		return err;
+
+	entries = roundup_pow_of_two(cqe + 1);
+	err = shca_ib_umem_get(shca_ib_context_of(udata), req.buf_addr, entries * req.cqe_size,
+			       IB_ACCESS_LOCAL_WRITE, &ring);
+	if (err)
+		return err;
+
+	MLX5_SET(cqc, &cqc, log_cq_size, ilog2(entries));
+	MLX5_SET(cqc, &cqc, cqe_sz, cqe_sz_to_mlx_sz(req.cqe_size, false));
+	scoped_guard(mutex, &cq->resize_lock) {
+		err = shca_cmd_resize_cq(cq->by, cq->cqn, &cqc, ring.id);
+		if (!err) {
+			swap(cq->queue.ring, ring);
+			ibcq->cqe = entries - 1;
+		}
+	}
+	/* This is the old ring now, or a new one that was not taken. */
+	shca_ib_umem_release(cq->by, &ring);
+	return err;
+}
+
+static int shca_ib_modify_cq(struct ib_cq *ibcq, u16 count, u16 period)
+{
+	if (period > MLX5_MAX_CQ_PERIOD)
+		return shca_ib_refuse(ibcq->device, -EINVAL,
+				      "modify_cq: cq_period %u is more than %lu",
+				      period, MLX5_MAX_CQ_PERIOD);
+	return shca_cmd_moderate_cq(to_scq(ibcq)->by, to_scq(ibcq)->cqn, count, period);
+}
+
 const struct ib_device_ops shca_ib_cq_ops = {
 	.create_cq = shca_ib_create_cq,
 	.destroy_cq = shca_ib_destroy_cq,
+	.modify_cq = shca_ib_modify_cq,
+	.resize_cq = shca_ib_resize_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, shca_ib_cq, ibcq),
 };

@@ -23,7 +23,9 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 		.vendor_part_id = SHCA_DEVICE_ID,
 		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
 				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_BAD_PKEY_CNTR |
-				    IB_DEVICE_BAD_QKEY_CNTR | IB_DEVICE_MEM_MGT_EXTENSIONS,
+				    IB_DEVICE_BAD_QKEY_CNTR | IB_DEVICE_MEM_MGT_EXTENSIONS |
+				    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
+				    IB_DEVICE_XRC,
 		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK,
 		.local_ca_ack_delay = SHCA_CAP(dev, local_ca_ack_delay),
 		.max_fast_reg_page_list_len = SHCA_MAX_FAST_PAGES,
@@ -34,9 +36,13 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 		.page_size_cap = ~(BIT_ULL(SHCA_CAP(dev, log_pg_sz)) - 1),
 		.max_pd = BIT(SHCA_CAP(dev, log_max_pd)),
 		.max_mr = BIT(SHCA_CAP(dev, log_max_mkey)),
+		.max_mw = BIT(SHCA_CAP(dev, log_max_mkey)),
 		.max_ah = INT_MAX,
 		.max_cq = BIT(SHCA_CAP(dev, log_max_cq)),
 		.max_cqe = BIT(SHCA_CAP(dev, log_max_cq_sz)) - 1,
+		.cq_caps = { MLX5_MAX_CQ_COUNT, MLX5_MAX_CQ_PERIOD },
+		.hca_core_clock = SHCA_CAP(dev, device_frequency_khz),
+		.timestamp_mask = U64_MAX,
 		.max_qp = BIT(SHCA_CAP(dev, log_max_qp)),
 		.max_qp_wr = BIT(SHCA_CAP(dev, log_max_qp_sz)),
 		.max_send_sge = SHCA_MAX_SGE,
@@ -109,6 +115,8 @@ static const struct ib_device_ops * const all_ops[] = {
 };
 
 static const struct uapi_definition shca_ib_defs[] = {
+	UAPI_DEF_CHAIN(shca_ib_context_defs),
+	UAPI_DEF_CHAIN(shca_ib_pd_defs),
 	UAPI_DEF_CHAIN(shca_ib_uar_defs),
 	UAPI_DEF_CHAIN(shca_ib_devx_defs),
 	UAPI_DEF_CHAIN(shca_ib_devx_event_defs),

@@ -55,6 +55,12 @@ struct shca_ib_ucontext *shca_ib_devx_context(struct uverbs_attr_bundle *attrs)
 	return to_scontext(ibcontext);
 }
 
+/* The handle of an XRC target is the core's own stand-in, and not one of our QPs. */
+static struct shca_ib_route *qp_route(struct ib_qp *ibqp)
+{
+	return ibqp->real_qp != ibqp || to_sqp(ibqp)->dct ? NULL : &to_sqp(ibqp)->route;
+}
+
 /* The route of the object behind a handle, or NULL if no command can name that kind. */
 struct shca_ib_route *shca_ib_devx_route(struct ib_uobject *uobject)
 {
@@ -66,7 +72,7 @@ struct shca_ib_route *shca_ib_devx_route(struct ib_uobject *uobject)
 	case UVERBS_OBJECT_SRQ:
 		return &to_ssrq((struct ib_srq *)uobject->object)->route;
 	case UVERBS_OBJECT_QP:
-		return &to_sqp((struct ib_qp *)uobject->object)->route;
+		return qp_route(uobject->object);
 	default:
 		return NULL;
 	}

@@ -13,6 +13,9 @@ static const struct event_kind {
 	{ MLX5_EVENT_TYPE_COMP,			SHCA_OBJ_CQ },
 	{ MLX5_EVENT_TYPE_CQ_ERROR,		SHCA_OBJ_CQ,	IB_EVENT_CQ_ERR },
 	{ MLX5_EVENT_TYPE_SRQ_RQ_LIMIT,		SHCA_OBJ_SRQ,	IB_EVENT_SRQ_LIMIT_REACHED },
+	{ MLX5_EVENT_TYPE_SRQ_CATAS_ERROR,	SHCA_OBJ_SRQ,	IB_EVENT_SRQ_ERR },
+	{ MLX5_EVENT_TYPE_DCT_KEY_VIOLATION,	SHCA_OBJ_DCT },
+	{ MLX5_EVENT_TYPE_DCT_DRAINED,		SHCA_OBJ_DCT },
 	{ MLX5_EVENT_TYPE_COMM_EST,		SHCA_OBJ_QP,	IB_EVENT_COMM_EST },
 	{ MLX5_EVENT_TYPE_WQ_CATAS_ERROR,	SHCA_OBJ_QP,	IB_EVENT_QP_FATAL },
 	{ MLX5_EVENT_TYPE_WQ_INVAL_REQ_ERROR,	SHCA_OBJ_QP,	IB_EVENT_QP_REQ_ERR },
@@ -164,6 +167,8 @@ bool shca_ib_has_event(enum shca_obj_type about, u16 type)
 {
 	const struct event_kind *kind = kind_of(type);
 
+	if (about == SHCA_OBJ_XRC_SRQ || about == SHCA_OBJ_XRQ)
+		about = SHCA_OBJ_SRQ;
 	return kind && kind->about == about;
 }
 
@@ -179,9 +184,12 @@ static u32 number_in(const struct mlx5_eqe *eqe)
 static void dispatch(struct shca_ib_dev *dev, const struct mlx5_eqe *eqe)
 {
 	const struct event_kind *kind = kind_of(eqe->type);
-	const struct shca_name name = { kind->about, number_in(eqe) };
-	struct shca_ib_route *route = xa_load(&dev->routes, route_index(name));
+	struct shca_name name = { kind->about, number_in(eqe) };
+	struct shca_ib_route *route;
 
+	if (name.type == SHCA_OBJ_SRQ)
+		name.type = shca_srq_type(name.id);
+	route = xa_load(&dev->routes, route_index(name));
 	if (!route)
 		return;
 

@@ -113,23 +113,29 @@ static void add_atomic(struct builder *b, const struct ib_atomic_wr *wr)
 	seg->compare = cpu_to_be64(wr->compare_add);
 }
 
-static struct mlx5_mkey_seg *add_umr(struct builder *b, u32 key)
+static struct mlx5_mkey_seg *add_umr(struct builder *b, u32 key, u64 mask, u32 nr_pages)
 {
+	struct mlx5_wqe_umr_ctrl_seg *umr = add(b, sizeof(*umr));
+
 	b->ctrl.umr_mkey = cpu_to_be32(key);
-	add(b, sizeof(struct mlx5_wqe_umr_ctrl_seg));
+	umr->mkey_mask = cpu_to_be64(MLX5_MKEY_MASK_FREE | mask);
+	umr->xlt_octowords = cpu_to_be16(DIV_ROUND_UP(nr_pages, 2));
 	return add(b, sizeof(struct mlx5_mkey_seg));
 }
 
 static int add_registration(struct builder *b, const struct shca_ib_qp *qp,
 			    const struct ib_reg_wr *wr)
 {
-	struct mlx5_mkey_seg *seg = add_umr(b, wr->key);
+	const u64 mask = MLX5_MKEY_MASK_KEY | MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_LEN |
+			 MLX5_MKEY_MASK_PAGE_SIZE | SHCA_MKEY_MASK_RIGHTS;
 	const struct shca_ib_mr *mr = to_smr(wr->mr);
+	struct mlx5_mkey_seg *seg = add_umr(b, wr->key, mask, mr->nr_pages);
 
 	if (!mr->nr_pages)
 		return -EINVAL;
 
 	shca_ib_set_rights(seg, wr->access);
+	MLX5_SET(mkc, seg, mkey_7_0, wr->key);
 	seg->start_addr = cpu_to_be64(wr->mr->iova);
 	seg->len = cpu_to_be64(wr->mr->length);
 	seg->log2_page_size = ilog2(wr->mr->page_size);
@@ -180,7 +186,7 @@ static int add_body(struct builder *b, const struct shca_ib_qp *qp, const struct
 	case IB_WR_REG_MR:
 		return add_registration(b, qp, reg_wr(wr));
 	case IB_WR_LOCAL_INV:
-		add_umr(b, wr->ex.invalidate_rkey)->status = MLX5_MKEY_STATUS_FREE;
+		add_umr(b, wr->ex.invalidate_rkey, 0, 0)->status = MLX5_MKEY_STATUS_FREE;
 		return 0;
 	case IB_WR_SEND_WITH_INV:
 		b->ctrl.imm = cpu_to_be32(wr->ex.invalidate_rkey);

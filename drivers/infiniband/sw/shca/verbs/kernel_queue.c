@@ -145,7 +145,6 @@ int shca_ib_kernel_qp_init(struct shca_ib_qp *qp, struct shca_queue_mem *mem)
 		return PTR_ERR(qp->rq.posted);
 	}
 
-	INIT_WORK(&qp->event_work, shca_ib_qp_event_work);
 	spin_lock_init(&qp->rq.lock);
 	spin_lock_init(&qp->sq.lock);
 	qp->rq.ring = qp->queue.buffer;
@@ -172,7 +171,6 @@ void shca_ib_kernel_qp_reset(struct shca_ib_qp *qp)
 
 void shca_ib_kernel_qp_exit(struct shca_ib_qp *qp)
 {
-	cancel_work_sync(&qp->event_work);
 	shca_ib_kernel_qp_reset(qp);
 	xa_erase(&to_sdev(qp->ibqp.device)->kernel_qps, qp->index);
 }

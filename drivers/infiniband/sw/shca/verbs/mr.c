@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Memory regions.
+ * Memory regions and windows.
  */
 #include <linux/random.h>
 
@@ -15,9 +15,11 @@ void shca_ib_set_rights(void *mkc, int access)
 	MLX5_SET(mkc, mkc, a, !!(access & IB_ACCESS_REMOTE_ATOMIC));
 }
 
+/* A window has one piece, in a list that is padded to a block. */
+#define WINDOW_ENTRIES	(MLX5_SEND_WQE_BB / sizeof(struct mlx5_klm))
+
 /* Finishes @mkc, and creates the key. */
-static int create_mkey(struct shca_ib_pd *pd, struct shca_ib_mr *mr, struct shca_mkc *mkc,
-		       int access)
+static int create_key(struct shca_ib_pd *pd, struct shca_mkc *mkc, u32 umem, u32 *key)
 {
 	/* So that a stale key is unlikely to name the next region with its index */
 	u8 tag = get_random_u8();
@@ -26,20 +28,33 @@ static int create_mkey(struct shca_ib_pd *pd, struct shca_ib_mr *mr, struct shca
 
 	MLX5_SET(mkc, mkc, pd, pd->pdn);
 	MLX5_SET(mkc, mkc, mkey_7_0, tag);
-	shca_ib_set_rights(mkc, access);
-	err = shca_cmd_create_mkey(pd->by, mkc, mr->umem.id, &index);
-	if (err)
-		return err;
+	err = shca_cmd_create_mkey(pd->by, mkc, umem, &index);
+	*key = FIELD_PREP(SHCA_KEY_INDEX, index) | tag;
+	return err;
+}
 
-	mr->ibmr.lkey = FIELD_PREP(SHCA_KEY_INDEX, index) | tag;
+static int destroy_key(struct ib_pd *ibpd, u32 key)
+{
+	return shca_cmd_destroy(to_spd(ibpd)->by, MLX5_CMD_OP_DESTROY_MKEY,
+				FIELD_GET(SHCA_KEY_INDEX, key));
+}
+
+static int create_mkey(struct shca_ib_pd *pd, struct shca_ib_mr *mr, struct shca_mkc *mkc,
+		       int access)
+{
+	int err;
+
+	shca_ib_set_rights(mkc, access);
+	err = create_key(pd, mkc, mr->umem.id, &mr->ibmr.lkey);
 	mr->ibmr.rkey = mr->ibmr.lkey;
-	return 0;
+	return err;
 }
 
 static struct ib_mr *create_kernel_mr(struct ib_pd *ibpd, struct shca_mkc *mkc, int access,
 				      u32 max_pages)
 {
-	struct shca_ib_mr *mr = kzalloc(struct_size(mr, pages, max_pages), GFP_KERNEL);
+	/* The device reads the pages two at a time. */
+	struct shca_ib_mr *mr = kzalloc(struct_size(mr, pages, ALIGN(max_pages, 2)), GFP_KERNEL);
 	int err;
 
 	if (!mr)
@@ -78,6 +93,7 @@ static struct ib_mr *shca_ib_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, 
 	MLX5_SET(mkc, &mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT);
 	MLX5_SET(mkc, &mkc, free, 1);
 	MLX5_SET(mkc, &mkc, umr_en, 1);
+	MLX5_SET(mkc, &mkc, en_rinval, 1);
 	MLX5_SET(mkc, &mkc, translations_octword_size, DIV_ROUND_UP(max_pages, 2));
 	return create_kernel_mr(ibpd, &mkc, 0, max_pages);
 }
@@ -105,6 +121,13 @@ static int shca_ib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int cou
 	return mapped;
 }
 
+static void set_range(struct shca_mkc *mkc, u64 iova, u64 length, int access)
+{
+	MLX5_SET(mkc, mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT);
+	MLX5_SET64(mkc, mkc, start_addr, access & IB_ZERO_BASED ? 0 : iova);
+	MLX5_SET64(mkc, mkc, len, length);
+}
+
 static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
 					 int access, struct ib_udata *udata)
 {
@@ -120,9 +143,9 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 
-	MLX5_SET(mkc, &mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT);
-	MLX5_SET64(mkc, &mkc, start_addr, access & IB_ZERO_BASED ? 0 : iova);
-	MLX5_SET64(mkc, &mkc, len, length);
+	mr->iova = iova;
+	mr->access = access;
+	set_range(&mkc, iova, length, access);
 	err = shca_ib_umem_get(shca_ib_context_of(udata), start, length, access, &mr->umem) ?:
 	      create_mkey(pd, mr, &mkc, access);
 	if (err) {
@@ -133,13 +156,55 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 	return &mr->ibmr;
 }
 
+/* The keys stay the same, and a failure leaves the region as it was. */
+static struct ib_mr *shca_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
+					   u64 iova, int access, struct ib_pd *ibpd,
+					   struct ib_udata *udata)
+{
+	struct shca_issuer by = to_spd(ibpd)->by;
+	struct shca_ib_mr *mr = to_smr(ibmr);
+	struct shca_ib_umem umem = mr->umem;
+	struct shca_mkc mkc = {};
+	bool pins_anew;
+	int err;
+
+	if (!(flags & IB_MR_REREG_ACCESS))
+		access = mr->access;
+	if (!(flags & IB_MR_REREG_TRANS)) {
+		start = umem.pinned->address;
+		length = umem.pinned->length;
+		iova = mr->iova;
+	}
+
+	pins_anew = flags & IB_MR_REREG_TRANS ||
+		    (ib_access_writable(access) && !umem.pinned->writable);
+	err = pins_anew ? shca_ib_umem_get(shca_ib_context_of(udata), start, length, access, &umem) :
+			  0;
+	if (err)
+		return ERR_PTR(err);
+
+	set_range(&mkc, iova, length, access);
+	shca_ib_set_rights(&mkc, access);
+	MLX5_SET(mkc, &mkc, pd, to_spd(ibpd)->pdn);
+	MLX5_SET(mkc, &mkc, mkey_7_0, ibmr->lkey);
+	err = shca_cmd_modify_mkey(by, &mkc, umem.id, FIELD_GET(SHCA_KEY_INDEX, ibmr->lkey));
+	if (!err) {
+		swap(mr->umem, umem);
+		mr->iova = iova;
+		mr->access = access;
+	}
+	if (pins_anew)
+		shca_ib_umem_release(by, &umem);
+	return err ? ERR_PTR(err) : NULL;
+}
+
 static int shca_ib_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct shca_ib_mr *mr = to_smr(ibmr);
 	struct shca_issuer by = to_spd(ibmr->pd)->by;
 	int err;
 
-	err = shca_cmd_destroy(by, MLX5_CMD_OP_DESTROY_MKEY, FIELD_GET(SHCA_KEY_INDEX, ibmr->lkey));
+	err = destroy_key(ibmr->pd, ibmr->lkey);
 	if (err)
 		return err;
 
@@ -148,10 +213,42 @@ static int shca_ib_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	return 0;
 }
 
+static int shca_ib_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
+{
+	struct shca_mkc mkc = {};
+
+	if (udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
+		return shca_ib_refuse(ibmw->device, -EOPNOTSUPP,
+				      "alloc_mw: mlx5 options are not supported");
+
+	MLX5_SET(mkc, &mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_KLMS);
+	MLX5_SET(mkc, &mkc, translations_octword_size, WINDOW_ENTRIES);
+	MLX5_SET(mkc, &mkc, free, 1);
+	MLX5_SET(mkc, &mkc, umr_en, 1);
+	MLX5_SET(mkc, &mkc, lr, 1);
+	MLX5_SET(mkc, &mkc, en_rinval, ibmw->type == IB_MW_TYPE_2);
+	return create_key(to_spd(ibmw->pd), &mkc, 0, &ibmw->rkey);
+}
+
+static int shca_ib_dealloc_mw(struct ib_mw *ibmw)
+{
+	return destroy_key(ibmw->pd, ibmw->rkey);
+}
+
+/* All that there is to remember of a window is its key. */
+struct shca_ib_mw {
+	struct ib_mw ibmw;
+};
+
 const struct ib_device_ops shca_ib_mr_ops = {
 	.alloc_mr = shca_ib_alloc_mr,
+	.alloc_mw = shca_ib_alloc_mw,
+	.dealloc_mw = shca_ib_dealloc_mw,
 	.dereg_mr = shca_ib_dereg_mr,
 	.get_dma_mr = shca_ib_get_dma_mr,
 	.map_mr_sg = shca_ib_map_mr_sg,
 	.reg_user_mr = shca_ib_reg_user_mr,
+	.rereg_user_mr = shca_ib_rereg_user_mr,
+
+	INIT_RDMA_OBJ_SIZE(ib_mw, shca_ib_mw, ibmw),
 };

@@ -6,7 +6,8 @@
 
 /* Scattering to the CQE is the device's choice, and it never does. */
 #define KNOWN_FLAGS	(MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_SCATTER_CQE | \
-			 MLX5_QP_FLAG_ALLOW_SCATTER_CQE)
+			 MLX5_QP_FLAG_ALLOW_SCATTER_CQE | DC_FLAGS)
+#define DC_FLAGS	(MLX5_QP_FLAG_TYPE_DCI | MLX5_QP_FLAG_TYPE_DCT)
 
 static int service_of(enum ib_qp_type type)
 {
@@ -17,6 +18,11 @@ static int service_of(enum ib_qp_type type)
 		return MLX5_QP_ST_UC;
 	case IB_QPT_UD:
 		return MLX5_QP_ST_UD;
+	case IB_QPT_XRC_INI:
+	case IB_QPT_XRC_TGT:
+		return MLX5_QP_ST_XRC;
+	case IB_QPT_DRIVER:
+		return MLX5_QP_ST_DCI;
 	case IB_QPT_SMI:
 		return MLX5_QP_ST_QP0;
 	case IB_QPT_GSI:
@@ -24,6 +30,11 @@ static int service_of(enum ib_qp_type type)
 	default:
 		return -EOPNOTSUPP;
 	}
+}
+
+static bool only_sends(enum ib_qp_type type)
+{
+	return type == IB_QPT_XRC_INI || type == IB_QPT_DRIVER;
 }
 
 static int check_attr(struct ib_device *ibdev, const struct ib_qp_init_attr *attr)
@@ -45,9 +56,15 @@ static bool is_ring_size(const struct ib_device *ibdev, u32 count)
 	return !count || (is_power_of_2(count) && count <= ibdev->attrs.max_qp_wr);
 }
 
-static int check_request(struct ib_device *ibdev, const struct mlx5_ib_create_qp *req)
+static int check_request(struct ib_device *ibdev, enum ib_qp_type type,
+			 const struct mlx5_ib_create_qp *req)
 {
-	if (req->flags & ~KNOWN_FLAGS || !(req->flags & MLX5_QP_FLAG_UAR_PAGE_INDEX) ||
+	if (hweight32(req->flags & DC_FLAGS) != (type == IB_QPT_DRIVER))
+		return shca_ib_refuse(ibdev, -EINVAL,
+				      "create_qp: mlx5 flags 0x%x do not suit type %d",
+				      req->flags, type);
+	if (req->flags & ~KNOWN_FLAGS ||
+	    !(req->flags & (MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_TYPE_DCT)) ||
 	    req->ece_options || req->reserved)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
 				      "create_qp: mlx5 flags 0x%x or ECE 0x%x are not supported",
@@ -67,15 +84,15 @@ static int check_request(struct ib_device *ibdev, const struct mlx5_ib_create_qp
 	return 0;
 }
 
-/* Fills in the context, and returns the size of the buffer that holds both rings. */
-static u32 build_context(const struct ib_qp *ibqp, const struct ib_qp_init_attr *attr,
-			 const struct mlx5_ib_create_qp *req, struct shca_qpc *qpc)
+static void build_context(const struct ib_qp *ibqp, const struct ib_qp_init_attr *attr,
+			  const struct mlx5_ib_create_qp *req, struct shca_qpc *qpc)
 {
-	u32 size = req->sq_wqe_count * MLX5_SEND_WQE_BB;
-
 	MLX5_SET(qpc, qpc, st, service_of(attr->qp_type));
 	MLX5_SET(qpc, qpc, pm_state, MLX5_QP_PM_MIGRATED);
-	MLX5_SET(qpc, qpc, pd, to_spd(ibqp->pd)->pdn);
+	if (attr->qp_type == IB_QPT_XRC_TGT)
+		MLX5_SET(qpc, qpc, xrcd, to_sxrcd(attr->xrcd)->xrcdn);
+	else
+		MLX5_SET(qpc, qpc, pd, to_spd(ibqp->pd)->pdn);
 	MLX5_SET(qpc, qpc, uar_page, req->bfreg_index);
 	MLX5_SET(qpc, qpc, primary_address_path.vhca_port_num, ibqp->port);
 	MLX5_SET(qpc, qpc, block_lb_mc,
@@ -90,33 +107,35 @@ static u32 build_context(const struct ib_qp *ibqp, const struct ib_qp_init_attr 
 	else
 		MLX5_SET(qpc, qpc, no_sq, 1);
 
-	if (attr->srq) {
+	if (only_sends(attr->qp_type) || (!attr->srq && !req->rq_wqe_count)) {
+		MLX5_SET(qpc, qpc, rq_type, MLX5_ZERO_LEN_RQ);
+	} else if (attr->srq) {
 		MLX5_SET(qpc, qpc, rq_type, MLX5_SRQ_RQ);
 		MLX5_SET(qpc, qpc, srqn_rmpn_xrqn, to_ssrq(attr->srq)->srqn);
-	} else if (req->rq_wqe_count) {
+	} else {
 		MLX5_SET(qpc, qpc, log_rq_size, ilog2(req->rq_wqe_count));
 		MLX5_SET(qpc, qpc, log_rq_stride, req->rq_wqe_shift - SHCA_LOG_MIN_STRIDE);
-		size += req->rq_wqe_count << req->rq_wqe_shift;
-	} else {
-		MLX5_SET(qpc, qpc, rq_type, MLX5_ZERO_LEN_RQ);
 	}
-	return size;
 }
 
 static void release_queues(struct shca_ib_qp *qp)
 {
+	cancel_work_sync(&qp->event_work);
 	if (qp->queue.buffer)
 		shca_ib_kernel_qp_exit(qp);
-	shca_ib_queue_release(to_spd(qp->ibqp.pd)->by, &qp->queue);
+	if (qp->ibqp.qp_type != IB_QPT_XRC_TGT)
+		shca_ib_queue_release(qp->by, &qp->queue);
 }
 
 static int shca_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
-	struct shca_issuer by = to_spd(ibqp->pd)->by;
 	struct shca_ib_qp *qp = to_sqp(ibqp);
 	int err;
 
-	err = shca_ib_destroy(ibqp->device, by, &qp->route, MLX5_CMD_OP_DESTROY_QP);
+	if (qp->dct)
+		return shca_ib_destroy_dct(qp);
+
+	err = shca_ib_destroy(ibqp->device, qp->by, &qp->route, MLX5_CMD_OP_DESTROY_QP);
 	if (err)
 		return err;
 
@@ -124,68 +143,66 @@ static int shca_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	return 0;
 }
 
-static int get_user_queues(struct shca_ib_qp *qp, struct ib_qp_init_attr *attr,
-			   struct ib_udata *udata, struct shca_qpc *qpc, struct shca_queue_mem *mem)
+/* One buffer holds the receive ring, then the send ring. */
+static int get_user_queues(struct shca_ib_qp *qp, const struct mlx5_ib_create_qp *req,
+			   struct ib_udata *udata, struct shca_queue_mem *mem)
 {
-	struct ib_device *ibdev = qp->ibqp.device;
-	struct mlx5_ib_create_qp req;
+	u32 rq_bytes = req->rq_wqe_count ? req->rq_wqe_count << req->rq_wqe_shift : 0;
+	bool has_rq = !qp->ibqp.srq && !only_sends(qp->ibqp.qp_type);
 	int err;
 
-	err = shca_ib_request(ibdev, "create_qp", udata, &req, sizeof(req)) ?:
-	      check_request(ibdev, &req);
-	if (err)
-		return err;
-
-	if (!attr->srq && req.rq_wqe_count) {
-		qp->cap.max_recv_wr = req.rq_wqe_count;
-		qp->cap.max_recv_sge = BIT(req.rq_wqe_shift - SHCA_LOG_MIN_STRIDE);
+	if (has_rq && req->rq_wqe_count) {
+		qp->cap.max_recv_wr = req->rq_wqe_count;
+		qp->cap.max_recv_sge = BIT(req->rq_wqe_shift - SHCA_LOG_MIN_STRIDE);
 	}
-	MLX5_SET(qpc, qpc, user_index, req.uidx);
-	return shca_ib_queue_get(shca_ib_context_of(udata), req.buf_addr,
-				 build_context(&qp->ibqp, attr, &req, qpc), 0, req.db_addr,
-				 &qp->queue, mem);
+	err = shca_ib_queue_get(shca_ib_context_of(udata), req->buf_addr,
+				rq_bytes + req->sq_wqe_count * MLX5_SEND_WQE_BB, 0, req->db_addr,
+				&qp->queue, mem);
+	if (!has_rq)
+		mem->ring_offset = rq_bytes;
+	return err;
 }
 
 /* A kernel consumer gets what the library would have asked for. */
-static int get_kernel_queues(struct shca_ib_qp *qp, struct ib_qp_init_attr *attr,
-			     struct shca_qpc *qpc, struct shca_queue_mem *mem)
+static int get_kernel_queues(struct shca_ib_qp *qp, struct mlx5_ib_create_qp *req,
+			     struct shca_queue_mem *mem)
 {
-	struct mlx5_ib_create_qp req = { .bfreg_index = to_sdev(qp->ibqp.device)->kernel_uar };
 	int err;
+
+	if (only_sends(qp->ibqp.qp_type))
+		return shca_ib_refuse(qp->ibqp.device, -EOPNOTSUPP,
+				      "create_qp: type %d is for programs only", qp->ibqp.qp_type);
 
 	err = shca_ib_kernel_qp_init(qp, mem);
 	if (err)
 		return err;
 
-	req.sq_wqe_count = qp->sq.size;
-	req.rq_wqe_count = qp->rq.size;
-	req.rq_wqe_shift = qp->rq.log_stride;
-	MLX5_SET(qpc, qpc, user_index, qp->index);
-	build_context(&qp->ibqp, attr, &req, qpc);
+	req->bfreg_index = to_sdev(qp->ibqp.device)->kernel_uar;
+	req->uidx = qp->index;
+	req->sq_wqe_count = qp->sq.size;
+	req->rq_wqe_count = qp->rq.size;
+	req->rq_wqe_shift = qp->rq.log_stride;
 	return 0;
 }
 
-static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
-			     struct ib_udata *udata)
+static int create(struct shca_ib_qp *qp, const struct ib_qp_init_attr *attr,
+		  struct mlx5_ib_create_qp *req, struct ib_udata *udata)
 {
-	struct mlx5_ib_create_qp_resp resp = {};
-	struct shca_ib_qp *qp = to_sqp(ibqp);
-	struct shca_queue_mem mem;
+	struct shca_queue_mem mem = {};
+	struct ib_qp *ibqp = &qp->ibqp;
 	struct shca_qpc qpc = {};
-	int err;
+	int err = 0;
 
-	mutex_init(&qp->lock);
-	qp->groups = RB_ROOT;
-	qp->sq_sig_type = attr->sq_sig_type;
-	qp->cap = attr->cap;
-
-	err = check_attr(ibqp->device, attr) ?:
-	      (udata ? get_user_queues(qp, attr, udata, &qpc, &mem) :
-		       get_kernel_queues(qp, attr, &qpc, &mem));
+	if (udata)
+		err = get_user_queues(qp, req, udata, &mem);
+	else if (attr->qp_type != IB_QPT_XRC_TGT)
+		err = get_kernel_queues(qp, req, &mem);
 	if (err)
 		return err;
 
-	err = shca_cmd_create_qp(to_spd(ibqp->pd)->by, &qpc, &mem, &qp->qpn);
+	build_context(ibqp, attr, req, &qpc);
+	MLX5_SET(qpc, &qpc, user_index, req->uidx);
+	err = shca_cmd_create_qp(qp->by, &qpc, &mem, &qp->qpn);
 	if (err) {
 		release_queues(qp);
 		return err;
@@ -196,11 +213,39 @@ static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 	else
 		ibqp->qp_num = qp->qpn;
 
-	err = shca_ib_route(ibqp->device, &qp->route, SHCA_OBJ_QP, qp->qpn, ibqp, ibqp->uobject) ?:
-	      shca_ib_respond(udata, &resp, sizeof(resp));
+	err = shca_ib_route(ibqp->device, &qp->route, SHCA_OBJ_QP, qp->qpn, ibqp, ibqp->uobject);
 	if (err)
 		shca_ib_destroy_qp(ibqp, udata);
 	return err;
+}
+
+/* The core creates an XRC target without @udata, as if the kernel had asked for it. */
+static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
+			     struct ib_udata *udata)
+{
+	struct mlx5_ib_create_qp_resp resp = {};
+	struct shca_ib_qp *qp = to_sqp(ibqp);
+	struct mlx5_ib_create_qp req = {};
+	int err;
+
+	mutex_init(&qp->lock);
+	INIT_WORK(&qp->event_work, shca_ib_qp_event_work);
+	qp->by = shca_ib_caller(ibqp->device, udata);
+	qp->groups = RB_ROOT;
+	qp->sq_sig_type = attr->sq_sig_type;
+	qp->cap = attr->cap;
+
+	err = check_attr(ibqp->device, attr);
+	if (!err && udata)
+		err = shca_ib_request(ibqp->device, "create_qp", udata, &req, sizeof(req)) ?:
+		      check_request(ibqp->device, attr->qp_type, &req) ?:
+		      shca_ib_respond(udata, &resp, sizeof(resp));
+	if (err)
+		return err;
+
+	if (req.flags & MLX5_QP_FLAG_TYPE_DCT)
+		return shca_ib_create_dct(qp, attr, &req);
+	return create(qp, attr, &req, udata);
 }
 
 const struct ib_device_ops shca_ib_qp_ops = {

@@ -59,6 +59,7 @@ static int check_ranges(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int m
 		u32 max;
 	} ranges[] = {
 		{ IB_QP_PATH_MTU, "path_mtu", attr->path_mtu, IB_MTU_4096 },
+		{ IB_QP_PKEY_INDEX, "pkey_index", attr->pkey_index, limits->max_pkeys - 1 },
 		{ IB_QP_TIMEOUT, "timeout", attr->timeout, 31 },
 		{ IB_QP_RETRY_CNT, "retry_cnt", attr->retry_cnt, 7 },
 		{ IB_QP_RNR_RETRY, "rnr_retry", attr->rnr_retry, 7 },
@@ -80,6 +81,20 @@ static int check_ranges(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int m
 	return 0;
 }
 
+/* The core knows nothing of DC. An initiator is an RC QP that has no peer and no responder. */
+static bool is_valid(enum ib_qp_state from, enum ib_qp_state to, enum ib_qp_type type, int mask)
+{
+	if (type != IB_QPT_DRIVER)
+		return ib_modify_qp_is_ok(from, to, type, mask);
+
+	if (from == IB_QPS_RESET && to == IB_QPS_INIT)
+		mask |= IB_QP_ACCESS_FLAGS;
+	if (from == IB_QPS_INIT && to == IB_QPS_RTR)
+		mask |= IB_QP_AV | IB_QP_DEST_QPN | IB_QP_RQ_PSN | IB_QP_MAX_DEST_RD_ATOMIC |
+			IB_QP_MIN_RNR_TIMER;
+	return ib_modify_qp_is_ok(from, to, IB_QPT_RC, mask);
+}
+
 static int check_transition(struct ib_qp *ibqp, enum ib_qp_state from, enum ib_qp_state to,
 			    const struct ib_qp_attr *attr, int mask)
 {
@@ -91,7 +106,7 @@ static int check_transition(struct ib_qp *ibqp, enum ib_qp_state from, enum ib_q
 		return shca_ib_refuse(ibqp->device, -EOPNOTSUPP,
 				      "modify_qp 0x%x: mask 0x%x asks for an alternate path or a rate limit",
 				      ibqp->qp_num, mask);
-	if (!ib_modify_qp_is_ok(from, to, ibqp->qp_type, mask))
+	if (!is_valid(from, to, ibqp->qp_type, mask))
 		return shca_ib_refuse(ibqp->device, -EINVAL,
 				      "modify_qp 0x%x: %s to %s with mask 0x%x is not a valid transition",
 				      ibqp->qp_num, states[from].name, states[to].name, mask);
@@ -188,7 +203,6 @@ static void update_asked(struct shca_ib_qp_asked *asked, const struct ib_qp_attr
 int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		      struct ib_udata *udata)
 {
-	struct shca_issuer by = to_spd(ibqp->pd)->by;
 	struct shca_ib_qp *qp = to_sqp(ibqp);
 	struct shca_ib_qp_asked asked = {};
 	enum ib_qp_state from, to;
@@ -202,8 +216,11 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	guard(mutex)(&qp->lock);
 
+	if (qp->dct)
+		return check_ranges(ibqp, attr, mask) ?: shca_ib_modify_dct(qp, attr, mask, udata);
+
 	/* Only the device knows whether an error has moved the QP. */
-	err = shca_cmd_query_qp(by, qp->qpn, &qpc);
+	err = shca_cmd_query_qp(qp->by, qp->qpn, &qpc);
 	if (err)
 		return err;
 
@@ -222,7 +239,7 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	/* QP0 and QP1 are given their port when they are created. */
 	MLX5_SET(qpc, &qpc, primary_address_path.vhca_port_num,
 		 mask & IB_QP_PORT ? attr->port_num : ibqp->port);
-	err = shca_cmd_modify_qp(by, opcode_of(from, to), qp->qpn, optional_fields(mask), &qpc);
+	err = shca_cmd_modify_qp(qp->by, opcode_of(from, to), qp->qpn, optional_fields(mask), &qpc);
 	if (err)
 		return err;
 
@@ -242,7 +259,21 @@ int shca_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	guard(mutex)(&qp->lock);
 
-	err = shca_cmd_query_qp(to_spd(ibqp->pd)->by, qp->qpn, &qpc);
+	*init_attr = (struct ib_qp_init_attr) {
+		.qp_type = ibqp->qp_type,
+		.qp_context = ibqp->qp_context,
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
+		.cap = qp->cap,
+		.sq_sig_type = qp->sq_sig_type,
+	};
+	if (qp->dct) {
+		shca_ib_query_dct(qp, attr);
+		return 0;
+	}
+
+	err = shca_cmd_query_qp(qp->by, qp->qpn, &qpc);
 	if (err)
 		return err;
 
@@ -268,15 +299,5 @@ int shca_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	};
 	get_path(ads, &attr->ah_attr);
 	rdma_ah_set_static_rate(&attr->ah_attr, qp->asked.static_rate);
-
-	*init_attr = (struct ib_qp_init_attr) {
-		.qp_type = ibqp->qp_type,
-		.qp_context = ibqp->qp_context,
-		.send_cq = ibqp->send_cq,
-		.recv_cq = ibqp->recv_cq,
-		.srq = ibqp->srq,
-		.cap = qp->cap,
-		.sq_sig_type = qp->sq_sig_type,
-	};
 	return 0;
 }

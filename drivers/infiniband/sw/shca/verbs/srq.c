@@ -8,14 +8,14 @@
 #define SEGMENT_SIZE	sizeof(struct mlx5_wqe_data_seg)
 
 static int check_request(struct ib_device *ibdev, const struct ib_srq_init_attr *init_attr,
-			 const struct mlx5_ib_create_srq *req)
+			 const struct mlx5_ib_create_srq *req, bool is_users)
 {
 	const struct ib_srq_attr *attr = &init_attr->attr;
 
-	if (init_attr->srq_type != IB_SRQT_BASIC)
+	if (init_attr->srq_type == IB_SRQT_TM || (init_attr->srq_type == IB_SRQT_XRC && !is_users))
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "create_srq: type %d is not supported",
 				      init_attr->srq_type);
-	if (req->flags || req->reserved0 || req->reserved1)
+	if (req->flags & ~MLX5_SRQ_FLAG_SIGNATURE || req->reserved0 || req->reserved1)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
 				      "create_srq: mlx5 flags 0x%x are not supported", req->flags);
 	if (attr->max_wr > ibdev->attrs.max_srq_wr || attr->max_sge > ibdev->attrs.max_srq_sge)
@@ -32,12 +32,34 @@ static int shca_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	struct shca_ib_srq *srq = to_ssrq(ibsrq);
 	int err;
 
-	err = shca_ib_destroy(ibsrq->device, by, &srq->route, MLX5_CMD_OP_DESTROY_SRQ);
+	err = shca_ib_destroy(ibsrq->device, by, &srq->route, shca_cmd_srq_destroyer(srq->srqn));
 	if (err)
 		return err;
 
 	shca_ib_queue_release(by, &srq->queue);
 	return 0;
+}
+
+static struct shca_srq_attr describe(const struct ib_srq *ibsrq,
+				     const struct ib_srq_init_attr *init_attr,
+				     const struct mlx5_ib_create_srq *req)
+{
+	struct shca_srq_attr attr = {
+		.type = SHCA_OBJ_SRQ,
+		.pdn = to_spd(ibsrq->pd)->pdn,
+		/* One entry always stays behind, as the tail of the list. */
+		.log_size = order_base_2(init_attr->attr.max_wr + 1),
+		.log_stride = order_base_2((max(init_attr->attr.max_sge, 1U) + 1) * SEGMENT_SIZE),
+		.has_signatures = req->flags & MLX5_SRQ_FLAG_SIGNATURE,
+	};
+
+	if (init_attr->srq_type == IB_SRQT_XRC) {
+		attr.type = SHCA_OBJ_XRC_SRQ;
+		attr.xrcd = to_sxrcd(init_attr->ext.xrc.xrcd)->xrcdn;
+		attr.cqn = to_scq(init_attr->ext.cq)->cqn;
+		attr.user_index = req->uidx;
+	}
+	return attr;
 }
 
 static int shca_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init_attr,
@@ -46,24 +68,23 @@ static int shca_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *ini
 	struct mlx5_ib_create_srq_resp resp = {};
 	struct shca_ib_pd *pd = to_spd(ibsrq->pd);
 	struct shca_ib_srq *srq = to_ssrq(ibsrq);
-	struct ib_srq_attr *attr = &init_attr->attr;
 	struct mlx5_ib_create_srq req = {};
-	struct shca_srqc srqc = {};
+	struct shca_srq_attr attr;
 	struct shca_queue_mem mem;
 	u32 entries, stride;
 	int err;
 
 	err = udata ? shca_ib_request(ibsrq->device, "create_srq", udata, &req, sizeof(req)) : 0;
 	if (!err)
-		err = check_request(ibsrq->device, init_attr, &req);
+		err = check_request(ibsrq->device, init_attr, &req, udata);
 	if (err)
 		return err;
 
-	/* One entry always stays behind, as the tail of the list. */
-	entries = roundup_pow_of_two(attr->max_wr + 1);
-	stride = roundup_pow_of_two((max(attr->max_sge, 1U) + 1) * SEGMENT_SIZE);
+	attr = describe(ibsrq, init_attr, &req);
+	entries = BIT(attr.log_size);
+	stride = BIT(attr.log_stride);
 	srq->max_wr = entries - 1;
-	attr->max_wr = srq->max_wr;
+	init_attr->attr.max_wr = srq->max_wr;
 
 	if (udata)
 		err = shca_ib_queue_get(shca_ib_context_of(udata), req.buf_addr, entries * stride,
@@ -73,17 +94,16 @@ static int shca_ib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *ini
 	if (err)
 		return err;
 
-	MLX5_SET(srqc, &srqc, pd, pd->pdn);
-	MLX5_SET(srqc, &srqc, log_srq_size, ilog2(entries));
-	MLX5_SET(srqc, &srqc, log_rq_stride, ilog2(stride) - SHCA_LOG_MIN_STRIDE);
-	err = shca_cmd_create_srq(pd->by, &srqc, &mem, &srq->srqn);
+	err = shca_cmd_create_srq(pd->by, &attr, &mem, &srq->srqn);
 	if (err) {
 		shca_ib_queue_release(pd->by, &srq->queue);
 		return err;
 	}
 
 	resp.srqn = srq->srqn;
-	err = shca_ib_route(ibsrq->device, &srq->route, SHCA_OBJ_SRQ, srq->srqn, ibsrq,
+	if (attr.type == SHCA_OBJ_XRC_SRQ)
+		ibsrq->ext.xrc.srq_num = srq->srqn;
+	err = shca_ib_route(ibsrq->device, &srq->route, attr.type, srq->srqn, ibsrq,
 			    ibsrq->uobject) ?:
 	      shca_ib_respond(udata, &resp, sizeof(resp));
 	if (err)
@@ -111,16 +131,16 @@ static int shca_ib_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 static int shca_ib_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 {
 	struct shca_ib_srq *srq = to_ssrq(ibsrq);
-	struct shca_srqc srqc;
+	struct shca_srq_attr now;
 	int err;
 
-	err = shca_cmd_query_srq(to_spd(ibsrq->pd)->by, srq->srqn, &srqc);
+	err = shca_cmd_query_srq(to_spd(ibsrq->pd)->by, srq->srqn, &now);
 	if (err)
 		return err;
 
-	attr->max_wr = srq->max_wr;
-	attr->max_sge = BIT(MLX5_GET(srqc, &srqc, log_rq_stride)) - 1;
-	attr->srq_limit = MLX5_GET(srqc, &srqc, lwm);
+	attr->max_wr = BIT(now.log_size) - 1;
+	attr->max_sge = BIT(now.log_stride) / SEGMENT_SIZE - 1;
+	attr->srq_limit = now.limit;
 	return 0;
 }
 

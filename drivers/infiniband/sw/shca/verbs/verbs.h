@@ -126,6 +126,12 @@ struct shca_ib_pd {
 	u32 pdn;
 };
 
+/* Processes can share one, so in the device it is the kernel's. */
+struct shca_ib_xrcd {
+	struct ib_xrcd ibxrcd;
+	u32 xrcdn;
+};
+
 struct shca_ib_ah {
 	struct ib_ah ibah;
 	struct rdma_ah_attr attr;
@@ -138,6 +144,7 @@ struct shca_ib_ah {
  * @route: for its events
  * @queue: its memory
  * @cqn: its number
+ * @resize_lock: of a user's, guards @queue
  * @lock: of the kernel's, guards @consumed; taken in any context
  * @consumed: of the kernel's, counts the entries that were polled
  * @interrupt: of the kernel's, calls its handler in a softirq, if it needs one
@@ -148,6 +155,7 @@ struct shca_ib_cq {
 	struct shca_ib_route route;
 	struct shca_ib_queue queue;
 	u32 cqn;
+	struct mutex resize_lock; /* outside mmap_lock */
 	spinlock_t lock; /* the device never takes it */
 	u32 consumed;
 	struct work_struct interrupt;
@@ -166,6 +174,8 @@ struct shca_ib_srq {
  * struct shca_ib_mr - a memory region
  * @ibmr: the core's
  * @umem: of a user's, its memory
+ * @iova: and its address
+ * @access: and its rights
  * @max_pages: of a fast one, the room in @pages
  * @nr_pages: how much of that is mapped
  * @pages: their DMA addresses
@@ -173,6 +183,8 @@ struct shca_ib_srq {
 struct shca_ib_mr {
 	struct ib_mr ibmr;
 	struct shca_ib_umem umem;
+	u64 iova;
+	int access;
 	u32 max_pages;
 	u32 nr_pages;
 	u64 pages[] __counted_by(max_pages);
@@ -193,8 +205,20 @@ struct shca_ib_qp_asked {
 };
 
 /**
+ * struct shca_ib_dct - a DC target, which verbs build in steps and the device in one
+ * @context: what is known of it so far
+ * @state: RESET, INIT, or RTR once the device has it
+ */
+struct shca_ib_dct {
+	struct shca_dctc context;
+	enum ib_qp_state state;
+};
+
+/**
  * struct shca_ib_qp - a queue pair
  * @ibqp: the core's
+ * @by: its owner; the kernel for an XRC target, which outlives its creator
+ * @dct: if it is a DC target; it then has no queue and no route
  * @route: for its events
  * @queue: its memory
  * @cap: the sizes that it was created with
@@ -206,11 +230,13 @@ struct shca_ib_qp_asked {
  * @index: of the kernel's, its place in the adapter's table of those
  * @sq: of the kernel's, its send ring
  * @rq: and its receive ring
- * @events: of the kernel's, those that have not been delivered
+ * @events: of the kernel's and of an XRC target, those that have not been delivered
  * @event_work: delivers them
  */
 struct shca_ib_qp {
 	struct ib_qp ibqp;
+	struct shca_issuer by;
+	struct shca_ib_dct *dct;
 	struct shca_ib_route route;
 	struct shca_ib_queue queue;
 	struct ib_qp_cap cap;
@@ -229,6 +255,7 @@ struct shca_ib_qp {
 #define to_sdev(p)	container_of(p, struct shca_ib_dev, ibdev)
 #define to_scontext(p)	container_of(p, struct shca_ib_ucontext, ibucontext)
 #define to_spd(p)	container_of(p, struct shca_ib_pd, ibpd)
+#define to_sxrcd(p)	container_of(p, struct shca_ib_xrcd, ibxrcd)
 #define to_sah(p)	container_of(p, struct shca_ib_ah, ibah)
 #define to_smr(p)	container_of(p, struct shca_ib_mr, ibmr)
 #define to_scq(p)	container_of(p, struct shca_ib_cq, ibcq)
@@ -261,6 +288,7 @@ extern const struct ib_device_ops shca_ib_ah_ops, shca_ib_context_ops, shca_ib_c
 				  shca_ib_srq_ops, shca_ib_port_ops, shca_ib_post_ops,
 				  shca_ib_poll_ops, shca_ib_multicast_ops;
 extern const struct uapi_definition shca_ib_uar_defs[], shca_ib_devx_defs[],
+				    shca_ib_context_defs[], shca_ib_pd_defs[],
 				    shca_ib_devx_event_defs[], shca_ib_devx_umem_defs[];
 
 /* context.c */
@@ -302,6 +330,14 @@ struct shca_ib_route *shca_ib_devx_route(struct ib_uobject *uobject);
 /* devx_event.c */
 void shca_ib_publish(struct list_head *subscriptions, const struct mlx5_eqe *eqe);
 void shca_ib_unsubscribe_all(struct list_head *subscriptions);
+
+/* dct.c */
+int shca_ib_create_dct(struct shca_ib_qp *qp, const struct ib_qp_init_attr *attr,
+		       const struct mlx5_ib_create_qp *req);
+int shca_ib_modify_dct(struct shca_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+		       struct ib_udata *udata);
+void shca_ib_query_dct(const struct shca_ib_qp *qp, struct ib_qp_attr *attr);
+int shca_ib_destroy_dct(struct shca_ib_qp *qp);
 
 /* mr.c */
 void shca_ib_set_rights(void *mkc, int access);

@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The one function that turns a key into memory, and the ways to use what it returns.
+ */
+#include <linux/mm.h>
+
+#include "hca/mkey.h"
+#include "hca/qp.h"
+
+const char * const shca_right_names[] = {
+	[SHCA_LOCAL_READ]	= "local read",
+	[SHCA_LOCAL_WRITE]	= "local write",
+	[SHCA_REMOTE_READ]	= "remote read",
+	[SHCA_REMOTE_WRITE]	= "remote write",
+	[SHCA_REMOTE_ATOMIC]	= "remote atomic",
+};
+
+/* What the null key resolves to */
+static const struct shca_mem nowhere = { .length = U64_MAX };
+
+static bool is_remote(const struct shca_access *access)
+{
+	return access->right >= SHCA_REMOTE_READ;
+}
+
+static bool writes(const struct shca_access *access)
+{
+	return BIT(access->right) & SHCA_WRITING_RIGHTS;
+}
+
+/* Local and remote keys fail in the same ways, each with its own syndromes. */
+__printf(4, 5) __cold
+static enum shca_syndrome deny(const struct shca_access *access, struct shca_why *why,
+			       enum shca_syndrome local, const char *fmt, ...)
+{
+	bool remote = is_remote(access);
+	/* The kernel's local addresses are pointers. */
+	u64 address = remote || access->pd->uid ? access->address : 0;
+	const char *role = remote ? "rkey" : "lkey";
+	va_list args;
+	struct va_format fault = { .fmt = fmt, .va = &args };
+
+	va_start(args, fmt);
+	shca_blame(why, remote ? local - SHCA_SYND_LKEY_UNKNOWN + SHCA_SYND_RKEY_UNKNOWN : local,
+		   "%s of %u bytes at 0x%llx %pV %s 0x%x", access->what, access->length,
+		   address, &fault, access->depth ? "underlying key" : role, access->key);
+	va_end(args);
+	return why->syndrome;
+}
+
+static enum shca_syndrome check_owner(const struct shca_region *region,
+				      const struct shca_access *access, struct shca_why *why)
+{
+	enum shca_right right = access->right;
+
+	/* The key that a peer names says what peers may do. Those behind it are the owner's. */
+	if (access->depth)
+		right = writes(access) ? SHCA_LOCAL_WRITE : SHCA_LOCAL_READ;
+
+	if (region->key != access->key || region->is_free)
+		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
+	if (region->pd != access->pd)
+		return deny(access, why, SHCA_SYND_LKEY_PD, "runs in pd 0x%x, not in pd 0x%x of",
+			    access->pd->id, region->pd->id);
+	if (region->qpn != SHCA_ANY_QP && region->qpn != access->qp->obj.id)
+		return deny(access, why, SHCA_SYND_LKEY_PD, "does not run on qp 0x%x, which has",
+			    region->qpn);
+	if (!(region->rights & BIT(right)))
+		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "lacks %s access to",
+			    shca_right_names[right]);
+	return 0;
+}
+
+static enum shca_syndrome check_bounds(const struct shca_region *region,
+				       const struct shca_access *access, struct shca_why *why)
+{
+	u64 offset = access->address - region->iova;
+
+	if (access->address >= region->iova && shca_mem_holds(&region->mem, offset, access->length))
+		return 0;
+
+	if (!access->pd->uid && !is_remote(access))
+		return deny(access, why, SHCA_SYND_LKEY_BOUNDS, "is not within");
+	if (access->address < region->iova)
+		return deny(access, why, SHCA_SYND_LKEY_BOUNDS, "starts %llu bytes before",
+			    -offset);
+	return deny(access, why, SHCA_SYND_LKEY_BOUNDS, "ends %llu bytes past",
+		    offset - region->mem.length + access->length);
+}
+
+/* Holds a key as it is until end_access(). A closed one is as good as none. */
+static struct shca_mkey *begin_access(const struct shca_access *access)
+{
+	struct shca_mkey *mkey = shca_mkey_get(access->pd->hca, access->key);
+
+	if (!mkey || !mkey->is_mutable || atomic_inc_unless_negative(&mkey->accesses))
+		return mkey;
+
+	shca_obj_put(&mkey->obj);
+	return NULL;
+}
+
+static void end_access(struct shca_mkey *mkey)
+{
+	/* Pairs with the change that finds no access left. */
+	if (mkey->is_mutable)
+		atomic_dec_return_release(&mkey->accesses);
+	shca_obj_put(&mkey->obj);
+}
+
+static enum shca_syndrome resolve_null(const struct shca_access *access, struct shca_span *span,
+				       struct shca_why *why)
+{
+	if (access->key != SHCA_NULL_KEY || (is_remote(access) && !access->depth))
+		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
+	/* It would read back what others have thrown away. */
+	if (access->right == SHCA_REMOTE_ATOMIC)
+		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "cannot work on the null");
+
+	*span = (struct shca_span) { .mem = &nowhere, .length = access->length };
+	return 0;
+}
+
+/**
+ * shca_mkey_resolve() - turn a key, an address and a length into memory
+ * @access: what is wanted
+ * @span: receives the memory, which stays registered until shca_span_release()
+ * @why: receives the failure
+ *
+ * A protection domain belongs to one context, so checking it checks the owner.
+ *
+ * Return: 0, or the syndrome of the failure.
+ */
+enum shca_syndrome shca_mkey_resolve(const struct shca_access *access, struct shca_span *span,
+				     struct shca_why *why)
+{
+	struct shca_mkey *mkey = begin_access(access);
+
+	if (!mkey)
+		return resolve_null(access, span, why);
+	if (check_owner(&mkey->region, access, why) || check_bounds(&mkey->region, access, why)) {
+		end_access(mkey);
+		return why->syndrome;
+	}
+
+	span->mem = &mkey->region.mem;
+	span->offset = access->address - mkey->region.iova;
+	span->length = access->length;
+	return 0;
+}
+
+static struct shca_mkey *key_of(const struct shca_span *span)
+{
+	return container_of(span->mem, struct shca_mkey, region.mem);
+}
+
+/* Does nothing for a span that is not in registered memory, or is zeroed. */
+void shca_span_release(const struct shca_span *span)
+{
+	if (span->mem && span->mem != &nowhere)
+		end_access(key_of(span));
+}
+
+/* The null key reads as zeros, and swallows what is written. */
+static void walk_nowhere(u32 length, const struct shca_access *access, struct shca_visitor *visitor)
+{
+	static u8 drain[PAGE_SIZE];
+	struct shca_span piece = { .bytes = writes(access) ? drain : page_address(ZERO_PAGE(0)) };
+
+	for (; length; length -= piece.length) {
+		piece.length = min_t(u32, length, PAGE_SIZE);
+		visitor->visit(visitor, &piece);
+	}
+}
+
+static enum shca_syndrome walk_layout(const struct shca_span *span,
+				      const struct shca_access *access,
+				      struct shca_visitor *visitor, struct shca_why *why)
+{
+	struct shca_access inner = *access;
+	u32 done;
+
+	if (++inner.depth == SHCA_MAX_KEY_DEPTH)
+		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN,
+			    "needs more than %u keys, and ends at", SHCA_MAX_KEY_DEPTH);
+
+	for (done = 0; done < span->length; done += inner.length) {
+		struct shca_place at = shca_layout_find(key_of(span)->layout, span->offset + done);
+		enum shca_syndrome syndrome;
+		struct shca_span piece;
+
+		inner.key = at.key;
+		inner.address = at.address;
+		inner.length = min_t(u64, at.length, span->length - done);
+		if (shca_mkey_resolve(&inner, &piece, why))
+			return why->syndrome;
+
+		syndrome = shca_span_walk(&piece, &inner, visitor, why);
+		shca_span_release(&piece);
+		if (syndrome)
+			return syndrome;
+	}
+	return 0;
+}
+
+/**
+ * shca_span_walk() - visit the plain pieces of a span, in order
+ * @span: the span, at most a burst long
+ * @access: what it was resolved for
+ * @visitor: what to do
+ * @why: receives the failure
+ *
+ * This recurses, once for each indirect key and so less than SHCA_MAX_KEY_DEPTH times.
+ *
+ * Return: 0, or the syndrome of the key at which the walk has stopped.
+ */
+enum shca_syndrome shca_span_walk(const struct shca_span *span, const struct shca_access *access,
+				  struct shca_visitor *visitor, struct shca_why *why)
+{
+	if (shca_span_is_plain(span))
+		visitor->visit(visitor, span);
+	else if (span->mem == &nowhere)
+		walk_nowhere(span->length, access, visitor);
+	else
+		return walk_layout(span, access, visitor, why);
+	return 0;
+}
+
+struct reader {
+	struct shca_visitor visitor;
+	void *to;
+};
+
+static void read_piece(struct shca_visitor *visitor, const struct shca_span *piece)
+{
+	struct reader *reader = container_of(visitor, struct reader, visitor);
+	const struct shca_span to = { .bytes = reader->to, .length = piece->length };
+	struct shca_cursor from = { .span = piece };
+
+	shca_copy(&to, &from, false);
+	reader->to += piece->length;
+}
+
+/* Copies a span of any kind to a kernel buffer. */
+enum shca_syndrome shca_span_read(const struct shca_span *span, const struct shca_access *access,
+				  void *to, struct shca_why *why)
+{
+	struct reader reader = { { read_piece }, to };
+
+	return shca_span_walk(span, access, &reader.visitor, why);
+}
+
+/* Makes a span plain, if need be by a copy in @room. If that fails, it is released. */
+enum shca_syndrome shca_span_flatten(struct shca_span *span, const struct shca_access *access,
+				     void *room, struct shca_why *why)
+{
+	enum shca_syndrome syndrome;
+
+	if (likely(shca_span_is_plain(span)))
+		return 0;
+
+	syndrome = shca_span_read(span, access, room, why);
+	shca_span_release(span);
+	span->mem = NULL;
+	span->bytes = room;
+	return syndrome;
+}
+
+struct writer {
+	struct shca_visitor visitor;
+	struct shca_cursor *from;
+	u32 left;
+	bool ends_message;
+};
+
+static void write_piece(struct shca_visitor *visitor, const struct shca_span *piece)
+{
+	struct writer *writer = container_of(visitor, struct writer, visitor);
+
+	writer->left -= piece->length;
+	shca_copy(piece, writer->from, writer->ends_message && !writer->left);
+}
+
+/* As shca_copy(), for a span of any kind. */
+enum shca_syndrome shca_span_write(const struct shca_span *span, const struct shca_access *access,
+				   struct shca_cursor *from, bool ends_message,
+				   struct shca_why *why)
+{
+	struct writer writer = { { write_piece }, from, span->length, ends_message };
+
+	if (unlikely(!shca_span_is_plain(span)))
+		return shca_span_walk(span, access, &writer.visitor, why);
+
+	shca_copy(span, from, ends_message);
+	return 0;
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * DC targets. The device has one only from RTR on, and gives it its number then.
+ */
+#include "verbs/verbs.h"
+
+#define INIT_MASK	(IB_QP_STATE | IB_QP_ACCESS_FLAGS | IB_QP_PKEY_INDEX | IB_QP_PORT)
+#define RTR_MASK	(IB_QP_STATE | IB_QP_MIN_RNR_TIMER | IB_QP_AV | IB_QP_PATH_MTU)
+
+int shca_ib_create_dct(struct shca_ib_qp *qp, const struct ib_qp_init_attr *attr,
+		       const struct mlx5_ib_create_qp *req)
+{
+	struct shca_dctc *dctc;
+
+	if (!attr->srq || !attr->recv_cq)
+		return shca_ib_refuse(qp->ibqp.device, -EINVAL,
+				      "create_qp: a DC target needs an SRQ and a receive CQ");
+
+	qp->dct = kzalloc(sizeof(*qp->dct), GFP_KERNEL_ACCOUNT);
+	if (!qp->dct)
+		return -ENOMEM;
+
+	dctc = &qp->dct->context;
+	MLX5_SET(dctc, dctc, pd, to_spd(qp->ibqp.pd)->pdn);
+	MLX5_SET(dctc, dctc, srqn_xrqn, to_ssrq(attr->srq)->srqn);
+	MLX5_SET(dctc, dctc, cqn, to_scq(attr->recv_cq)->cqn);
+	MLX5_SET(dctc, dctc, user_index, req->uidx);
+	MLX5_SET64(dctc, dctc, dc_access_key, req->access_key);
+	/* The core would file it under a number that it does not have yet. */
+	rdma_restrack_no_track(&qp->ibqp.res);
+	return 0;
+}
+
+static void move_to_init(struct shca_ib_qp *qp, const struct ib_qp_attr *attr)
+{
+	struct shca_dctc *dctc = &qp->dct->context;
+	int access = attr->qp_access_flags;
+
+	MLX5_SET(dctc, dctc, rre, !!(access & IB_ACCESS_REMOTE_READ));
+	MLX5_SET(dctc, dctc, rwe, !!(access & IB_ACCESS_REMOTE_WRITE));
+	MLX5_SET(dctc, dctc, rae, !!(access & IB_ACCESS_REMOTE_ATOMIC));
+	MLX5_SET(dctc, dctc, pkey_index, attr->pkey_index);
+	MLX5_SET(dctc, dctc, port, attr->port_num);
+	qp->asked.access_flags = access;
+	qp->dct->state = IB_QPS_INIT;
+}
+
+static int move_to_rtr(struct shca_ib_qp *qp, const struct ib_qp_attr *attr, struct ib_udata *udata)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(&attr->ah_attr);
+	struct shca_dctc *dctc = &qp->dct->context;
+	struct mlx5_ib_modify_qp_resp resp = {};
+	int err;
+
+	if (udata->outlen < offsetofend(typeof(resp), dctn))
+		return shca_ib_refuse(qp->ibqp.device, -EINVAL,
+				      "modify_qp: the response has no room for the DCT's number");
+
+	MLX5_SET(dctc, dctc, min_rnr_nak, attr->min_rnr_timer);
+	MLX5_SET(dctc, dctc, mtu, attr->path_mtu);
+	MLX5_SET(dctc, dctc, my_addr_index, grh->sgid_index);
+	MLX5_SET(dctc, dctc, hop_limit, grh->hop_limit);
+	MLX5_SET(dctc, dctc, tclass, grh->traffic_class);
+	MLX5_SET(dctc, dctc, flow_label, grh->flow_label);
+	err = shca_cmd_create_dct(qp->by, dctc, &qp->qpn);
+	if (err)
+		return err;
+
+	resp.response_length = min(sizeof(resp), udata->outlen);
+	resp.dctn = qp->qpn;
+	err = shca_ib_respond(udata, &resp, sizeof(resp));
+	if (err) {
+		shca_cmd_destroy(qp->by, MLX5_CMD_OP_DESTROY_DCT, qp->qpn);
+		return err;
+	}
+	qp->ibqp.qp_num = qp->qpn;
+	qp->dct->state = IB_QPS_RTR;
+	return 0;
+}
+
+int shca_ib_modify_dct(struct shca_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+		       struct ib_udata *udata)
+{
+	enum ib_qp_state from = qp->dct->state, to = attr->qp_state;
+
+	lockdep_assert_held(&qp->lock);
+
+	if (from == IB_QPS_INIT && to == IB_QPS_RTR && mask == RTR_MASK)
+		return move_to_rtr(qp, attr, udata);
+	if (from != IB_QPS_RESET || to != IB_QPS_INIT || mask != INIT_MASK)
+		return shca_ib_refuse(qp->ibqp.device, -EINVAL,
+				      "modify_qp: a DCT goes to INIT with mask 0x%x and to RTR with 0x%x, not from state %d to %d with 0x%x",
+				      INIT_MASK, RTR_MASK, from, to, mask);
+
+	move_to_init(qp, attr);
+	return 0;
+}
+
+void shca_ib_query_dct(const struct shca_ib_qp *qp, struct ib_qp_attr *attr)
+{
+	const struct shca_dctc *dctc = &qp->dct->context;
+
+	*attr = (struct ib_qp_attr) {
+		.qp_state = qp->dct->state,
+		.cur_qp_state = qp->dct->state,
+		.qp_access_flags = qp->asked.access_flags,
+		.path_mtu = MLX5_GET(dctc, dctc, mtu),
+		.min_rnr_timer = MLX5_GET(dctc, dctc, min_rnr_nak),
+		.pkey_index = MLX5_GET(dctc, dctc, pkey_index),
+		.port_num = MLX5_GET(dctc, dctc, port),
+		.ah_attr.type = RDMA_AH_ATTR_TYPE_IB,
+	};
+	rdma_ah_set_port_num(&attr->ah_attr, attr->port_num);
+	rdma_ah_set_grh(&attr->ah_attr, NULL, MLX5_GET(dctc, dctc, flow_label),
+			MLX5_GET(dctc, dctc, my_addr_index), MLX5_GET(dctc, dctc, hop_limit),
+			MLX5_GET(dctc, dctc, tclass));
+}
+
+int shca_ib_destroy_dct(struct shca_ib_qp *qp)
+{
+	int err = 0;
+
+	if (qp->dct->state == IB_QPS_RTR)
+		err = shca_cmd_destroy(qp->by, MLX5_CMD_OP_DESTROY_DCT, qp->qpn);
+	if (!err)
+		kfree(qp->dct);
+	return err;
+}
