@@ -21,8 +21,9 @@ In QEMU guests, which load nothing into this machine's kernel
     TIMEOUT=600     seconds until CMD counts as hung; 0 for no limit
   make test       run every suite
     SUITE=...       only these of: lint kunit selftests programs pyverbs
-                    subnet consumers
+                    stacks subnet consumers
     TEST=...        only the tests whose names contain this
+  make soak       the tests that take too much time or memory for "make test"
   make lint       the lint suite alone
   make bench      shca beside rdma_rxe
     ROUNDS=5        how often each figure is measured
@@ -38,7 +39,7 @@ export CMD
 export CALLER_DIR := $(or $(value PWD),$(CURDIR))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all install clean check-kdir help demo vm test lint bench
+.PHONY: all install clean check-kdir help demo vm test soak lint bench
 
 all: check-kdir
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
@@ -69,6 +70,9 @@ vm:
 
 test:
 	@tools/testing/run-suites.sh
+
+soak:
+	@SUITE=soak tools/testing/run-suites.sh
 
 lint:
 	@SUITE=lint tools/testing/run-suites.sh

@@ -1,15 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Run the suites in $SUITE (default: all) and count their results.
+# Run the suites in $SUITE (default: all but soak) and count their results.
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/vm/lib.sh"
 
 # Those that need the debug kernel come last, so that it is built beside the others.
-all_suites=(lint programs pyverbs subnet consumers kunit selftests)
+all_suites=(lint programs pyverbs stacks subnet consumers kunit selftests)
 read -r -a suites <<<"${SUITE:-${all_suites[*]}}"
 for suite in "${suites[@]}"; do
-	check_choice SUITE "$suite" "${all_suites[@]}"
+	check_choice SUITE "$suite" "${all_suites[@]}" soak
 done
 
 count() {

@@ -16,7 +16,7 @@ CPPFLAGS := -D_GNU_SOURCE -MMD -MP -I$(UAPI) -I$(O) -isystem $(KSELFTEST) $(LAYO
 LDFLAGS := -no-pie -pthread
 LDLIBS := -libverbs -lmlx5 -libumad
 
-TESTS := $(patsubst %.c,$(O)/%,$(wildcard *_test.c))
+TESTS := $(patsubst %.c,$(O)/%,$(wildcard *_test.c *_soak.c))
 LIBRARY := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c))
 PRELOADS := $(patsubst lib/preload/%.c,$(O)/%.so,$(wildcard lib/preload/*.c))
 

@@ -127,6 +127,82 @@ TEST_F(cq, small_results_reach_their_buffer)
 	pair_close(&pair);
 }
 
+TEST_F(cq, resize_keeps_the_entries)
+{
+	static const int sizes[] = { 2 * ENTRIES, ENTRIES / 2, 8 * ENTRIES, ENTRIES };
+
+	for (int i = 0; i < ARRAY_SIZE(sizes); i++) {
+		for (int entry = 0; entry < 3; entry++)
+			deliver(&self->pair, IBV_WR_SEND, 0);
+		EXPECT_EQ(EINVAL, ibv_resize_cq(self->cq, 1));
+		ASSERT_EQ(0, ibv_resize_cq(self->cq, sizes[i] - 1));
+		ASSERT_EQ(sizes[i] - 1, self->cq->cqe);
+		deliver(&self->pair, IBV_WR_SEND, 0);
+		drain(&self->pair.b);
+
+		for (int entry = 0; entry < sizes[i] && entry < DEFAULT_DEPTH; entry++)
+			deliver(&self->pair, IBV_WR_SEND, 0);
+		drain(&self->pair.b);
+	}
+	expect_no_event(self->pair.b.hca);
+}
+
+static void moderate(struct ibv_cq *cq, uint16_t count, uint16_t period_us)
+{
+	struct ibv_modify_cq_attr attr = { IBV_CQ_ATTR_MODERATE, { count, period_us } };
+
+	require(!ibv_modify_cq(cq, &attr));
+}
+
+TEST_F(cq, moderation_holds_an_event_back)
+{
+	const uint16_t period_us = 4000;
+
+	moderate(self->cq, ENTRIES, period_us);
+	for (int round = 0; round < 8; round++) {
+		uint64_t start;
+
+		arm(self->cq, false);
+		start = now_ns();
+		deliver(&self->pair, IBV_WR_SEND, 0);
+		expect_notification(self->cq);
+		EXPECT_LE(period_us * 1000, now_ns() - start);
+		drain(&self->pair.b);
+	}
+
+	begin_case("the count ends the period, and its timer brings no second event");
+	moderate(self->cq, 2, period_us);
+	arm(self->cq, false);
+	deliver(&self->pair, IBV_WR_SEND, 0);
+	deliver(&self->pair, IBV_WR_SEND, 0);
+	expect_notification(self->cq);
+	expect_no_notification(self->cq);
+}
+
+TEST(timestamps_tell_the_time)
+{
+	struct ibv_cq_init_attr_ex init = {
+		.cqe = ENTRIES,
+		.wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP |
+			    IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK,
+	};
+	struct ibv_cq_ex *cq = ibv_create_cq_ex(shared_hca(1)->context, &init);
+	uint64_t start, start_of_day;
+	struct pair pair;
+
+	ASSERT_NE(NULL, cq);
+	pair_open(&pair, OPTIONS(.recv_cq = ibv_cq_ex_to_cq(cq)));
+	start = now_ns();
+	start_of_day = clock_ns(CLOCK_REALTIME);
+	deliver(&pair, IBV_WR_SEND, 0);
+	ASSERT_EQ(0, ibv_start_poll(cq, &(struct ibv_poll_cq_attr) {}));
+	EXPECT_LT(start, ibv_wc_read_completion_ts(cq));
+	EXPECT_GT(now_ns(), ibv_wc_read_completion_ts(cq));
+	EXPECT_LT(start_of_day, ibv_wc_read_completion_wallclock_ns(cq));
+	EXPECT_GT(clock_ns(CLOCK_REALTIME), ibv_wc_read_completion_wallclock_ns(cq));
+	ibv_end_poll(cq);
+}
+
 TEST_F(cq, one_event_for_each_arm)
 {
 	/* More rounds than the two bits of the arm's sequence number can count. */

@@ -81,7 +81,7 @@ static const struct bad_value {
 	BAD(CQ, create_cq, cq_context.cqe_comp_en, 1, UNSUPPORTED),
 	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_QP0, FIELD),
 	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_QP1, FIELD),
-	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_XRC, UNSUPPORTED),
+	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_REG_UMR, UNSUPPORTED),
 	BAD(QP, create_qp, qpc.log_rq_stride, 7, FIELD),
 	BAD(QP, create_qp, qpc.pd, UNUSED_QPN, NO_OBJECT),
 	BAD(QP, create_qp, qpc.rlky, 1, PHYSICAL),

@@ -98,7 +98,9 @@ static bool takes_address_list(const struct command *command)
 	for_each_setting(command->form)
 		if (setting->kind == UMEM)
 			return true;
-	return command->form == &recipes[RQ_ON_RMP].create;
+	return command->form == &recipes[RQ_ON_RMP].create ||
+	       command->form == &recipes[XRC_TARGET].create ||
+	       command->form == &modifications[CQ_MODERATION].form;
 }
 
 static void try_oversized_mailboxes(const struct command *valid)

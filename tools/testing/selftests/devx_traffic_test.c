@@ -95,6 +95,100 @@ STEP(traffic, rdma_in_both_directions)
 	expect_reason(self->scene->hca, SHCA_SYND_RKEY_BOUNDS);
 }
 
+STEP(traffic, xrc)
+{
+	link_open(&self->link, self->scene, XRC_INITIATOR);
+	for (int round = 0; round < ROUNDS; round++)
+		link_send(&self->link);
+
+	link_open(&self->link, self->scene, XRC_TARGET);
+	for (int round = 0; round < ROUNDS; round++)
+		link_receive(&self->link);
+}
+
+STEP(traffic, dc_target)
+{
+	struct link *link = &self->link;
+
+	link_create(link, self->scene, DCT);
+	endpoint_start(&link->peer, IBV_QPS_RTS);
+	for (int round = 0; round < ROUNDS; round++)
+		link_receive(link);
+	fill_pattern(link->peer.buffer, KEY_LENGTH);
+	complete_at_peer(link, IBV_WR_RDMA_WRITE, KEY_LENGTH);
+	expect_bytes(link->key->ring, link->peer.buffer, KEY_LENGTH);
+
+	begin_case("a drained target takes nothing");
+	modify(link->qp, DCT_DRAINING);
+	post_send(&link->peer, IBV_WR_RDMA_WRITE, 1);
+	expect_qp_reason(self->scene->hca, link->qp->number, SHCA_SYND_QP_STATE);
+	endpoint_destroy(&link->peer);
+}
+
+/* The entries name the scene's key, out of order. */
+static void create_ksm_key(struct object *ksm, struct link *link, const int *pieces, int count,
+			   int log_size)
+{
+	struct mlx5_wqe_umr_klm_seg *list;
+	struct command command;
+	void *mkc;
+
+	draft_create(&command, ksm, link->scene, MKEY);
+	mkc = DEVX_ADDR_OF(create_mkey_in, command.in, memory_key_mkey_entry);
+	DEVX_SET(mkc, mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_KSM);
+	DEVX_SET(mkc, mkc, log_page_size, log_size);
+	DEVX_SET(mkc, mkc, translations_octword_size, count);
+	DEVX_SET(create_mkey_in, command.in, translations_octword_actual_size, count);
+	list = (void *)command.in + command.in_length;
+	for (int i = 0; i < count; i++) {
+		list[i].mkey = htobe32(key_of(link->key));
+		list[i].address = htobe64(KEY_ADDRESS + (pieces[i] << log_size));
+	}
+	command.in_length += count * sizeof(*list);
+	run_command(&command);
+}
+
+STEP(traffic, ksm_key)
+{
+	static const int pieces[] = { 2, 0, 3, 1 };
+	const size_t size = KEY_LENGTH / ARRAY_SIZE(pieces);
+	struct link *link = &self->link;
+	struct object ksm;
+
+	link_open(link, self->scene, QP);
+	create_ksm_key(&ksm, link, pieces, ARRAY_SIZE(pieces), __builtin_ctz(size));
+	link->peer.remote.rkey = key_of(&ksm);
+	fill_pattern(link->peer.buffer, KEY_LENGTH);
+	complete_at_peer(link, IBV_WR_RDMA_WRITE, KEY_LENGTH);
+	for (int i = 0; i < ARRAY_SIZE(pieces); i++)
+		expect_bytes(link->key->ring + pieces[i] * size, link->peer.buffer + i * size, size);
+
+	begin_case("it does not hold the key beneath it");
+	destroy(link->key);
+	post_send(&link->peer, IBV_WR_RDMA_READ, 1);
+	expect_send_error(&link->peer, IBV_WC_REM_ACCESS_ERR, SHCA_SYND_NAK_ACCESS);
+	expect_reason(self->scene->hca, SHCA_SYND_RKEY_UNKNOWN);
+	destroy(&ksm);
+}
+
+STEP(traffic, rmp_in_error)
+{
+	struct link *link = &self->link;
+	struct command command;
+
+	link_open(link, self->scene, QP_ON_RMP);
+	link_post_recv(link, MESSAGE_SIZE);
+	draft(&command, link->receiver, &modifications[RMP_LIMIT].form);
+	DEVX_SET(modify_rmp_in, command.in, ctx.state, MLX5_RMPC_STATE_ERR);
+	run_command(&command);
+	expect_echoes(&command);
+	expect_refusal(&command, SHCA_SYND_CMD_STATE);
+
+	post_send(&link->peer, IBV_WR_SEND, 1);
+	expect_send_error(&link->peer, IBV_WC_REM_OP_ERR, SHCA_SYND_NAK_OPERATION);
+	expect_reason(self->scene->hca, SHCA_SYND_SRQ_ERROR);
+}
+
 STEP(traffic, destroyed_key_is_dead)
 {
 	struct link *link = &self->link;
@@ -111,6 +205,10 @@ TEST_F(traffic, devx_objects)
 	RUN_STEP(messages);
 	RUN_STEP(cyclic_rmp);
 	RUN_STEP(rdma_in_both_directions);
+	RUN_STEP(xrc);
+	RUN_STEP(dc_target);
+	RUN_STEP(ksm_key);
+	RUN_STEP(rmp_in_error);
 	RUN_STEP(destroyed_key_is_dead);
 }
 

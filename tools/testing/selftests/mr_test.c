@@ -199,6 +199,48 @@ static unsigned long pinned_kib(void)
 	return strtoul(strchr(line, ':') + 1, NULL, 10);
 }
 
+static void expect_write_denied(struct pair *pair, enum shca_syndrome cause)
+{
+	post_send(&pair->a, IBV_WR_RDMA_WRITE, 1);
+	expect_send_error(&pair->a, IBV_WC_REM_ACCESS_ERR, SHCA_SYND_NAK_ACCESS);
+	expect_endpoint_reason(&pair->b, cause);
+	pair_restart(pair);
+}
+
+TEST(reregistration)
+{
+	struct endpoint *b;
+	unsigned long before;
+	struct pair pair;
+
+	pair_open(&pair, OPTIONS());
+	b = &pair.b;
+	before = pinned_kib();
+
+	ASSERT_EQ(0, ibv_rereg_mr(b->mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0,
+				  IBV_ACCESS_REMOTE_READ));
+	transfer(&pair.a, IBV_WR_RDMA_READ, PAGE);
+	expect_write_denied(&pair, SHCA_SYND_RKEY_RIGHTS);
+
+	b->buffer = map_buffer(b->size);
+	ASSERT_EQ(0, ibv_rereg_mr(b->mr, IBV_REREG_MR_CHANGE_ACCESS |
+					 IBV_REREG_MR_CHANGE_TRANSLATION,
+				  NULL, b->buffer, b->size, FULL_ACCESS));
+	expect_write_denied(&pair, SHCA_SYND_RKEY_BOUNDS);
+	endpoint_aim(&pair.a, b);
+	transfer(&pair.a, IBV_WR_RDMA_WRITE, PAGE);
+
+	begin_case("a failure changes nothing");
+	EXPECT_NE(0, ibv_rereg_mr(b->mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, (void *)PAGE,
+				  PAGE, 0));
+	transfer(&pair.a, IBV_WR_RDMA_WRITE, PAGE);
+
+	ASSERT_EQ(0, ibv_rereg_mr(b->mr, IBV_REREG_MR_CHANGE_PD, ibv_alloc_pd(b->hca->context),
+				  NULL, 0, 0));
+	expect_write_denied(&pair, SHCA_SYND_RKEY_PD);
+	EXPECT_EQ(before, pinned_kib());
+}
+
 TEST(memlock_limit)
 {
 	const struct rlimit limit = { MIB, MIB };

@@ -258,6 +258,37 @@ TEST(rnr_retry_seven_never_runs_out)
 	}
 }
 
+TEST(receive_comes_a_second_late)
+{
+	static const struct {
+		const char *name;
+		uint8_t timer;
+		uint64_t timer_ns, least_tries;
+	} cases[] = {
+		{ "code 0", RNR_TIMER_655_MS, 655360000, 2 },
+		{ "code 13", 13, 960000, 20 },
+	};
+	uint64_t tries, start;
+	struct pair pair;
+
+	pair_create(&pair, OPTIONS());
+	for_each_case(cases) {
+		pair.b.attr.min_rnr_timer = row->timer;
+		pair_restart(&pair);
+		tries = reason_count(pair.b.hca, SHCA_SYND_RECV_EMPTY);
+		fill_pattern(pair.a.buffer, LENGTH);
+		start = now_ns();
+		post_send(&pair.a, IBV_WR_SEND, LENGTH);
+		expect_endpoint_reason(&pair.b, SHCA_SYND_RECV_EMPTY);
+		sleep(1);
+		post_recv(&pair.b, LENGTH);
+		expect_delivered_once(&pair, LENGTH);
+
+		tries = reason_count(pair.b.hca, SHCA_SYND_RECV_EMPTY) - tries;
+		require(tries >= row->least_tries && tries <= (now_ns() - start) / row->timer_ns);
+	}
+}
+
 TEST(later_requests_wait_behind_an_rnr)
 {
 	struct pair pair;

@@ -226,6 +226,36 @@ TEST(keys_belong_to_the_srqs_pd)
 	expect_recv_error(&pair.b, IBV_WC_LOC_PROT_ERR, SHCA_SYND_LKEY_PD);
 }
 
+TEST(with_signatures)
+{
+	struct pair pair;
+
+	ASSERT_EQ(0, setenv("MLX5_SRQ_SIGNATURE", "1", 1));
+	pair_open(&pair, OPTIONS(.srq = create_srq(shared_hca(1)->pd, 1)));
+	for (int round = 0; round < 2 * SRQ_DEPTH; round++)
+		transfer(&pair.a, IBV_WR_SEND, LENGTH);
+}
+
+TEST_F(srq, error_state_fails_each_qp_that_needs_a_receive)
+{
+	struct mlx5dv_srq dv = {};
+
+	ASSERT_EQ(0, mlx5dv_init_obj(&(struct mlx5dv_obj) { .srq = { self->srq, &dv } },
+				     MLX5DV_OBJ_SRQ));
+	*dv.dbrec = htobe32(4 * SRQ_DEPTH);
+	post_send(&self->first.a, IBV_WR_SEND, LENGTH);
+	expect_send_error(&self->first.a, IBV_WC_REM_OP_ERR, SHCA_SYND_NAK_OPERATION);
+	expect_event(self->hca, IBV_EVENT_SRQ_ERR, self->srq);
+	EXPECT_EQ(EINVAL, set_limit(self->srq, 1));
+
+	provide(&self->second, 1);
+	transfer(&self->second.a, IBV_WR_RDMA_WRITE, LENGTH);
+	post_send(&self->second.a, IBV_WR_SEND, LENGTH);
+	expect_send_error(&self->second.a, IBV_WC_REM_OP_ERR, SHCA_SYND_NAK_OPERATION);
+	expect_endpoint_reason(&self->second.b, SHCA_SYND_SRQ_ERROR);
+	expect_event(self->hca, IBV_EVENT_QP_FATAL, self->second.b.qp);
+}
+
 TEST_F(srq, bad_changes_are_refused)
 {
 	struct ibv_srq_attr before = query(self->srq), larger = { .max_wr = 4 * before.max_wr };

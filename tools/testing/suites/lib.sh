@@ -10,6 +10,21 @@
 # A suite that wants opensm and IPoIB from the start sets this itself.
 export SUBNET=0
 
+# Build the C selftests, and change to their directory.
+enter_selftests() {
+	local kselftest out
+
+	kselftest=$("$VM/kernel-tools.sh")
+	# Named after the files and the root, so that no stale program is left to run.
+	out=$(build_dir)/selftests-$({ echo "$kselftest" && ls "$TESTING/selftests"; } | digest)
+
+	lock "$out"
+	mkdir -p "$out"
+	"$VM/in-root.sh" make -s -j"$(nproc)" -C "$TESTING/selftests" O="$out" KSELFTEST="$kselftest" >&2 ||
+		die "the selftests do not build"
+	cd "$out" || exit
+}
+
 # in_guest stock|debug PROGRAM [ARGUMENT...]: run a program of suites/guest.
 in_guest() {
 	KERNEL=$1 PARAMS='' TIMEOUT=${TIMEOUT:-1800} \

@@ -26,20 +26,24 @@ TRACE_EVENT(shca_reason,
 );
 
 TRACE_EVENT(shca_command,
-	    TP_PROTO(const struct shca_log *log, const char *name, u16 uid, u32 id, u16 syndrome),
-	    TP_ARGS(log, name, uid, id, syndrome),
+	    TP_PROTO(const struct shca_log *log, const char *name, u16 uid, u32 id, u16 syndrome,
+		     bool by_devx),
+	    TP_ARGS(log, name, uid, id, syndrome, by_devx),
 	    TP_STRUCT__entry(__string(device, log->name)
 			     __string(name, name)
 			     __field(u32, id)
 			     __field(u16, uid)
-			     __field(u16, syndrome)),
+			     __field(u16, syndrome)
+			     __field(bool, by_devx)),
 	    TP_fast_assign(__assign_str(device);
 			   __assign_str(name);
 			   __entry->id = id;
 			   __entry->uid = uid;
-			   __entry->syndrome = syndrome;),
-	    TP_printk("%s: %s uid %u object 0x%x syndrome 0x%x", __get_str(device),
-		      __get_str(name), __entry->uid, __entry->id, __entry->syndrome)
+			   __entry->syndrome = syndrome;
+			   __entry->by_devx = by_devx;),
+	    TP_printk("%s: %s uid %u object 0x%x syndrome 0x%x%s", __get_str(device),
+		      __get_str(name), __entry->uid, __entry->id, __entry->syndrome,
+		      __entry->by_devx ? " by DEVX" : "")
 );
 
 #endif /* SHCA_TRACE_H */

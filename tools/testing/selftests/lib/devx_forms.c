@@ -3,10 +3,12 @@
 #include "devx_forms.h"
 
 #define RQ_TYPE_SHARED		1
+#define RQ_TYPE_NONE		3
 /* An SRQ counts doublings of 16 bytes. */
 #define SRQ_STRIDE		(LOG_SHARED_STRIDE - 4)
 #define OPTIONAL_RNR_TIMER	BIT(6)
 #define CURRENT_GENERAL_CAPS	1
+#define PERIOD_AND_COUNT	3
 #define ACTION(name)		MLX5_FLOW_CONTEXT_ACTION_##name
 #define FLOW_ACTIONS \
 	(ACTION(FWD_DEST) | ACTION(COUNT) | ACTION(PACKET_REFORMAT) | ACTION(MOD_HDR))
@@ -197,6 +199,7 @@ const struct recipe recipes[KIND_COUNT] = {
 			   KEEP(create_xrc_srq_in, xrc_srq_context_entry.log_xrc_srq_size,
 				LOG_QUEUE_DEPTH),
 			   KEEP(create_xrc_srq_in, xrc_srq_context_entry.log_rq_stride, SRQ_STRIDE),
+			   KEEP(create_xrc_srq_in, xrc_srq_context_entry.user_index, USER_INDEX),
 			   HOLD(create_xrc_srq_in, xrc_srq_context_entry.pd, PD),
 			   HOLD(create_xrc_srq_in, xrc_srq_context_entry.xrcd, XRCD),
 			   HOLD(create_xrc_srq_in, xrc_srq_context_entry.cqn, CQ)),
@@ -216,8 +219,10 @@ const struct recipe recipes[KIND_COUNT] = {
 		"DCT", "objects_dct",
 		FORM(CREATE, CREATE_DCT, create_dct,
 		     KEEP(create_dct_in, dct_context_entry.port, PORT),
-		     KEEP(create_dct_in, dct_context_entry.mtu, MLX5_DCTC_MTU_1K_BYTES),
-		     KEEP(create_dct_in, dct_context_entry.dc_access_key, 0xfeed),
+		     KEEP(create_dct_in, dct_context_entry.mtu, MLX5_DCTC_MTU_4K_BYTES),
+		     KEEP(create_dct_in, dct_context_entry.rwe, 1),
+		     KEEP(create_dct_in, dct_context_entry.user_index, USER_INDEX),
+		     KEEP(create_dct_in, dct_context_entry.dc_access_key, DC_KEY),
 		     HOLD(create_dct_in, dct_context_entry.pd, PD),
 		     HOLD(create_dct_in, dct_context_entry.cqn, CQ),
 		     HOLD(create_dct_in, dct_context_entry.srqn_xrqn, RMP),
@@ -366,6 +371,26 @@ const struct recipe recipes[KIND_COUNT] = {
 	[QP_ON_RMP] = QP_RECIPE("QP on an RMP", RC,
 				KEEP(create_qp_in, qpc.rq_type, RQ_TYPE_SHARED),
 				HOLD(create_qp_in, qpc.srqn_rmpn_xrqn, RMP)),
+	[XRC_INITIATOR] = {
+		"XRC initiator", "objects_qp",
+		QUEUE_FORM(CREATE_QP, create_qp, qp,
+			   KEEP(create_qp_in, qpc.st, MLX5_QPC_ST_XRC),
+			   KEEP(create_qp_in, qpc.rq_type, RQ_TYPE_NONE),
+			   KEEP(create_qp_in, qpc.log_sq_size, LOG_QUEUE_DEPTH),
+			   KEEP(create_qp_in, qpc.user_index, USER_INDEX),
+			   HOLD(create_qp_in, qpc.pd, PD),
+			   HOLD(create_qp_in, qpc.cqn_snd, CQ),
+			   HOLD(create_qp_in, qpc.uar_page, UAR)),
+		FIELD(create_qp_out, qpn), QUERY(QUERY_QP, query_qp, qpn),
+	},
+	[XRC_TARGET] = {
+		"XRC target", "objects_qp",
+		FORM(CREATE, CREATE_QP, create_qp,
+		     KEEP(create_qp_in, qpc.st, MLX5_QPC_ST_XRC),
+		     KEEP(create_qp_in, qpc.no_sq, 1),
+		     HOLD(create_qp_in, qpc.xrcd, XRCD)),
+		FIELD(create_qp_out, qpn), QUERY(QUERY_QP, query_qp, qpn),
+	},
 	[CYCLIC_RMP] = RMP_RECIPE("cyclic RMP", CYCLIC),
 	[RQ_ON_RMP] = RQ_RECIPE("RQ on an RMP",
 				FORM(CREATE, CREATE_RQ, create_rq,
@@ -444,6 +469,37 @@ const struct modification modifications[CHANGE_COUNT] = {
 		     SET(modify_rmp_in, bitmask.lwm, 1),
 		     KEEP(modify_rmp_in, ctx.state, MLX5_RMPC_STATE_RDY),
 		     KEEP(modify_rmp_in, ctx.wq.lwm, RECEIVE_LIMIT)),
+	},
+	[XRC_SRQ_LIMIT] = {
+		XRC_SRQ,
+		FORM(MODIFY, ARM_XRC_SRQ, arm_xrc_srq,
+		     SET(arm_xrc_srq_in, op_mod, MLX5_ARM_XRC_SRQ_IN_OP_MOD_XRC_SRQ),
+		     USE(arm_xrc_srq_in, xrc_srqn, OWN_NUMBER),
+		     KEEP_AT(FIELD_OFFSET(query_xrc_srq_out, xrc_srq_context_entry.lwm),
+			     arm_xrc_srq_in, lwm, .value = RECEIVE_LIMIT)),
+	},
+	[XRQ_LIMIT] = {
+		XRQ,
+		FORM(MODIFY, ARM_XRQ, arm_xrq,
+		     USE(arm_xrq_in, xrqn, OWN_NUMBER),
+		     KEEP_AT(FIELD_OFFSET(query_xrq_out, xrq_context.wq.lwm), arm_xrq_in, lwm,
+			     .value = RECEIVE_LIMIT)),
+	},
+	[CQ_MODERATION] = {
+		CQ,
+		FORM(MODIFY, MODIFY_CQ, modify_cq,
+		     USE(modify_cq_in, cqn, OWN_NUMBER),
+		     SET(modify_cq_in, modify_field_select_resize_field_select, PERIOD_AND_COUNT),
+		     KEEP(modify_cq_in, cq_context.cq_period, 100),
+		     KEEP(modify_cq_in, cq_context.cq_max_count, 4)),
+	},
+	[DCT_ARMING] = {
+		DCT,
+		FORM(MODIFY, ARM_DCT_FOR_KEY_VIOLATION, arm_dct,
+		     USE(arm_dct_in, dct_number, OWN_NUMBER)),
+	},
+	[DCT_DRAINING] = {
+		DCT, FORM(MODIFY, DRAIN_DCT, drain_dct, USE(drain_dct_in, dctn, OWN_NUMBER)),
 	},
 	[SQ_TO_READY] = {
 		SQ,

@@ -12,6 +12,18 @@ uint32_t key_of(const struct object *key)
 	return key->number << 8 | KEY_TAG;
 }
 
+/* For each kind of QP but the plain one, where it receives and what faces it */
+static const struct {
+	enum kind receiver;
+	enum ibv_qp_type peer;
+} partners[KIND_COUNT] = {
+	[QP_ON_SRQ] = { SRQ, IBV_QPT_RC },
+	[QP_ON_RMP] = { RMP, IBV_QPT_RC },
+	[DCT] = { RMP, IBV_QPT_DRIVER },
+	[XRC_INITIATOR] = { XRC_SRQ, IBV_QPT_XRC_RECV },
+	[XRC_TARGET] = { XRC_SRQ, IBV_QPT_XRC_SEND },
+};
+
 void link_create(struct link *link, struct scene *scene, enum kind qp_kind)
 {
 	struct address address = { .lid = scene->hca->lid, .psn = FIRST_PSN };
@@ -20,12 +32,13 @@ void link_create(struct link *link, struct scene *scene, enum kind qp_kind)
 	link->cq = need(scene, CQ);
 	link->key = need(scene, MKEY);
 	link->qp = need(scene, qp_kind);
-	link->receiver = need(scene, qp_kind == QP_ON_SRQ ? SRQ : qp_kind == QP_ON_RMP ? RMP : QP);
+	link->receiver = need(scene, partners[qp_kind].receiver ?: QP);
 
+	address.srqn = link->receiver->number;
 	address.qpn = link->qp->number;
 	address.rkey = key_of(link->key);
 	address.buffer = KEY_ADDRESS;
-	endpoint_create(&link->peer, shared_hca(1), OPTIONS());
+	endpoint_create(&link->peer, shared_hca(1), OPTIONS(.type = partners[qp_kind].peer));
 	link->peer.attr.sq_psn = FIRST_PSN;
 	endpoint_aim_at(&link->peer, &address);
 }
@@ -71,6 +84,10 @@ uint64_t link_announce(struct link *link, uint8_t opcode, uint32_t lkey, uint32_
 	uint8_t *wqe = send_ring + qp->sends % QUEUE_DEPTH * MLX5_SEND_WQE_BB;
 	void *segment = wqe + SEGMENT_SIZE;
 
+	if (qp->kind == XRC_INITIATOR) {
+		*(__be32 *)segment = htobe32(endpoint_address(&link->peer).srqn);
+		segment += SEGMENT_SIZE;
+	}
 	if (opcode != MLX5_OPCODE_SEND && opcode != MLX5_OPCODE_SEND_IMM) {
 		*(struct mlx5_wqe_raddr_seg *)segment = (struct mlx5_wqe_raddr_seg) {
 			.raddr = htobe64((uintptr_t)link->peer.buffer),

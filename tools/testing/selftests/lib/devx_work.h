@@ -13,7 +13,7 @@
 struct link {
 	struct scene *scene;
 	struct object *qp, *cq, *key;
-	/* Where the QP's receives are posted: the QP itself, an SRQ or an RMP */
+	/* Where the QP's receives are posted: the QP itself, or a shared queue */
 	struct object *receiver;
 	struct endpoint peer;
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "endpoint.h"
@@ -8,6 +9,10 @@
 #define DEFAULT_TIMEOUT		18
 #define RNR_TIMER_960_US	13
 #define MAX_RD_ATOMIC		16
+#define USUAL_OPS (IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM | \
+		   IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM | \
+		   IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | \
+		   IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD)
 
 static struct ibv_cq *choose_cq(struct hca *hca, struct ibv_cq *offered, int depth, bool *owned)
 {
@@ -21,10 +26,75 @@ static struct ibv_cq *choose_cq(struct hca *hca, struct ibv_cq *offered, int dep
 	return cq;
 }
 
+struct ibv_xrcd *open_xrcd(struct hca *hca, int fd)
+{
+	struct ibv_xrcd_init_attr init = {
+		.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
+		.fd = fd,
+		.oflags = O_CREAT,
+	};
+	struct ibv_xrcd *xrcd = ibv_open_xrcd(hca->context, &init);
+
+	require(xrcd);
+	return xrcd;
+}
+
+struct ibv_srq *endpoint_create_srq(struct endpoint *end, struct ibv_xrcd *xrcd)
+{
+	struct ibv_srq_init_attr_ex init = {
+		.attr = { .max_wr = DEFAULT_DEPTH, .max_sge = 1 },
+		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
+			     (xrcd ? IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ : 0),
+		.srq_type = xrcd ? IBV_SRQT_XRC : IBV_SRQT_BASIC,
+		.pd = end->hca->pd,
+		.xrcd = xrcd,
+		.cq = end->recv_cq,
+	};
+	struct ibv_srq *srq = ibv_create_srq_ex(end->hca->context, &init);
+
+	require(srq);
+	return srq;
+}
+
+static void prepare_target(struct endpoint *end, const struct options *options,
+			   struct ibv_qp_init_attr_ex *init)
+{
+	if (options->type == IBV_QPT_XRC_RECV) {
+		init->comp_mask = IBV_QP_INIT_ATTR_XRCD;
+		init->xrcd = options->xrcd ?: open_xrcd(end->hca, -1);
+	}
+	end->owns_srq = !end->srq;
+	end->srq = end->srq ?: endpoint_create_srq(end, init->xrcd);
+	init->srq = init->xrcd ? NULL : end->srq;
+}
+
+static struct ibv_qp *create_extended(const struct endpoint *end, const struct options *options,
+				      struct ibv_qp_init_attr_ex *init)
+{
+	bool is_dc = options->type == IBV_QPT_DRIVER;
+	struct mlx5dv_qp_init_attr dv = {
+		.comp_mask = (is_dc ? MLX5DV_QP_INIT_ATTR_MASK_DC : 0) |
+			     (options->dv_flags ? MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS : 0) |
+			     (options->dv_send_ops ? MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS : 0),
+		.create_flags = options->dv_flags,
+		.send_ops_flags = options->dv_send_ops,
+		.dc_init_attr.dc_type = end->is_target ? MLX5DV_DCTYPE_DCT : MLX5DV_DCTYPE_DCI,
+		.dc_init_attr.dct_access_key = end->is_target ? DC_KEY : 0,
+	};
+
+	if (!end->is_target && (dv.comp_mask || options->send_ops)) {
+		init->comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+		init->send_ops_flags = USUAL_OPS | options->send_ops;
+	}
+	return mlx5dv_create_qp(end->hca->context, init, &dv);
+}
+
 static void create_qp(struct endpoint *end, const struct options *options)
 {
 	uint32_t depth = options->depth ?: DEFAULT_DEPTH;
-	struct ibv_qp_init_attr init = {
+	struct ibv_qp_init_attr_ex init = {
+		.comp_mask = IBV_QP_INIT_ATTR_PD,
+		.pd = end->hca->pd,
 		.qp_type = options->type ?: IBV_QPT_RC,
 		.sq_sig_all = options->signal_all,
 		.cap = {
@@ -41,8 +111,11 @@ static void create_qp(struct endpoint *end, const struct options *options)
 	init.send_cq = end->send_cq;
 	init.recv_cq = end->recv_cq;
 	if (options->srq && options->srq->context == end->hca->context)
-		init.srq = options->srq;
-	end->qp = ibv_create_qp(end->hca->pd, &init);
+		end->srq = options->srq;
+	init.srq = end->srq;
+	if (end->is_target)
+		prepare_target(end, options, &init);
+	end->qp = create_extended(end, options, &init);
 	require(end->qp);
 	end->cap = init.cap;
 }
@@ -53,6 +126,8 @@ void endpoint_create(struct endpoint *end, struct hca *hca, const struct options
 
 	*end = (struct endpoint) {
 		.hca = hca,
+		.is_target = options->is_dc_target || options->type == IBV_QPT_XRC_RECV,
+		.dc_key = DC_KEY,
 		.size = options->size ?: DEFAULT_SIZE,
 		.attr = {
 			.port_num = PORT,
@@ -72,6 +147,9 @@ void endpoint_create(struct endpoint *end, struct hca *hca, const struct options
 	end->buffer = map_buffer(end->size);
 	end->mr = register_memory(hca->pd, end->buffer, end->size, FULL_ACCESS);
 	create_qp(end, options);
+	/* Until then it has no number to aim at. */
+	if (options->is_dc_target)
+		endpoint_start(end, IBV_QPS_RTR);
 }
 
 void endpoint_destroy_qp(struct endpoint *end)
@@ -86,6 +164,7 @@ void endpoint_destroy(struct endpoint *end)
 	if (end->qp)
 		endpoint_destroy_qp(end);
 	require(!end->ah || !ibv_destroy_ah(end->ah));
+	require(!end->owns_srq || !ibv_destroy_srq(end->srq));
 	require(!end->owns_send_cq || !ibv_destroy_cq(end->send_cq));
 	require(!end->owns_recv_cq || !ibv_destroy_cq(end->recv_cq));
 	require(!end->mr || !ibv_dereg_mr(end->mr));
@@ -94,8 +173,12 @@ void endpoint_destroy(struct endpoint *end)
 
 struct address endpoint_address(const struct endpoint *end)
 {
+	uint32_t srqn = 0;
+
+	require(end->qp->qp_type != IBV_QPT_XRC_RECV || !ibv_get_srq_num(end->srq, &srqn));
 	return (struct address) {
 		.lid = end->hca->lid,
+		.srqn = srqn,
 		.qpn = end->qp->qp_num,
 		.psn = end->attr.sq_psn,
 		.rkey = end->mr->rkey,
@@ -128,22 +211,26 @@ void endpoint_route_globally(struct endpoint *end, const union ibv_gid *gid)
 
 int transition_mask(const struct endpoint *end, enum ibv_qp_state state)
 {
-	bool datagram = end->qp->qp_type == IBV_QPT_UD;
-	bool reliable = end->qp->qp_type == IBV_QPT_RC;
+	enum ibv_qp_type type = end->qp->qp_type;
 	int mask = IBV_QP_STATE;
 
 	switch (state) {
 	case IBV_QPS_INIT:
 		mask |= IBV_QP_PKEY_INDEX | IBV_QP_PORT;
-		return mask | (datagram ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
+		if (type == IBV_QPT_DRIVER && !end->is_target)
+			return mask;
+		return mask | (type == IBV_QPT_UD ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
 	case IBV_QPS_RTR:
-		if (!datagram)
-			mask |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
-		if (reliable)
+		if (type == IBV_QPT_UD)
+			return mask;
+		mask |= IBV_QP_AV | IBV_QP_PATH_MTU;
+		if (type == IBV_QPT_DRIVER)
+			return mask | (end->is_target ? IBV_QP_MIN_RNR_TIMER : 0);
+		if (type == IBV_QPT_RC || type == IBV_QPT_XRC_RECV)
 			mask |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
-		return mask;
+		return mask | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
 	case IBV_QPS_RTS:
-		if (reliable)
+		if (type != IBV_QPT_UC && type != IBV_QPT_UD)
 			mask |= IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
 				IBV_QP_MAX_QP_RD_ATOMIC;
 		return mask | IBV_QP_SQ_PSN;
@@ -168,7 +255,8 @@ void endpoint_move(struct endpoint *end, enum ibv_qp_state state)
 		end->sends_done = end->sends_posted;
 		end->recvs_done = end->recvs_posted;
 	}
-	if (state == IBV_QPS_RTS && end->qp->qp_type == IBV_QPT_UD) {
+	if (state == IBV_QPS_RTS &&
+	    (end->qp->qp_type == IBV_QPT_UD || end->qp->qp_type == IBV_QPT_DRIVER)) {
 		require(!end->ah || !ibv_destroy_ah(end->ah));
 		end->ah = ibv_create_ah(end->hca->pd, &end->attr.ah_attr);
 		require(end->ah);
@@ -177,7 +265,9 @@ void endpoint_move(struct endpoint *end, enum ibv_qp_state state)
 
 void endpoint_start(struct endpoint *end, enum ibv_qp_state state)
 {
-	for (enum ibv_qp_state next = IBV_QPS_INIT; next <= state && next <= IBV_QPS_RTS; next++)
+	enum ibv_qp_state last = end->is_target ? IBV_QPS_RTR : IBV_QPS_RTS;
+
+	for (enum ibv_qp_state next = IBV_QPS_INIT; next <= state && next <= last; next++)
 		endpoint_move(end, next);
 	if (state > IBV_QPS_RTS)
 		endpoint_move(end, state);
@@ -210,8 +300,13 @@ const char *expect_endpoint_reason(const struct endpoint *end, enum shca_syndrom
 
 void pair_create(struct pair *pair, const struct options *options)
 {
+	struct options facing = *options;
+
+	facing.is_dc_target = options->type == IBV_QPT_DRIVER;
+	if (options->type == IBV_QPT_XRC_SEND)
+		facing.type = IBV_QPT_XRC_RECV;
 	endpoint_create(&pair->a, shared_hca(0), options);
-	endpoint_create(&pair->b, shared_hca(options->same_hca ? 0 : 1), options);
+	endpoint_create(&pair->b, shared_hca(options->same_hca ? 0 : 1), &facing);
 	endpoint_aim(&pair->a, &pair->b);
 	endpoint_aim(&pair->b, &pair->a);
 }
@@ -219,7 +314,8 @@ void pair_create(struct pair *pair, const struct options *options)
 void pair_start(struct pair *pair)
 {
 	endpoint_start(&pair->a, IBV_QPS_RTS);
-	endpoint_start(&pair->b, IBV_QPS_RTS);
+	if (pair->b.qp->qp_type != IBV_QPT_DRIVER)
+		endpoint_start(&pair->b, IBV_QPS_RTS);
 }
 
 void pair_open(struct pair *pair, const struct options *options)
@@ -231,7 +327,8 @@ void pair_open(struct pair *pair, const struct options *options)
 void pair_restart(struct pair *pair)
 {
 	endpoint_move(&pair->a, IBV_QPS_RESET);
-	endpoint_move(&pair->b, IBV_QPS_RESET);
+	if (pair->b.qp->qp_type != IBV_QPT_DRIVER)
+		endpoint_move(&pair->b, IBV_QPS_RESET);
 	pair_start(pair);
 }
 

@@ -13,6 +13,7 @@
 #define PATH_MTU	4096
 #define GRH_SIZE	sizeof(struct ibv_grh)
 #define QKEY		0x1badcafe
+#define DC_KEY		0xfeed
 #define PSN_MASK	0xffffff
 #define RNR_FOREVER	7
 /* 4 ms, for tests that wait until the retries run out. */
@@ -20,9 +21,18 @@
 #define UNROUTED_LID	0x7777
 #define UNUSED_QPN	0xabcdef
 
-/* What is left zero takes a default: RC, one SGE, and CQs of the endpoint's own. */
+/*
+ * What is left zero takes a default: RC, one SGE, and CQs of the endpoint's own.
+ * IBV_QPT_DRIVER is DC. In a pair, an XRC or DC initiator faces a target.
+ */
 struct options {
 	enum ibv_qp_type type;
+	bool is_dc_target;
+	struct ibv_xrcd *xrcd;
+	/* Any of these gives the QP the ibv_wr_*() interface as well. */
+	uint64_t send_ops;
+	uint64_t dv_send_ops;
+	uint32_t dv_flags;
 	size_t size;
 	uint32_t depth;
 	uint32_t sges;
@@ -41,6 +51,7 @@ struct options {
 struct address {
 	uint16_t lid;
 	uint32_t qpn;
+	uint32_t srqn;
 	uint32_t psn;
 	uint32_t rkey;
 	uint64_t buffer;
@@ -51,7 +62,12 @@ struct endpoint {
 	struct ibv_qp *qp;
 	struct ibv_qp_cap cap;
 	struct ibv_cq *send_cq, *recv_cq;
-	bool owns_send_cq, owns_recv_cq;
+	struct ibv_srq *srq;
+	bool owns_send_cq, owns_recv_cq, owns_srq;
+	/* An XRC or DC target, which stops at RTR */
+	bool is_target;
+	/* What a DC initiator presents */
+	uint64_t dc_key;
 	uint8_t *buffer;
 	size_t size;
 	struct ibv_mr *mr;
@@ -70,6 +86,10 @@ struct pair {
 	struct endpoint a, b;
 };
 
+/* The domain of the file @fd, or with -1 a new one */
+struct ibv_xrcd *open_xrcd(struct hca *hca, int fd);
+/* With no @xrcd, a basic one */
+struct ibv_srq *endpoint_create_srq(struct endpoint *end, struct ibv_xrcd *xrcd);
 void endpoint_create(struct endpoint *end, struct hca *hca, const struct options *options);
 void endpoint_destroy_qp(struct endpoint *end);
 void endpoint_destroy(struct endpoint *end);

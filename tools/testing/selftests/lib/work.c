@@ -54,6 +54,7 @@ void request_init(struct request *request, const struct endpoint *end, enum ibv_
 		.sg_list = &request->sge,
 		.num_sge = 1,
 		.imm_data = htobe32(IMMEDIATE),
+		.qp_type.xrc.remote_srqn = end->remote.srqn,
 	};
 	if (end->qp->qp_type == IBV_QPT_UD) {
 		wr->wr.ud.ah = end->ah;
@@ -66,10 +67,63 @@ void request_init(struct request *request, const struct endpoint *end, enum ibv_
 		wr->wr.atomic.compare_add = 1;
 }
 
+struct ibv_qp_ex *begin_request(struct endpoint *end, unsigned int flags)
+{
+	struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(end->qp);
+
+	ibv_wr_start(qp);
+	qp->wr_id = end->sends_posted++;
+	qp->wr_flags = IBV_SEND_SIGNALED | flags;
+	return qp;
+}
+
+void finish_request(struct endpoint *end)
+{
+	errno = ibv_wr_complete(ibv_qp_to_qp_ex(end->qp));
+	if (errno)
+		fail("cannot post send %lu: %m", end->sends_posted - 1);
+}
+
+/* ibv_post_send() has no way to name a DC target. */
+static void post_on_dc(struct endpoint *end, const struct ibv_send_wr *wr)
+{
+	struct ibv_qp_ex *qp = begin_request(end, wr->send_flags);
+
+	switch (wr->opcode) {
+	case IBV_WR_SEND:
+		ibv_wr_send(qp);
+		break;
+	case IBV_WR_SEND_WITH_IMM:
+		ibv_wr_send_imm(qp, wr->imm_data);
+		break;
+	case IBV_WR_RDMA_WRITE:
+		ibv_wr_rdma_write(qp, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
+		break;
+	case IBV_WR_RDMA_WRITE_WITH_IMM:
+		ibv_wr_rdma_write_imm(qp, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr, wr->imm_data);
+		break;
+	case IBV_WR_RDMA_READ:
+		ibv_wr_rdma_read(qp, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
+		break;
+	default:
+		require(wr->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD);
+		ibv_wr_atomic_fetch_add(qp, wr->wr.atomic.rkey, wr->wr.atomic.remote_addr,
+					wr->wr.atomic.compare_add);
+	}
+	mlx5dv_wr_set_dc_addr(mlx5dv_qp_ex_from_ibv_qp_ex(qp), end->ah, end->remote.qpn,
+			      end->dc_key);
+	ibv_wr_set_sge_list(qp, wr->num_sge, wr->sg_list);
+	finish_request(end);
+}
+
 void post_request(struct endpoint *end, struct request *request)
 {
 	struct ibv_send_wr *refused;
 
+	if (end->qp->qp_type == IBV_QPT_DRIVER) {
+		post_on_dc(end, &request->wr);
+		return;
+	}
 	for (struct ibv_send_wr *wr = &request->wr; wr; wr = wr->next)
 		wr->wr_id = end->sends_posted++;
 	errno = ibv_post_send(end->qp, &request->wr, &refused);
@@ -99,8 +153,8 @@ void post_recv_list(struct endpoint *end, struct ibv_sge *list, int count)
 	struct ibv_recv_wr wr = { .wr_id = end->recvs_posted++, .sg_list = list, .num_sge = count };
 	struct ibv_recv_wr *refused;
 
-	if (end->qp->srq)
-		errno = ibv_post_srq_recv(end->qp->srq, &wr, &refused);
+	if (end->srq)
+		errno = ibv_post_srq_recv(end->srq, &wr, &refused);
 	else
 		errno = ibv_post_recv(end->qp, &wr, &refused);
 	if (errno)
@@ -270,6 +324,15 @@ void transfer_at(struct endpoint *end, enum ibv_wr_opcode opcode, uint32_t lengt
 void transfer(struct endpoint *end, enum ibv_wr_opcode opcode, uint32_t length)
 {
 	transfer_at(end, opcode, length, 0, 0);
+}
+
+void transfer_all_ways(struct endpoint *end)
+{
+	static const uint32_t lengths[] = { 0, 1, PATH_MTU, PATH_MTU + 1, 2 * BURST + 3 };
+
+	for_each_case(operations)
+		for (int i = 0; !row->is_atomic && i < ARRAY_SIZE(lengths); i++)
+			transfer_at(end, row->opcode, lengths[i], 1, 7);
 }
 
 void expect_pair_works(struct pair *pair)

@@ -34,6 +34,10 @@ void request_init(struct request *request, const struct endpoint *end, enum ibv_
 		  uint32_t length);
 void request_set_target(struct request *request, uint64_t address, uint32_t rkey);
 
+/* One signalled request by ibv_wr_*(), which the test builds between these two. */
+struct ibv_qp_ex *begin_request(struct endpoint *end, unsigned int flags);
+void finish_request(struct endpoint *end);
+
 void post_request(struct endpoint *end, struct request *request);
 void post_send(struct endpoint *end, enum ibv_wr_opcode opcode, uint32_t length);
 void post_unsignalled(struct endpoint *end, enum ibv_wr_opcode opcode, uint32_t length);
@@ -65,6 +69,8 @@ void expect_recvs_flushed(struct endpoint *end);
 void transfer_at(struct endpoint *end, enum ibv_wr_opcode opcode, uint32_t length,
 		 size_t local_offset, size_t remote_offset);
 void transfer(struct endpoint *end, enum ibv_wr_opcode opcode, uint32_t length);
+/* Each length at which something changes, with each operation that moves data */
+void transfer_all_ways(struct endpoint *end);
 /* A message goes each way. */
 void expect_pair_works(struct pair *pair);
 bool has_landed(const uint8_t *byte);

@@ -44,9 +44,16 @@ pingpong() {
 	expect_line "$(<$CLIENT_LOG)" "$iterations iters in .*"
 }
 
-# perftest send|write|read|atomic bw|lat
+# This one has no data check.
+xsrq_pingpong() {
+	run_pair shca0 shca1 ibv_xsrq_pingpong -s 16384 -n 200 "$@" || abandon "$(show_pair)"
+	expect_line "$(<$CLIENT_LOG)" success
+	expect_line "$(<$SERVER_LOG)" success
+}
+
+# perftest send|write|read|atomic bw|lat [CONNECTION]
 perftest() {
-	local options=(-F -n 5) sizes=8 power
+	local options=(-F -n 5 -c "${3:-RC}") sizes=8 power
 
 	if [[ $1 != atomic ]]; then
 		options+=(--all)
@@ -54,6 +61,7 @@ perftest() {
 	fi
 	run_pair shca0 shca1 "ib_$1_$2" "${options[@]}" || abandon "$(show_pair)"
 	[[ $(perftest_rows | awk '{ print $1 }') == "$sizes" ]] || abandon "sizes are missing: $(show_pair)"
+	expect_line "$(<$CLIENT_LOG)" "Connection type\s*: ${3:-RC}\s.*"
 }
 
 devx_example() {
@@ -103,7 +111,18 @@ for mode in "${DOORBELL_MODES[@]}"; do
 			guest_check "programs/$mode/ib_${verb}_$figure" in_mode "$mode" perftest $verb $figure
 		done
 	done
+	guest_check "programs/$mode/ibv_xsrq_pingpong/polling" in_mode "$mode" xsrq_pingpong
+	guest_check "programs/$mode/ibv_xsrq_pingpong/events" in_mode "$mode" xsrq_pingpong -e
 	guest_check "programs/$mode/devx_send" in_mode "$mode" devx_example
+done
+
+for connection in XRC DC; do
+	for verb in send write read atomic; do
+		for figure in bw lat; do
+			guest_check "programs/$connection/ib_${verb}_$figure" \
+				in_mode auto perftest $verb $figure $connection
+		done
+	done
 done
 
 guest_check programs/load/hcas=64 first_and_last_of_64_talk

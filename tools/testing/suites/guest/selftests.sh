@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Run the selftests of the current directory in each doorbell mode.
+# selftests.sh [soak]: run the selftests of the current directory in each doorbell
+# mode, or the long ones in the default mode.
 
 # shellcheck source=tools/testing/suites/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -88,6 +89,13 @@ kill_in_traffic() {
 	done
 	rmmod shca
 }
+
+if [[ ${1-} == soak ]]; then
+	for program in *_soak; do
+		run_program auto "$program"
+	done
+	exit
+fi
 
 for mode in "${DOORBELL_MODES[@]}"; do
 	for program in *_test; do

@@ -282,7 +282,7 @@ void shca_hca_execute(struct shca_hca *hca, struct shca_user *user, const void *
 
 	memset(out, 0, out_len);
 	syndrome = run(&cmd, &id);
-	trace_shca_command(&hca->log, name, cmd.uid, id, syndrome);
+	trace_shca_command(&hca->log, name, cmd.uid, id, syndrome, user);
 	if (!syndrome)
 		return;
 

@@ -126,6 +126,7 @@ enum shca_syndrome shca_check_key(struct shca_command *cmd, const struct shca_ob
 void shca_copy_key(void *to, const void *from, const struct shca_rule *key);
 enum shca_syndrome shca_check_list(struct shca_command *cmd, const char *field, size_t start,
 				   u32 count, size_t size);
+enum shca_syndrome shca_check_no_addresses(struct shca_command *cmd);
 bool shca_has_tail(const struct shca_command *cmd);
 
 /* umem.c */

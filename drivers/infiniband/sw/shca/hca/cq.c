@@ -46,7 +46,8 @@ static void write_entry(struct shca_cq *cq, const struct mlx5_cqe64 *cqe)
 	/* Pairs with the program's read barrier, as does the release below. */
 	smp_wmb();
 	memcpy(entry, cqe, offsetof(struct mlx5_cqe64, op_own));
-	if (cq->obj.uid)
+	/* An entry that reports an error has its syndromes in that place. */
+	if (cq->obj.uid && cqe->op_own >> 4 < MLX5_CQE_SIG_ERR)
 		put_unaligned_be64(ktime_get_ns(), &entry->timestamp_h);
 	/* Hands over the entry, and the data that it completes. */
 	smp_store_release(&entry->op_own, cqe->op_own | owner);

@@ -98,7 +98,8 @@ enum shca_syndrome shca_modify_cq(struct shca_command *cmd)
 		return cmd->why.syndrome;
 	if (MLX5_GET(modify_cq_in, cmd->in, op_mod) == MLX5_CQ_OPMOD_RESIZE)
 		return resize(cmd, cqc);
-	return moderate(cmd, cqc, MLX5_GET(modify_field_select, select, modify_field_select));
+	return shca_check_no_addresses(cmd) ?:
+	       moderate(cmd, cqc, MLX5_GET(modify_field_select, select, modify_field_select));
 }
 
 enum shca_syndrome shca_query_cq(struct shca_command *cmd)

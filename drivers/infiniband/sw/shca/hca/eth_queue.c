@@ -100,9 +100,8 @@ enum shca_syndrome shca_create_rq(struct shca_command *cmd)
 
 	if (MLX5_GET(rqc, rqc, mem_rq_type) == MLX5_RQC_MEM_RQ_TYPE_MEMORY_RQ_INLINE)
 		return use_wq(cmd, MLX5_ADDR_OF(rqc, rqc, wq));
-	if (shca_has_tail(cmd))
-		return shca_refuse(cmd, PHYSICAL, "a list of addresses follows, besides rmpn");
-	if (!shca_use(cmd, SHCA_OBJ_SRQ, MLX5_GET(rqc, rqc, rmpn), "rmpn"))
+	if (shca_check_no_addresses(cmd) ||
+	    !shca_use(cmd, SHCA_OBJ_SRQ, MLX5_GET(rqc, rqc, rmpn), "rmpn"))
 		return cmd->why.syndrome;
 	return 0;
 }

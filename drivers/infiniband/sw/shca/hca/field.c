@@ -70,6 +70,14 @@ enum shca_syndrome shca_check_list(struct shca_command *cmd, const char *field, 
 			   field, count, start + count * size, cmd->in_len);
 }
 
+/* For a command that could name memory, and in this form does not. */
+enum shca_syndrome shca_check_no_addresses(struct shca_command *cmd)
+{
+	if (shca_has_tail(cmd))
+		return shca_refuse(cmd, PHYSICAL, "a list of addresses follows the command");
+	return 0;
+}
+
 /* Whether anything but padding follows the fixed part of the input */
 bool shca_has_tail(const struct shca_command *cmd)
 {

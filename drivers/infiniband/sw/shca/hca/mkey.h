@@ -20,8 +20,8 @@
  * A *fast* key is the kernel's, and has a list of pages.
  *
  * Work requests change indirect and fast keys. The engine cannot wait for the
- * accesses in flight, whose owners may need a lock that it holds. So a change closes
- * the key to new accesses, and is tried again until the last one has left.
+ * accesses in flight, whose owners may need a lock that it holds. So a change is
+ * tried again until it finds none, and closes the key to new ones while it runs.
  */
 
 /* How many keys can lie between a work request and memory */
@@ -69,7 +69,7 @@ struct shca_region {
  * @room: how many extents or pages there can be
  * @fixed_size: of a KSM key, the size of each extent; else 0
  * @is_mutable: work requests can change it
- * @accesses: of such a key, those in flight, plus SHCA_KEY_CLOSED
+ * @accesses: of such a key, those in flight, or SHCA_KEY_CLOSED
  * @lock: orders the changes
  */
 struct shca_mkey {

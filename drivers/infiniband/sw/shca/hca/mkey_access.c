@@ -89,15 +89,15 @@ static enum shca_syndrome check_bounds(const struct shca_region *region,
 }
 
 /* Holds a key as it is until end_access(). A closed one is as good as none. */
-static struct shca_mkey *begin_access(const struct shca_access *access)
+static enum shca_syndrome begin_access(struct shca_mkey *mkey, const struct shca_access *access,
+				       struct shca_why *why)
 {
-	struct shca_mkey *mkey = shca_mkey_get(access->pd->hca, access->key);
-
-	if (!mkey || !mkey->is_mutable || atomic_inc_unless_negative(&mkey->accesses))
-		return mkey;
-
-	shca_obj_put(&mkey->obj);
-	return NULL;
+	/* A stranger must not hold up a change, so it is refused without being counted. */
+	if (mkey->region.pd != access->pd)
+		return check_owner(&mkey->region, access, why);
+	if (mkey->is_mutable && !atomic_inc_unless_negative(&mkey->accesses))
+		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
+	return 0;
 }
 
 static void end_access(struct shca_mkey *mkey)
@@ -134,10 +134,14 @@ static enum shca_syndrome resolve_null(const struct shca_access *access, struct 
 enum shca_syndrome shca_mkey_resolve(const struct shca_access *access, struct shca_span *span,
 				     struct shca_why *why)
 {
-	struct shca_mkey *mkey = begin_access(access);
+	struct shca_mkey *mkey = shca_mkey_get(access->pd->hca, access->key);
 
 	if (!mkey)
 		return resolve_null(access, span, why);
+	if (begin_access(mkey, access, why)) {
+		shca_obj_put(&mkey->obj);
+		return why->syndrome;
+	}
 	if (check_owner(&mkey->region, access, why) || check_bounds(&mkey->region, access, why)) {
 		end_access(mkey);
 		return why->syndrome;

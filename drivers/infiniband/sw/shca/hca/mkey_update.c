@@ -20,7 +20,7 @@ static enum shca_syndrome close_key(struct shca_mkey *mkey, struct shca_why *why
 {
 	lockdep_assert_held(&mkey->lock);
 
-	if (atomic_fetch_or(SHCA_KEY_CLOSED, &mkey->accesses) & ~SHCA_KEY_CLOSED)
+	if (atomic_cmpxchg(&mkey->accesses, 0, SHCA_KEY_CLOSED) > 0)
 		return shca_blame(why, SHCA_SYND_KEY_BUSY, "key 0x%x is being accessed",
 				  mkey->region.key);
 	return 0;

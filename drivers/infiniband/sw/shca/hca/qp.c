@@ -174,7 +174,7 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 			return cmd->why.syndrome;
 	}
 	/* An XRC target that sends nothing has no queue, no PD and no doorbell. */
-	if ((!qp->xrcd || qp->sq_size) && use_queues(cmd, qp, qpc))
+	if (qp->xrcd && !qp->sq_size ? shca_check_no_addresses(cmd) : use_queues(cmd, qp, qpc))
 		return cmd->why.syndrome;
 
 	shca_qp_init_locks(qp);

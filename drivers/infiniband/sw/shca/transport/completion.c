@@ -106,11 +106,12 @@ enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burs
 	return 0;
 }
 
-/* Completes the receive that is held with an error. */
-void shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome)
+/* Completes the receive that is held with an error. Returns whether there was a CQ for that. */
+bool shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome)
 {
 	bool is_between_bursts = qp->xrcd && !qp->resp.xrc_srq;
 	struct mlx5_cqe64 cqe;
+	bool has_queue;
 
 	lockdep_assert_held(&qp->resp.lock);
 
@@ -118,7 +119,8 @@ void shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome)
 		shca_xrc_enter(qp, qp->resp.srqn);
 
 	/* An XRC SRQ that has been destroyed has taken the receive with it. */
-	if (!qp->xrcd || qp->resp.xrc_srq) {
+	has_queue = !qp->xrcd || qp->resp.xrc_srq;
+	if (has_queue) {
 		shca_count_recv_error(shca_qp_counters(qp), syndrome);
 		push_error(qp, init_recv_cqe(&cqe, qp, MLX5_CQE_RESP_ERR), &cqe, syndrome);
 	}
@@ -126,6 +128,7 @@ void shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome)
 
 	if (is_between_bursts)
 		shca_xrc_leave(qp);
+	return has_queue;
 }
 
 /*
@@ -152,9 +155,8 @@ void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
 	}
 
 	shca_qp_set_state(qp, MLX5_QP_STATE_ERR);
-	if (qp->resp.holds_recv && reason->event != MLX5_EVENT_TYPE_WQ_CATAS_ERROR)
-		shca_abort_recv(qp, why->syndrome);
-	else
+	if (!qp->resp.holds_recv || reason->event == MLX5_EVENT_TYPE_WQ_CATAS_ERROR ||
+	    !shca_abort_recv(qp, why->syndrome))
 		shca_hca_raise(qp->obj.hca, reason->event, qp->obj.id);
 
 	/* Flushing is for the requester's owner, whose lock nests outside this one. */

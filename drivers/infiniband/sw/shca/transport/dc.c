@@ -7,7 +7,7 @@
 #include "hca/dct.h"
 #include "transport/transport.h"
 
-/* An initiator that stops in a message keeps its place for so long, if others need it. */
+/* An initiator that stops in a message keeps its place for so long, if another comes. */
 #define PATIENCE	(5 * HZ)
 
 /* Serials begin at random. One that is less than this behind is a late copy. */
@@ -26,18 +26,19 @@ static bool is_sender(const struct shca_dc_peer *peer, const struct shca_burst *
 /* The sender's own place, or the one that others would miss least, or NULL */
 static struct shca_dc_peer *find_peer(struct shca_dct *dct, const struct shca_burst *burst)
 {
-	struct shca_dc_peer *peer, *oldest = NULL;
+	struct shca_dc_peer *peer, *oldest = NULL, *stalled = NULL;
 
-	for (peer = dct->peers; peer < dct->peers + SHCA_DC_PEERS; peer++) {
-		/* Places are taken in order, and never given up. */
-		if (!peer->qpn || is_sender(peer, burst))
+	/* Places are taken in order, and never given up. */
+	for (peer = dct->peers; peer < dct->peers + SHCA_DC_PEERS && peer->qpn; peer++) {
+		if (is_sender(peer, burst))
 			return peer;
-		if (is_in_message(peer) && time_is_after_jiffies(peer->last_seen + PATIENCE))
-			continue;
-		if (!oldest || time_before(peer->last_seen, oldest->last_seen))
+		if (!is_in_message(peer) &&
+		    (!oldest || time_before(peer->last_seen, oldest->last_seen)))
 			oldest = peer;
+		if (is_in_message(peer) && time_is_before_jiffies(peer->last_seen + PATIENCE))
+			stalled = peer;
 	}
-	return oldest;
+	return stalled ?: peer < dct->peers + SHCA_DC_PEERS ? peer : oldest;
 }
 
 /* A reply goes back the way that its request came. */

@@ -3,6 +3,7 @@
  * The requester: from send WQEs to bursts, and from replies to completions.
  */
 #include <linux/local_lock.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "transport/transport.h"
@@ -346,7 +347,8 @@ static void run(struct shca_qp *qp, void *room, int *budget)
 			return;
 		}
 		step(&send, posted);
-		*budget -= send.cost;
+		/* Bytes are a poor measure of a burst that is in thousands of pieces. */
+		*budget -= need_resched() ? SHCA_BUDGET : send.cost;
 	}
 }
 

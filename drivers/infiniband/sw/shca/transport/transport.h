@@ -198,7 +198,7 @@ bool shca_complete_send(struct shca_qp *qp, const struct shca_wqe *wqe,
 			enum shca_syndrome syndrome);
 enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burst *burst,
 				      u32 length, struct shca_why *why);
-void shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome);
+bool shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome);
 void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why);
 u16 shca_flush_sends(struct shca_qp *qp, u16 blocks, int *budget);
 void shca_flush_recvs(struct shca_qp *qp, int *budget);

@@ -25,7 +25,11 @@ static enum shca_syndrome fetch_list(const struct shca_sgl *sgl,
 	if (shca_mkey_resolve(&access, &span, why))
 		return why->syndrome;
 
-	syndrome = shca_span_read(&span, &access, room, why);
+	if (shca_span_is_plain(&span))
+		syndrome = shca_span_read(&span, &access, room, why);
+	else
+		syndrome = shca_blame(why, SHCA_SYND_LKEY_UPDATE,
+				      "UMR has its list behind the indirect key 0x%x", access.key);
 	shca_span_release(&span);
 	return syndrome;
 }
