@@ -183,6 +183,23 @@ static void drain_receives(struct link *link)
 	expect_all_sends(&link->peer);
 }
 
+static void drain_target(struct link *link)
+{
+	modify(link->qp, DCT_DRAINING);
+}
+
+static void present_wrong_key_twice(struct link *link)
+{
+	modify(link->qp, DCT_ARMING);
+	link->peer.dc_key++;
+	for (int i = 0; i < 2; i++) {
+		endpoint_move(&link->peer, IBV_QPS_RESET);
+		endpoint_start(&link->peer, IBV_QPS_RTS);
+		post_send(&link->peer, IBV_WR_RDMA_WRITE, 1);
+		expect_send_error(&link->peer, IBV_WC_REM_ACCESS_ERR, SHCA_SYND_NAK_ACCESS);
+	}
+}
+
 TEST_F(events, each_type_comes_once)
 {
 	static const struct {
@@ -201,6 +218,8 @@ TEST_F(events, each_type_comes_once)
 		{ "access error", QP, QP, EVENT(LOCAL_ACCESS_VIOLATION_WQ_ERROR), write_past_key },
 		{ "SRQ limit", QP_ON_SRQ, SRQ, EVENT(SRQ_LIMIT), drain_receives },
 		{ "RMP limit", QP_ON_RMP, RMP, EVENT(SRQ_LIMIT), drain_receives },
+		{ "DCT drained", DCT, DCT, EVENT(DCT_ALL_CONNECTIONS_CLOSED), drain_target },
+		{ "DCT key", DCT, DCT, EVENT(DCT_ACCESS_KEY_VIOLATION), present_wrong_key_twice },
 	};
 
 	for_each_case(types) {

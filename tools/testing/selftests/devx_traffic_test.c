@@ -161,7 +161,8 @@ STEP(traffic, ksm_key)
 	fill_pattern(link->peer.buffer, KEY_LENGTH);
 	complete_at_peer(link, IBV_WR_RDMA_WRITE, KEY_LENGTH);
 	for (int i = 0; i < ARRAY_SIZE(pieces); i++)
-		expect_bytes(link->key->ring + pieces[i] * size, link->peer.buffer + i * size, size);
+		expect_bytes(link->key->ring + pieces[i] * size, link->peer.buffer + i * size,
+			     size);
 
 	begin_case("it does not hold the key beneath it");
 	destroy(link->key);

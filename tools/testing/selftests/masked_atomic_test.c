@@ -29,13 +29,14 @@ static const struct masked {
 static void post_masked(struct endpoint *end, const struct masked *atomic, size_t offset)
 {
 	int count = atomic->opcode == MLX5_OPCODE_ATOMIC_MASKED_CS ? 4 : 2;
-	uint8_t wqe[2 * MLX5_SEND_WQE_BB] __attribute__((aligned(8))) = {};
+	uint64_t blocks[2 * MLX5_SEND_WQE_BB / sizeof(uint64_t)] = {};
+	void *wqe = blocks;
 	void *operands = wqe + 2 * SEGMENT_SIZE;
 	void *data = operands + (count * atomic->size > SEGMENT_SIZE ? 2 : 1) * SEGMENT_SIZE;
 
-	mlx5dv_set_ctrl_seg((void *)wqe, 0, atomic->opcode, atomic->size == 4 ? 8 : 9,
+	mlx5dv_set_ctrl_seg(wqe, 0, atomic->opcode, atomic->size == 4 ? 8 : 9,
 			    end->qp->qp_num, MLX5_WQE_CTRL_CQ_UPDATE,
-			    (data - (void *)wqe) / SEGMENT_SIZE + 1, 0, 0);
+			    (data - wqe) / SEGMENT_SIZE + 1, 0, 0);
 	*(struct mlx5_wqe_raddr_seg *)(wqe + SEGMENT_SIZE) = (struct mlx5_wqe_raddr_seg) {
 		.raddr = htobe64(end->remote.buffer + offset),
 		.rkey = htobe32(end->remote.rkey),

@@ -41,7 +41,7 @@ FIXTURE_TEARDOWN(window)
 	EXPECT_EQ(0, ibv_dealloc_mw(self->mw));
 }
 
-static void post_bind(FIXTURE_DATA(window) *self, uint64_t length, unsigned int access)
+static void post_bind(struct _test_data_window *self, uint64_t length, unsigned int access)
 {
 	struct endpoint *b = &self->pair.b;
 	struct ibv_mw_bind bind = {
@@ -54,19 +54,20 @@ static void post_bind(FIXTURE_DATA(window) *self, uint64_t length, unsigned int 
 		require(!ibv_bind_mw(b->qp, self->mw, &bind));
 		return;
 	}
-	ibv_wr_bind_mw(begin_request(b, 0), self->mw, ibv_inc_rkey(self->mw->rkey), &bind.bind_info);
+	ibv_wr_bind_mw(begin_request(b, 0), self->mw, ibv_inc_rkey(self->mw->rkey),
+		       &bind.bind_info);
 	finish_request(b);
 	self->mw->rkey = ibv_inc_rkey(self->mw->rkey);
 }
 
-static void bind(FIXTURE_DATA(window) *self, unsigned int access)
+static void bind(struct _test_data_window *self, unsigned int access)
 {
 	post_bind(self, LENGTH, access);
 	require(expect_send(&self->pair.b).opcode == IBV_WC_BIND_MW);
 	self->pair.a.remote.rkey = self->mw->rkey;
 }
 
-static void unbind(FIXTURE_DATA(window) *self)
+static void unbind(struct _test_data_window *self)
 {
 	struct endpoint *b = &self->pair.b;
 

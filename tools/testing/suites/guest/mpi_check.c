@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* A MiB, which goes by rendezvous */
-#define COUNT		(1 << 17)
+#define COUNT		(128 * 1024)
 #define INCREMENTS	10
 
 static long sent[COUNT], received[COUNT];

@@ -158,15 +158,18 @@ fabric_listens() {
 	[[ $(ss -Hltn sport = 47592) ]]
 }
 
-# fabric_pingpong PROVIDER ENDPOINT SIZE SUFFIX: an HCA's name and SUFFIX are its domain.
+# fabric_pingpong PROVIDER ENDPOINT SIZE
 fabric_pingpong() {
 	local options=(-p "$1" -e "$2" -S "$3" -I "$ITERATIONS" -c) words server
+	local on_server=(-d shca0 -s "$(ipoib_address 0)") on_client=(-d shca1 -s "$(ipoib_address 1)")
 
+	# Datagrams go by InfiniBand addresses, in domains of their own.
+	[[ $2 != dgram ]] || on_server=(-d shca0-dgram) on_client=(-d shca1-dgram)
 	words=$(total counters/port_rcv_data)
-	background $SERVER_LOG fi_pingpong "${options[@]}" -d "shca0$4" -s "$(ipoib_address 0)"
+	background $SERVER_LOG fi_pingpong "${options[@]}" "${on_server[@]}"
 	server=$!
 	eventually fabric_listens || abandon "$(<$SERVER_LOG)"
-	capture fi_pingpong "${options[@]}" -d "shca1$4" -s "$(ipoib_address 1)" "$(ipoib_address 0)"
+	capture fi_pingpong "${options[@]}" "${on_client[@]}" "$(ipoib_address 0)"
 	expect_output "\S+\s+$ITERATIONS\s+=$ITERATIONS\s.*"
 	finish "$server" $SERVER_LOG
 	expect_growth counters/port_rcv_data "$words" $((2 * ITERATIONS * $3 / 4))
@@ -184,6 +187,6 @@ for devx in yes no; do
 done
 guest_check stacks/open_mpi/rc_mlx5 tidily open_mpi rc_mlx5
 guest_check stacks/open_mpi/dc_mlx5 tidily open_mpi dc_mlx5
-guest_check stacks/fi_pingpong/msg tidily fabric_pingpong verbs msg 65536 ''
-guest_check stacks/fi_pingpong/rdm tidily fabric_pingpong 'verbs;ofi_rxm' rdm 65536 ''
-guest_check stacks/fi_pingpong/dgram tidily fabric_pingpong verbs dgram 2048 -dgram
+guest_check stacks/fi_pingpong/msg tidily fabric_pingpong verbs msg 65536
+guest_check stacks/fi_pingpong/rdm tidily fabric_pingpong 'verbs;ofi_rxm' rdm 65536
+guest_check stacks/fi_pingpong/dgram tidily fabric_pingpong verbs dgram 2048

@@ -41,7 +41,8 @@ int shca_cmd_query_caps(struct shca_issuer by, struct shca_cmd_hca_cap *caps)
 	MAILBOX(in, query_hca_cap_in);
 
 	MLX5_SET(query_hca_cap_in, in, op_mod, MLX5_CAP_GENERAL << 1 | HCA_CAP_OPMOD_GET_CUR);
-	return shca_cmd_query(by, MLX5_CMD_OP_QUERY_HCA_CAP, in, MLX5_ST_SZ_BYTES(query_hca_cap_out),
+	return shca_cmd_query(by, MLX5_CMD_OP_QUERY_HCA_CAP, in,
+			      MLX5_ST_SZ_BYTES(query_hca_cap_out),
 			      MLX5_BYTE_OFF(query_hca_cap_out, capability), caps, sizeof(*caps));
 }
 
@@ -63,8 +64,8 @@ int shca_cmd_query_gid(struct shca_issuer by, u8 port, u16 index, union ib_gid *
 
 	MLX5_SET(query_hca_vport_gid_in, in, port_num, port);
 	MLX5_SET(query_hca_vport_gid_in, in, gid_index, index);
-	return shca_cmd_query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_GID, in, offset + sizeof(*gid), offset,
-			      gid, sizeof(*gid));
+	return shca_cmd_query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_GID, in, offset + sizeof(*gid),
+			      offset, gid, sizeof(*gid));
 }
 
 int shca_cmd_query_pkey(struct shca_issuer by, u8 port, u16 index, u16 *pkey)
@@ -76,8 +77,8 @@ int shca_cmd_query_pkey(struct shca_issuer by, u8 port, u16 index, u16 *pkey)
 
 	MLX5_SET(query_hca_vport_pkey_in, in, port_num, port);
 	MLX5_SET(query_hca_vport_pkey_in, in, pkey_index, index);
-	err = shca_cmd_query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_PKEY, in, offset + sizeof(entry), offset,
-			     entry, sizeof(entry));
+	err = shca_cmd_query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_PKEY, in, offset + sizeof(entry),
+			     offset, entry, sizeof(entry));
 	*pkey = MLX5_GET(pkey, entry, pkey);
 	return err;
 }

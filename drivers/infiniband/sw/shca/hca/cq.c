@@ -205,8 +205,7 @@ bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, bool solicit
 		smp_mb();
 		arm(cq, take_request(cq));
 	}
-	fired = fire(cq, cq->arm == SHCA_CQ_ARMED ||
-			 (cq->arm == SHCA_CQ_ARMED_SOLICITED && solicited));
+	fired = fire(cq, solicited ? cq->arm != SHCA_CQ_DISARMED : cq->arm == SHCA_CQ_ARMED);
 	spin_unlock(&cq->lock);
 
 	if (fired)

@@ -133,21 +133,22 @@ struct shca_replay {
 struct shca_responder {
 	spinlock_t lock; /* see "Locking" in hca.h */
 	struct shca_srq *xrc_srq;
+
 	struct_group_tagged(shca_stream, stream,
-		u64 va;
-		struct shca_replay latest;
-		u32 psn;
-		u32 rkey;
-		u32 dma_length;
-		u32 received;
-		u32 srqn;
-		u16 slot;
-		u8 op;
-		bool in_message;
-		bool holds_recv;
-		bool nak_sent;
-		bool established;
-		bool drained;
+			    u64 va;
+			    struct shca_replay latest;
+			    u32 psn;
+			    u32 rkey;
+			    u32 dma_length;
+			    u32 received;
+			    u32 srqn;
+			    u16 slot;
+			    u8 op;
+			    bool in_message;
+			    bool holds_recv;
+			    bool nak_sent;
+			    bool established;
+			    bool drained;
 	);
 };
 

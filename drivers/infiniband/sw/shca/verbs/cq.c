@@ -5,7 +5,8 @@
 #include "verbs/kernel.h"
 
 /* Every entry has a timestamp, whether it is asked for or not. */
-#define KNOWN_FLAGS	(IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN | IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
+#define KNOWN_FLAGS	(IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN | \
+			 IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
 
 static int check_size(struct ib_device *ibdev, const char *verb, u32 cqe, u32 cqe_size)
 {

@@ -178,10 +178,11 @@ static struct ib_mr *shca_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 st
 
 	pins_anew = flags & IB_MR_REREG_TRANS ||
 		    (ib_access_writable(access) && !umem.pinned->writable);
-	err = pins_anew ? shca_ib_umem_get(shca_ib_context_of(udata), start, length, access, &umem) :
-			  0;
-	if (err)
-		return ERR_PTR(err);
+	if (pins_anew) {
+		err = shca_ib_umem_get(shca_ib_context_of(udata), start, length, access, &umem);
+		if (err)
+			return ERR_PTR(err);
+	}
 
 	set_range(&mkc, iova, length, access);
 	shca_ib_set_rights(&mkc, access);

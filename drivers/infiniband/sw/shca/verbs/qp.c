@@ -59,7 +59,9 @@ static bool is_ring_size(const struct ib_device *ibdev, u32 count)
 static int check_request(struct ib_device *ibdev, enum ib_qp_type type,
 			 const struct mlx5_ib_create_qp *req)
 {
-	if (hweight32(req->flags & DC_FLAGS) != (type == IB_QPT_DRIVER))
+	bool is_dc = type == IB_QPT_DRIVER;
+
+	if (hweight32(req->flags & DC_FLAGS) != is_dc)
 		return shca_ib_refuse(ibdev, -EINVAL,
 				      "create_qp: mlx5 flags 0x%x do not suit type %d",
 				      req->flags, type);
