@@ -53,6 +53,10 @@
      - query
      - mkey
      -
+   * - ``CREATE_PSV``
+     - create
+     - psv
+     - ``DESTROY_PSV``
    * - ``CREATE_CQ``
      - create
      - cq
@@ -134,6 +138,18 @@
      - qp
      -
    * - ``RTS2RTS_QP``
+     - modify
+     - qp
+     -
+   * - ``RTS2SQD_QP``
+     - modify
+     - qp
+     -
+   * - ``SQD2SQD_QP``
+     - modify
+     - qp
+     -
+   * - ``SQD_RTS_QP``
      - modify
      - qp
      -

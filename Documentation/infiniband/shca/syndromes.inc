@@ -26,6 +26,9 @@
    * - 0x006
      - ``doorbell_record``
      - A doorbell record announces more work requests than its ring holds.
+   * - 0x007
+     - ``tag_list``
+     - An operation does not suit the list of tags, or the QP has none.
    * - 0x010
      - ``lkey_unknown``
      - No memory region has this local key.
@@ -44,6 +47,12 @@
    * - 0x015
      - ``lkey_update``
      - A bind or UMR does not suit the key's state, or its list does not fit the key.
+   * - 0x016
+     - ``psv_unknown``
+     - A request or a key names a PSV that its protection domain does not have.
+   * - 0x017
+     - ``bad_signature``
+     - The signature of a block is wrong. The transfer goes on.
    * - 0x018
      - ``rkey_unknown``
      - No memory region has this remote key.

@@ -23,6 +23,7 @@
  * @SHCA_SYND_WQE_ADDRESS: An address vector names a GID that the port lacks.
  * @SHCA_SYND_DOORBELL_RECORD: A doorbell record announces more work requests
  *	than its ring holds.
+ * @SHCA_SYND_TAG_LIST: An operation does not suit the list of tags, or the QP has none.
  * @SHCA_SYND_LKEY_UNKNOWN: No memory region has this local key.
  * @SHCA_SYND_LKEY_PD: The local key belongs to another protection domain.
  * @SHCA_SYND_LKEY_RIGHTS: The local key does not allow the access.
@@ -30,6 +31,9 @@
  * @SHCA_SYND_LKEY_FIXED: The key is not one that a work request can change.
  * @SHCA_SYND_LKEY_UPDATE: A bind or UMR does not suit the key's state, or its
  *	list does not fit the key.
+ * @SHCA_SYND_PSV_UNKNOWN: A request or a key names a PSV that its protection
+ *	domain does not have.
+ * @SHCA_SYND_BAD_SIGNATURE: The signature of a block is wrong. The transfer goes on.
  * @SHCA_SYND_RKEY_UNKNOWN: No memory region has this remote key.
  * @SHCA_SYND_RKEY_PD: The remote key belongs to another protection domain, or is
  *	a window that is bound to another QP.
@@ -121,6 +125,7 @@ enum shca_syndrome {
 	SHCA_SYND_WQE_LENGTH		= 0x004,
 	SHCA_SYND_WQE_ADDRESS		= 0x005,
 	SHCA_SYND_DOORBELL_RECORD	= 0x006,
+	SHCA_SYND_TAG_LIST		= 0x007,
 
 	SHCA_SYND_LKEY_UNKNOWN		= 0x010,
 	SHCA_SYND_LKEY_PD		= 0x011,
@@ -128,6 +133,8 @@ enum shca_syndrome {
 	SHCA_SYND_LKEY_BOUNDS		= 0x013,
 	SHCA_SYND_LKEY_FIXED		= 0x014,
 	SHCA_SYND_LKEY_UPDATE		= 0x015,
+	SHCA_SYND_PSV_UNKNOWN		= 0x016,
+	SHCA_SYND_BAD_SIGNATURE		= 0x017,
 	SHCA_SYND_RKEY_UNKNOWN		= 0x018,
 	SHCA_SYND_RKEY_PD		= 0x019,
 	SHCA_SYND_RKEY_RIGHTS		= 0x01a,
@@ -251,6 +258,7 @@ enum shca_mad_type {
 	SHCA_MAD_TYPE_SCHED_ELEMENT	= 28,
 	SHCA_MAD_TYPE_VXLAN_PORT	= 29,
 	SHCA_MAD_TYPE_L2_ENTRY		= 30,
+	SHCA_MAD_TYPE_PSV		= 31,
 };
 
 /* A CQ can be overrun, and the rest are a QP's. Other objects have no state. */

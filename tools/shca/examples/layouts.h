@@ -14,6 +14,12 @@
 #define DECLARE_FLEX_ARRAY	__DECLARE_FLEX_ARRAY
 #include <linux/mlx5/mlx5_ifc.h>
 
+/* Two transitions that the header lacks. They have the layout of SQD_RTS_QP. */
+enum {
+	MLX5_CMD_OP_RTS2SQD_QP = 0x508,
+	MLX5_CMD_OP_SQD2SQD_QP = 0x511,
+};
+
 /*
  * A DEVX program names memory by a umem and an offset in it, in fields that the
  * kernel's header marks as reserved. Each of these lies over a create command.

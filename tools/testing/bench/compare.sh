@@ -11,14 +11,8 @@
 rounds=$1
 figures=$(mktemp -d)
 
-# Both ends share one rxe device, whose loopback is rxe's fastest path. The
-# interface leads nowhere, and has room for an MTU of 4096.
-set_up_rxe() {
-	modprobe -a dummy rdma_rxe
-	ip link add bench mtu 4200 up type dummy
-	ip address add 192.0.2.1/24 dev bench
-	rdma link add rxe0 type rxe netdev bench
-}
+# shellcheck source=tools/testing/bench/rxe.sh
+. "$(dirname "$0")/rxe.sh"
 
 # for_each_row FUNCTION: call it with the row's fields in variables.
 for_each_row() {

@@ -11,6 +11,8 @@ UAPI := ../../../include/uapi
 
 # The harness compares signed with unsigned and leaves parameters unused.
 CFLAGS := -O1 -g -pthread -Wall -Wextra -Werror -Wno-sign-compare -Wno-unused-parameter
+# Rows of tables leave out what is zero.
+CFLAGS += -Wno-missing-field-initializers
 CPPFLAGS := -D_GNU_SOURCE -MMD -MP -I$(UAPI) -I$(O) -isystem $(KSELFTEST) $(LAYOUT_FLAGS)
 # Fixed addresses let a failing test turn its backtrace into line numbers.
 LDFLAGS := -no-pie -pthread

@@ -183,6 +183,17 @@ static void drain_receives(struct link *link)
 	expect_all_sends(&link->peer);
 }
 
+static void drain_and_resume(struct link *link)
+{
+	link_start(link);
+	modify(link->qp, QP_TO_SQD);
+	link_post(link, MLX5_OPCODE_RDMA_WRITE, 1);
+	settle();
+	require(!has_cqe(link->cq));
+	modify(link->qp, QP_BACK_TO_RTS);
+	expect_cqe(link->cq, MLX5_CQE_REQ);
+}
+
 static void drain_target(struct link *link)
 {
 	modify(link->qp, DCT_DRAINING);
@@ -218,6 +229,7 @@ TEST_F(events, each_type_comes_once)
 		{ "access error", QP, QP, EVENT(LOCAL_ACCESS_VIOLATION_WQ_ERROR), write_past_key },
 		{ "SRQ limit", QP_ON_SRQ, SRQ, EVENT(SRQ_LIMIT), drain_receives },
 		{ "RMP limit", QP_ON_RMP, RMP, EVENT(SRQ_LIMIT), drain_receives },
+		{ "drained", QP, QP, EVENT(SEND_QUEUE_DRAINED), drain_and_resume },
 		{ "DCT drained", DCT, DCT, EVENT(DCT_ALL_CONNECTIONS_CLOSED), drain_target },
 		{ "DCT key", DCT, DCT, EVENT(DCT_ACCESS_KEY_VIOLATION), present_wrong_key_twice },
 	};

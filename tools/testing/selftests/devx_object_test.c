@@ -5,7 +5,7 @@
 #include "lib/devx_work.h"
 #include "lib/test.h"
 
-#define CREATE_COMMANDS	28
+#define CREATE_COMMANDS	29
 #define DRIVER		"/sys/bus/platform/drivers/shca/"
 #define PLATFORM_DEVICE	"shca.0"
 

@@ -35,14 +35,17 @@ static bool is_allowed(enum ibv_qp_state from, enum ibv_qp_state to)
 	if (to == IBV_QPS_ERR)
 		return from != IBV_QPS_RESET;
 	if (to == from)
-		return to == IBV_QPS_INIT || to == IBV_QPS_RTS;
-	return to == from + 1 && to <= IBV_QPS_RTS;
+		return to == IBV_QPS_INIT || to == IBV_QPS_RTS || to == IBV_QPS_SQD;
+	if (from == IBV_QPS_SQD)
+		return to == IBV_QPS_RTS;
+	return to == from + 1 && to <= IBV_QPS_SQD;
 }
 
 TEST_F(machine, every_transition)
 {
 	static const enum ibv_qp_state states[] = {
-		IBV_QPS_RESET, IBV_QPS_INIT, IBV_QPS_RTR, IBV_QPS_RTS, IBV_QPS_ERR, IBV_QPS_SQE,
+		IBV_QPS_RESET, IBV_QPS_INIT, IBV_QPS_RTR, IBV_QPS_RTS, IBV_QPS_SQD, IBV_QPS_ERR,
+		IBV_QPS_SQE,
 	};
 	struct endpoint *end = &self->pair.a;
 
@@ -50,7 +53,8 @@ TEST_F(machine, every_transition)
 	for (int i = 0; states[i] != IBV_QPS_SQE; i++) {
 		for (int j = 0; j < ARRAY_SIZE(states); j++) {
 			enum ibv_qp_state from = states[i], to = states[j];
-			int mask = from == to ? IBV_QP_STATE : transition_mask(end, to);
+			bool is_bare = from == to || from == IBV_QPS_SQD;
+			int mask = is_bare ? IBV_QP_STATE : transition_mask(end, to);
 			bool allowed = is_allowed(from, to);
 
 			begin_case("from %d to %d", from, to);
@@ -277,18 +281,6 @@ TEST(refusal_names_the_field)
 	end.attr.retry_cnt = 8;
 	EXPECT_EQ(EINVAL, endpoint_try_move(&end, IBV_QPS_RTS, transition_mask(&end, IBV_QPS_RTS)));
 	EXPECT_NE(NULL, strstr(expect_reason(end.hca, SHCA_SYND_VERB_INVALID), "retry_cnt 8"));
-}
-
-TEST(sqd_is_refused)
-{
-	struct pair pair;
-
-	pair_open(&pair, OPTIONS());
-	trace_forget();
-	EXPECT_EQ(EOPNOTSUPP, endpoint_try_move(&pair.a, IBV_QPS_SQD, IBV_QP_STATE));
-	expect_reason(pair.a.hca, SHCA_SYND_VERB_UNSUPPORTED);
-	expect_state(&pair.a, IBV_QPS_RTS);
-	expect_pair_works(&pair);
 }
 
 TEST_HARNESS_MAIN

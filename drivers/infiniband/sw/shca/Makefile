@@ -16,13 +16,14 @@ shca-y += $(addprefix verbs/, agent.o ah.o channel.o context.o counters.o cq.o \
 shca-y += $(addprefix cmd/, mailbox.o srq.o wrappers.o)
 
 shca-y += $(addprefix hca/, command.o counters.o cq.o cq_command.o dct.o doorbell.o \
-	eth_port.o eth_queue.o field.o flow.o flow_action.o hca.o layout.o mcg.o mkey.o \
-	mkey_access.o mkey_update.o object.o opcodes.o poller.o qp.o qp_modify.o query.o \
-	srq.o uar.o uar_map.o umem.o vport.o)
+	eth_port.o eth_queue.o feature.o field.o flow.o flow_action.o guard.o hca.o layout.o \
+	mcg.o mkey.o mkey_access.o mkey_update.o object.o opcodes.o poller.o qp.o qp_modify.o \
+	query.o signature.o signature_walk.o srq.o tags.o uar.o uar_map.o umem.o vport.o)
 shca-$(CONFIG_X86_64) += hca/store_x86.o
 
 shca-y += $(addprefix transport/, atomic.o completion.o dc.o engine.o execute.o \
-	headers.o receive.o requester.o responder.o umr.o wqe.o xrc.o)
+	headers.o receive.o rendezvous.o requester.o responder.o tag_list.o tag_receive.o \
+	umr.o wqe.o xrc.o)
 
 shca-y += $(addprefix fabric/, link.o mad.o pma.o port.o port_info.o sma.o switch.o \
 	switch_mad.o)

@@ -103,6 +103,7 @@ enum shca_obj_type {
 	SHCA_OBJ_SCHED_ELEMENT,
 	SHCA_OBJ_VXLAN_PORT,
 	SHCA_OBJ_L2_ENTRY,
+	SHCA_OBJ_PSV,
 	SHCA_NUM_OBJ_TYPES
 };
 
@@ -115,11 +116,14 @@ static inline enum shca_obj_type shca_srq_type(u32 srqn)
 	return srqn >= SHCA_FIRST_XRC_SRQN ? SHCA_OBJ_XRC_SRQ : SHCA_OBJ_SRQ;
 }
 
-enum shca_doorbell_stat {
+enum shca_stat {
 	SHCA_DOORBELLS_TRAPPED,
 	SHCA_DOORBELLS_OPENED,
 	SHCA_DOORBELLS_STARVED,
-	SHCA_NUM_DOORBELL_STATS
+	SHCA_TAGS_MATCHED,
+	SHCA_TAGS_UNEXPECTED,
+	SHCA_TAGS_RENDEZVOUS,
+	SHCA_NUM_STATS
 };
 
 /* Commands of our own, in a range that the hardware does not use */
@@ -130,6 +134,18 @@ enum {
 	/* CREATE_MKEY, for the key that exists at the index where others have a number */
 	MLX5_CMD_OP_SHCA_MODIFY_MKEY,
 };
+
+/* Transitions that the kernel's header has no numbers for. They have the layout of SQD_RTS_QP. */
+enum {
+	MLX5_CMD_OP_RTS2SQD_QP = 0x508,
+	MLX5_CMD_OP_SQD2SQD_QP = 0x511,
+};
+
+/* In the op_mod of RTS2SQD_QP: raise an event when the queue has drained. */
+#define SHCA_SQD_NOTIFY			BIT(0)
+
+/* In the opt_param_mask of INIT2INIT_QP */
+#define SHCA_QP_OPTPAR_DRAIN_SIGERR	BIT(11)
 
 /* In the op_mod of MAD_IFC: the MAD is the driver's own, and needs no M_Key. */
 #define SHCA_MAD_IFC_LOCAL		BIT(0)
@@ -175,7 +191,7 @@ struct mlx5_ifc_shca_query_stats_in_bits {
 struct mlx5_ifc_shca_query_stats_out_bits {
 	struct mlx5_ifc_shca_out_bits header;
 
-	u8 doorbells[SHCA_NUM_DOORBELL_STATS][0x40];
+	u8 events[SHCA_NUM_STATS][0x40];
 	u8 objects[SHCA_NUM_OBJ_TYPES][0x40];
 };
 
@@ -210,6 +226,18 @@ struct mlx5_ifc_shca_umem_in_bits {
 
 #define SHCA_OBJ_TYPE_RESERVED_QPN	0x2c
 
+/* Over cmd_hca_cap */
+struct mlx5_ifc_shca_hca_cap_bits {
+	u8 reserved_at_0[0x147];
+	u8 sig_crc64_xp10[0x1];
+	u8 sig_crc32c[0x1];
+	u8 reserved_at_149[0xa7];
+	u8 sig_block_4048[0x1];
+	u8 reserved_at_1f1[0x28f];
+	u8 sigerr_domain_and_sig_type[0x1];
+	u8 reserved_at_481[0x1f];
+};
+
 /* Over cmd_hca_cap_2 */
 struct mlx5_ifc_shca_hca_cap_2_bits {
 	u8 reserved_at_0[0x93];
@@ -222,6 +250,119 @@ struct mlx5_ifc_shca_mkey_in_bits {
 	u8 reserved_at_0[0x320];
 	u8 umem_id[0x20];
 	u8 umem_offset[0x40];
+};
+
+/* In the first byte of a BSF: both domains have the same blocks and the same kind of field. */
+#define SHCA_BSF_SAME_STRUCTURE	BIT(4)
+/* In the word of a BSF that names a domain's PSV */
+#define SHCA_BSF_CRC		GENMASK(31, 28)
+#define SHCA_BSF_CRC_FROM_ZERO	BIT(24)
+/* In rp_inv_seed: the guard is seeded with ones. */
+#define SHCA_BSF_DIF_SEED	BIT(3)
+
+/* In the syndrome of a signature error's CQE */
+#define SHCA_SIG_BAD_REFTAG	BIT(11)
+#define SHCA_SIG_BAD_APPTAG	BIT(12)
+#define SHCA_SIG_BAD_GUARD	BIT(13)
+
+#define SHCA_OPCODE_TAG_LIST	0x28
+#define SHCA_CQE_NO_PACKET	6
+#define SHCA_CQE_APP_TAGS	1
+#define SHCA_TAG_SUCCESS	BIT(31)
+#define SHCA_MAX_RNDV_HEADERS	64
+
+enum shca_tag_list_op {
+	SHCA_TAG_SYNC	= 0x00,
+	SHCA_TAG_APPEND	= 0x10,
+	SHCA_TAG_REMOVE	= 0x20,
+};
+
+#define SHCA_TAG_HAS_COUNT	BIT(6)
+#define SHCA_TAG_SIGNALLED	BIT(7)
+
+/**
+ * struct shca_tag_seg - what follows the control segment of an operation on a list of tags
+ * @op: an enum shca_tag_list_op
+ * @flags: SHCA_TAG_HAS_COUNT and SHCA_TAG_SIGNALLED
+ * @index: the entry to remove, or the one that the next append will fill
+ * @reserved0: ignored
+ * @count: how many unexpected messages the program has seen
+ * @reserved1: ignored
+ * @tag: what an appended entry matches
+ * @mask: in which bits
+ * @buffer: and where the data goes
+ */
+struct shca_tag_seg {
+	u8 op;
+	u8 flags;
+	__be16 index;
+	__be16 reserved0;
+	__be16 count;
+	__be64 reserved1;
+	__be64 tag;
+	__be64 mask;
+	struct mlx5_wqe_data_seg buffer[];
+};
+
+enum shca_tag_protocol {
+	SHCA_TAG_RENDEZVOUS = 1,
+	SHCA_TAG_FINISHED,
+	SHCA_TAG_EAGER,
+};
+
+/* How a tagged message begins */
+struct shca_tag_header {
+	u8 protocol;
+	u8 reserved[3];
+	__be32 context;
+	__be64 tag;
+};
+
+/* A rendezvous goes on to say where its data is. */
+struct shca_rendezvous_headers {
+	struct shca_tag_header tag;
+	__be64 va;
+	__be32 rkey;
+	__be32 length;
+};
+
+/* What a completion on a tag-matching queue is about */
+enum shca_tag_event {
+	SHCA_TAG_CONSUMED = 1,
+	SHCA_TAG_DATA_ARRIVED,
+	SHCA_TAG_UNEXPECTED,
+	SHCA_TAG_UNTAGGED,
+	SHCA_TAG_APPENDED,
+	SHCA_TAG_REMOVED,
+	SHCA_TAG_SYNCED,
+	SHCA_TAG_CONSUMED_WITH_DATA = 10,
+	SHCA_TAG_LEFT_TO_SOFTWARE,
+	SHCA_TAG_CANCELLED,
+};
+
+/**
+ * struct shca_tag_note - what tag matching puts in a CQE
+ * @header: at the start of the CQE, that of the message that has matched
+ * @outcome: or how an operation on the list went
+ * @outcome.success: SHCA_TAG_SUCCESS or 0
+ * @outcome.count: how many unexpected messages the device has seen
+ * @app: in its 4 reserved bytes before the byte count, SHCA_CQE_APP_TAGS
+ * @event: an enum shca_tag_event
+ * @index: the entry
+ */
+struct shca_tag_note {
+	union {
+		struct shca_tag_header header;
+		struct {
+			__be32 success;
+			__be16 count;
+		} outcome;
+	};
+	struct_group(summary,
+		u8 app;
+		u8 event;
+		__be16 index;
+	);
 };
 
 /**

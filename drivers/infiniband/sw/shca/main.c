@@ -30,6 +30,10 @@ static char *doorbell = "auto";
 module_param(doorbell, charp, 0444);
 MODULE_PARM_DESC(doorbell, "How doorbells are noticed: auto (default), trap or poll");
 
+static char *mask = "";
+module_param(mask, charp, 0444);
+MODULE_PARM_DESC(mask, "Features to take away, such as devx,dc (default none)");
+
 static struct platform_device *adapters[MAX_HCAS];
 
 /* UCX and others look for these where a PCI function would have them. */
@@ -111,7 +115,7 @@ static int __init check_parameters(void)
 		return -EINVAL;
 	}
 	shca_doorbell_mode = mode;
-	return 0;
+	return shca_mask_features(mask);
 }
 
 static int __init add_adapters(void)

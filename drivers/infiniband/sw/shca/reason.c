@@ -24,6 +24,7 @@ const struct shca_reason shca_reasons[] = {
 	{ "wqe_address", SHCA_SYND_WQE_ADDRESS, STATUS(LOCAL_QP_OP) },
 	{ "doorbell_record", SHCA_SYND_DOORBELL_RECORD,
 	  STATUS(LOCAL_QP_OP), NAK(OPERATION), EVENT(WQ_CATAS) },
+	{ "tag_list", SHCA_SYND_TAG_LIST, STATUS(LOCAL_QP_OP) },
 
 	{ "lkey_unknown", SHCA_SYND_LKEY_UNKNOWN, STATUS(LOCAL_PROT), NAK(OPERATION) },
 	{ "lkey_pd", SHCA_SYND_LKEY_PD, STATUS(LOCAL_PROT), NAK(OPERATION) },
@@ -31,6 +32,8 @@ const struct shca_reason shca_reasons[] = {
 	{ "lkey_bounds", SHCA_SYND_LKEY_BOUNDS, STATUS(LOCAL_PROT), NAK(OPERATION) },
 	{ "lkey_fixed", SHCA_SYND_LKEY_FIXED, STATUS(MW_BIND) },
 	{ "lkey_update", SHCA_SYND_LKEY_UPDATE, STATUS(MW_BIND) },
+	{ "psv_unknown", SHCA_SYND_PSV_UNKNOWN, STATUS(LOCAL_PROT), NAK(OPERATION) },
+	{ "bad_signature", SHCA_SYND_BAD_SIGNATURE },
 	{ "rkey_unknown", SHCA_SYND_RKEY_UNKNOWN,
 	  STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },
 	{ "rkey_pd", SHCA_SYND_RKEY_PD, STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },

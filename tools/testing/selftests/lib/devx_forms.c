@@ -7,6 +7,8 @@
 /* An SRQ counts doublings of 16 bytes. */
 #define SRQ_STRIDE		(LOG_SHARED_STRIDE - 4)
 #define OPTIONAL_RNR_TIMER	BIT(6)
+#define OPTIONAL_RETRY_COUNT	BIT(12)
+#define NOTIFY_WHEN_DRAINED	1
 #define CURRENT_GENERAL_CAPS	1
 #define PERIOD_AND_COUNT	3
 #define ACTION(name)		MLX5_FLOW_CONTEXT_ACTION_##name
@@ -164,6 +166,13 @@ const struct recipe recipes[KIND_COUNT] = {
 		     USE(mkey_memory, umem_id, UMEM),
 		     USE(mkey_memory, umem_offset, RING_OFFSET)),
 		FIELD(create_mkey_out, mkey_index), QUERY(QUERY_MKEY, query_mkey, mkey_index),
+	},
+	[PSV] = {
+		"PSV", "objects_psv",
+		FORM(CREATE, CREATE_PSV, create_psv,
+		     SET(create_psv_in, num_psv, 1),
+		     USE(create_psv_in, pd, PD)),
+		.number = FIELD(create_psv_out, psv0_index),
 	},
 	[CQ] = {
 		"CQ", "objects_cq",
@@ -391,6 +400,14 @@ const struct recipe recipes[KIND_COUNT] = {
 		     HOLD(create_qp_in, qpc.xrcd, XRCD)),
 		FIELD(create_qp_out, qpn), QUERY(QUERY_QP, query_qp, qpn),
 	},
+	[MATCHING_XRQ] = {
+		"tag-matching XRQ", "objects_xrq",
+		WQ_FORM(CREATE_XRQ, xrq, LINKED_LIST, LOG_SHARED_STRIDE,
+			KEEP(xrq_in, ctx.topology, MLX5_XRQC_TOPOLOGY_TAG_MATCHING),
+			KEEP(xrq_in, ctx.tag_matching_topology_context.log_matching_list_sz, 3),
+			HOLD(xrq_in, ctx.cqn, CQ)),
+		FIELD(create_xrq_out, xrqn), QUERY(QUERY_XRQ, query_xrq, xrqn),
+	},
 	[CYCLIC_RMP] = RMP_RECIPE("cyclic RMP", CYCLIC),
 	[RQ_ON_RMP] = RQ_RECIPE("RQ on an RMP",
 				FORM(CREATE, CREATE_RQ, create_rq,
@@ -451,6 +468,12 @@ const struct modification modifications[CHANGE_COUNT] = {
 	[QP_STAYS_IN_RTS] = TRANSITION(RTS2RTS_QP, rts2rts_qp,
 				       SET(rts2rts_qp_in, opt_param_mask, OPTIONAL_RNR_TIMER),
 				       KEEP(rts2rts_qp_in, qpc.min_rnr_nak, 14)),
+	[QP_TO_SQD] = TRANSITION(RTS2SQD_QP, sqd2rts_qp,
+				 SET(sqd2rts_qp_in, op_mod, NOTIFY_WHEN_DRAINED)),
+	[QP_STAYS_IN_SQD] = TRANSITION(SQD2SQD_QP, sqd2rts_qp,
+				       SET(sqd2rts_qp_in, opt_param_mask, OPTIONAL_RETRY_COUNT),
+				       KEEP(sqd2rts_qp_in, qpc.retry_count, 5)),
+	[QP_BACK_TO_RTS] = TRANSITION(SQD_RTS_QP, sqd2rts_qp),
 	[QP_TO_ERROR] = TRANSITION(2ERR_QP, qp_2err),
 	[QP_TO_RESET] = TRANSITION(2RST_QP, qp_2rst),
 	[SRQ_LIMIT] = {

@@ -38,6 +38,7 @@ enum kind {
 	PD,
 	RESERVED_QPNS,
 	MKEY,
+	PSV,
 	CQ,
 	Q_COUNTER,
 	XRCD,
@@ -68,12 +69,13 @@ enum kind {
 	QP_ON_RMP,
 	XRC_INITIATOR,
 	XRC_TARGET,
+	MATCHING_XRQ,
 	CYCLIC_RMP,
 	RQ_ON_RMP,
 	DIRECT_TIR,
 	CHAINED_TABLE,
 	CHILD_ELEMENT,
-	/* The 28th command, which needs the UD QP */
+	/* The last command, which needs the UD QP */
 	ATTACHMENT,
 	KIND_COUNT
 };
@@ -140,6 +142,9 @@ enum change {
 	QP_TO_RTR,
 	QP_TO_RTS,
 	QP_STAYS_IN_RTS,
+	QP_TO_SQD,
+	QP_STAYS_IN_SQD,
+	QP_BACK_TO_RTS,
 	QP_TO_ERROR,
 	QP_TO_RESET,
 	SRQ_LIMIT,

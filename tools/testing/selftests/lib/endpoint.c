@@ -98,7 +98,7 @@ static void create_qp(struct endpoint *end, const struct options *options)
 		.qp_type = options->type ?: IBV_QPT_RC,
 		.sq_sig_all = options->signal_all,
 		.cap = {
-			.max_send_wr = depth,
+			.max_send_wr = options->no_send_queue ? 0 : depth,
 			.max_recv_wr = depth,
 			.max_send_sge = options->sges ?: 1,
 			.max_recv_sge = options->sges ?: 1,

@@ -37,6 +37,7 @@ struct options {
 	uint32_t depth;
 	uint32_t sges;
 	uint32_t max_inline;
+	bool no_send_queue;
 	bool signal_all;
 	bool same_hca;
 	/* In a pair, these go to the end whose HCA they belong to. */

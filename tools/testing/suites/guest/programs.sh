@@ -96,6 +96,12 @@ load_is_refused() {
 	[[ ! -e /sys/class/infiniband/shca0 ]] || abandon "a device was left behind"
 }
 
+unknown_feature_is_explained() {
+	load_is_refused mask=dc,wings
+	expect_line "$(dmesg)" \
+		'.* shca: mask: "wings" is not one of: atomics dc devx drain_sigerr signatures tag_matching xrc'
+}
+
 guest_check programs/devinfo/shca0 describes_active_port shca0
 guest_check programs/devinfo/shca1 describes_active_port shca1
 guest_check programs/devinfo/two_hcas has_distinct_hcas 2
@@ -126,6 +132,7 @@ for connection in XRC DC; do
 done
 
 guest_check programs/load/hcas=64 first_and_last_of_64_talk
+guest_check programs/load/refuses_unknown_feature unknown_feature_is_explained
 for parameter in doorbell=knock hcas=many hcas=-1 hcas=1000000; do
 	guest_check "programs/load/refuses_$parameter" load_is_refused $parameter
 done

@@ -1,8 +1,9 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""run_pyverbs.py DEVICE LIST: run rdma-core's test suite, unpatched.
+"""run_pyverbs.py DEVICE [LIST]: run rdma-core's test suite, unpatched.
 
 Each outcome is held against LIST and reported as suites/report.sh describes.
+Without a LIST the outcomes are only counted.
 """
 
 import gc
@@ -15,6 +16,7 @@ import sys
 import tempfile
 import textwrap
 import unittest
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -140,12 +142,21 @@ def report(name: str, outcome: Outcome, expected: Expectation) -> None:
         print(f"SKIP {name}: {expected.reason} [fails, and cannot skip]")
 
 
+def count(device: str) -> None:
+    verdicts = Counter(run_in_child(test).verdict for test in load_tests(device).values())
+    print(f"{device}: {verdicts[PASSES]} pass, {verdicts[FAILS]} fail, {verdicts[SKIPS]} skip")
+
+
 def main() -> None:
     # After a skip, the cycle collector frees pyverbs objects in an order that crashes.
     gc.disable()
     sys.stdout.reconfigure(line_buffering=True)
     # The tests of huge pages skip unless they find some.
     Path("/proc/sys/vm/nr_hugepages").write_text("16\n")
+    if len(sys.argv) == 2:
+        count(sys.argv[1])
+        return
+
     device, list_path = sys.argv[1:]
     expectations = read_list(Path(list_path))
     tests = load_tests(device)

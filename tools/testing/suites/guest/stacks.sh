@@ -83,6 +83,21 @@ messages() {
 	expect_lane am "$1"
 }
 
+offloaded_tags() {
+	local matched=../../hw_counters/tags_matched rendezvous=../../hw_counters/tags_rendezvous
+	local before
+
+	export UCX_RC_MLX5_TM_ENABLE=y
+	batch tag_lat:8 tag_lat:4000 tag_bw:4000 tag_sync_lat:4000
+	run_batch "$1" $matched 1
+	expect_lane tag "$1"
+
+	before=$(total $matched)
+	batch "tag_lat:$LARGE" "tag_bw:$LARGE"
+	run_batch "$1" $rendezvous 1
+	expect_growth $matched "$before" 1
+}
+
 # UCX can do all of these by active messages, which these counters would not see.
 puts() {
 	batch ucp_put_lat:8 "ucp_put_bw:$LARGE"
@@ -184,8 +199,11 @@ for devx in yes no; do
 				tidily with_devx $devx $kind $transport
 		done
 	done
+	guest_check "stacks/ucx_perftest/devx=$devx/rc_mlx5/offloaded_tags" \
+		tidily with_devx $devx offloaded_tags rc_mlx5
 done
 guest_check stacks/open_mpi/rc_mlx5 tidily open_mpi rc_mlx5
+UCX_RC_MLX5_TM_ENABLE=y guest_check stacks/open_mpi/offloaded_tags tidily open_mpi rc_mlx5
 guest_check stacks/open_mpi/dc_mlx5 tidily open_mpi dc_mlx5
 guest_check stacks/fi_pingpong/msg tidily fabric_pingpong verbs msg 65536
 guest_check stacks/fi_pingpong/rdm tidily fabric_pingpong 'verbs;ofi_rxm' rdm 65536

@@ -51,11 +51,11 @@ SHCA_CONTEXT(query_q_counter_out);
 
 /**
  * struct shca_stats - what the adapter counts besides failures
- * @doorbells: by enum shca_doorbell_stat
+ * @events: by enum shca_stat
  * @objects: how many exist, by enum shca_obj_type
  */
 struct shca_stats {
-	u64 doorbells[SHCA_NUM_DOORBELL_STATS];
+	u64 events[SHCA_NUM_STATS];
 	u64 objects[SHCA_NUM_OBJ_TYPES];
 };
 
@@ -76,11 +76,12 @@ struct shca_obj_info {
  * @type: which kind
  * @pdn: its protection domain
  * @xrcd: of an XRC SRQ, its domain
- * @cqn: and its CQ
+ * @cqn: of that or an XRQ, its CQ
  * @user_index: and what its completions carry
  * @limit: raise an event when fewer receives remain
  * @log_size: log2 of its entries
  * @log_stride: log2 of the size of one
+ * @log_tags: of an XRQ, log2 of the entries in its list of tags
  * @has_signatures: they have a signature byte
  */
 struct shca_srq_attr {
@@ -92,6 +93,7 @@ struct shca_srq_attr {
 	u16 limit;
 	u8 log_size;
 	u8 log_stride;
+	u8 log_tags;
 	bool has_signatures;
 };
 
@@ -133,7 +135,7 @@ u16 shca_cmd_srq_destroyer(u32 srqn);
 
 int shca_cmd_create_qp(struct shca_issuer by, const struct shca_qpc *qpc,
 		       const struct shca_queue_mem *mem, u32 *qpn);
-int shca_cmd_modify_qp(struct shca_issuer by, u16 opcode, u32 qpn, u32 optional,
+int shca_cmd_modify_qp(struct shca_issuer by, u16 opcode, u16 op_mod, u32 qpn, u32 optional,
 		       const struct shca_qpc *qpc);
 int shca_cmd_query_qp(struct shca_issuer by, u32 qpn, struct shca_qpc *qpc);
 int shca_cmd_create_dct(struct shca_issuer by, const struct shca_dctc *dctc, u32 *dctn);

@@ -5,18 +5,72 @@
 #include "cmd/wrapper.h"
 
 /* The context of an XRC SRQ is that of a basic one, with a few more fields. */
+static void write_srq(void *in, const struct shca_srq_attr *attr)
+{
+	void *ctx = MLX5_ADDR_OF(create_xrc_srq_in, in, xrc_srq_context_entry);
+
+	MLX5_SET(xrc_srqc, ctx, pd, attr->pdn);
+	MLX5_SET(xrc_srqc, ctx, log_xrc_srq_size, attr->log_size);
+	MLX5_SET(xrc_srqc, ctx, log_rq_stride, attr->log_stride - SHCA_LOG_MIN_STRIDE);
+	MLX5_SET(xrc_srqc, ctx, wq_signature, attr->has_signatures);
+	MLX5_SET(xrc_srqc, ctx, lwm, attr->limit);
+	MLX5_SET(xrc_srqc, ctx, xrcd, attr->xrcd);
+	MLX5_SET(xrc_srqc, ctx, cqn, attr->cqn);
+	MLX5_SET(xrc_srqc, ctx, user_index, attr->user_index);
+}
+
+static void read_srq(const void *out, struct shca_srq_attr *attr)
+{
+	const void *ctx = MLX5_ADDR_OF(query_srq_out, out, srq_context_entry);
+
+	attr->limit = MLX5_GET(srqc, ctx, lwm);
+	attr->log_size = MLX5_GET(srqc, ctx, log_srq_size);
+	attr->log_stride = MLX5_GET(srqc, ctx, log_rq_stride) + SHCA_LOG_MIN_STRIDE;
+}
+
+static void write_xrq(void *in, const struct shca_srq_attr *attr)
+{
+	void *ctx = MLX5_ADDR_OF(create_xrq_in, in, xrq_context);
+
+	MLX5_SET(xrqc, ctx, topology, MLX5_XRQC_TOPOLOGY_TAG_MATCHING);
+	MLX5_SET(xrqc, ctx, offload, MLX5_XRQC_OFFLOAD_RNDV);
+	MLX5_SET(xrqc, ctx, tag_matching_topology_context.log_matching_list_sz, attr->log_tags);
+	MLX5_SET(xrqc, ctx, cqn, attr->cqn);
+	MLX5_SET(xrqc, ctx, user_index, attr->user_index);
+	MLX5_SET(xrqc, ctx, wq.pd, attr->pdn);
+	MLX5_SET(xrqc, ctx, wq.log_wq_sz, attr->log_size);
+	MLX5_SET(xrqc, ctx, wq.log_wq_stride, attr->log_stride);
+	MLX5_SET(xrqc, ctx, wq.wq_signature, attr->has_signatures);
+	MLX5_SET(xrqc, ctx, wq.lwm, attr->limit);
+}
+
+static void read_xrq(const void *out, struct shca_srq_attr *attr)
+{
+	const void *wq = MLX5_ADDR_OF(query_xrq_out, out, xrq_context.wq);
+
+	attr->limit = MLX5_GET(wq, wq, lwm);
+	attr->log_size = MLX5_GET(wq, wq, log_wq_sz);
+	attr->log_stride = MLX5_GET(wq, wq, log_wq_stride);
+}
+
+/* The mailboxes of an XRQ are the longest, and zeros may follow a command. */
 static const struct dialect {
 	u16 create;
 	u16 query;
 	u16 arm;
 	u16 destroy;
+	void (*write)(void *in, const struct shca_srq_attr *attr);
+	void (*read)(const void *out, struct shca_srq_attr *attr);
 } dialects[] = {
 	[SHCA_OBJ_SRQ] = {
 		MLX5_CMD_OP_CREATE_SRQ, MLX5_CMD_OP_QUERY_SRQ,
-		MLX5_CMD_OP_ARM_RQ, MLX5_CMD_OP_DESTROY_SRQ },
+		MLX5_CMD_OP_ARM_RQ, MLX5_CMD_OP_DESTROY_SRQ, write_srq, read_srq },
 	[SHCA_OBJ_XRC_SRQ] = {
 		MLX5_CMD_OP_CREATE_XRC_SRQ, MLX5_CMD_OP_QUERY_XRC_SRQ,
-		MLX5_CMD_OP_ARM_XRC_SRQ, MLX5_CMD_OP_DESTROY_XRC_SRQ },
+		MLX5_CMD_OP_ARM_XRC_SRQ, MLX5_CMD_OP_DESTROY_XRC_SRQ, write_srq, read_srq },
+	[SHCA_OBJ_XRQ] = {
+		MLX5_CMD_OP_CREATE_XRQ, MLX5_CMD_OP_QUERY_XRQ,
+		MLX5_CMD_OP_ARM_XRQ, MLX5_CMD_OP_DESTROY_XRQ, write_xrq, read_xrq },
 };
 
 static const struct dialect *dialect_of(u32 srqn)
@@ -27,35 +81,25 @@ static const struct dialect *dialect_of(u32 srqn)
 int shca_cmd_create_srq(struct shca_issuer by, const struct shca_srq_attr *attr,
 			const struct shca_queue_mem *mem, u32 *srqn)
 {
-	MAILBOX(in, create_xrc_srq_in);
-	void *ctx = MLX5_ADDR_OF(create_xrc_srq_in, in, xrc_srq_context_entry);
-	u16 opcode = dialects[attr->type].create;
+	const struct dialect *dialect = &dialects[attr->type];
+	MAILBOX(in, create_xrq_in);
 
-	MLX5_SET(xrc_srqc, ctx, pd, attr->pdn);
-	MLX5_SET(xrc_srqc, ctx, log_xrc_srq_size, attr->log_size);
-	MLX5_SET(xrc_srqc, ctx, log_rq_stride, attr->log_stride - SHCA_LOG_MIN_STRIDE);
-	MLX5_SET(xrc_srqc, ctx, wq_signature, attr->has_signatures);
-	MLX5_SET(xrc_srqc, ctx, lwm, attr->limit);
-	MLX5_SET(xrc_srqc, ctx, xrcd, attr->xrcd);
-	MLX5_SET(xrc_srqc, ctx, cqn, attr->cqn);
-	MLX5_SET(xrc_srqc, ctx, user_index, attr->user_index);
-	shca_queue_mem_set(opcode, in, mem);
-	return shca_cmd_run(by, opcode, in, sizeof(in), srqn);
+	dialect->write(in, attr);
+	shca_queue_mem_set(dialect->create, in, mem);
+	return shca_cmd_run(by, dialect->create, in, sizeof(in), srqn);
 }
 
 /* Fills in what can change, and the sizes. */
 int shca_cmd_query_srq(struct shca_issuer by, u32 srqn, struct shca_srq_attr *attr)
 {
 	MAILBOX(in, query_srq_in);
-	MAILBOX(ctx, srqc);
+	MAILBOX(out, query_xrq_out);
 	int err;
 
+	MLX5_SET(query_srq_in, in, opcode, dialect_of(srqn)->query);
 	MLX5_SET(query_srq_in, in, srqn, srqn);
-	err = shca_cmd_query(by, dialect_of(srqn)->query, in, MLX5_ST_SZ_BYTES(query_srq_out),
-			     MLX5_BYTE_OFF(query_srq_out, srq_context_entry), ctx, sizeof(ctx));
-	attr->limit = MLX5_GET(srqc, ctx, lwm);
-	attr->log_size = MLX5_GET(srqc, ctx, log_srq_size);
-	attr->log_stride = MLX5_GET(srqc, ctx, log_rq_stride) + SHCA_LOG_MIN_STRIDE;
+	err = shca_cmd_exec(by, NULL, in, sizeof(in), out, sizeof(out));
+	dialect_of(srqn)->read(out, attr);
 	return err;
 }
 

@@ -92,8 +92,8 @@ int shca_cmd_query_stats(struct shca_issuer by, struct shca_stats *stats)
 
 	MLX5_SET(shca_in, in, opcode, MLX5_CMD_OP_SHCA_QUERY_STATS);
 	err = shca_cmd_exec(by, NULL, in, sizeof(in), out, sizeof(out));
-	for (i = 0; i < SHCA_NUM_DOORBELL_STATS; i++)
-		stats->doorbells[i] = MLX5_GET64(shca_query_stats_out, out, doorbells[i]);
+	for (i = 0; i < SHCA_NUM_STATS; i++)
+		stats->events[i] = MLX5_GET64(shca_query_stats_out, out, events[i]);
 	for (i = 0; i < SHCA_NUM_OBJ_TYPES; i++)
 		stats->objects[i] = MLX5_GET64(shca_query_stats_out, out, objects[i]);
 	return err;
@@ -304,11 +304,12 @@ int shca_cmd_create_qp(struct shca_issuer by, const struct shca_qpc *qpc,
 }
 
 /* Every transition has the layout of RST2INIT_QP, or the beginning of it. */
-int shca_cmd_modify_qp(struct shca_issuer by, u16 opcode, u32 qpn, u32 optional,
+int shca_cmd_modify_qp(struct shca_issuer by, u16 opcode, u16 op_mod, u32 qpn, u32 optional,
 		       const struct shca_qpc *qpc)
 {
 	MAILBOX(in, rst2init_qp_in);
 
+	MLX5_SET(rst2init_qp_in, in, op_mod, op_mod);
 	MLX5_SET(rst2init_qp_in, in, qpn, qpn);
 	MLX5_SET(rst2init_qp_in, in, opt_param_mask, optional);
 	memcpy(MLX5_ADDR_OF(rst2init_qp_in, in, qpc), qpc, sizeof(*qpc));

@@ -146,11 +146,13 @@ struct shca_burst {
  * @burst: the acknowledgment or response
  * @data: the payload of a READ response; whoever sent the request releases it
  * @room: where that payload can be put together, if it is not in one piece
+ * @follower: the transport's own: what has work to do once the reply is handled, or NULL
  */
 struct shca_reply {
 	struct shca_burst burst;
 	struct shca_span data;
 	void *room;
+	void *follower;
 };
 
 static inline const char *shca_service_name(enum shca_service service)

@@ -237,7 +237,8 @@ static enum shca_syndrome run(struct shca_command *cmd, u32 *id)
 	if (!op)
 		return shca_refuse(cmd, OPCODE, "opcode 0x%x is unknown",
 				   MLX5_GET(shca_in, cmd->in, opcode));
-	if ((cmd->user && check_permission(cmd)) || check_lengths(cmd))
+	if ((cmd->user && check_permission(cmd)) || check_lengths(cmd) ||
+	    shca_require(cmd, op->feature))
 		return cmd->why.syndrome;
 
 	guard(mutex)(&cmd->hca->lock);

@@ -5,6 +5,7 @@
 #ifndef SHCA_COMMAND_H
 #define SHCA_COMMAND_H
 
+#include "hca/feature.h"
 #include "hca/object.h"
 #include "mem.h"
 
@@ -55,6 +56,7 @@ enum shca_command_kind {
  * @kind: an enum shca_command_kind
  * @type: the type of object that it creates or names
  * @methods: the enum shca_method by which users may issue it; 0 keeps it from them
+ * @feature: the enum shca_feature that it belongs to
  * @id_word: the 32-bit word that has the object's number, if not the third. It is
  *	in the output of a create command, and in the input of the others.
  * @has_tail: the input may go on after @in_len
@@ -71,6 +73,7 @@ struct shca_opcode {
 	u8 kind;
 	u8 type;
 	u8 methods;
+	u8 feature;
 	u8 id_word;
 	bool has_tail;
 	bool only_op_mod_0;

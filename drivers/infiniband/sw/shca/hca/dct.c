@@ -58,6 +58,9 @@ static enum shca_syndrome use_objects(struct shca_command *cmd, struct shca_qp *
 	qp->srq = shca_use_any_srq(cmd, MLX5_GET(dctc, dctc, srqn_xrqn), "srqn_xrqn");
 	if (!qp->srq)
 		return cmd->why.syndrome;
+	if (qp->srq->tags)
+		return shca_refuse(cmd, UNSUPPORTED, "srqn_xrqn 0x%x matches tags, which needs RC",
+				   qp->srq->obj.id);
 	return shca_use_counters(cmd, MLX5_GET(dctc, dctc, counter_set_id), &qp->counters);
 }
 

@@ -32,7 +32,10 @@
  *	responder never takes a requester's, so QPs that send to each other or
  *	to themselves cannot deadlock.
  *
- * ``srq->lock``, ``cq->lock``
+ * ``tags->lock``
+ *	Keeps the changes to a list of tags in the order of their completions.
+ *
+ * ``srq->lock``, ``cq->lock``, ``mkey->lock``
  *	Leaves.
  *
  * A doorbell runs in a page fault, so the spinlocks nest inside ``mmap_lock``
@@ -95,7 +98,7 @@ struct shca_table {
  * @port_counters: for each port, count the traffic of QPs that have no counters
  * @event_handler: the provider's interrupt handler
  * @listener: that handler's argument
- * @doorbells: statistics
+ * @stats: by enum shca_stat
  * @log: its failures
  */
 struct shca_hca {
@@ -109,7 +112,7 @@ struct shca_hca {
 	struct shca_counters *port_counters;
 	shca_event_fn *event_handler;
 	void *listener;
-	atomic_long_t doorbells[SHCA_NUM_DOORBELL_STATS];
+	atomic_long_t stats[SHCA_NUM_STATS];
 	struct shca_log log;
 };
 

@@ -4,7 +4,7 @@
  */
 #include <linux/slab.h>
 
-#include "hca/mkey.h"
+#include "hca/signature.h"
 
 static struct shca_mkey *mkey_of(const struct shca_command *cmd)
 {
@@ -16,6 +16,7 @@ static void mkey_teardown(struct shca_obj *obj)
 	struct shca_mkey *mkey = container_of(obj, struct shca_mkey, obj);
 
 	kvfree(mkey->layout);
+	kfree(mkey->signature);
 	kfree(mkey->pages);
 }
 
@@ -43,7 +44,6 @@ static enum shca_syndrome read_region(struct shca_command *cmd, const void *mkc,
 	static const struct shca_rule rules[] = {
 		SHCA_ABSENT(create_mkey_in, pg_access),
 		SHCA_ABSENT(create_mkey_in, memory_key_mkey_entry.access_mode_4_2),
-		SHCA_ABSENT(create_mkey_in, memory_key_mkey_entry.bsf_en),
 		{}
 	};
 
@@ -72,6 +72,7 @@ static enum shca_syndrome build_direct(struct shca_command *cmd, const void *mkc
 	static const struct shca_rule rules[] = {
 		SHCA_RULE(mkc, access_mode_1_0, PHYSICAL, MLX5_MKC_ACCESS_MODE_MTT, U32_MAX),
 		SHCA_ABSENT(mkc, free),
+		SHCA_ABSENT(mkc, bsf_en),
 		SHCA_ABSENT(mkc, length64),
 		{}
 	};
@@ -120,6 +121,27 @@ static enum shca_syndrome build_fast(struct shca_command *cmd, const void *mkc)
 	return 0;
 }
 
+/* It has no fields until a UMR brings a BSF. */
+static enum shca_syndrome add_signature(struct shca_command *cmd, const void *mkc)
+{
+	static const struct shca_rule rules[] = {
+		SHCA_SUPPORTED(mkc, bsf_octword_size, sizeof(struct mlx5_bsf) / MLX5_SEND_WQE_DS),
+		{}
+	};
+	struct shca_mkey *mkey = mkey_of(cmd);
+
+	if (shca_require(cmd, SHCA_FEATURE_SIGNATURES) || shca_check(cmd, mkc, rules))
+		return cmd->why.syndrome;
+
+	mkey->signature = kzalloc(sizeof(*mkey->signature), GFP_KERNEL_ACCOUNT);
+	if (!mkey->signature)
+		return shca_refuse(cmd, NO_MEMORY, "no memory for a BSF");
+
+	mkey->signature->memory_length = mkey->region.mem.length;
+	mkey->signature->is_enabled = true;
+	return 0;
+}
+
 static enum shca_syndrome build_indirect(struct shca_command *cmd, const void *mkc, bool is_fixed)
 {
 	static const struct shca_rule rules[] = {
@@ -151,10 +173,15 @@ static enum shca_syndrome build_indirect(struct shca_command *cmd, const void *m
 		return shca_refuse(cmd, FIELD, "len %llu is more than the %llu bytes of the list",
 				   mkey->region.mem.length, capacity);
 
+	if (MLX5_GET(mkc, mkc, bsf_en) && add_signature(cmd, mkc))
+		return cmd->why.syndrome;
+
 	mkey->layout = kvzalloc(struct_size(mkey->layout, extents, mkey->room),
 				GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-	if (!mkey->layout)
+	if (!mkey->layout) {
+		kfree(mkey->signature);
 		return shca_refuse(cmd, NO_MEMORY, "no memory for %u entries", mkey->room);
+	}
 
 	shca_layout_load(mkey->layout, &list, capacity);
 	return 0;
@@ -219,6 +246,10 @@ enum shca_syndrome shca_query_mkey(struct shca_command *cmd)
 
 	spin_lock(&mkey->lock);
 	region = mkey->region;
+	if (mkey->signature) {
+		region.mem.length = mkey->signature->memory_length;
+		MLX5_SET(mkc, mkc, bsf_en, mkey->signature->is_enabled);
+	}
 	spin_unlock(&mkey->lock);
 
 	MLX5_SET(mkc, mkc, access_mode_1_0, access_mode(mkey));

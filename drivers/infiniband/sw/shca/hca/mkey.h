@@ -65,6 +65,7 @@ struct shca_region {
  * @obj: the object, whose number is the key's index
  * @region: what it stands for
  * @layout: of an indirect key, its layout; else NULL
+ * @signature: of an indirect key that can have block signatures, those; else NULL
  * @pages: of a fast key, its pages; else NULL
  * @room: how many extents or pages there can be
  * @fixed_size: of a KSM key, the size of each extent; else 0
@@ -76,6 +77,7 @@ struct shca_mkey {
 	struct shca_obj obj;
 	struct shca_region region;
 	struct shca_layout *layout;
+	struct shca_signature *signature;
 	void **pages;
 	u32 room;
 	u32 fixed_size;
@@ -96,6 +98,7 @@ struct shca_mkey {
  * @key: the lkey or rkey
  * @right: the right that it needs
  * @depth: how many indirect keys have led to @key
+ * @by_requester: the QP's requester makes it, and not its responder
  */
 struct shca_access {
 	const char *what;
@@ -106,6 +109,7 @@ struct shca_access {
 	u32 key;
 	enum shca_right right;
 	u8 depth;
+	bool by_requester;
 };
 
 /**
@@ -117,12 +121,37 @@ struct shca_visitor {
 };
 
 /**
+ * struct shca_reader - a visitor that copies the pieces out, by shca_read_piece()
+ * @visitor: it
+ * @to: where the next one goes
+ */
+struct shca_reader {
+	struct shca_visitor visitor;
+	void *to;
+};
+
+/**
+ * struct shca_writer - a visitor that fills the pieces, by shca_write_piece()
+ * @visitor: it
+ * @from: with what
+ * @left: bytes to go
+ * @ends_message: the last of those must land last
+ */
+struct shca_writer {
+	struct shca_visitor visitor;
+	struct shca_cursor *from;
+	u32 left;
+	bool ends_message;
+};
+
+/**
  * struct shca_key_change - what a UMR asks for
  * @key: the key, of which only the index counts
  * @flags: those of its control segment
  * @mask: which fields of @context to take
  * @context: the new values
  * @list: the new layout, or the new pages two to an entry; empty to keep the old
+ * @bsf: the new block signatures, or NULL to keep the old
  */
 struct shca_key_change {
 	u32 key;
@@ -130,6 +159,7 @@ struct shca_key_change {
 	u64 mask;
 	const struct mlx5_mkey_seg *context;
 	struct shca_list list;
+	const struct mlx5_bsf *bsf;
 };
 
 extern const struct shca_class shca_mkey_class;
@@ -145,6 +175,11 @@ u8 shca_mkc_rights(const void *mkc);
 enum shca_syndrome shca_mkey_resolve(const struct shca_access *access, struct shca_span *span,
 				     struct shca_why *why);
 void shca_span_release(const struct shca_span *span);
+enum shca_syndrome shca_layout_walk(const struct shca_layout *layout, u64 offset, u32 length,
+				    const struct shca_access *access, struct shca_visitor *visitor,
+				    struct shca_why *why);
+void shca_read_piece(struct shca_visitor *visitor, const struct shca_span *piece);
+void shca_write_piece(struct shca_visitor *visitor, const struct shca_span *piece);
 enum shca_syndrome shca_span_walk(const struct shca_span *span, const struct shca_access *access,
 				  struct shca_visitor *visitor, struct shca_why *why);
 enum shca_syndrome shca_span_read(const struct shca_span *span, const struct shca_access *access,
@@ -164,6 +199,16 @@ enum shca_syndrome shca_mkey_invalidate(const struct shca_qp *qp, const struct s
 static inline struct shca_mkey *shca_mkey_get(struct shca_hca *hca, u32 key)
 {
 	return shca_obj_get(hca, SHCA_OBJ_MKEY, FIELD_GET(SHCA_KEY_INDEX, key));
+}
+
+static inline bool shca_access_is_remote(const struct shca_access *access)
+{
+	return access->right >= SHCA_REMOTE_READ;
+}
+
+static inline bool shca_access_writes(const struct shca_access *access)
+{
+	return BIT(access->right) & SHCA_WRITING_RIGHTS;
 }
 
 /* shca_copy() takes only such spans. The others have to be walked. */

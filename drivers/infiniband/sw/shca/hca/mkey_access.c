@@ -4,8 +4,8 @@
  */
 #include <linux/mm.h>
 
-#include "hca/mkey.h"
 #include "hca/qp.h"
+#include "hca/signature.h"
 
 const char * const shca_right_names[] = {
 	[SHCA_LOCAL_READ]	= "local read",
@@ -18,22 +18,12 @@ const char * const shca_right_names[] = {
 /* What the null key resolves to */
 static const struct shca_mem nowhere = { .length = U64_MAX };
 
-static bool is_remote(const struct shca_access *access)
-{
-	return access->right >= SHCA_REMOTE_READ;
-}
-
-static bool writes(const struct shca_access *access)
-{
-	return BIT(access->right) & SHCA_WRITING_RIGHTS;
-}
-
 /* Local and remote keys fail in the same ways, each with its own syndromes. */
 __printf(4, 5) __cold
 static enum shca_syndrome deny(const struct shca_access *access, struct shca_why *why,
 			       enum shca_syndrome local, const char *fmt, ...)
 {
-	bool remote = is_remote(access);
+	bool remote = shca_access_is_remote(access);
 	/* The kernel's local addresses are pointers. */
 	u64 address = remote || access->pd->uid ? access->address : 0;
 	const char *role = remote ? "rkey" : "lkey";
@@ -55,7 +45,7 @@ static enum shca_syndrome check_owner(const struct shca_region *region,
 
 	/* The key that a peer names says what peers may do. Those behind it are the owner's. */
 	if (access->depth)
-		right = writes(access) ? SHCA_LOCAL_WRITE : SHCA_LOCAL_READ;
+		right = shca_access_writes(access) ? SHCA_LOCAL_WRITE : SHCA_LOCAL_READ;
 
 	if (region->key != access->key || region->is_free)
 		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
@@ -79,7 +69,7 @@ static enum shca_syndrome check_bounds(const struct shca_region *region,
 	if (access->address >= region->iova && shca_mem_holds(&region->mem, offset, access->length))
 		return 0;
 
-	if (!access->pd->uid && !is_remote(access))
+	if (!access->pd->uid && !shca_access_is_remote(access))
 		return deny(access, why, SHCA_SYND_LKEY_BOUNDS, "is not within");
 	if (access->address < region->iova)
 		return deny(access, why, SHCA_SYND_LKEY_BOUNDS, "starts %llu bytes before",
@@ -111,7 +101,7 @@ static void end_access(struct shca_mkey *mkey)
 static enum shca_syndrome resolve_null(const struct shca_access *access, struct shca_span *span,
 				       struct shca_why *why)
 {
-	if (access->key != SHCA_NULL_KEY || (is_remote(access) && !access->depth))
+	if (access->key != SHCA_NULL_KEY || (shca_access_is_remote(access) && !access->depth))
 		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
 	/* It would read back what others have thrown away. */
 	if (access->right == SHCA_REMOTE_ATOMIC)
@@ -169,7 +159,7 @@ void shca_span_release(const struct shca_span *span)
 static void walk_nowhere(u32 length, const struct shca_access *access, struct shca_visitor *visitor)
 {
 	static u8 drain[PAGE_SIZE];
-	struct shca_span piece = { .bytes = writes(access) ? drain : page_address(ZERO_PAGE(0)) };
+	struct shca_span piece = { .bytes = shca_access_writes(access) ? drain : page_address(ZERO_PAGE(0)) };
 
 	for (; length; length -= piece.length) {
 		piece.length = min_t(u32, length, PAGE_SIZE);
@@ -177,9 +167,10 @@ static void walk_nowhere(u32 length, const struct shca_access *access, struct sh
 	}
 }
 
-static enum shca_syndrome walk_layout(const struct shca_span *span,
-				      const struct shca_access *access,
-				      struct shca_visitor *visitor, struct shca_why *why)
+/* As shca_span_walk(), for @length bytes at @offset in the layout of the key of @access. */
+enum shca_syndrome shca_layout_walk(const struct shca_layout *layout, u64 offset, u32 length,
+				    const struct shca_access *access, struct shca_visitor *visitor,
+				    struct shca_why *why)
 {
 	struct shca_access inner = *access;
 	u32 done;
@@ -188,14 +179,14 @@ static enum shca_syndrome walk_layout(const struct shca_span *span,
 		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN,
 			    "needs more than %u keys, and ends at", SHCA_MAX_KEY_DEPTH);
 
-	for (done = 0; done < span->length; done += inner.length) {
-		struct shca_place at = shca_layout_find(key_of(span)->layout, span->offset + done);
+	for (done = 0; done < length; done += inner.length) {
+		struct shca_place at = shca_layout_find(layout, offset + done);
 		enum shca_syndrome syndrome;
 		struct shca_span piece;
 
 		inner.key = at.key;
 		inner.address = at.address;
-		inner.length = min_t(u64, at.length, span->length - done);
+		inner.length = min_t(u64, at.length, length - done);
 		if (shca_mkey_resolve(&inner, &piece, why))
 			return why->syndrome;
 
@@ -205,6 +196,21 @@ static enum shca_syndrome walk_layout(const struct shca_span *span,
 			return syndrome;
 	}
 	return 0;
+}
+
+static enum shca_syndrome walk_key(const struct shca_span *span, const struct shca_access *access,
+				   struct shca_visitor *visitor, struct shca_why *why)
+{
+	const struct shca_mkey *mkey = key_of(span);
+
+	if (!shca_is_signed(mkey->signature))
+		return shca_layout_walk(mkey->layout, span->offset, span->length, access, visitor,
+					why);
+
+	/* One byte can cost a block's work, which nesting would multiply without a bound. */
+	if (access->depth || access->right == SHCA_REMOTE_ATOMIC)
+		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "cannot pass the signatures of");
+	return shca_signature_walk(mkey, span, access, visitor, why);
 }
 
 /**
@@ -226,18 +232,13 @@ enum shca_syndrome shca_span_walk(const struct shca_span *span, const struct shc
 	else if (span->mem == &nowhere)
 		walk_nowhere(span->length, access, visitor);
 	else
-		return walk_layout(span, access, visitor, why);
+		return walk_key(span, access, visitor, why);
 	return 0;
 }
 
-struct reader {
-	struct shca_visitor visitor;
-	void *to;
-};
-
-static void read_piece(struct shca_visitor *visitor, const struct shca_span *piece)
+void shca_read_piece(struct shca_visitor *visitor, const struct shca_span *piece)
 {
-	struct reader *reader = container_of(visitor, struct reader, visitor);
+	struct shca_reader *reader = container_of(visitor, struct shca_reader, visitor);
 	const struct shca_span to = { .bytes = reader->to, .length = piece->length };
 	struct shca_cursor from = { .span = piece };
 
@@ -249,7 +250,7 @@ static void read_piece(struct shca_visitor *visitor, const struct shca_span *pie
 enum shca_syndrome shca_span_read(const struct shca_span *span, const struct shca_access *access,
 				  void *to, struct shca_why *why)
 {
-	struct reader reader = { { read_piece }, to };
+	struct shca_reader reader = { { shca_read_piece }, to };
 
 	return shca_span_walk(span, access, &reader.visitor, why);
 }
@@ -270,16 +271,9 @@ enum shca_syndrome shca_span_flatten(struct shca_span *span, const struct shca_a
 	return syndrome;
 }
 
-struct writer {
-	struct shca_visitor visitor;
-	struct shca_cursor *from;
-	u32 left;
-	bool ends_message;
-};
-
-static void write_piece(struct shca_visitor *visitor, const struct shca_span *piece)
+void shca_write_piece(struct shca_visitor *visitor, const struct shca_span *piece)
 {
-	struct writer *writer = container_of(visitor, struct writer, visitor);
+	struct shca_writer *writer = container_of(visitor, struct shca_writer, visitor);
 
 	writer->left -= piece->length;
 	shca_copy(piece, writer->from, writer->ends_message && !writer->left);
@@ -290,7 +284,7 @@ enum shca_syndrome shca_span_write(const struct shca_span *span, const struct sh
 				   struct shca_cursor *from, bool ends_message,
 				   struct shca_why *why)
 {
-	struct writer writer = { { write_piece }, from, span->length, ends_message };
+	struct shca_writer writer = { { shca_write_piece }, from, span->length, ends_message };
 
 	if (unlikely(!shca_span_is_plain(span)))
 		return shca_span_walk(span, access, &writer.visitor, why);

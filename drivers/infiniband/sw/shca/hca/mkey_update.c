@@ -2,14 +2,15 @@
 /*
  * Changes to keys that come by the data path: UMRs, and sends with invalidate.
  */
-#include "hca/mkey.h"
 #include "hca/qp.h"
+#include "hca/signature.h"
 
-/* Ordering is always strict here, so the fields about it mean nothing. */
+/* Ordering is always strict and errors are always reported, so some of these mean nothing. */
 #define KNOWN_FIELDS	(MLX5_MKEY_MASK_LEN | MLX5_MKEY_MASK_PAGE_SIZE | \
 			 MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_EN_RINVAL | \
 			 MLX5_MKEY_MASK_KEY | MLX5_MKEY_MASK_QPN | SHCA_MKEY_MASK_RIGHTS | \
 			 MLX5_MKEY_MASK_FREE | MLX5_MKEY_MASK_SMALL_FENCE | \
+			 MLX5_MKEY_MASK_BSF_EN | MLX5_MKEY_MASK_EN_SIGERR | \
 			 MLX5_MKEY_MASK_RELAXED_ORDERING_WRITE | \
 			 MLX5_MKEY_MASK_RELAXED_ORDERING_READ)
 
@@ -93,16 +94,42 @@ static bool measure(struct shca_mkey *mkey, const struct shca_key_change *change
 	return !change->list.count || shca_list_measure(&change->list, mkey->room, capacity);
 }
 
+/* Works out the key's new @signature, and so the length that requests will see. */
+static enum shca_syndrome sign(const struct shca_mkey *mkey, const struct shca_key_change *change,
+			       struct shca_region *region, struct shca_signature *signature,
+			       struct shca_why *why)
+{
+	bool sets_state = change->mask & MLX5_MKEY_MASK_BSF_EN;
+	bool enables = sets_state && MLX5_GET(mkc, change->context, bsf_en);
+
+	if (!mkey->signature)
+		return change->bsf || enables ?
+		       refuse(why, "key 0x%x was created without bsf_en", mkey->region.key) : 0;
+
+	*signature = *mkey->signature;
+	signature->memory_length = region->mem.length;
+	if (sets_state)
+		signature->is_enabled = enables;
+	if (change->bsf && shca_signature_load(signature, change->bsf, why))
+		return why->syndrome;
+
+	region->mem.length = shca_signature_wire_length(signature);
+	return 0;
+}
+
 /* A change that is refused leaves the key as it was. */
 static enum shca_syndrome update(struct shca_mkey *mkey, const struct shca_qp *qp,
 				 struct shca_key_change *change, struct shca_why *why)
 {
 	struct shca_region region = mkey->region;
+	struct shca_signature signature;
 	u64 capacity;
 
 	if (check_state(&region, qp, change, why))
 		return why->syndrome;
 
+	if (mkey->signature)
+		region.mem.length = mkey->signature->memory_length;
 	take_fields(&region, change);
 	change->list.fixed_size = mkey->fixed_size;
 	if (!measure(mkey, change, &region, &capacity))
@@ -111,10 +138,12 @@ static enum shca_syndrome update(struct shca_mkey *mkey, const struct shca_qp *q
 	if (!region.is_free && region.mem.length > capacity)
 		return refuse(why, "%llu bytes are more than the %llu in the list of key 0x%x",
 			      region.mem.length, capacity, mkey->region.key);
-	if (close_key(mkey, why))
+	if (sign(mkey, change, &region, &signature, why) || close_key(mkey, why))
 		return why->syndrome;
 
 	mkey->region = region;
+	if (mkey->signature)
+		*mkey->signature = signature;
 	if (mkey->pages && change->list.count)
 		memcpy(mkey->pages, change->list.entries,
 		       change->list.count * sizeof(*change->list.entries));

@@ -10,6 +10,7 @@
 #include "hca/mcg.h"
 #include "hca/mkey.h"
 #include "hca/qp.h"
+#include "hca/signature.h"
 #include "hca/srq.h"
 #include "hca/uar.h"
 
@@ -48,6 +49,7 @@ const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES] = {
 	[SHCA_OBJ_SCHED_ELEMENT]	= &shca_sched_class,
 	[SHCA_OBJ_VXLAN_PORT]		= &shca_vxlan_class,
 	[SHCA_OBJ_L2_ENTRY]		= &shca_l2_class,
+	[SHCA_OBJ_PSV]			= &shca_psv_class,
 };
 
 /* A command, and its least sizes: those of its layouts, or up to a field of its reply */
@@ -72,6 +74,7 @@ const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES] = {
 /* By which DEVX call users may issue it */
 #define BY(method)	.methods = SHCA_BY_##method
 
+#define PART_OF(name)	.feature = SHCA_FEATURE_##name
 #define HEADER		MLX5_ST_SZ_BYTES(shca_out)
 #define TAIL		.has_tail = true
 #define ID_AT(...)	.id_word = MLX5_BYTE_OFF(__VA_ARGS__) / sizeof(u32)
@@ -107,7 +110,7 @@ const struct shca_opcode shca_opcodes[] = {
 
 	{ OP(ALLOC_PD, alloc_pd), CREATE(PD, NULL, DEALLOC_PD), BY(CREATE) },
 	{ OP(DEALLOC_PD, dealloc_pd), DESTROY(PD) },
-	{ OP(ALLOC_XRCD, alloc_xrcd), CREATE(XRCD, NULL, DEALLOC_XRCD), BY(CREATE) },
+	{ OP(ALLOC_XRCD, alloc_xrcd), CREATE(XRCD, NULL, DEALLOC_XRCD), BY(CREATE), PART_OF(XRC) },
 	{ OP(DEALLOC_XRCD, dealloc_xrcd), DESTROY(XRCD) },
 
 	{ OP(CREATE_MKEY, create_mkey),
@@ -117,6 +120,9 @@ const struct shca_opcode shca_opcodes[] = {
 	{ NAMED(SHCA_MODIFY_MKEY, create_mkey_in), .out_len = HEADER,
 	  ACCESS(MKEY, shca_modify_mkey) },
 	{ OP(DESTROY_MKEY, destroy_mkey), DESTROY(MKEY) },
+	{ OP(CREATE_PSV, create_psv), CREATE(PSV, shca_create_psv, DESTROY_PSV), BY(CREATE),
+	  ID_AT(create_psv_out, psv0_index), PART_OF(SIGNATURES) },
+	{ OP(DESTROY_PSV, destroy_psv), DESTROY(PSV) },
 
 	{ OP(CREATE_CQ, create_cq), CREATE(CQ, shca_create_cq, DESTROY_CQ), BY(CREATE), TAIL },
 	{ OP_UNTIL(QUERY_CQ, query_cq, cq_context), ACCESS(CQ, shca_query_cq), BY(QUERY) },
@@ -133,7 +139,7 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(MODIFY_RMP, modify_rmp), ACCESS(SRQ, shca_modify_rmp), BY(MODIFY) },
 	{ OP(DESTROY_RMP, destroy_rmp), DESTROY(SRQ) },
 	{ OP(CREATE_XRC_SRQ, create_xrc_srq),
-	  CREATE(XRC_SRQ, shca_create_xrc_srq, DESTROY_XRC_SRQ), BY(CREATE), TAIL },
+	  CREATE(XRC_SRQ, shca_create_xrc_srq, DESTROY_XRC_SRQ), BY(CREATE), TAIL, PART_OF(XRC) },
 	{ OP_UNTIL(QUERY_XRC_SRQ, query_xrc_srq, xrc_srq_context_entry),
 	  ACCESS(XRC_SRQ, shca_query_srq), BY(QUERY) },
 	{ OP(ARM_XRC_SRQ, arm_xrc_srq), ACCESS(XRC_SRQ, shca_arm_srq), BY(MODIFY) },
@@ -149,6 +155,9 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(INIT2RTR_QP, init2rtr_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
 	{ OP(RTR2RTS_QP, rtr2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
 	{ OP(RTS2RTS_QP, rts2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
+	{ OP(RTS2SQD_QP, sqd2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
+	{ OP(SQD2SQD_QP, sqd2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
+	{ OP(SQD_RTS_QP, sqd2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
 	{ OP(SQERR2RTS_QP, sqerr2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
 	{ OP(2ERR_QP, qp_2err), ACCESS(QP, shca_modify_qp), BY(MODIFY), TAIL },
 	{ OP(2RST_QP, qp_2rst), ACCESS(QP, shca_modify_qp), BY(MODIFY), TAIL },
@@ -158,7 +167,8 @@ const struct shca_opcode shca_opcodes[] = {
 	  CREATE(MCG, shca_attach_to_mcg, DETACH_FROM_MCG), BY(CREATE), .only_op_mod_0 = true },
 	{ OP(DETACH_FROM_MCG, detach_from_mcg), DESTROY(MCG) },
 
-	{ OP(CREATE_DCT, create_dct), CREATE(DCT, shca_create_dct, DESTROY_DCT), BY(CREATE) },
+	{ OP(CREATE_DCT, create_dct), CREATE(DCT, shca_create_dct, DESTROY_DCT), BY(CREATE),
+	  PART_OF(DC) },
 	{ OP_UNTIL(QUERY_DCT, query_dct, dct_context_entry),
 	  ACCESS(DCT, shca_query_dct), BY(QUERY) },
 	{ OP(ARM_DCT_FOR_KEY_VIOLATION, arm_dct), ACCESS(DCT, shca_arm_dct), BY(MODIFY) },

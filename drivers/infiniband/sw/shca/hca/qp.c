@@ -2,6 +2,8 @@
 /*
  * Creating, describing and destroying queue pairs.
  */
+#include <linux/slab.h>
+
 #include "hca/cq.h"
 #include "hca/mkey.h"
 #include "hca/qp.h"
@@ -18,8 +20,7 @@ static_assert((int)SHCA_DC - MLX5_QP_ST_DCI == 0);
 static const struct shca_rule qpc_rules[] = {
 	SHCA_RANGE(qpc, log_rq_stride, 0, ilog2(SHCA_MAX_RECV_WQE_SIZE) - SHCA_LOG_MIN_STRIDE),
 	SHCA_ABSENT(qpc, wq_signature),
-	SHCA_ABSENT(qpc, offload_type),
-	SHCA_ABSENT(qpc, drain_sigerr),
+	SHCA_SUPPORTED(qpc, offload_type, MLX5_QPC_OFFLOAD_TYPE_RNDV),
 	SHCA_NOT_PHYSICAL(qpc, rlky),
 	SHCA_ABSENT(qpc, ulp_stateless_offload_mode),
 	SHCA_ABSENT(qpc, log_num_dci_stream_channels),
@@ -36,7 +37,9 @@ static enum shca_syndrome read_service(struct shca_command *cmd, struct shca_qp 
 
 	if (st <= MLX5_QP_ST_XRC || st == MLX5_QP_ST_DCI) {
 		qp->service = st;
-		return 0;
+		if (st == MLX5_QP_ST_DCI)
+			return shca_require(cmd, SHCA_FEATURE_DC);
+		return st == MLX5_QP_ST_XRC ? shca_require(cmd, SHCA_FEATURE_XRC) : 0;
 	}
 	if (st != MLX5_QP_ST_QP0 && st != MLX5_QP_ST_QP1)
 		return shca_refuse(cmd, UNSUPPORTED, "st %u is not supported", st);
@@ -63,6 +66,19 @@ static u32 *find_management_slot(struct shca_command *cmd, struct shca_qp *qp, c
 	return NULL;
 }
 
+static enum shca_syndrome use_shared_queue(struct shca_command *cmd, struct shca_qp *qp, u32 id)
+{
+	enum shca_obj_type type = shca_srq_type(id) == SHCA_OBJ_XRQ ? SHCA_OBJ_XRQ : SHCA_OBJ_SRQ;
+
+	qp->srq = shca_use(cmd, type, id, "srqn_rmpn_xrqn");
+	if (!qp->srq)
+		return cmd->why.syndrome;
+	if (qp->srq->tags && qp->service != SHCA_RC)
+		return shca_refuse(cmd, UNSUPPORTED,
+				   "srqn_rmpn_xrqn 0x%x matches tags, which needs RC", id);
+	return 0;
+}
+
 static enum shca_syndrome use_receive_queue(struct shca_command *cmd, struct shca_qp *qp,
 					    const void *qpc)
 {
@@ -82,9 +98,7 @@ static enum shca_syndrome use_receive_queue(struct shca_command *cmd, struct shc
 		qp->rq.pd = qp->pd;
 		return 0;
 	case MLX5_SRQ_RQ:
-		qp->srq = shca_use(cmd, SHCA_OBJ_SRQ, MLX5_GET(qpc, qpc, srqn_rmpn_xrqn),
-				   "srqn_rmpn_xrqn");
-		return qp->srq ? 0 : cmd->why.syndrome;
+		return use_shared_queue(cmd, qp, MLX5_GET(qpc, qpc, srqn_rmpn_xrqn));
 	case MLX5_ZERO_LEN_RQ:
 		return 0;
 	default:
@@ -129,16 +143,45 @@ static enum shca_syndrome use_rings(struct shca_command *cmd, struct shca_qp *qp
 	return 0;
 }
 
+/* A QP that its program does not send on is free to carry out rendezvous. */
+static enum shca_syndrome add_rendezvous(struct shca_command *cmd, struct shca_qp *qp)
+{
+	struct shca_rendezvous *queue;
+
+	if (!qp->srq || !qp->srq->tags)
+		return shca_refuse(cmd, FIELD, "offload_type 1 needs a tag-matching queue");
+	if (qp->sq_size)
+		return 0;
+
+	queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
+	if (!queue)
+		return shca_refuse(cmd, NO_MEMORY, "no memory for a queue of rendezvous");
+
+	queue->page = queue->ring;
+	qp->rendezvous = queue;
+	qp->sq = (struct shca_mem) {
+		.pages = &queue->page,
+		.length = sizeof(queue->ring),
+		.page_shift = ilog2(sizeof(queue->ring)),
+	};
+	qp->sq_record = &queue->record;
+	qp->sq_size = SHCA_RENDEZVOUS_BLOCKS;
+	return 0;
+}
+
 /* Nothing may fail after this. */
 static enum shca_syndrome use_queues(struct shca_command *cmd, struct shca_qp *qp, const void *qpc)
 {
 	qp->pd = shca_use(cmd, SHCA_OBJ_PD, MLX5_GET(qpc, qpc, pd), "pd");
 	if (!qp->pd || use_receive_queue(cmd, qp, qpc) || use_cqs(cmd, qp, qpc) ||
-	    use_rings(cmd, qp))
+	    use_rings(cmd, qp) || (MLX5_GET(qpc, qpc, offload_type) && add_rendezvous(cmd, qp)))
 		return cmd->why.syndrome;
 
 	qp->uar = shca_uar_attach(cmd, MLX5_GET(qpc, qpc, uar_page));
-	return qp->uar ? 0 : cmd->why.syndrome;
+	if (qp->uar)
+		return 0;
+	kfree(qp->rendezvous);
+	return cmd->why.syndrome;
 }
 
 void shca_qp_init_locks(struct shca_qp *qp)
@@ -153,7 +196,9 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 	struct shca_qp *qp = shca_to_qp(cmd->obj);
 	u32 *slot = NULL;
 
-	if (read_service(cmd, qp, qpc) || shca_check(cmd, qpc, qpc_rules))
+	qp->attr.drains_on_sigerr = MLX5_GET(qpc, qpc, drain_sigerr);
+	if (read_service(cmd, qp, qpc) || shca_check(cmd, qpc, qpc_rules) ||
+	    (qp->attr.drains_on_sigerr && shca_require(cmd, SHCA_FEATURE_DRAIN_SIGERR)))
 		return cmd->why.syndrome;
 	if (qp->role) {
 		slot = find_management_slot(cmd, qp, qpc);
@@ -198,6 +243,7 @@ static void qp_teardown(struct shca_obj *obj)
 	shca_qp_reset(qp);
 	shca_qp_unlock(qp);
 	obj->hca->engine->detach(qp);
+	kfree(qp->rendezvous);
 }
 
 const struct shca_class shca_qp_class = {
@@ -242,12 +288,14 @@ static void describe_attr(const struct shca_qp_attr *attr, void *qpc)
 	MLX5_SET(qpc, qpc, min_rnr_nak, attr->rnr_timer);
 	MLX5_SET(qpc, qpc, retry_count, attr->retry_count);
 	MLX5_SET(qpc, qpc, rnr_retry, attr->rnr_retry);
+	MLX5_SET(qpc, qpc, drain_sigerr, attr->drains_on_sigerr);
 }
 
 static void describe_queues(const struct shca_qp *qp, void *qpc)
 {
-	MLX5_SET(qpc, qpc, no_sq, !qp->sq_size);
-	if (qp->sq_size) {
+	MLX5_SET(qpc, qpc, no_sq, !qp->send_cq);
+	MLX5_SET(qpc, qpc, offload_type, qp->rendezvous ? MLX5_QPC_OFFLOAD_TYPE_RNDV : 0);
+	if (qp->send_cq) {
 		MLX5_SET(qpc, qpc, log_sq_size, ilog2(qp->sq_size));
 		MLX5_SET(qpc, qpc, cqn_snd, shca_cq_number(qp->send_cq));
 	}

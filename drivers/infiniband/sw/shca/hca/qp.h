@@ -27,6 +27,7 @@
  * @ack_timeout: the code for how long to wait for a reply; 0 is for ever
  * @retry_count: retries after timeouts
  * @rnr_retry: retries after RNR NAKs; 7 is no limit
+ * @drains_on_sigerr: a wrong signature in a send WQE drains the send queue
  */
 struct shca_qp_attr {
 	struct shca_path path;
@@ -43,6 +44,7 @@ struct shca_qp_attr {
 	u8 ack_timeout;
 	u8 retry_count;
 	u8 rnr_retry;
+	bool drains_on_sigerr;
 };
 
 /* The management QPs are UD QPs that the wire knows by other numbers than ours. */
@@ -74,6 +76,8 @@ enum shca_wait {
  * @wait: an enum shca_wait
  * @timeouts: timeouts since the last progress
  * @rnr_naks: RNR NAKs since the last progress; saturates
+ * @met_bad_signature: the current step has met a wrong signature
+ * @announces_drain: the end of the latest drain raises an event
  */
 struct shca_requester {
 	spinlock_t lock; /* see "Locking" in hca.h */
@@ -90,6 +94,8 @@ struct shca_requester {
 	u8 wait;
 	u8 timeouts;
 	u8 rnr_naks;
+	bool met_bad_signature;
+	bool announces_drain;
 };
 
 /**
@@ -116,16 +122,19 @@ struct shca_replay {
  * @xrc_srq: while an XRC target handles a burst, the queue that it is for
  * @stream: all that it remembers of one requester, and that a reset clears
  * @va: where the WRITE in progress began
+ * @tag_buffer: the buffer of the tag that is held
  * @latest: the latest READ or atomic, the only one that may be repeated
  * @psn: the PSN that is expected next
  * @rkey: the key of the WRITE in progress
  * @dma_length: its whole length
  * @received: bytes of the message in progress
  * @srqn: on XRC, the queue that it is for
- * @slot: the entry of the receive that is held
+ * @slot: the entry of the receive, or of the tag, that is held
  * @op: the operation of the message in progress
  * @in_message: a message has begun and not ended
  * @holds_recv: a receive has been taken and not completed
+ * @holds_tag: a tag has, in its place
+ * @is_unexpected: the receive is for a message that matched no tag
  * @nak_sent: the expected PSN has been asked for; stay quiet until it comes
  * @established: a packet has arrived in RTR
  * @drained: the last-WQE event has been raised
@@ -136,6 +145,7 @@ struct shca_responder {
 
 	struct_group_tagged(shca_stream, stream,
 			    u64 va;
+			    struct mlx5_wqe_data_seg tag_buffer;
 			    struct shca_replay latest;
 			    u32 psn;
 			    u32 rkey;
@@ -146,6 +156,8 @@ struct shca_responder {
 			    u8 op;
 			    bool in_message;
 			    bool holds_recv;
+			    bool holds_tag;
+			    bool is_unexpected;
 			    bool nak_sent;
 			    bool established;
 			    bool drained;
@@ -162,6 +174,7 @@ struct shca_responder {
  * @srq: where its receives come from, or NULL for @rq
  * @uar: where its doorbell is, or NULL if it is only a target
  * @counters: what counts its traffic, or NULL; changed under both locks
+ * @rendezvous: its send queue, if that is the device's own; else NULL
  * @sq: the send ring
  * @sq_record: the count of blocks posted to it
  * @writable_record: both words of the doorbell record, if the device may write them
@@ -185,6 +198,7 @@ struct shca_qp {
 	struct shca_srq *srq;
 	struct shca_uar *uar;
 	struct shca_counters *counters;
+	struct shca_rendezvous *rendezvous;
 	struct shca_mem sq;
 	const __be32 *sq_record;
 	__be32 *writable_record;

@@ -4,12 +4,17 @@
  */
 #include "hca/mkey.h"
 #include "hca/qp.h"
+#include "hca/tags.h"
 
 /* Groups of fields. The optional ones have their bits in opt_param_mask. */
 #define RIGHTS		(MLX5_QP_OPTPAR_RRE | MLX5_QP_OPTPAR_RWE | MLX5_QP_OPTPAR_RAE)
 #define PARTITION	(MLX5_QP_OPTPAR_PKEY_INDEX | MLX5_QP_OPTPAR_Q_KEY)
 #define COUNTERS	MLX5_QP_OPTPAR_COUNTER_SET_ID
 #define TUNABLE		(RIGHTS | MLX5_QP_OPTPAR_Q_KEY | MLX5_QP_OPTPAR_RNR_TIMEOUT | COUNTERS)
+#define INBOUND		(MLX5_QP_OPTPAR_PRIMARY_ADDR_PATH | MLX5_QP_OPTPAR_RRA_MAX | \
+			 MLX5_QP_OPTPAR_RNR_TIMEOUT)
+#define OUTBOUND	(MLX5_QP_OPTPAR_SRA_MAX | MLX5_QP_OPTPAR_RETRY_COUNT | \
+			 MLX5_QP_OPTPAR_RNR_RETRY | MLX5_QP_OPTPAR_ACK_TIMEOUT)
 #define RESPONDER	BIT(30)
 #define REQUESTER	BIT(31)
 
@@ -25,12 +30,16 @@ static const struct transition {
 	{ MLX5_CMD_OP_RST2INIT_QP, MLX5_QP_STATE_RST, MLX5_QP_STATE_INIT,
 	  .required = RIGHTS | PARTITION | MLX5_QP_OPTPAR_PRI_PORT, .optional = COUNTERS },
 	{ MLX5_CMD_OP_INIT2INIT_QP, MLX5_QP_STATE_INIT, MLX5_QP_STATE_INIT,
-	  .optional = RIGHTS | PARTITION | MLX5_QP_OPTPAR_PRI_PORT },
+	  .optional = RIGHTS | PARTITION | MLX5_QP_OPTPAR_PRI_PORT | SHCA_QP_OPTPAR_DRAIN_SIGERR },
 	{ MLX5_CMD_OP_INIT2RTR_QP, MLX5_QP_STATE_INIT, MLX5_QP_STATE_RTR,
-	  .required = RESPONDER | MLX5_QP_OPTPAR_RNR_TIMEOUT, .optional = RIGHTS | PARTITION },
+	  .required = RESPONDER | INBOUND, .optional = RIGHTS | PARTITION },
 	{ MLX5_CMD_OP_RTR2RTS_QP, MLX5_QP_STATE_RTR, MLX5_QP_STATE_RTS,
-	  .required = REQUESTER, .optional = TUNABLE },
+	  .required = REQUESTER | OUTBOUND, .optional = TUNABLE },
 	{ MLX5_CMD_OP_RTS2RTS_QP, MLX5_QP_STATE_RTS, MLX5_QP_STATE_RTS, .optional = TUNABLE },
+	{ MLX5_CMD_OP_RTS2SQD_QP, MLX5_QP_STATE_RTS, MLX5_QP_STATE_SQ_DRAINING },
+	{ MLX5_CMD_OP_SQD2SQD_QP, MLX5_QP_STATE_SQD, MLX5_QP_STATE_SQD,
+	  .optional = TUNABLE | PARTITION | INBOUND | OUTBOUND | MLX5_QP_OPTPAR_PRI_PORT },
+	{ MLX5_CMD_OP_SQD_RTS_QP, MLX5_QP_STATE_SQD, MLX5_QP_STATE_RTS, .optional = TUNABLE },
 	{ MLX5_CMD_OP_SQERR2RTS_QP, MLX5_QP_STATE_SQER, MLX5_QP_STATE_RTS, .optional = TUNABLE },
 	{ MLX5_CMD_OP_2ERR_QP, ANY_STATE, MLX5_QP_STATE_ERR },
 	{ MLX5_CMD_OP_2RST_QP, ANY_STATE, MLX5_QP_STATE_RST },
@@ -47,8 +56,10 @@ static void set_right(struct shca_qp_attr *attr, enum shca_right right, bool gra
 }
 
 static enum shca_syndrome read_path(struct shca_command *cmd, const void *ads,
-				    struct shca_path *path)
+				    struct shca_qp_attr *attr)
 {
+	struct shca_path *path = &attr->path;
+
 	*path = (struct shca_path) {
 		.dlid = MLX5_GET(ads, ads, rlid),
 		.sl = MLX5_GET(ads, ads, sl),
@@ -59,7 +70,7 @@ static enum shca_syndrome read_path(struct shca_command *cmd, const void *ads,
 		return 0;
 
 	path->sgid_index = MLX5_GET(ads, ads, src_addr_index);
-	if (!shca_port_has_gid_index(shca_qp_port(shca_to_qp(cmd->obj)), path->sgid_index))
+	if (!shca_port_has_gid_index(&cmd->hca->ports[(attr->port_num ?: 1) - 1], path->sgid_index))
 		return shca_refuse(cmd, FIELD, "src_addr_index %u holds no GID", path->sgid_index);
 
 	path->hop_limit = MLX5_GET(ads, ads, hop_limit);
@@ -75,40 +86,43 @@ static enum shca_syndrome read_responder(struct shca_command *cmd, const void *q
 	static const struct shca_rule rules[] = {
 		SHCA_RANGE(qpc, mtu, MLX5_QPC_MTU_256_BYTES, MLX5_QPC_MTU_4K_BYTES),
 		SHCA_RANGE(qpc, log_msg_max, 0, SHCA_LOG_MAX_MESSAGE),
-		SHCA_RANGE(qpc, log_rra_max, 0, SHCA_LOG_MAX_RD_ATOMIC),
 		{}
 	};
-	const void *ads = MLX5_ADDR_OF(qpc, qpc, primary_address_path);
 
-	/* A datagram is one packet, and brings its own path. */
+	/* A datagram is one packet. */
 	if (shca_to_qp(cmd->obj)->service == SHCA_UD) {
 		attr->log_mtu = SHCA_LOG_MAX_MTU;
 		attr->log_max_message = SHCA_LOG_MAX_MTU;
 		return 0;
 	}
-	if (shca_check(cmd, qpc, rules))
-		return cmd->why.syndrome;
 
 	attr->log_mtu = MLX5_GET(qpc, qpc, mtu) + SHCA_LOG_MTU_BASE;
 	attr->log_max_message = MLX5_GET(qpc, qpc, log_msg_max);
-	attr->log_rra_max = MLX5_GET(qpc, qpc, log_rra_max);
 	attr->dest_qpn = MLX5_GET(qpc, qpc, remote_qpn);
-	return read_path(cmd, ads, &attr->path);
+	return shca_check(cmd, qpc, rules);
 }
 
-static enum shca_syndrome read_requester(struct shca_command *cmd, const void *qpc,
-					 struct shca_qp_attr *attr)
+/* What a connection is set up with, and can change only while it is drained */
+static enum shca_syndrome read_connection(struct shca_command *cmd, const void *qpc, u32 fields,
+					  struct shca_qp_attr *attr)
 {
-	static const struct shca_rule rules[] = {
-		SHCA_RANGE(qpc, log_sra_max, 0, SHCA_LOG_MAX_RD_ATOMIC),
-		{}
-	};
+	const void *ads = MLX5_ADDR_OF(qpc, qpc, primary_address_path);
 
-	attr->log_sra_max = MLX5_GET(qpc, qpc, log_sra_max);
-	attr->retry_count = MLX5_GET(qpc, qpc, retry_count);
-	attr->rnr_retry = MLX5_GET(qpc, qpc, rnr_retry);
-	attr->ack_timeout = MLX5_GET(qpc, qpc, primary_address_path.ack_timeout);
-	return shca_check(cmd, qpc, rules);
+	if (fields & MLX5_QP_OPTPAR_RRA_MAX)
+		attr->log_rra_max = MLX5_GET(qpc, qpc, log_rra_max);
+	if (fields & MLX5_QP_OPTPAR_SRA_MAX)
+		attr->log_sra_max = MLX5_GET(qpc, qpc, log_sra_max);
+	if (attr->log_rra_max > SHCA_LOG_MAX_RD_ATOMIC || attr->log_sra_max > SHCA_LOG_MAX_RD_ATOMIC)
+		return shca_refuse(cmd, FIELD, "log_rra_max %u or log_sra_max %u is outside 0 to %u",
+				   attr->log_rra_max, attr->log_sra_max, SHCA_LOG_MAX_RD_ATOMIC);
+
+	if (fields & MLX5_QP_OPTPAR_RETRY_COUNT)
+		attr->retry_count = MLX5_GET(qpc, qpc, retry_count);
+	if (fields & MLX5_QP_OPTPAR_RNR_RETRY)
+		attr->rnr_retry = MLX5_GET(qpc, qpc, rnr_retry);
+	if (fields & MLX5_QP_OPTPAR_ACK_TIMEOUT)
+		attr->ack_timeout = MLX5_GET(ads, ads, ack_timeout);
+	return fields & MLX5_QP_OPTPAR_PRIMARY_ADDR_PATH ? read_path(cmd, ads, attr) : 0;
 }
 
 /* Reads the groups of @fields into @attr, which is discarded if one is refused. */
@@ -140,11 +154,16 @@ static enum shca_syndrome read_attr(struct shca_command *cmd, const void *qpc, u
 		set_right(attr, SHCA_REMOTE_ATOMIC, MLX5_GET(qpc, qpc, rae));
 	if (fields & MLX5_QP_OPTPAR_RNR_TIMEOUT)
 		attr->rnr_timer = MLX5_GET(qpc, qpc, min_rnr_nak);
-	if (fields & RESPONDER)
-		return read_responder(cmd, qpc, attr);
-	if (fields & REQUESTER)
-		return read_requester(cmd, qpc, attr);
-	return 0;
+	if (fields & SHCA_QP_OPTPAR_DRAIN_SIGERR) {
+		if (shca_require(cmd, SHCA_FEATURE_DRAIN_SIGERR))
+			return cmd->why.syndrome;
+		attr->drains_on_sigerr = MLX5_GET(qpc, qpc, drain_sigerr);
+	}
+	if (fields & RESPONDER && read_responder(cmd, qpc, attr))
+		return cmd->why.syndrome;
+	if (shca_to_qp(cmd->obj)->service == SHCA_UD)
+		return 0;
+	return read_connection(cmd, qpc, fields, attr);
 }
 
 void shca_qp_change_state(struct shca_qp *qp, enum mlx5_qp_state to)
@@ -164,6 +183,15 @@ void shca_qp_reset(struct shca_qp *qp)
 	memset_startat(&qp->req, 0, serial);
 	memset(&qp->resp.stream, 0, sizeof(qp->resp.stream));
 	qp->rq.taken = 0;
+	if (qp->rendezvous)
+		qp->rendezvous->record = 0;
+}
+
+/* A drain can be called off, but nothing can be changed until it is over. */
+static bool starts_from(const struct transition *step, enum mlx5_qp_state state)
+{
+	return step->from == ANY_STATE || step->from == state ||
+	       (step->opcode == MLX5_CMD_OP_SQD_RTS_QP && state == MLX5_QP_STATE_SQ_DRAINING);
 }
 
 static enum shca_syndrome enter(struct shca_command *cmd, const struct transition *step,
@@ -172,7 +200,7 @@ static enum shca_syndrome enter(struct shca_command *cmd, const struct transitio
 	struct shca_qp *qp = shca_to_qp(cmd->obj);
 
 	/* Checked only now, since the engine can move a QP to ERR at any time. */
-	if (step->from != ANY_STATE && step->from != qp->state)
+	if (!starts_from(step, qp->state))
 		return shca_refuse(cmd, QP_STATE, "qp 0x%x is in %s, not in %s", qp->obj.id,
 				   shca_qp_state_name(qp->state), shca_qp_state_name(step->from));
 
@@ -194,6 +222,8 @@ static enum shca_syndrome enter(struct shca_command *cmd, const struct transitio
 		qp->resp.psn = MLX5_GET(qpc, qpc, next_rcv_psn);
 	if (step->required & REQUESTER)
 		qp->req.psn = MLX5_GET(qpc, qpc, next_send_psn);
+	if (step->to == MLX5_QP_STATE_SQ_DRAINING)
+		qp->req.announces_drain = MLX5_GET(shca_in, cmd->in, op_mod) & SHCA_SQD_NOTIFY;
 	shca_qp_change_state(qp, step->to);
 	return 0;
 }

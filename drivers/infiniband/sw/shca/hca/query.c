@@ -5,6 +5,7 @@
 #include "hca/cq.h"
 #include "hca/mkey.h"
 #include "hca/qp.h"
+#include "hca/tags.h"
 
 /* The code for about 130 ms, in which a worker gets a CPU even in a busy guest */
 #define ACK_DELAY		15
@@ -27,20 +28,42 @@ static void key_caps(void *caps)
 	MLX5_SET(cmd_hca_cap, caps, dump_fill_mkey, 1);
 }
 
+static void offload_caps(void *caps)
+{
+	MLX5_SET(cmd_hca_cap, caps, drain_sigerr, shca_has(SHCA_FEATURE_DRAIN_SIGERR));
+	if (shca_has(SHCA_FEATURE_SIGNATURES)) {
+		MLX5_SET(cmd_hca_cap, caps, sho, 1);
+		MLX5_SET(shca_hca_cap, caps, sigerr_domain_and_sig_type, 1);
+		MLX5_SET(shca_hca_cap, caps, sig_crc32c, 1);
+		MLX5_SET(shca_hca_cap, caps, sig_crc64_xp10, 1);
+		MLX5_SET(shca_hca_cap, caps, sig_block_4048, 1);
+	}
+
+	MLX5_SET(cmd_hca_cap, caps, log_max_xrq, log_max(SHCA_OBJ_XRQ));
+	if (shca_has(SHCA_FEATURE_TAG_MATCHING)) {
+		MLX5_SET(cmd_hca_cap, caps, tag_matching, 1);
+		MLX5_SET(cmd_hca_cap, caps, rndv_offload_rc, 1);
+		MLX5_SET(cmd_hca_cap, caps, log_tag_matching_list_sz, SHCA_LOG_MAX_TAGS);
+	}
+}
+
 static void transport_caps(void *caps)
 {
 	MLX5_SET(cmd_hca_cap, caps, rc, 1);
 	MLX5_SET(cmd_hca_cap, caps, uc, 1);
 	MLX5_SET(cmd_hca_cap, caps, ud, 1);
-	MLX5_SET(cmd_hca_cap, caps, atomic, 1);
+	MLX5_SET(cmd_hca_cap, caps, atomic, shca_has(SHCA_FEATURE_ATOMICS));
 	MLX5_SET(cmd_hca_cap, caps, compact_address_vector, 1);
 
-	MLX5_SET(cmd_hca_cap, caps, xrc, 1);
-	MLX5_SET(cmd_hca_cap, caps, log_max_xrcd, log_max(SHCA_OBJ_XRCD));
-
-	MLX5_SET(cmd_hca_cap, caps, dct, 1);
-	MLX5_SET(cmd_hca_cap, caps, log_max_ra_req_dc, SHCA_LOG_MAX_RD_ATOMIC);
-	MLX5_SET(cmd_hca_cap, caps, log_max_ra_res_dc, SHCA_LOG_MAX_RD_ATOMIC);
+	if (shca_has(SHCA_FEATURE_XRC)) {
+		MLX5_SET(cmd_hca_cap, caps, xrc, 1);
+		MLX5_SET(cmd_hca_cap, caps, log_max_xrcd, log_max(SHCA_OBJ_XRCD));
+	}
+	if (shca_has(SHCA_FEATURE_DC)) {
+		MLX5_SET(cmd_hca_cap, caps, dct, 1);
+		MLX5_SET(cmd_hca_cap, caps, log_max_ra_req_dc, SHCA_LOG_MAX_RD_ATOMIC);
+		MLX5_SET(cmd_hca_cap, caps, log_max_ra_res_dc, SHCA_LOG_MAX_RD_ATOMIC);
+	}
 }
 
 static void general_caps(const struct shca_hca *hca, void *caps)
@@ -52,7 +75,9 @@ static void general_caps(const struct shca_hca *hca, void *caps)
 	MLX5_SET(cmd_hca_cap, caps, pkey_table_size,
 		 ilog2(SHCA_NUM_PKEYS / MLX5_MIN_PKEY_TABLE_SIZE));
 
-	MLX5_SET(cmd_hca_cap, caps, log_max_uctx, log_max(SHCA_OBJ_UCTX));
+	/* This is how hardware announces DEVX. */
+	if (shca_has(SHCA_FEATURE_DEVX))
+		MLX5_SET(cmd_hca_cap, caps, log_max_uctx, log_max(SHCA_OBJ_UCTX));
 	MLX5_SET(cmd_hca_cap, caps, log_max_pd, log_max(SHCA_OBJ_PD));
 	MLX5_SET(cmd_hca_cap, caps, log_max_umem, log_max(SHCA_OBJ_UMEM));
 	MLX5_SET(cmd_hca_cap, caps, log_max_cq, log_max(SHCA_OBJ_CQ));
@@ -76,6 +101,7 @@ static void general_caps(const struct shca_hca *hca, void *caps)
 
 	key_caps(caps);
 	transport_caps(caps);
+	offload_caps(caps);
 	MLX5_SET(cmd_hca_cap, caps, cq_oi, 1);
 	MLX5_SET(cmd_hca_cap, caps, cq_resize, 1);
 	MLX5_SET(cmd_hca_cap, caps, cq_moderation, 1);
@@ -126,7 +152,8 @@ enum shca_syndrome shca_query_hca_cap(struct shca_command *cmd)
 			 shca_classes[SHCA_OBJ_RESERVED_QPN]->log_step);
 		return 0;
 	case MLX5_CAP_ATOMIC:
-		atomic_caps(caps);
+		if (shca_has(SHCA_FEATURE_ATOMICS))
+			atomic_caps(caps);
 		return 0;
 	}
 
@@ -150,9 +177,9 @@ enum shca_syndrome shca_query_stats(struct shca_command *cmd)
 {
 	unsigned int i;
 
-	for (i = 0; i < SHCA_NUM_DOORBELL_STATS; i++)
-		MLX5_ARRAY_SET64(shca_query_stats_out, cmd->out, doorbells, i,
-				 atomic_long_read(&cmd->hca->doorbells[i]));
+	for (i = 0; i < SHCA_NUM_STATS; i++)
+		MLX5_ARRAY_SET64(shca_query_stats_out, cmd->out, events, i,
+				 atomic_long_read(&cmd->hca->stats[i]));
 	for (i = 0; i < SHCA_NUM_OBJ_TYPES; i++)
 		MLX5_ARRAY_SET64(shca_query_stats_out, cmd->out, objects, i,
 				 cmd->hca->tables[i].count);

@@ -2,6 +2,8 @@
 /*
  * Shared receive queues.
  */
+#include <linux/slab.h>
+
 #include "hca/cq.h"
 #include "hca/srq.h"
 
@@ -27,7 +29,13 @@ const struct shca_class shca_xrc_srq_class = {
 	.log_max = LOG_MAX_SRQS,
 };
 
+static void xrq_teardown(struct shca_obj *obj)
+{
+	kvfree(container_of(obj, struct shca_srq, obj)->tags);
+}
+
 const struct shca_class shca_xrq_class = {
+	.teardown = xrq_teardown,
 	.size = sizeof(struct shca_srq),
 	.first_id = SHCA_FIRST_XRQN,
 	.log_max = LOG_MAX_SRQS,
@@ -158,20 +166,42 @@ enum shca_syndrome shca_create_rmp(struct shca_command *cmd)
 	return shca_check(cmd, rmpc, rules) ?: build_from_wq(cmd, MLX5_ADDR_OF(rmpc, rmpc, wq));
 }
 
+static enum shca_syndrome add_tags(struct shca_command *cmd, const void *context)
+{
+	static const struct shca_rule rules[] = {
+		SHCA_RANGE(tag_matching_topology_context, log_matching_list_sz, 1,
+			   SHCA_LOG_MAX_TAGS),
+		{}
+	};
+	u8 log_size = MLX5_GET(tag_matching_topology_context, context, log_matching_list_sz);
+
+	if (shca_require(cmd, SHCA_FEATURE_TAG_MATCHING) || shca_check(cmd, context, rules))
+		return cmd->why.syndrome;
+
+	srq_of(cmd)->tags = shca_tags_create(log_size);
+	if (!srq_of(cmd)->tags)
+		return shca_refuse(cmd, NO_MEMORY, "no memory for %lu tags", BIT(log_size));
+	return 0;
+}
+
 enum shca_syndrome shca_create_xrq(struct shca_command *cmd)
 {
 	static const struct shca_rule rules[] = {
 		SHCA_RANGE(xrqc, state, MLX5_XRQC_STATE_GOOD, MLX5_XRQC_STATE_GOOD),
-		SHCA_ABSENT(xrqc, topology),
-		SHCA_ABSENT(xrqc, offload),
+		SHCA_SUPPORTED(xrqc, topology, MLX5_XRQC_TOPOLOGY_TAG_MATCHING),
+		SHCA_SUPPORTED(xrqc, offload, MLX5_XRQC_OFFLOAD_RNDV),
 		SHCA_NOT_PHYSICAL(xrqc, rlkey),
 		{}
 	};
 	const void *xrqc = MLX5_ADDR_OF(create_xrq_in, cmd->in, xrq_context);
 
-	return shca_check(cmd, xrqc, rules) ?:
-	       use_cq(cmd, MLX5_GET(xrqc, xrqc, cqn), MLX5_GET(xrqc, xrqc, user_index)) ?:
-	       build_from_wq(cmd, MLX5_ADDR_OF(xrqc, xrqc, wq));
+	if (shca_check(cmd, xrqc, rules) ||
+	    use_cq(cmd, MLX5_GET(xrqc, xrqc, cqn), MLX5_GET(xrqc, xrqc, user_index)) ||
+	    build_from_wq(cmd, MLX5_ADDR_OF(xrqc, xrqc, wq)))
+		return cmd->why.syndrome;
+	if (!MLX5_GET(xrqc, xrqc, topology))
+		return 0;
+	return add_tags(cmd, MLX5_ADDR_OF(xrqc, xrqc, tag_matching_topology_context));
 }
 
 enum shca_syndrome shca_query_srq(struct shca_command *cmd)
@@ -223,6 +253,20 @@ enum shca_syndrome shca_query_rmp(struct shca_command *cmd)
 	return 0;
 }
 
+static void describe_tags(struct shca_tags *tags, void *xrqc)
+{
+	void *context = MLX5_ADDR_OF(xrqc, xrqc, tag_matching_topology_context);
+
+	MLX5_SET(xrqc, xrqc, topology, MLX5_XRQC_TOPOLOGY_TAG_MATCHING);
+	MLX5_SET(tag_matching_topology_context, context, log_matching_list_sz, ilog2(tags->size));
+
+	spin_lock(&tags->lock);
+	MLX5_SET(tag_matching_topology_context, context, append_next_index, tags->next);
+	MLX5_SET(tag_matching_topology_context, context, sw_phase_cnt, tags->program_count);
+	MLX5_SET(tag_matching_topology_context, context, hw_phase_cnt, tags->device_count);
+	spin_unlock(&tags->lock);
+}
+
 enum shca_syndrome shca_query_xrq(struct shca_command *cmd)
 {
 	void *xrqc = MLX5_ADDR_OF(query_xrq_out, cmd->out, xrq_context);
@@ -233,6 +277,8 @@ enum shca_syndrome shca_query_xrq(struct shca_command *cmd)
 	MLX5_SET(xrqc, xrqc, cqn, shca_cq_number(srq->cq));
 	MLX5_SET(xrqc, xrqc, user_index, srq->user_index);
 	describe_wq(srq, MLX5_ADDR_OF(xrqc, xrqc, wq));
+	if (srq->tags)
+		describe_tags(srq->tags, xrqc);
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 
 #include "hca/command.h"
 #include "hca/rq.h"
+#include "hca/tags.h"
 
 /**
  * struct shca_srq - a shared receive queue
@@ -14,6 +15,7 @@
  * @lock: guards @rq.taken, @head, @limit and @is_broken
  * @rq: the ring
  * @cq: completes its receives, or NULL if that is for each QP's own
+ * @tags: of an XRQ that matches tags, those; else NULL
  * @xrcd: of an XRC SRQ, its domain; else NULL
  * @user_index: and what its completions carry for the library to find it by
  * @has_signatures: its entries have a signature byte, which libmlx5 never fills in
@@ -27,6 +29,7 @@ struct shca_srq {
 	spinlock_t lock; /* a leaf */
 	struct shca_rq rq;
 	struct shca_cq *cq;
+	struct shca_tags *tags;
 	const struct shca_obj *xrcd;
 	u32 user_index;
 	bool has_signatures;

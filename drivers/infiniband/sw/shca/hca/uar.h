@@ -112,9 +112,9 @@ static inline u32 shca_queue_index(enum shca_obj_type type, u32 id)
 	return id << 1 | (type == SHCA_OBJ_CQ);
 }
 
-static inline void shca_uar_count(struct shca_uar *uar, enum shca_doorbell_stat stat)
+static inline void shca_uar_count(struct shca_uar *uar, enum shca_stat stat)
 {
-	atomic_long_inc(&uar->obj.hca->doorbells[stat]);
+	atomic_long_inc(&uar->obj.hca->stats[stat]);
 }
 
 /* uar.c */

@@ -57,7 +57,7 @@ static void every_create_has_its_destroy(struct kunit *test)
 		KUNIT_EXPECT_LE_MSG(test, undo->out_len, sizeof(struct shca_undo), "%s", op->name);
 		for_users += op->methods == SHCA_BY_CREATE;
 	}
-	KUNIT_EXPECT_EQ(test, for_users, 28);
+	KUNIT_EXPECT_EQ(test, for_users, 29);
 }
 
 static void unknown_opcode_is_refused(struct kunit *test)

@@ -101,8 +101,10 @@ u32 shca_fixture_qp(struct kunit *test, u8 service, u8 mtu, u32 psn)
 	MLX5_SET(qpc, &qpc, next_rcv_psn, psn);
 
 	KUNIT_ASSERT_EQ(test, shca_cmd_create_qp(f->by, &qpc, &mem, &qpn), 0);
-	KUNIT_ASSERT_EQ(test, shca_cmd_modify_qp(f->by, MLX5_CMD_OP_RST2INIT_QP, qpn, 0, &qpc), 0);
-	KUNIT_ASSERT_EQ(test, shca_cmd_modify_qp(f->by, MLX5_CMD_OP_INIT2RTR_QP, qpn, 0, &qpc), 0);
+	KUNIT_ASSERT_EQ(test, 0,
+			shca_cmd_modify_qp(f->by, MLX5_CMD_OP_RST2INIT_QP, 0, qpn, 0, &qpc));
+	KUNIT_ASSERT_EQ(test, 0,
+			shca_cmd_modify_qp(f->by, MLX5_CMD_OP_INIT2RTR_QP, 0, qpn, 0, &qpc));
 	return qpn;
 }
 

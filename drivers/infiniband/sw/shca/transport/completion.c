@@ -15,6 +15,13 @@ static void init_cqe(struct mlx5_cqe64 *cqe, const struct shca_qp *qp, u8 opcode
 	cqe->op_own = opcode << 4;
 }
 
+static void annotate(struct mlx5_cqe64 *cqe, struct shca_tag_note note)
+{
+	note.app = SHCA_CQE_APP_TAGS;
+	memcpy((void *)cqe, &note.header, sizeof(note.header));
+	memcpy(cqe->rsvd40, &note.summary, sizeof(note.summary));
+}
+
 /* Begins the completion of the receive that is held, and returns the CQ that it is for. */
 static struct shca_cq *init_recv_cqe(struct mlx5_cqe64 *cqe, struct shca_qp *qp, u8 opcode)
 {
@@ -51,8 +58,12 @@ bool shca_complete_send(struct shca_qp *qp, const struct shca_wqe *wqe,
 	WRITE_ONCE(qp->req.head, index + wqe->blocks);
 	qp->req.sent = 0;
 	qp->req.serial++;
-	if (syndrome) {
+	if (syndrome)
 		shca_count_send_error(shca_qp_counters(qp), syndrome);
+	if (unlikely(qp->rendezvous))
+		return shca_rendezvous_complete(qp, wqe, syndrome);
+
+	if (syndrome) {
 		init_cqe(&cqe, qp, MLX5_CQE_REQ_ERR, wqe->opcode, index);
 		return push_error(qp, qp->send_cq, &cqe, syndrome);
 	}
@@ -100,10 +111,39 @@ enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burs
 	cqe.ml_path = burst->path.dlid & shca_port_path_mask(shca_qp_port(qp));
 	cqe.immediate = burst->has_imm || burst->has_inv ? burst->imm :
 							   cpu_to_be32(pkey_index(qp, burst));
+	if (shca_qp_tags(qp)) {
+		annotate(&cqe, (struct shca_tag_note) {
+			.event = qp->resp.is_unexpected ? SHCA_TAG_UNEXPECTED : SHCA_TAG_UNTAGGED,
+		});
+		qp->resp.is_unexpected = false;
+	}
 
 	if (!shca_cq_push(cq, &cqe, burst->solicited))
 		return shca_blame(why, SHCA_SYND_CQ_BROKEN, "its receive CQ has overrun");
 	return 0;
+}
+
+/**
+ * shca_complete_tag() - write a completion that is about a tag, and takes no receive
+ * @qp: a QP on a tag-matching queue
+ * @burst: the end of the message that it completes, or NULL if no data has come
+ * @length: of that message's data
+ * @note: what has happened
+ *
+ * Return: false if it was lost.
+ */
+bool shca_complete_tag(struct shca_qp *qp, const struct shca_burst *burst, u32 length,
+		       struct shca_tag_note note)
+{
+	struct mlx5_cqe64 cqe;
+
+	init_cqe(&cqe, qp, burst ? recv_opcode(burst) : SHCA_CQE_NO_PACKET, 0, 0);
+	cqe.byte_cnt = cpu_to_be32(length);
+	if (burst && (burst->has_imm || burst->has_inv))
+		cqe.immediate = burst->imm;
+	annotate(&cqe, note);
+	return shca_cq_push(qp->srq->cq, &cqe,
+			    note.event == SHCA_TAG_CANCELLED || (burst && burst->solicited));
 }
 
 /* Completes the receive that is held with an error. Returns whether there was a CQ for that. */
@@ -157,7 +197,8 @@ void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
 	shca_qp_set_state(qp, MLX5_QP_STATE_ERR);
 	if (!qp->resp.holds_recv || reason->event == MLX5_EVENT_TYPE_WQ_CATAS_ERROR ||
 	    !shca_abort_recv(qp, why->syndrome))
-		shca_hca_raise(qp->obj.hca, reason->event, qp->obj.id);
+		shca_hca_raise(qp->obj.hca, reason->event ?: MLX5_EVENT_TYPE_WQ_CATAS_ERROR,
+			       qp->obj.id);
 
 	/* Flushing is for the requester's owner, whose lock nests outside this one. */
 	queue_work(shca_wq, &qp->req.work);
@@ -187,6 +228,7 @@ void shca_flush_recvs(struct shca_qp *qp, int *budget)
 	struct shca_why why __uninitialized;
 
 	spin_lock(&qp->resp.lock);
+	shca_abort_tagged(qp);
 	if (qp->resp.holds_recv)
 		shca_abort_recv(qp, SHCA_SYND_FLUSHED);
 	if (qp->srq && !qp->resp.drained)

@@ -54,6 +54,8 @@ static bool may_have_work(struct shca_qp *qp)
 	switch (READ_ONCE(qp->state)) {
 	case MLX5_QP_STATE_RTS:
 		return shca_sq_posted(qp) && !shca_requester_waits(qp);
+	case MLX5_QP_STATE_SQ_DRAINING:
+		return !shca_requester_waits(qp);
 	case MLX5_QP_STATE_SQER:
 		return shca_sq_posted(qp);
 	case MLX5_QP_STATE_ERR:
@@ -130,6 +132,7 @@ static void engine_entered(struct shca_qp *qp, enum mlx5_qp_state from)
 		return;
 
 	hrtimer_try_to_cancel(&qp->req.timer);
+	shca_abort_tagged(qp);
 	/* The library frees the entry of a shared queue when it purges this completion. */
 	if ((qp->srq || qp->xrcd) && qp->resp.holds_recv)
 		shca_abort_recv(qp, SHCA_SYND_FLUSHED);

@@ -70,16 +70,16 @@ static enum shca_syndrome check_mtu(const struct shca_qp *qp, const struct shca_
 }
 
 static enum shca_syndrome execute_send(struct shca_qp *qp, const struct shca_burst *burst,
-				       struct shca_why *why)
+				       struct shca_reply *reply, struct shca_why *why)
 {
-	u32 offset = qp->resp.received;
+	/* A message that matches a tag takes no receive. */
+	bool may_match = shca_qp_tags(qp);
 
-	if (shca_recv_take(qp, why) || check_mtu(qp, burst, why) ||
+	if ((!may_match && shca_recv_take(qp, why)) || check_mtu(qp, burst, why) ||
 	    (burst->has_inv &&
-	     shca_mkey_invalidate(qp, shca_responder_pd(qp), be32_to_cpu(burst->imm), why)) ||
-	    shca_recv_place(qp, burst, offset, why))
+	     shca_mkey_invalidate(qp, shca_responder_pd(qp), be32_to_cpu(burst->imm), why)))
 		return why->syndrome;
-	return burst->last ? shca_complete_recv(qp, burst, offset + burst->length, why) : 0;
+	return may_match ? shca_recv_tagged(qp, burst, reply, why) : shca_recv_send(qp, burst, why);
 }
 
 static enum shca_syndrome execute_write(struct shca_qp *qp, const struct shca_burst *burst,
@@ -186,7 +186,7 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 
 	switch (burst->op) {
 	case SHCA_OP_SEND:
-		syndrome = execute_send(qp, burst, why);
+		syndrome = execute_send(qp, burst, reply, why);
 		break;
 	case SHCA_OP_WRITE:
 		syndrome = execute_write(qp, burst, why);

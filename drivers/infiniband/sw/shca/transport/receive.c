@@ -74,8 +74,8 @@ static enum shca_syndrome place_grh(const struct shca_sgl *sgl, const struct shc
 }
 
 /* Places the payload of @burst at @offset in the receive that is held. */
-enum shca_syndrome shca_recv_place(struct shca_qp *qp, const struct shca_burst *burst, u32 offset,
-				   struct shca_why *why)
+static enum shca_syndrome place(struct shca_qp *qp, const struct shca_burst *burst, u32 offset,
+				struct shca_why *why)
 {
 	struct mlx5_wqe_data_seg segs[SHCA_MAX_RECV_WQE_SIZE / MLX5_SEND_WQE_DS] __uninitialized;
 	u64 end = (u64)offset + burst->length;
@@ -95,11 +95,22 @@ enum shca_syndrome shca_recv_place(struct shca_qp *qp, const struct shca_burst *
 	return shca_scatter(&sgl, offset, burst->payload, burst->length, burst->last, why);
 }
 
+/* Adds @burst to the receive that is held, and completes that if the message ends. */
+enum shca_syndrome shca_recv_send(struct shca_qp *qp, const struct shca_burst *burst,
+				  struct shca_why *why)
+{
+	u32 offset = qp->resp.received;
+
+	if (place(qp, burst, offset, why))
+		return why->syndrome;
+	return burst->last ? shca_complete_recv(qp, burst, offset + burst->length, why) : 0;
+}
+
 /* The receive of a datagram begins with room for a GRH, whether one came or not. */
 enum shca_syndrome shca_recv_datagram(struct shca_qp *qp, const struct shca_burst *burst,
 				      struct shca_why *why)
 {
 	return shca_recv_take(qp, why) ?:
-	       shca_recv_place(qp, burst, IB_GRH_BYTES, why) ?:
+	       place(qp, burst, IB_GRH_BYTES, why) ?:
 	       shca_complete_recv(qp, burst, IB_GRH_BYTES + burst->length, why);
 }

@@ -19,6 +19,7 @@
  * struct send - the WQE that the requester is working on
  * @qp: its QP
  * @room: this CPU's
+ * @follower: the QP to wake after this step, with a reference; or NULL
  * @why: why it failed
  * @cost: what its latest step has taken of the budget
  * @wqe: its copy
@@ -26,6 +27,7 @@
 struct send {
 	struct shca_qp *qp;
 	void *room;
+	struct shca_qp *follower;
 	struct shca_why why;
 	u32 cost;
 	struct shca_wqe wqe;
@@ -274,6 +276,7 @@ static noinline_for_stack enum shca_syndrome send_burst(struct send *send, u32 l
 	else
 		syndrome = await_timeout(qp);
 	shca_span_release(&reply.data);
+	send->follower = reply.follower;
 	return syndrome;
 }
 
@@ -293,12 +296,45 @@ static void fail_wqe(struct send *send)
 
 	/* Whoever sees the completion must find the new state. */
 	spin_lock(&qp->resp.lock);
-	if (qp->state == MLX5_QP_STATE_RTS)
+	if (qp->state != MLX5_QP_STATE_ERR)
 		shca_qp_set_state(qp, shca_is_reliable(qp->service) ? MLX5_QP_STATE_ERR :
 								      MLX5_QP_STATE_SQER);
 	spin_unlock(&qp->resp.lock);
 
 	shca_complete_send(qp, &send->wqe, send->why.syndrome);
+}
+
+/* Moves the QP on, unless its responder has failed it meanwhile. Returns whether it did. */
+static bool move(struct shca_qp *qp, enum mlx5_qp_state from, enum mlx5_qp_state to)
+{
+	guard(spinlock)(&qp->resp.lock);
+
+	if (qp->state != from)
+		return false;
+	shca_qp_set_state(qp, to);
+	return true;
+}
+
+static void stop_for_signature(struct shca_qp *qp)
+{
+	qp->req.met_bad_signature = false;
+	if (qp->attr.drains_on_sigerr && move(qp, MLX5_QP_STATE_RTS, MLX5_QP_STATE_SQ_DRAINING))
+		qp->req.announces_drain = true;
+}
+
+/* A queue that is draining goes on with the WQE that it has begun, and then is drained. */
+static bool may_send(struct shca_qp *qp)
+{
+	u8 state = READ_ONCE(qp->state);
+
+	if (likely(state != MLX5_QP_STATE_SQ_DRAINING))
+		return state == MLX5_QP_STATE_RTS;
+	if (qp->req.sent || qp->req.wait)
+		return true;
+
+	if (move(qp, state, MLX5_QP_STATE_SQD) && qp->req.announces_drain)
+		shca_hca_raise(qp->obj.hca, MLX5_EVENT_TYPE_SQ_DRAINED, qp->obj.id);
+	return false;
 }
 
 /* Does a part of the current WQE, and completes it if that was all. */
@@ -309,9 +345,10 @@ static void step(struct send *send, u16 posted)
 	enum shca_syndrome syndrome;
 
 	send->cost = SHCA_STEP_COST;
+	send->follower = NULL;
 	syndrome = shca_wqe_fetch(qp, posted, &send->wqe, &send->why) ?: resume(send);
-	if (!syndrome && wqe->kind->is_umr)
-		syndrome = shca_run_umr(wqe, send->room, &send->why);
+	if (!syndrome && wqe->kind->run)
+		syndrome = wqe->kind->run(wqe, send->room, &send->why);
 	else if (!syndrome && !wqe->kind->is_local)
 		syndrome = send_burst(send, min_t(u32, wqe->length - qp->req.sent, SHCA_MAX_BURST));
 
@@ -325,6 +362,13 @@ static void step(struct send *send, u16 posted)
 		shca_blame(&send->why, SHCA_SYND_CQ_BROKEN, "its send CQ has overrun");
 		fail_queue(send);
 	}
+
+	if (unlikely(qp->req.met_bad_signature))
+		stop_for_signature(qp);
+	if (unlikely(send->follower)) {
+		queue_work(shca_wq, &send->follower->req.work);
+		shca_obj_put(&send->follower->obj);
+	}
 }
 
 static void run(struct shca_qp *qp, void *room, int *budget)
@@ -333,8 +377,7 @@ static void run(struct shca_qp *qp, void *room, int *budget)
 
 	send.qp = qp;
 	send.room = room;
-	while (*budget > 0 && READ_ONCE(qp->state) == MLX5_QP_STATE_RTS &&
-	       !shca_requester_waits(qp)) {
+	while (may_send(qp) && *budget > 0 && !shca_requester_waits(qp)) {
 		u16 posted = shca_sq_posted(qp);
 
 		if (!posted)

@@ -20,8 +20,7 @@ static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port
 {
 	u16 pkey = READ_ONCE(port->pkeys[qp->attr.pkey_index]);
 
-	if (qp->state != MLX5_QP_STATE_RTR && qp->state != MLX5_QP_STATE_RTS &&
-	    qp->state != MLX5_QP_STATE_SQER)
+	if (qp->state < MLX5_QP_STATE_RTR || qp->state == MLX5_QP_STATE_ERR)
 		return shca_blame(why, SHCA_SYND_QP_STATE, "the QP is in %s",
 				  shca_qp_state_name(qp->state));
 	if (burst->service != qp->service)

@@ -39,32 +39,38 @@
 /* Room for the advertised SGEs, and an inline header before them */
 #define SHCA_MAX_SEGMENTS	(SHCA_MAX_SGE + 2)
 
+struct shca_wqe;
+
+/* Carries out a WQE that sends nothing. @room holds a burst. */
+typedef enum shca_syndrome shca_local_fn(const struct shca_wqe *wqe, void *room,
+					 struct shca_why *why);
+
 /**
  * struct shca_wqe_kind - what a send opcode means
  * @name: its name in sentences; NULL if the opcode is unknown
  * @op: the enum shca_op that it sends
  * @services: a bit for each enum shca_service that has it
  * @is_local: it sends nothing
- * @is_umr: it changes a key
  * @has_imm: it carries immediate data
  * @has_inv: it carries a key for the responder to invalidate
  * @has_remote: it has a remote address segment
  * @is_atomic: it has operands
  * @is_masked: among them are masks, and its modifier gives their size
  * @scatters: its data segments receive the response
+ * @run: what it does instead of sending, if anything
  */
 struct shca_wqe_kind {
 	const char *name;
 	u8 op;
 	u8 services;
 	bool is_local;
-	bool is_umr;
 	bool has_imm;
 	bool has_inv;
 	bool has_remote;
 	bool is_atomic;
 	bool is_masked;
 	bool scatters;
+	shca_local_fn *run;
 };
 
 /**
@@ -74,6 +80,7 @@ struct shca_wqe_kind {
  * @pd: the protection domain of their keys
  * @start: the first segment
  * @end: the end of the last
+ * @by_requester: the WQE is a send queue's
  */
 struct shca_sgl {
 	const char *what;
@@ -81,6 +88,7 @@ struct shca_sgl {
 	const struct shca_obj *pd;
 	void *start;
 	void *end;
+	bool by_requester;
 };
 
 /**
@@ -156,6 +164,7 @@ static inline struct shca_access shca_sgl_access(const struct shca_sgl *sgl,
 		.length = length,
 		.key = be32_to_cpu(seg->lkey),
 		.right = right,
+		.by_requester = sgl->by_requester,
 	};
 }
 
@@ -168,6 +177,12 @@ static inline const struct shca_obj *shca_responder_pd(const struct shca_qp *qp)
 static inline struct shca_srq *shca_responder_srq(const struct shca_qp *qp)
 {
 	return qp->resp.xrc_srq ?: qp->srq;
+}
+
+/* The list of tags that the QP's messages are matched against, or NULL */
+static inline struct shca_tags *shca_qp_tags(const struct shca_qp *qp)
+{
+	return qp->srq ? qp->srq->tags : NULL;
 }
 
 static inline bool shca_has_response(const struct shca_burst *request)
@@ -199,12 +214,29 @@ bool shca_complete_send(struct shca_qp *qp, const struct shca_wqe *wqe,
 enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burst *burst,
 				      u32 length, struct shca_why *why);
 bool shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome);
+bool shca_complete_tag(struct shca_qp *qp, const struct shca_burst *burst, u32 length,
+		       struct shca_tag_note note);
 void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why);
 u16 shca_flush_sends(struct shca_qp *qp, u16 blocks, int *budget);
 void shca_flush_recvs(struct shca_qp *qp, int *budget);
 
 /* umr.c */
-enum shca_syndrome shca_run_umr(const struct shca_wqe *wqe, void *room, struct shca_why *why);
+shca_local_fn shca_run_umr;
+shca_local_fn shca_run_set_psv;
+
+/* tag_list.c */
+shca_local_fn shca_run_tag_list;
+
+/* tag_receive.c */
+enum shca_syndrome shca_recv_tagged(struct shca_qp *qp, const struct shca_burst *burst,
+				    struct shca_reply *reply, struct shca_why *why);
+void shca_abort_tagged(struct shca_qp *qp);
+
+/* rendezvous.c */
+bool shca_rendezvous_has_room(const struct shca_qp *qp);
+void shca_rendezvous_post(struct shca_qp *qp, const struct shca_rendezvous_headers *headers);
+bool shca_rendezvous_complete(struct shca_qp *qp, const struct shca_wqe *wqe,
+			      enum shca_syndrome syndrome);
 
 /* headers.c */
 enum shca_syndrome shca_build_headers(const struct shca_wqe *wqe, u32 length,
@@ -220,8 +252,8 @@ void shca_requester_run(struct shca_qp *qp, int *budget);
 
 /* receive.c */
 enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why);
-enum shca_syndrome shca_recv_place(struct shca_qp *qp, const struct shca_burst *burst, u32 offset,
-				   struct shca_why *why);
+enum shca_syndrome shca_recv_send(struct shca_qp *qp, const struct shca_burst *burst,
+				  struct shca_why *why);
 enum shca_syndrome shca_recv_datagram(struct shca_qp *qp, const struct shca_burst *burst,
 				      struct shca_why *why);
 

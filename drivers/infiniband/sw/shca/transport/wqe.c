@@ -16,7 +16,11 @@ static const struct shca_wqe_kind wqe_kinds[] = {
 	[MLX5_OPCODE_NOP] = {
 		"NOP", .services = ALL, .is_local = true },
 	[MLX5_OPCODE_UMR] = {
-		"UMR", .services = CONNECTED, .is_local = true, .is_umr = true },
+		"UMR", .services = CONNECTED, .is_local = true, .run = shca_run_umr },
+	[MLX5_OPCODE_SET_PSV] = {
+		"SET PSV", .services = CONNECTED, .is_local = true, .run = shca_run_set_psv },
+	[SHCA_OPCODE_TAG_LIST] = {
+		"TAG LIST", .services = BIT(SHCA_RC), .is_local = true, .run = shca_run_tag_list },
 	[MLX5_OPCODE_SEND_INVAL] = {
 		"SEND", SHCA_OP_SEND, RELIABLE, .has_inv = true },
 	[MLX5_OPCODE_SEND] = {
@@ -195,8 +199,11 @@ enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, u16 posted, struct shca_wq
 		return shca_blame(why, SHCA_SYND_WQE_OPCODE, "opcode 0x%x is not one for %s",
 				  wqe->opcode, shca_service_name(qp->service));
 	wqe->kind = &wqe_kinds[wqe->opcode];
-	if (wqe->kind->is_local && !wqe->kind->is_umr)
+	if (wqe->kind->is_local && !wqe->kind->run)
 		return 0;
+	if (wqe->kind->is_atomic && !shca_has(SHCA_FEATURE_ATOMICS))
+		return shca_blame(why, SHCA_SYND_WQE_OPCODE, "%s needs atomics, which are masked",
+				  wqe->kind->name);
 	if (read_operand_size(wqe, why))
 		return why->syndrome;
 
@@ -206,14 +213,15 @@ enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, u16 posted, struct shca_wq
 	wqe->sgl = (struct shca_sgl) {
 		.what = wqe->kind->name,
 		.qp = qp,
-		.pd = qp->pd,
+		.pd = qp->rendezvous ? qp->srq->rq.pd : qp->pd,
+		.by_requester = true,
 		.start = locate_segments(qp, wqe),
 		.end = wqe->bytes + size,
 	};
 	if (wqe->sgl.start > wqe->sgl.end)
 		return shca_blame(why, SHCA_SYND_WQE_FORMAT,
 				  "%s does not fit its size of %u bytes", wqe->kind->name, size);
-	return wqe->kind->is_umr ? 0 : parse_data(qp, wqe, why);
+	return wqe->kind->is_local ? 0 : parse_data(qp, wqe, why);
 }
 
 /* All the @rest of the segment is checked, so a message that overruns its key is not begun. */

@@ -30,6 +30,8 @@ static int check_request(struct ib_device *ibdev, const struct mlx5_ib_alloc_uco
 	if (req->flags & ~MLX5_IB_ALLOC_UCTX_DEVX)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "open: flags 0x%x are not supported",
 				      req->flags);
+	if (req->flags & MLX5_IB_ALLOC_UCTX_DEVX && !SHCA_CAP(to_sdev(ibdev), log_max_uctx))
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "open: DEVX is masked");
 	if (req->comp_mask || req->reserved0 || req->reserved1 || req->reserved2)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "open: reserved fields are set");
 	if (!(req->lib_caps & MLX5_LIB_CAP_DYN_UAR) || !req->max_cqe_version)
@@ -61,6 +63,8 @@ static struct mlx5_ib_alloc_ucontext_resp describe(const struct shca_ib_dev *dev
 		.num_uars_per_page = SHCA_CAP(dev, num_of_uars_per_page),
 	};
 
+	if (SHCA_CAP(dev, drain_sigerr))
+		resp.comp_mask |= MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_SQD2RTS;
 	return resp;
 }
 

@@ -5,7 +5,7 @@
 #include "verbs/provider.h"
 #include "verbs/verbs.h"
 
-#define FIRST_OBJECT	SHCA_NUM_DOORBELL_STATS
+#define FIRST_OBJECT	SHCA_NUM_STATS
 #define FIRST_REASON	(FIRST_OBJECT + SHCA_NUM_OBJ_TYPES)
 #define NUM_COUNTERS	(FIRST_REASON + SHCA_NUM_REASONS)
 
@@ -13,6 +13,9 @@ static struct rdma_stat_desc descs[NUM_COUNTERS] __ro_after_init = {
 	[SHCA_DOORBELLS_TRAPPED].name = "doorbells_trapped",
 	[SHCA_DOORBELLS_OPENED].name = "doorbells_opened",
 	[SHCA_DOORBELLS_STARVED].name = "doorbells_starved",
+	[SHCA_TAGS_MATCHED].name = "tags_matched",
+	[SHCA_TAGS_UNEXPECTED].name = "tags_unexpected",
+	[SHCA_TAGS_RENDEZVOUS].name = "tags_rendezvous",
 };
 
 #define PORT_COUNTER(field) \
@@ -92,7 +95,7 @@ static int get_device_stats(struct shca_ib_dev *dev, struct rdma_hw_stats *stats
 	if (err)
 		return err;
 
-	memcpy(stats->value, device.doorbells, sizeof(device.doorbells));
+	memcpy(stats->value, device.events, sizeof(device.events));
 	memcpy(stats->value + FIRST_OBJECT, device.objects, sizeof(device.objects));
 	for (i = 0; i < SHCA_NUM_REASONS; i++)
 		stats->value[FIRST_REASON + i] = atomic_long_read(&log->counts[i]);

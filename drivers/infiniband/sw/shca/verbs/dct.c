@@ -12,6 +12,8 @@ int shca_ib_create_dct(struct shca_ib_qp *qp, const struct ib_qp_init_attr *attr
 {
 	struct shca_dctc *dctc;
 
+	if (!SHCA_CAP(to_sdev(qp->ibqp.device), dct))
+		return shca_ib_refuse(qp->ibqp.device, -EOPNOTSUPP, "create_qp: DC is masked");
 	if (!attr->srq || !attr->recv_cq)
 		return shca_ib_refuse(qp->ibqp.device, -EINVAL,
 				      "create_qp: a DC target needs an SRQ and a receive CQ");

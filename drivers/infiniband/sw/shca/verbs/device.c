@@ -25,7 +25,7 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_BAD_PKEY_CNTR |
 				    IB_DEVICE_BAD_QKEY_CNTR | IB_DEVICE_MEM_MGT_EXTENSIONS |
 				    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
-				    IB_DEVICE_XRC,
+				    (SHCA_CAP(dev, xrc) ? IB_DEVICE_XRC : 0),
 		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK,
 		.local_ca_ack_delay = SHCA_CAP(dev, local_ca_ack_delay),
 		.max_fast_reg_page_list_len = SHCA_MAX_FAST_PAGES,
@@ -58,6 +58,14 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 		.max_srq_sge = SHCA_CAP(dev, max_wqe_sz_rq) / sizeof(struct mlx5_wqe_data_seg) - 1,
 		.max_pkeys = MLX5_MIN_PKEY_TABLE_SIZE << SHCA_CAP(dev, pkey_table_size),
 	};
+	if (SHCA_CAP(dev, tag_matching))
+		attr->tm_caps = (struct ib_tm_caps) {
+			.flags = IB_TM_CAP_RNDV_RC,
+			.max_rndv_hdr_size = SHCA_MAX_RNDV_HEADERS,
+			.max_num_tags = BIT(SHCA_CAP(dev, log_tag_matching_list_sz)) - 1,
+			.max_ops = attr->max_qp_wr,
+			.max_sge = 1,
+		};
 
 	resp.response_length = min(sizeof(resp), udata->outlen);
 	return udata->outlen ? shca_ib_respond(udata, &resp, sizeof(resp)) : 0;

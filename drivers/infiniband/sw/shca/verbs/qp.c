@@ -114,6 +114,8 @@ static void build_context(const struct ib_qp *ibqp, const struct ib_qp_init_attr
 	} else if (attr->srq) {
 		MLX5_SET(qpc, qpc, rq_type, MLX5_SRQ_RQ);
 		MLX5_SET(qpc, qpc, srqn_rmpn_xrqn, to_ssrq(attr->srq)->srqn);
+		if (attr->srq->srq_type == IB_SRQT_TM)
+			MLX5_SET(qpc, qpc, offload_type, MLX5_QPC_OFFLOAD_TYPE_RNDV);
 	} else {
 		MLX5_SET(qpc, qpc, log_rq_size, ilog2(req->rq_wqe_count));
 		MLX5_SET(qpc, qpc, log_rq_stride, req->rq_wqe_shift - SHCA_LOG_MIN_STRIDE);

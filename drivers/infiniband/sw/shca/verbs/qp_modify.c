@@ -20,10 +20,17 @@ static const struct {
 	[IB_QPS_ERR]	= { "ERR", MLX5_QP_STATE_ERR },
 };
 
+static bool is_draining(const struct shca_qpc *qpc)
+{
+	return MLX5_GET(qpc, qpc, state) == MLX5_QP_STATE_SQ_DRAINING;
+}
+
 static enum ib_qp_state state_of(const struct shca_qpc *qpc)
 {
 	enum ib_qp_state state = IB_QPS_RESET;
 
+	if (is_draining(qpc))
+		return IB_QPS_SQD;
 	while (state < IB_QPS_ERR && states[state].hw != MLX5_GET(qpc, qpc, state))
 		state++;
 	return state;
@@ -42,7 +49,11 @@ static u16 opcode_of(enum ib_qp_state from, enum ib_qp_state to)
 	case IB_QPS_RTS:
 		if (from == IB_QPS_RTR)
 			return MLX5_CMD_OP_RTR2RTS_QP;
+		if (from == IB_QPS_SQD)
+			return MLX5_CMD_OP_SQD_RTS_QP;
 		return from == IB_QPS_SQE ? MLX5_CMD_OP_SQERR2RTS_QP : MLX5_CMD_OP_RTS2RTS_QP;
+	case IB_QPS_SQD:
+		return from == IB_QPS_RTS ? MLX5_CMD_OP_RTS2SQD_QP : MLX5_CMD_OP_SQD2SQD_QP;
 	default:
 		return MLX5_CMD_OP_2ERR_QP;
 	}
@@ -98,9 +109,6 @@ static bool is_valid(enum ib_qp_state from, enum ib_qp_state to, enum ib_qp_type
 static int check_transition(struct ib_qp *ibqp, enum ib_qp_state from, enum ib_qp_state to,
 			    const struct ib_qp_attr *attr, int mask)
 {
-	if (to == IB_QPS_SQD && from == IB_QPS_RTS)
-		return shca_ib_refuse(ibqp->device, -EOPNOTSUPP,
-				      "modify_qp 0x%x: SQD is not supported", ibqp->qp_num);
 	if (mask & UNSUPPORTED_ATTRS ||
 	    (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED))
 		return shca_ib_refuse(ibqp->device, -EOPNOTSUPP,
@@ -181,11 +189,29 @@ static void set_context(struct shca_qpc *qpc, const struct shca_ib_dev *dev,
 
 static u32 optional_fields(int mask)
 {
-	return (mask & (IB_QP_ACCESS_FLAGS | IB_QP_MAX_DEST_RD_ATOMIC) ? RIGHTS : 0) |
-	       (mask & IB_QP_PKEY_INDEX ? MLX5_QP_OPTPAR_PKEY_INDEX : 0) |
-	       (mask & IB_QP_PORT && !(mask & IB_QP_AV) ? MLX5_QP_OPTPAR_PRI_PORT : 0) |
-	       (mask & IB_QP_QKEY ? MLX5_QP_OPTPAR_Q_KEY : 0) |
-	       (mask & IB_QP_MIN_RNR_TIMER ? MLX5_QP_OPTPAR_RNR_TIMEOUT : 0);
+	static const struct {
+		int verbs;
+		u32 device;
+	} fields[] = {
+		{ IB_QP_ACCESS_FLAGS, RIGHTS },
+		{ IB_QP_MAX_DEST_RD_ATOMIC, RIGHTS | MLX5_QP_OPTPAR_RRA_MAX },
+		{ IB_QP_MAX_QP_RD_ATOMIC, MLX5_QP_OPTPAR_SRA_MAX },
+		{ IB_QP_PKEY_INDEX, MLX5_QP_OPTPAR_PKEY_INDEX },
+		{ IB_QP_PORT, MLX5_QP_OPTPAR_PRI_PORT },
+		{ IB_QP_QKEY, MLX5_QP_OPTPAR_Q_KEY },
+		{ IB_QP_AV, MLX5_QP_OPTPAR_PRIMARY_ADDR_PATH },
+		{ IB_QP_MIN_RNR_TIMER, MLX5_QP_OPTPAR_RNR_TIMEOUT },
+		{ IB_QP_TIMEOUT, MLX5_QP_OPTPAR_ACK_TIMEOUT },
+		{ IB_QP_RETRY_CNT, MLX5_QP_OPTPAR_RETRY_COUNT },
+		{ IB_QP_RNR_RETRY, MLX5_QP_OPTPAR_RNR_RETRY },
+	};
+	u32 optional = 0;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(fields); i++)
+		if (mask & fields[i].verbs)
+			optional |= fields[i].device;
+	return optional;
 }
 
 static void update_asked(struct shca_ib_qp_asked *asked, const struct ib_qp_attr *attr, int mask)
@@ -198,6 +224,11 @@ static void update_asked(struct shca_ib_qp_asked *asked, const struct ib_qp_attr
 		asked->max_dest_rd_atomic = attr->max_dest_rd_atomic;
 	if (mask & IB_QP_AV)
 		asked->static_rate = rdma_ah_get_static_rate(&attr->ah_attr);
+}
+
+static u16 modifier(const struct ib_qp_attr *attr, int mask)
+{
+	return mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify ? SHCA_SQD_NOTIFY : 0;
 }
 
 int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
@@ -239,7 +270,8 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	/* QP0 and QP1 are given their port when they are created. */
 	MLX5_SET(qpc, &qpc, primary_address_path.vhca_port_num,
 		 mask & IB_QP_PORT ? attr->port_num : ibqp->port);
-	err = shca_cmd_modify_qp(qp->by, opcode_of(from, to), qp->qpn, optional_fields(mask), &qpc);
+	err = shca_cmd_modify_qp(qp->by, opcode_of(from, to), modifier(attr, mask), qp->qpn,
+				 optional_fields(mask), &qpc);
 	if (err)
 		return err;
 
@@ -280,6 +312,7 @@ int shca_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	*attr = (struct ib_qp_attr) {
 		.qp_state = state_of(&qpc),
 		.cur_qp_state = state_of(&qpc),
+		.sq_draining = is_draining(&qpc),
 		.path_mig_state = IB_MIG_MIGRATED,
 		.path_mtu = MLX5_GET(qpc, &qpc, mtu),
 		.qkey = MLX5_GET(qpc, &qpc, q_key),

@@ -10,11 +10,17 @@
 static int check_request(struct ib_device *ibdev, const struct ib_srq_init_attr *init_attr,
 			 const struct mlx5_ib_create_srq *req, bool is_users)
 {
+	u32 tags = init_attr->ext.tag_matching.max_num_tags;
+	u32 max_tags = ibdev->attrs.tm_caps.max_num_tags;
 	const struct ib_srq_attr *attr = &init_attr->attr;
 
-	if (init_attr->srq_type == IB_SRQT_TM || (init_attr->srq_type == IB_SRQT_XRC && !is_users))
-		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "create_srq: type %d is not supported",
+	if (init_attr->srq_type != IB_SRQT_BASIC && !is_users)
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "create_srq: type %d is for programs only",
 				      init_attr->srq_type);
+	if (init_attr->srq_type == IB_SRQT_TM && (!tags || tags > max_tags))
+		return shca_ib_refuse(ibdev, max_tags ? -EINVAL : -EOPNOTSUPP,
+				      "create_srq: max_num_tags %u is outside 1 to %u",
+				      tags, max_tags);
 	if (req->flags & ~MLX5_SRQ_FLAG_SIGNATURE || req->reserved0 || req->reserved1)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
 				      "create_srq: mlx5 flags 0x%x are not supported", req->flags);
@@ -56,6 +62,12 @@ static struct shca_srq_attr describe(const struct ib_srq *ibsrq,
 	if (init_attr->srq_type == IB_SRQT_XRC) {
 		attr.type = SHCA_OBJ_XRC_SRQ;
 		attr.xrcd = to_sxrcd(init_attr->ext.xrc.xrcd)->xrcdn;
+	} else if (init_attr->srq_type == IB_SRQT_TM) {
+		attr.type = SHCA_OBJ_XRQ;
+		/* One entry always stays behind here too. */
+		attr.log_tags = order_base_2(init_attr->ext.tag_matching.max_num_tags + 1);
+	}
+	if (ib_srq_has_cq(init_attr->srq_type)) {
 		attr.cqn = to_scq(init_attr->ext.cq)->cqn;
 		attr.user_index = req->uidx;
 	}

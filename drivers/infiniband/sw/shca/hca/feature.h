@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The features that the "mask" parameter can take away.
+ */
+#ifndef SHCA_FEATURE_H
+#define SHCA_FEATURE_H
+
+#include <linux/bits.h>
+#include <linux/types.h>
+#include <rdma/shca-abi.h>
+
+enum shca_feature {
+	/* What cannot be masked */
+	SHCA_FEATURE_BASIC,
+	SHCA_FEATURE_ATOMICS,
+	SHCA_FEATURE_DC,
+	SHCA_FEATURE_DEVX,
+	SHCA_FEATURE_DRAIN_SIGERR,
+	SHCA_FEATURE_SIGNATURES,
+	SHCA_FEATURE_TAG_MATCHING,
+	SHCA_FEATURE_XRC,
+	SHCA_NUM_FEATURES
+};
+
+struct shca_command;
+
+extern unsigned long shca_masked_features;
+
+int shca_mask_features(const char *names);
+enum shca_syndrome shca_require(struct shca_command *cmd, enum shca_feature feature);
+
+static inline bool shca_has(enum shca_feature feature)
+{
+	return !(shca_masked_features & BIT(feature));
+}
+
+#endif /* SHCA_FEATURE_H */

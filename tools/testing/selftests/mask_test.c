@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The "mask" parameter: a feature that it names is unannounced and refused, and no other is.
+ */
+#include <fcntl.h>
+#include <rdma/mlx5-abi.h>
+
+#include "lib/devx_work.h"
+#include "lib/tags.h"
+#include "lib/test.h"
+
+/* The comp_mask of the response to a new context, which the library keeps to itself */
+static uint32_t context_response_mask(const struct hca *hca)
+{
+	struct {
+		struct ib_uverbs_get_context_resp core;
+		struct mlx5_ib_alloc_ucontext_resp driver;
+	} response;
+	struct {
+		struct ib_uverbs_cmd_hdr header;
+		uint64_t response;
+		struct mlx5_ib_alloc_ucontext_req_v2 driver;
+	} request = {
+		{ IB_USER_VERBS_CMD_GET_CONTEXT, sizeof(request) / 4, sizeof(response) / 4 },
+		(uintptr_t)&response,
+		{ .max_cqe_version = 1, .lib_caps = MLX5_LIB_CAP_DYN_UAR },
+	};
+	char path[128];
+	int fd;
+
+	snprintf(path, sizeof(path), "/dev/infiniband/%s", hca->context->device->dev_name);
+	fd = open(path, O_RDWR);
+	require(fd >= 0 && write(fd, &request, sizeof(request)) == sizeof(request));
+	return response.driver.comp_mask;
+}
+
+static void *capabilities(struct scene *scene)
+{
+	static struct command command;
+
+	draft(&command, need(scene, PD), &general_forms[GENERAL_CAPS]);
+	run_command(&command);
+	return DEVX_ADDR_OF(query_hca_cap_out, command.out, capability);
+}
+
+static struct ibv_device_attr_ex attributes(const struct scene *scene)
+{
+	struct ibv_device_attr_ex attr;
+
+	require(!ibv_query_device_ex(scene->hca->context, NULL, &attr));
+	return attr;
+}
+
+static bool was_created(const void *object)
+{
+	require(object || errno == EOPNOTSUPP);
+	return object;
+}
+
+static bool is_accepted(struct command *command)
+{
+	int error = try_command(command);
+
+	require(!error || error == EOPNOTSUPP);
+	return !error;
+}
+
+static bool creates(struct scene *scene, enum kind kind)
+{
+	struct command command;
+	struct object object;
+
+	draft_create(&command, &object, scene, kind);
+	return is_accepted(&command);
+}
+
+static bool creates_qp(struct scene *scene, enum kind kind, struct field field, uint32_t value)
+{
+	struct command command;
+	struct object object;
+
+	draft_create(&command, &object, scene, kind);
+	set_field(command.in, &field, value);
+	return is_accepted(&command);
+}
+
+static void probe_atomics(struct scene *scene, bool exists)
+{
+	struct link link;
+
+	require((attributes(scene).orig_attr.atomic_cap != IBV_ATOMIC_NONE) == exists);
+	require(DEVX_GET(cmd_hca_cap, capabilities(scene), atomic) == exists);
+	link_open(&link, scene, QP);
+	link_post(&link, MLX5_OPCODE_ATOMIC_FA, ATOMIC_SIZE);
+	if (exists)
+		expect_cqe(link.cq, MLX5_CQE_REQ);
+	else
+		expect_error_cqe(link.cq, MLX5_CQE_REQ_ERR, SHCA_SYND_WQE_OPCODE);
+}
+
+static void probe_dc(struct scene *scene, bool exists)
+{
+	static const struct field service = FIELD(create_qp_in, qpc.st);
+	const uint8_t initiator = 5;
+
+	require(DEVX_GET(cmd_hca_cap, capabilities(scene), dct) == exists);
+	require(creates(scene, DCT) == exists);
+	require(creates_qp(scene, QP_ON_SRQ, service, initiator) == exists);
+}
+
+static void probe_drain_sigerr(struct scene *scene, bool exists)
+{
+	static const struct field drains = FIELD(create_qp_in, qpc.drain_sigerr);
+	uint32_t response = context_response_mask(scene->hca);
+
+	require(!!(response & MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_SQD2RTS) == exists);
+	require(DEVX_GET(cmd_hca_cap, capabilities(scene), drain_sigerr) == exists);
+	require(creates_qp(scene, QP, drains, 1) == exists);
+}
+
+static void probe_signatures(struct scene *scene, bool exists)
+{
+	struct mlx5dv_context device = { .comp_mask = MLX5DV_CONTEXT_MASK_SIGNATURE_OFFLOAD };
+
+	require(!mlx5dv_query_device(scene->hca->context, &device));
+	require(!!device.sig_caps.block_prot == exists);
+	require(creates(scene, PSV) == exists);
+}
+
+static void probe_tag_matching(struct scene *scene, bool exists)
+{
+	struct ibv_cq_ex *cq;
+
+	require(!!attributes(scene).tm_caps.flags == exists);
+	require(was_created(try_create_tag_srq(scene->hca, 1, &cq)) == exists);
+	require(creates(scene, MATCHING_XRQ) == exists);
+}
+
+static void probe_xrc(struct scene *scene, bool exists)
+{
+	require(!!(attributes(scene).orig_attr.device_cap_flags & IBV_DEVICE_XRC) == exists);
+	require(creates(scene, XRCD) == exists);
+	require(creates(scene, XRC_INITIATOR) == exists);
+}
+
+#define FEATURE(name) { #name, probe_##name }
+
+static const struct {
+	const char *name;
+	void (*probe)(struct scene *scene, bool exists);
+} features[] = {
+	FEATURE(atomics), FEATURE(dc), FEATURE(drain_sigerr), FEATURE(signatures),
+	FEATURE(tag_matching), FEATURE(xrc),
+};
+
+static void probe_all(void *absent)
+{
+	struct scene *scene = scene_open(0);
+
+	for_each_case(features)
+		row->probe(scene, !strstr(absent, row->name));
+}
+
+static void probe_without_devx(void *unused)
+{
+	struct mlx5dv_context_attr attr = { .flags = MLX5DV_CONTEXT_FLAGS_DEVX };
+	struct pair pair;
+
+	require(!was_created(mlx5dv_open_device(shared_hca(0)->context->device, &attr)));
+	pair_open(&pair, OPTIONS());
+	expect_pair_works(&pair);
+}
+
+static void reload(const char *mask)
+{
+	char command[128];
+
+	snprintf(command, sizeof(command), "rmmod shca && modprobe shca doorbell=%s mask=%s",
+		 read_file("/sys/module/shca/parameters/doorbell"), mask);
+	require(!system(command));
+}
+
+FIXTURE(mask)
+{
+};
+
+FIXTURE_SETUP(mask)
+{
+}
+
+/* In the parent, so that the next program finds every feature even after a failure */
+FIXTURE_TEARDOWN_PARENT(mask)
+{
+	reload("");
+}
+
+TEST_F(mask, takes_away_what_it_names)
+{
+	static const struct {
+		const char *name;
+		void (*probe)(void *absent);
+		char *absent;
+	} masks[] = {
+		{ "", probe_all, "" },
+		{ "drain_sigerr,XRC", probe_all, "drain_sigerr xrc" },
+		{ "signatures,dc", probe_all, "signatures drain_sigerr dc" },
+		{ "atomics,tag_matching", probe_all, "atomics tag_matching" },
+		{ "devx", probe_without_devx },
+	};
+
+	trace_start();
+	for_each_case(masks) {
+		reload(row->name);
+		expect_child_passed(start_child(row->probe, row->absent));
+	}
+}
+
+TEST_HARNESS_MAIN
