@@ -265,6 +265,28 @@ TEST_F(tags, long_eager_message)
 	EXPECT_EQ(IBV_WC_TM_RNDV_INCOMPLETE, next(self->cq).status);
 }
 
+/* The library frees a receive for each completion with data that it purges. */
+TEST_F(tags, cancelled_match_frees_no_receive)
+{
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+	struct mlx5dv_srq srq = {};
+	struct mlx5dv_obj obj = { .srq = { self->srq, &srq } };
+	uint32_t tail;
+
+	append(self, 0, 5, EXACTLY, LENGTH, 0);
+	post_eager(a, 5, LENGTH + 1);
+	expect_send_error(a, IBV_WC_REM_INV_REQ_ERR, SHCA_SYND_NAK_INVALID);
+	expect_endpoint_reason(b, SHCA_SYND_RECV_TOO_SHORT);
+	expect_event(b->hca, IBV_EVENT_QP_FATAL, b->qp);
+
+	ASSERT_EQ(0, mlx5dv_init_obj(&obj, MLX5DV_OBJ_SRQ));
+	tail = srq.tail;
+	ASSERT_EQ(0, ibv_modify_qp(b->qp, &(struct ibv_qp_attr) { .qp_state = IBV_QPS_RESET },
+				   IBV_QP_STATE));
+	ASSERT_EQ(0, mlx5dv_init_obj(&obj, MLX5DV_OBJ_SRQ));
+	EXPECT_EQ(tail, srq.tail);
+}
+
 TEST_F(tags, rendezvous)
 {
 	struct endpoint *a = &self->pair.a, *b = &self->pair.b;

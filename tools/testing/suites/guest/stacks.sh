@@ -92,9 +92,13 @@ offloaded_tags() {
 	run_batch "$1" $matched 1
 	expect_lane tag "$1"
 
+	batch tag_lat:8000
+	run_batch "$1" $rendezvous 1
+
+	# By its estimates UCX reads longer messages itself. Its older protocols leave all to us.
 	before=$(total $matched)
 	batch "tag_lat:$LARGE" "tag_bw:$LARGE"
-	run_batch "$1" $rendezvous 1
+	run_batch "$1" $rendezvous 1 UCX_PROTO_ENABLE=n
 	expect_growth $matched "$before" 1
 }
 

@@ -196,7 +196,8 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 	struct shca_qp *qp = shca_to_qp(cmd->obj);
 	u32 *slot = NULL;
 
-	qp->attr.drains_on_sigerr = MLX5_GET(qpc, qpc, drain_sigerr);
+	qp->born_pipelined = MLX5_GET(qpc, qpc, drain_sigerr);
+	qp->attr.drains_on_sigerr = qp->born_pipelined;
 	if (read_service(cmd, qp, qpc) || shca_check(cmd, qpc, qpc_rules) ||
 	    (qp->attr.drains_on_sigerr && shca_require(cmd, SHCA_FEATURE_DRAIN_SIGERR)))
 		return cmd->why.syndrome;

@@ -184,6 +184,7 @@ struct shca_responder {
  * @service: an enum shca_service
  * @role: an enum shca_role
  * @blocks_own_multicast: it gets no copy of what it sends to a group
+ * @born_pipelined: it was created to drain on a wrong signature, and a reset keeps that
  * @state: an enum mlx5_qp_state; written under the responder's lock
  * @attr: its attributes
  * @req: the requester
@@ -208,6 +209,7 @@ struct shca_qp {
 	u8 service;
 	u8 role;
 	bool blocks_own_multicast;
+	bool born_pipelined;
 	u8 state;
 	struct shca_qp_attr attr;
 	struct shca_requester req;

@@ -180,6 +180,7 @@ void shca_qp_reset(struct shca_qp *qp)
 	shca_qp_change_state(qp, MLX5_QP_STATE_RST);
 
 	memset(&qp->attr, 0, sizeof(qp->attr));
+	qp->attr.drains_on_sigerr = qp->born_pipelined;
 	memset_startat(&qp->req, 0, serial);
 	memset(&qp->resp.stream, 0, sizeof(qp->resp.stream));
 	qp->rq.taken = 0;

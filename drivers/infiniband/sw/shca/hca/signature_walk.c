@@ -125,7 +125,7 @@ static struct shca_cq *error_cq(const struct shca_access *access)
 	const struct shca_qp *qp = access->qp;
 
 	if (access->by_requester)
-		return qp->send_cq;
+		return qp->rendezvous ? qp->srq->cq : qp->send_cq;
 	return qp->resp.xrc_srq ? qp->resp.xrc_srq->cq : qp->recv_cq ?: qp->send_cq;
 }
 
@@ -172,14 +172,17 @@ static noinline_for_stack void announce(const struct walk *walk, const struct sh
 		shca_cq_push(cq, &cqe.entry, true);
 }
 
-/* Only the first error is announced, until the PSV is set again. */
+/*
+ * Only the first error is announced, until the PSV is set again. Of a field that two
+ * bursts share, the bits @unseen are in the other one, where they may escape the guard.
+ */
 static enum shca_syndrome check(const struct walk *walk, const struct shca_domain *domain,
-				u64 index, u64 found, u64 computed)
+				u64 index, u64 found, u64 computed, u64 unseen)
 {
 	u64 wrong = (found ^ computed) & walk->signature->checked;
 	struct shca_psv *psv;
 
-	if (domain->escape && (found & domain->escape) == domain->escape)
+	if (domain->escape && ((found | unseen) & domain->escape) == domain->escape)
 		wrong &= ~SHCA_DIF_GUARD;
 	if (!wrong)
 		return 0;
@@ -206,7 +209,7 @@ static enum shca_syndrome finish_memory_block(const struct walk *walk, u64 index
 		return walk->why->syndrome;
 	if (shca_access_writes(walk->access))
 		return store_field(walk, index, computed);
-	return load_field(walk, index, &found) ?: check(walk, memory, index, found, computed);
+	return load_field(walk, index, &found) ?: check(walk, memory, index, found, computed, 0);
 }
 
 /* Passes @length bytes of data from byte @data on, all within one block of each domain. */
@@ -246,7 +249,7 @@ static enum shca_syndrome pass_field(const struct walk *walk, u64 index, u32 sta
 
 	if (copied && store_field(walk, index, blend(stored, be64_to_cpu(bytes), copied)))
 		return walk->why->syndrome;
-	return check(walk, wire, index, be64_to_cpu(bytes), computed);
+	return check(walk, wire, index, be64_to_cpu(bytes), computed, ~passed);
 }
 
 /* As shca_span_walk(), for a span of @mkey. A wrong signature is no failure of the access. */

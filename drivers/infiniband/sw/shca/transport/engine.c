@@ -40,7 +40,8 @@ static int run(struct shca_qp *qp)
 	state = READ_ONCE(qp->state);
 	if (state == MLX5_QP_STATE_SQER || state == MLX5_QP_STATE_ERR)
 		shca_flush_sends(qp, shca_sq_posted(qp), &budget);
-	if (state == MLX5_QP_STATE_ERR) {
+	/* Rendezvous complete on the receive CQ, and so before the last WQE is announced. */
+	if (state == MLX5_QP_STATE_ERR && !(qp->rendezvous && shca_sq_posted(qp))) {
 		shca_flush_recvs(qp, &budget);
 		if (qp->rq.size)
 			poll_recvs_later(qp, budget < SHCA_BUDGET);

@@ -73,13 +73,13 @@ static enum shca_syndrome execute_send(struct shca_qp *qp, const struct shca_bur
 				       struct shca_reply *reply, struct shca_why *why)
 {
 	/* A message that matches a tag takes no receive. */
-	bool may_match = shca_qp_tags(qp);
+	if (shca_qp_tags(qp))
+		return check_mtu(qp, burst, why) ?: shca_recv_tagged(qp, burst, reply, why);
 
-	if ((!may_match && shca_recv_take(qp, why)) || check_mtu(qp, burst, why) ||
-	    (burst->has_inv &&
-	     shca_mkey_invalidate(qp, shca_responder_pd(qp), be32_to_cpu(burst->imm), why)))
+	if (shca_recv_take(qp, why) || check_mtu(qp, burst, why) ||
+	    shca_send_invalidate(qp, burst, why))
 		return why->syndrome;
-	return may_match ? shca_recv_tagged(qp, burst, reply, why) : shca_recv_send(qp, burst, why);
+	return shca_recv_send(qp, burst, why);
 }
 
 static enum shca_syndrome execute_write(struct shca_qp *qp, const struct shca_burst *burst,

@@ -95,6 +95,15 @@ static enum shca_syndrome place(struct shca_qp *qp, const struct shca_burst *bur
 	return shca_scatter(&sgl, offset, burst->payload, burst->length, burst->last, why);
 }
 
+/* Only once the message has a place, so that one which must be sent again changes nothing */
+enum shca_syndrome shca_send_invalidate(struct shca_qp *qp, const struct shca_burst *burst,
+					struct shca_why *why)
+{
+	if (!burst->has_inv)
+		return 0;
+	return shca_mkey_invalidate(qp, shca_responder_pd(qp), be32_to_cpu(burst->imm), why);
+}
+
 /* Adds @burst to the receive that is held, and completes that if the message ends. */
 enum shca_syndrome shca_recv_send(struct shca_qp *qp, const struct shca_burst *burst,
 				  struct shca_why *why)

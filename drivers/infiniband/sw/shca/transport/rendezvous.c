@@ -70,5 +70,6 @@ bool shca_rendezvous_complete(struct shca_qp *qp, const struct shca_wqe *wqe,
 	if (syndrome && syndrome != SHCA_SYND_FLUSHED)
 		shca_hca_raise(qp->obj.hca, MLX5_EVENT_TYPE_WQ_CATAS_ERROR, qp->obj.id);
 	return wqe->opcode != MLX5_OPCODE_RDMA_READ ||
-	       shca_complete_tag(qp, &(struct shca_burst) {}, syndrome ? 0 : wqe->length, note);
+	       (syndrome ? shca_complete_tag(qp, NULL, 0, note) :
+			   shca_complete_tag(qp, &(struct shca_burst) {}, wqe->length, note));
 }

@@ -35,7 +35,7 @@ static enum shca_syndrome change(struct shca_tags *tags, const struct shca_tag_s
 
 enum shca_syndrome shca_run_tag_list(const struct shca_wqe *wqe, void *room, struct shca_why *why)
 {
-	struct shca_tag_note note = { .outcome.success = cpu_to_be32(SHCA_TAG_SUCCESS) };
+	struct shca_tag_note note;
 	const struct shca_tag_seg *seg = wqe->sgl.start;
 	size_t size = wqe->sgl.end - wqe->sgl.start;
 	struct shca_qp *qp = wqe->sgl.qp;
@@ -45,6 +45,10 @@ enum shca_syndrome shca_run_tag_list(const struct shca_wqe *wqe, void *room, str
 		return refuse(why, "the QP is on no tag-matching queue");
 	if (size < sizeof(*seg) || size < struct_size(seg, buffer, seg->op == SHCA_TAG_APPEND))
 		return shca_blame(why, SHCA_SYND_WQE_FORMAT, "TAG LIST does not fit its size");
+
+	/* An initializer need not clear the part of a union that it does not name. */
+	memset(&note, 0, sizeof(note));
+	note.outcome.success = cpu_to_be32(SHCA_TAG_SUCCESS);
 
 	guard(spinlock)(&tags->lock);
 

@@ -122,7 +122,7 @@ static bool may_match(const struct shca_burst *burst, const struct shca_rendezvo
 static enum shca_syndrome begin_unmatched(struct shca_qp *qp, const struct shca_burst *burst,
 					  bool is_tagged, struct shca_why *why)
 {
-	if (shca_recv_take(qp, why))
+	if (shca_recv_take(qp, why) || shca_send_invalidate(qp, burst, why))
 		return why->syndrome;
 
 	if (is_tagged) {
@@ -151,6 +151,8 @@ static enum shca_syndrome begin(struct shca_qp *qp, const struct shca_burst *bur
 	    !shca_rendezvous_has_room(qp))
 		return shca_blame(why, SHCA_SYND_RECV_EMPTY, "%u rendezvous are in progress",
 				  SHCA_RENDEZVOUS_BLOCKS / 2);
+	if (shca_send_invalidate(qp, burst, why))
+		return why->syndrome;
 
 	qp->resp.slot = entry - tags->entries;
 	qp->resp.tag_buffer = entry->buffer;
@@ -166,6 +168,8 @@ enum shca_syndrome shca_recv_tagged(struct shca_qp *qp, const struct shca_burst 
 {
 	if (burst->first)
 		return begin(qp, burst, reply, why);
+	if (shca_send_invalidate(qp, burst, why))
+		return why->syndrome;
 	return qp->resp.holds_tag ? continue_eager(qp, burst, why) : shca_recv_send(qp, burst, why);
 }
 
@@ -177,13 +181,16 @@ void shca_abort_tagged(struct shca_qp *qp)
 	lockdep_assert_held(&qp->resp.lock);
 
 	if (qp->resp.holds_tag)
-		announce(qp, SHCA_TAG_CANCELLED, NULL, &(struct shca_burst) {}, 0, &why);
+		announce(qp, SHCA_TAG_CANCELLED, NULL, NULL, 0, &why);
+	qp->resp.holds_tag = false;
 
 	/* The program does not count a receive that has failed. */
 	if (qp->resp.is_unexpected) {
-		guard(spinlock)(&qp->srq->tags->lock);
+		struct shca_tags *tags = qp->srq->tags;
 
-		qp->srq->tags->device_count--;
+		guard(spinlock)(&tags->lock);
+		tags->device_count--;
+		shca_tags_sync(tags, tags->program_count);
 		qp->resp.is_unexpected = false;
 	}
 }

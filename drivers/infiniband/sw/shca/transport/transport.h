@@ -252,6 +252,8 @@ void shca_requester_run(struct shca_qp *qp, int *budget);
 
 /* receive.c */
 enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why);
+enum shca_syndrome shca_send_invalidate(struct shca_qp *qp, const struct shca_burst *burst,
+					struct shca_why *why);
 enum shca_syndrome shca_recv_send(struct shca_qp *qp, const struct shca_burst *burst,
 				  struct shca_why *why);
 enum shca_syndrome shca_recv_datagram(struct shca_qp *qp, const struct shca_burst *burst,
