@@ -189,8 +189,10 @@ TEST_F(signature, long_round_trips)
 		pass(a, IBV_WR_RDMA_READ, self->ours, self->theirs, length);
 		require(check(b, self->theirs).err_type == MLX5DV_MKEY_SIG_BLOCK_BAD_GUARD);
 		/* Only where the blocks are the same is the guard passed on as it is. */
-		require(check(a, self->ours).err_type ==
-			(row == cases ? MLX5DV_MKEY_SIG_BLOCK_BAD_GUARD : MLX5DV_MKEY_NO_ERR));
+		if (row == cases)
+			require(check(a, self->ours).err_type == MLX5DV_MKEY_SIG_BLOCK_BAD_GUARD);
+		else
+			require(check(a, self->ours).err_type == MLX5DV_MKEY_NO_ERR);
 	}
 }
 

@@ -88,7 +88,7 @@ static struct completion expect(struct ibv_cq_ex *cq, enum ibv_wc_opcode opcode,
 
 	if (got.status || got.opcode != opcode || got.flags != flags || got.id != id ||
 	    got.length != length)
-		fail("got \"%s\", opcode %d, flags %#x, id %lu and %u bytes, not %d, %#x, %lu and %u",
+		fail("got \"%s\", opcode %d, flags %#x, id %lu, %u bytes, not %d, %#x, %lu, %u",
 		     ibv_wc_status_str(got.status), got.opcode, got.flags, got.id, got.length,
 		     opcode, flags, id, length);
 	return got;

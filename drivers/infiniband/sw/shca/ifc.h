@@ -358,7 +358,7 @@ struct shca_tag_note {
 			__be16 count;
 		} outcome;
 	};
-	struct_group(summary,
+	struct_group(summary, /* has a place of its own in the CQE */
 		u8 app;
 		u8 event;
 		__be16 index;

@@ -81,8 +81,8 @@ static const struct dialect *dialect_of(u32 srqn)
 int shca_cmd_create_srq(struct shca_issuer by, const struct shca_srq_attr *attr,
 			const struct shca_queue_mem *mem, u32 *srqn)
 {
-	const struct dialect *dialect = &dialects[attr->type];
 	MAILBOX(in, create_xrq_in);
+	const struct dialect *dialect = &dialects[attr->type];
 
 	dialect->write(in, attr);
 	shca_queue_mem_set(dialect->create, in, mem);

@@ -159,7 +159,8 @@ void shca_span_release(const struct shca_span *span)
 static void walk_nowhere(u32 length, const struct shca_access *access, struct shca_visitor *visitor)
 {
 	static u8 drain[PAGE_SIZE];
-	struct shca_span piece = { .bytes = shca_access_writes(access) ? drain : page_address(ZERO_PAGE(0)) };
+	void *zeros = page_address(ZERO_PAGE(0));
+	struct shca_span piece = { .bytes = shca_access_writes(access) ? drain : zeros };
 
 	for (; length; length -= piece.length) {
 		piece.length = min_t(u32, length, PAGE_SIZE);

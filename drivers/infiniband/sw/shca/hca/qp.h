@@ -143,24 +143,24 @@ struct shca_responder {
 	spinlock_t lock; /* see "Locking" in hca.h */
 	struct shca_srq *xrc_srq;
 
-	struct_group_tagged(shca_stream, stream,
-			    u64 va;
-			    struct mlx5_wqe_data_seg tag_buffer;
-			    struct shca_replay latest;
-			    u32 psn;
-			    u32 rkey;
-			    u32 dma_length;
-			    u32 received;
-			    u32 srqn;
-			    u16 slot;
-			    u8 op;
-			    bool in_message;
-			    bool holds_recv;
-			    bool holds_tag;
-			    bool is_unexpected;
-			    bool nak_sent;
-			    bool established;
-			    bool drained;
+	struct_group_tagged(shca_stream, stream, /* a DC target has one for each peer */
+		u64 va;
+		struct mlx5_wqe_data_seg tag_buffer;
+		struct shca_replay latest;
+		u32 psn;
+		u32 rkey;
+		u32 dma_length;
+		u32 received;
+		u32 srqn;
+		u16 slot;
+		u8 op;
+		bool in_message;
+		bool holds_recv;
+		bool holds_tag;
+		bool is_unexpected;
+		bool nak_sent;
+		bool established;
+		bool drained;
 	);
 };
 

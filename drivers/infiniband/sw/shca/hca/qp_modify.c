@@ -112,8 +112,9 @@ static enum shca_syndrome read_connection(struct shca_command *cmd, const void *
 		attr->log_rra_max = MLX5_GET(qpc, qpc, log_rra_max);
 	if (fields & MLX5_QP_OPTPAR_SRA_MAX)
 		attr->log_sra_max = MLX5_GET(qpc, qpc, log_sra_max);
-	if (attr->log_rra_max > SHCA_LOG_MAX_RD_ATOMIC || attr->log_sra_max > SHCA_LOG_MAX_RD_ATOMIC)
-		return shca_refuse(cmd, FIELD, "log_rra_max %u or log_sra_max %u is outside 0 to %u",
+	if (max(attr->log_rra_max, attr->log_sra_max) > SHCA_LOG_MAX_RD_ATOMIC)
+		return shca_refuse(cmd, FIELD,
+				   "log_rra_max %u or log_sra_max %u is outside 0 to %u",
 				   attr->log_rra_max, attr->log_sra_max, SHCA_LOG_MAX_RD_ATOMIC);
 
 	if (fields & MLX5_QP_OPTPAR_RETRY_COUNT)

@@ -111,7 +111,8 @@ enum shca_syndrome shca_signature_load(struct shca_signature *signature,
 	signature->copied = is_same ? widen(basic->wire.copy_byte_mask) : 0;
 	if (!read_domain(&signature->memory, basic->mem.bs_selector, be32_to_cpu(basic->m_bfs_psv),
 			 &bsf->m_inl) ||
-	    !read_domain(&signature->wire, is_same ? basic->mem.bs_selector : basic->wire.bs_selector,
+	    !read_domain(&signature->wire,
+			 is_same ? basic->mem.bs_selector : basic->wire.bs_selector,
 			 be32_to_cpu(basic->w_bfs_psv), &bsf->w_inl))
 		return shca_blame(why, SHCA_SYND_LKEY_UPDATE,
 				  "the BSF has an unknown size of block or kind of signature");

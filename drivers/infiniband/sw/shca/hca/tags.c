@@ -25,7 +25,7 @@ struct shca_tags *shca_tags_create(u8 log_size)
 	return tags;
 }
 
-/* Returns false if the entry whose turn it is is in use. */
+/* Returns false if the entry that comes next is in use. */
 bool shca_tags_append(struct shca_tags *tags, const struct shca_tag_seg *seg)
 {
 	struct shca_tag *entry = &tags->entries[tags->next];

@@ -307,12 +307,14 @@ static void fail_wqe(struct send *send)
 /* Moves the QP on, unless its responder has failed it meanwhile. Returns whether it did. */
 static bool move(struct shca_qp *qp, enum mlx5_qp_state from, enum mlx5_qp_state to)
 {
-	guard(spinlock)(&qp->resp.lock);
+	bool moves;
 
-	if (qp->state != from)
-		return false;
-	shca_qp_set_state(qp, to);
-	return true;
+	spin_lock(&qp->resp.lock);
+	moves = qp->state == from;
+	if (moves)
+		shca_qp_set_state(qp, to);
+	spin_unlock(&qp->resp.lock);
+	return moves;
 }
 
 static void stop_for_signature(struct shca_qp *qp)

@@ -33,24 +33,15 @@ static enum shca_syndrome change(struct shca_tags *tags, const struct shca_tag_s
 	}
 }
 
-enum shca_syndrome shca_run_tag_list(const struct shca_wqe *wqe, void *room, struct shca_why *why)
+static enum shca_syndrome operate(struct shca_qp *qp, const struct shca_tag_seg *seg,
+				  struct shca_why *why)
 {
-	struct shca_tag_note note;
-	const struct shca_tag_seg *seg = wqe->sgl.start;
-	size_t size = wqe->sgl.end - wqe->sgl.start;
-	struct shca_qp *qp = wqe->sgl.qp;
 	struct shca_tags *tags = shca_qp_tags(qp);
-
-	if (!tags)
-		return refuse(why, "the QP is on no tag-matching queue");
-	if (size < sizeof(*seg) || size < struct_size(seg, buffer, seg->op == SHCA_TAG_APPEND))
-		return shca_blame(why, SHCA_SYND_WQE_FORMAT, "TAG LIST does not fit its size");
+	struct shca_tag_note note;
 
 	/* An initializer need not clear the part of a union that it does not name. */
 	memset(&note, 0, sizeof(note));
 	note.outcome.success = cpu_to_be32(SHCA_TAG_SUCCESS);
-
-	guard(spinlock)(&tags->lock);
 
 	if (change(tags, seg, &note, why))
 		return why->syndrome;
@@ -62,4 +53,23 @@ enum shca_syndrome shca_run_tag_list(const struct shca_wqe *wqe, void *room, str
 	if (seg->flags & SHCA_TAG_SIGNALLED)
 		shca_complete_tag(qp, NULL, 0, note);
 	return 0;
+}
+
+enum shca_syndrome shca_run_tag_list(const struct shca_wqe *wqe, void *room, struct shca_why *why)
+{
+	const struct shca_tag_seg *seg = wqe->sgl.start;
+	size_t size = wqe->sgl.end - wqe->sgl.start;
+	struct shca_qp *qp = wqe->sgl.qp;
+	struct shca_tags *tags = shca_qp_tags(qp);
+	enum shca_syndrome syndrome;
+
+	if (!tags)
+		return refuse(why, "the QP is on no tag-matching queue");
+	if (size < sizeof(*seg) || size < struct_size(seg, buffer, seg->op == SHCA_TAG_APPEND))
+		return shca_blame(why, SHCA_SYND_WQE_FORMAT, "TAG LIST does not fit its size");
+
+	spin_lock(&tags->lock);
+	syndrome = operate(qp, seg, why);
+	spin_unlock(&tags->lock);
+	return syndrome;
 }

@@ -141,7 +141,7 @@ static enum shca_syndrome begin(struct shca_qp *qp, const struct shca_burst *bur
 	bool is_tagged = read_headers(burst, &headers);
 	struct shca_tag *entry = NULL;
 
-	guard(spinlock)(&tags->lock);
+	lockdep_assert_held(&tags->lock);
 
 	if (is_tagged && may_match(burst, &headers))
 		entry = shca_tags_find(tags, headers.tag.tag);
@@ -166,8 +166,14 @@ static enum shca_syndrome begin(struct shca_qp *qp, const struct shca_burst *bur
 enum shca_syndrome shca_recv_tagged(struct shca_qp *qp, const struct shca_burst *burst,
 				    struct shca_reply *reply, struct shca_why *why)
 {
-	if (burst->first)
-		return begin(qp, burst, reply, why);
+	enum shca_syndrome syndrome;
+
+	if (burst->first) {
+		spin_lock(&qp->srq->tags->lock);
+		syndrome = begin(qp, burst, reply, why);
+		spin_unlock(&qp->srq->tags->lock);
+		return syndrome;
+	}
 	if (shca_send_invalidate(qp, burst, why))
 		return why->syndrome;
 	return qp->resp.holds_tag ? continue_eager(qp, burst, why) : shca_recv_send(qp, burst, why);
@@ -188,9 +194,10 @@ void shca_abort_tagged(struct shca_qp *qp)
 	if (qp->resp.is_unexpected) {
 		struct shca_tags *tags = qp->srq->tags;
 
-		guard(spinlock)(&tags->lock);
+		spin_lock(&tags->lock);
 		tags->device_count--;
 		shca_tags_sync(tags, tags->program_count);
+		spin_unlock(&tags->lock);
 		qp->resp.is_unexpected = false;
 	}
 }

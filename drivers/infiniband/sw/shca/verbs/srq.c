@@ -15,7 +15,8 @@ static int check_request(struct ib_device *ibdev, const struct ib_srq_init_attr 
 	const struct ib_srq_attr *attr = &init_attr->attr;
 
 	if (init_attr->srq_type != IB_SRQT_BASIC && !is_users)
-		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "create_srq: type %d is for programs only",
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
+				      "create_srq: type %d is for programs only",
 				      init_attr->srq_type);
 	if (init_attr->srq_type == IB_SRQT_TM && (!tags || tags > max_tags))
 		return shca_ib_refuse(ibdev, max_tags ? -EINVAL : -EOPNOTSUPP,
