@@ -68,6 +68,9 @@
    * - 0x01c
      - ``rkey_fixed``
      - The key is not one that a send can invalidate.
+   * - 0x01e
+     - ``page_fault``
+     - A page of an on-demand region is being fetched. The request is tried again, or dropped if it has come by UC or UD.
    * - 0x01f
      - ``key_busy``
      - A key was to be changed while it was being accessed, or the target of an atomic never held still. The request is tried again.

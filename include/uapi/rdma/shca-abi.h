@@ -40,6 +40,8 @@
  * @SHCA_SYND_RKEY_RIGHTS: The remote key does not allow the access.
  * @SHCA_SYND_RKEY_BOUNDS: The range is not wholly inside the remote key.
  * @SHCA_SYND_RKEY_FIXED: The key is not one that a send can invalidate.
+ * @SHCA_SYND_PAGE_FAULT: A page of an on-demand region is being fetched. The request is
+ *	tried again, or dropped if it has come by UC or UD.
  * @SHCA_SYND_KEY_BUSY: A key was to be changed while it was being accessed, or the
  *	target of an atomic never held still. The request is tried again.
  * @SHCA_SYND_RECV_TOO_SHORT: The message is longer than the posted receive.
@@ -140,6 +142,7 @@ enum shca_syndrome {
 	SHCA_SYND_RKEY_RIGHTS		= 0x01a,
 	SHCA_SYND_RKEY_BOUNDS		= 0x01b,
 	SHCA_SYND_RKEY_FIXED		= 0x01c,
+	SHCA_SYND_PAGE_FAULT		= 0x01e,
 	SHCA_SYND_KEY_BUSY		= 0x01f,
 
 	SHCA_SYND_RECV_TOO_SHORT	= 0x020,

@@ -6,7 +6,7 @@ ccflags-y += -I$(src)
 # Feature tests for compat.h
 ccflags-y += $(if $(wildcard $(srctree)/include/rdma/iter.h),-DSHCA_HAS_RDMA_ITER_H)
 
-shca-y := main.o ifc.o mem.o reason.o
+shca-y := main.o ifc.o mem.o paging.o reason.o
 
 shca-y += $(addprefix verbs/, agent.o ah.o channel.o context.o counters.o cq.o \
 	dct.o device.o devx.o devx_event.o devx_umem.o event.o kernel_poll.o \

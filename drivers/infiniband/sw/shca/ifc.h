@@ -249,6 +249,7 @@ struct mlx5_ifc_shca_hca_cap_2_bits {
 struct mlx5_ifc_shca_mkey_in_bits {
 	u8 reserved_at_0[0x320];
 	u8 umem_id[0x20];
+	/* With pg_access, which only the provider may set, its struct shca_paging */
 	u8 umem_offset[0x40];
 };
 

@@ -42,6 +42,7 @@ const struct shca_reason shca_reasons[] = {
 	{ "rkey_bounds", SHCA_SYND_RKEY_BOUNDS,
 	  STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },
 	{ "rkey_fixed", SHCA_SYND_RKEY_FIXED, STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },
+	{ "page_fault", SHCA_SYND_PAGE_FAULT },
 	{ "key_busy", SHCA_SYND_KEY_BUSY },
 
 	{ "recv_too_short", SHCA_SYND_RECV_TOO_SHORT, STATUS(LOCAL_LENGTH), NAK(INVALID) },

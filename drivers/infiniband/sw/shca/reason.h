@@ -9,7 +9,7 @@
 #include <linux/types.h>
 #include <rdma/shca-abi.h>
 
-#define SHCA_NUM_REASONS	79
+#define SHCA_NUM_REASONS	80
 #define SHCA_SENTENCE_LEN	160
 
 /**

@@ -7,6 +7,7 @@
 
 #include "hca/bus.h"
 #include "ifc.h"
+#include "paging.h"
 
 /**
  * struct shca_issuer - who sends a command, and where to
@@ -120,6 +121,8 @@ int shca_cmd_undo(struct shca_issuer by, struct shca_undo *undo);
 int shca_cmd_create_uctx(struct shca_issuer by, u16 *uid);
 int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *id);
 int shca_cmd_create_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 *index);
+int shca_cmd_create_paged_mkey(struct shca_issuer by, const struct shca_mkc *mkc,
+			       struct shca_paging *paging, u32 *index);
 int shca_cmd_modify_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 index);
 
 int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,

@@ -42,7 +42,6 @@ static enum shca_syndrome read_region(struct shca_command *cmd, const void *mkc,
 				      struct shca_region *region)
 {
 	static const struct shca_rule rules[] = {
-		SHCA_ABSENT(create_mkey_in, pg_access),
 		SHCA_ABSENT(create_mkey_in, memory_key_mkey_entry.access_mode_4_2),
 		{}
 	};
@@ -82,6 +81,15 @@ static enum shca_syndrome build_direct(struct shca_command *cmd, const void *mkc
 	       shca_use_memory(cmd, "mkey_umem_id", MLX5_GET(shca_mkey_in, cmd->in, umem_id),
 			       MLX5_GET64(shca_mkey_in, cmd->in, umem_offset), region->mem.length,
 			       writes ? SHCA_FOR_WRITING : SHCA_FOR_READING, &region->mem);
+}
+
+static enum shca_syndrome build_paged(struct shca_command *cmd)
+{
+	if (cmd->user)
+		return shca_refuse(cmd, UNSUPPORTED, "pg_access 1 is not supported");
+
+	mkey_of(cmd)->paging = (void *)(uintptr_t)MLX5_GET64(shca_mkey_in, cmd->in, umem_offset);
+	return 0;
 }
 
 /* A DMA address is a kernel pointer, so no peer may ever use this key. */
@@ -200,6 +208,8 @@ enum shca_syndrome shca_create_mkey(struct shca_command *cmd)
 	if (mkey->region.is_free)
 		atomic_set(&mkey->accesses, SHCA_KEY_CLOSED);
 
+	if (MLX5_GET(create_mkey_in, cmd->in, pg_access))
+		return build_paged(cmd);
 	if (mode == MLX5_MKC_ACCESS_MODE_KLMS || mode == MLX5_MKC_ACCESS_MODE_KSM)
 		return build_indirect(cmd, mkc, mode == MLX5_MKC_ACCESS_MODE_KSM);
 	/* Keys that take addresses are for the kernel's own protection domains. */
@@ -217,7 +227,7 @@ enum shca_syndrome shca_modify_mkey(struct shca_command *cmd)
 	struct shca_mkey *mkey = mkey_of(cmd);
 	struct shca_region region;
 
-	if (!cmd->uid || mkey->layout)
+	if (!cmd->uid || mkey->layout || mkey->paging)
 		return shca_refuse(cmd, STATE, "mkey 0x%x is on no umem", mkey->obj.id);
 	if (read_region(cmd, mkc, &region) || build_direct(cmd, mkc, &region))
 		return cmd->why.syndrome;

@@ -7,6 +7,7 @@
 
 #include "hca/command.h"
 #include "hca/layout.h"
+#include "paging.h"
 
 /**
  * DOC: Keys
@@ -16,6 +17,8 @@
  * An *indirect* key is a layout of other keys. Memory windows, list and interleaved
  * keys and KSM keys all are one. It names those by number and holds none, so each
  * access resolves them anew, with their own bounds and their local rights.
+ *
+ * An *on-demand* key is a range of its process, whose pages come and go.
  *
  * A *fast* key is the kernel's, and has a list of pages.
  *
@@ -66,6 +69,7 @@ struct shca_region {
  * @region: what it stands for
  * @layout: of an indirect key, its layout; else NULL
  * @signature: of an indirect key that can have block signatures, those; else NULL
+ * @paging: of an on-demand key, its pages, which the provider keeps for longer; else NULL
  * @pages: of a fast key, its pages; else NULL
  * @room: how many extents or pages there can be
  * @fixed_size: of a KSM key, the size of each extent; else 0
@@ -78,6 +82,7 @@ struct shca_mkey {
 	struct shca_region region;
 	struct shca_layout *layout;
 	struct shca_signature *signature;
+	struct shca_paging *paging;
 	void **pages;
 	u32 room;
 	u32 fixed_size;

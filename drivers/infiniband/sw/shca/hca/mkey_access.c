@@ -199,11 +199,42 @@ enum shca_syndrome shca_layout_walk(const struct shca_layout *layout, u64 offset
 	return 0;
 }
 
+static void visit_page(void *context, void *page, u32 offset, u32 length)
+{
+	const struct shca_mem mem = { &page, .length = PAGE_SIZE, .page_shift = PAGE_SHIFT };
+	struct shca_visitor *visitor = context;
+
+	visitor->visit(visitor, &(struct shca_span) { &mem, .offset = offset, .length = length });
+}
+
+static enum shca_syndrome walk_paged(const struct shca_span *span, const struct shca_access *access,
+				     struct shca_visitor *visitor, struct shca_why *why)
+{
+	/* The message could not match its tag a second time. */
+	if (!access->by_requester && access->qp->resp.holds_tag)
+		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "cannot wait for the pages of");
+
+	switch (shca_paging_visit(key_of(span)->paging, span->offset, span->length,
+				  shca_access_writes(access), visit_page, visitor)) {
+	case SHCA_PRESENT:
+		return 0;
+	case SHCA_ASKED_FOR:
+		return shca_blame(why, SHCA_SYND_PAGE_FAULT,
+				  "%s of %u bytes at 0x%llx waits for a page of key 0x%x",
+				  access->what, access->length, access->address, access->key);
+	default:
+		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "finds no page mapped for %s in",
+			    shca_access_writes(access) ? "writing" : "reading");
+	}
+}
+
 static enum shca_syndrome walk_key(const struct shca_span *span, const struct shca_access *access,
 				   struct shca_visitor *visitor, struct shca_why *why)
 {
 	const struct shca_mkey *mkey = key_of(span);
 
+	if (mkey->paging)
+		return walk_paged(span, access, visitor, why);
 	if (!shca_is_signed(mkey->signature))
 		return shca_layout_walk(mkey->layout, span->offset, span->length, access, visitor,
 					why);

@@ -76,10 +76,7 @@ static enum shca_syndrome execute_send(struct shca_qp *qp, const struct shca_bur
 	if (shca_qp_tags(qp))
 		return check_mtu(qp, burst, why) ?: shca_recv_tagged(qp, burst, reply, why);
 
-	if (shca_recv_take(qp, why) || check_mtu(qp, burst, why) ||
-	    shca_send_invalidate(qp, burst, why))
-		return why->syndrome;
-	return shca_recv_send(qp, burst, why);
+	return shca_recv_take(qp, why) ?: check_mtu(qp, burst, why) ?: shca_recv_send(qp, burst, why);
 }
 
 static enum shca_syndrome execute_write(struct shca_qp *qp, const struct shca_burst *burst,

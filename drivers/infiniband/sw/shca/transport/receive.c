@@ -110,7 +110,7 @@ enum shca_syndrome shca_recv_send(struct shca_qp *qp, const struct shca_burst *b
 {
 	u32 offset = qp->resp.received;
 
-	if (place(qp, burst, offset, why))
+	if (place(qp, burst, offset, why) || shca_send_invalidate(qp, burst, why))
 		return why->syndrome;
 	return burst->last ? shca_complete_recv(qp, burst, offset + burst->length, why) : 0;
 }

@@ -15,6 +15,8 @@
 #define EAGER_RNR_RETRIES	8
 #define PATIENT_RNR_US		500U
 
+#define PAGE_WAIT_NS		(500 * NSEC_PER_USEC)
+
 /**
  * struct send - the WQE that the requester is working on
  * @qp: its QP
@@ -357,6 +359,9 @@ static void step(struct send *send, u16 posted)
 	if (syndrome == SHCA_SYND_KEY_BUSY) {
 		shca_count(&qp->obj.hca->log, syndrome);
 		send->cost = SHCA_BUDGET;
+	} else if (syndrome == SHCA_SYND_PAGE_FAULT) {
+		shca_count(&qp->obj.hca->log, syndrome);
+		wait_for(qp, SHCA_WAIT_PAGE, PAGE_WAIT_NS);
 	} else if (syndrome) {
 		fail_wqe(send);
 	} else if (!qp->req.wait && (wqe->kind->is_local || qp->req.sent == wqe->length) &&

@@ -110,7 +110,8 @@ static bool acknowledge(const struct shca_qp *qp, const struct shca_burst *burst
 static bool refuse(struct shca_qp *qp, const struct shca_burst *burst, struct shca_reply *reply,
 		   const struct shca_why *why)
 {
-	if (why->syndrome != SHCA_SYND_RECV_EMPTY && why->syndrome != SHCA_SYND_KEY_BUSY) {
+	if (why->syndrome != SHCA_SYND_RECV_EMPTY && why->syndrome != SHCA_SYND_KEY_BUSY &&
+	    why->syndrome != SHCA_SYND_PAGE_FAULT) {
 		shca_qp_fail(qp, why);
 		return answer(qp, reply, shca_reason(why->syndrome)->nak, burst->psn);
 	}

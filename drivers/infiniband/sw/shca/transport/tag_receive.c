@@ -122,10 +122,10 @@ static bool may_match(const struct shca_burst *burst, const struct shca_rendezvo
 static enum shca_syndrome begin_unmatched(struct shca_qp *qp, const struct shca_burst *burst,
 					  bool is_tagged, struct shca_why *why)
 {
-	if (shca_recv_take(qp, why) || shca_send_invalidate(qp, burst, why))
+	if (shca_recv_take(qp, why))
 		return why->syndrome;
 
-	if (is_tagged) {
+	if (is_tagged && !qp->resp.is_unexpected) {
 		qp->resp.is_unexpected = true;
 		qp->srq->tags->device_count++;
 		count(qp, SHCA_TAGS_UNEXPECTED);
@@ -143,7 +143,8 @@ static enum shca_syndrome begin(struct shca_qp *qp, const struct shca_burst *bur
 
 	lockdep_assert_held(&tags->lock);
 
-	if (is_tagged && may_match(burst, &headers))
+	/* One that has been counted as unexpected stays so when it is sent again. */
+	if (is_tagged && !qp->resp.is_unexpected && may_match(burst, &headers))
 		entry = shca_tags_find(tags, headers.tag.tag);
 	if (!entry)
 		return begin_unmatched(qp, burst, is_tagged, why);
@@ -174,9 +175,9 @@ enum shca_syndrome shca_recv_tagged(struct shca_qp *qp, const struct shca_burst 
 		spin_unlock(&qp->srq->tags->lock);
 		return syndrome;
 	}
-	if (shca_send_invalidate(qp, burst, why))
-		return why->syndrome;
-	return qp->resp.holds_tag ? continue_eager(qp, burst, why) : shca_recv_send(qp, burst, why);
+	if (!qp->resp.holds_tag)
+		return shca_recv_send(qp, burst, why);
+	return shca_send_invalidate(qp, burst, why) ?: continue_eager(qp, burst, why);
 }
 
 /* The message in progress, if there is one, will never end. */

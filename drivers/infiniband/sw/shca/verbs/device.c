@@ -7,6 +7,24 @@
 #include "verbs/provider.h"
 #include "verbs/verbs.h"
 
+/* A UC or UD message that finds a page missing at its receiver is lost, so those only send. */
+static struct ib_odp_caps paging_caps(const struct shca_ib_dev *dev)
+{
+	u32 all = IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV |
+		  IB_ODP_SUPPORT_WRITE | IB_ODP_SUPPORT_READ |
+		  (SHCA_CAP(dev, atomic) ? IB_ODP_SUPPORT_ATOMIC : 0);
+
+	return (struct ib_odp_caps) {
+		.general_caps = IB_ODP_SUPPORT,
+		.per_transport_caps = {
+			.rc_odp_caps = all,
+			.uc_odp_caps = IB_ODP_SUPPORT_SEND,
+			.ud_odp_caps = IB_ODP_SUPPORT_SEND,
+			.xrc_odp_caps = SHCA_CAP(dev, xrc) ? all : 0,
+		},
+	};
+}
+
 static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 				struct ib_udata *udata)
 {
@@ -26,7 +44,8 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 				    IB_DEVICE_BAD_QKEY_CNTR | IB_DEVICE_MEM_MGT_EXTENSIONS |
 				    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
 				    (SHCA_CAP(dev, xrc) ? IB_DEVICE_XRC : 0),
-		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK,
+		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK | IBK_ON_DEMAND_PAGING,
+		.odp_caps = paging_caps(dev),
 		.local_ca_ack_delay = SHCA_CAP(dev, local_ca_ack_delay),
 		.max_fast_reg_page_list_len = SHCA_MAX_FAST_PAGES,
 		.max_mcast_grp = BIT(SHCA_CAP(dev, log_max_mcg)),

@@ -18,17 +18,21 @@ void shca_ib_set_rights(void *mkc, int access)
 /* A window has one piece, in a list that is padded to a block. */
 #define WINDOW_ENTRIES	(MLX5_SEND_WQE_BB / sizeof(struct mlx5_klm))
 
-/* Finishes @mkc, and creates the key. */
-static int create_key(struct shca_ib_pd *pd, struct shca_mkc *mkc, u32 umem, u32 *key)
+/* Finishes @mkc, and creates the key of @mr, or with none that of a window. */
+static int create_key(struct shca_ib_pd *pd, struct shca_mkc *mkc, const struct shca_ib_mr *mr,
+		      u32 *key)
 {
 	/* So that a stale key is unlikely to name the next region with its index */
 	u8 tag = get_random_u8();
-	u32 index;
+	u32 index = 0;
 	int err;
 
 	MLX5_SET(mkc, mkc, pd, pd->pdn);
 	MLX5_SET(mkc, mkc, mkey_7_0, tag);
-	err = shca_cmd_create_mkey(pd->by, mkc, umem, &index);
+	if (mr && mr->paging)
+		err = shca_cmd_create_paged_mkey(pd->by, mkc, mr->paging, &index);
+	else
+		err = shca_cmd_create_mkey(pd->by, mkc, mr ? mr->umem.id : 0, &index);
 	*key = FIELD_PREP(SHCA_KEY_INDEX, index) | tag;
 	return err;
 }
@@ -45,7 +49,7 @@ static int create_mkey(struct shca_ib_pd *pd, struct shca_ib_mr *mr, struct shca
 	int err;
 
 	shca_ib_set_rights(mkc, access);
-	err = create_key(pd, mkc, mr->umem.id, &mr->ibmr.lkey);
+	err = create_key(pd, mkc, mr, &mr->ibmr.lkey);
 	mr->ibmr.rkey = mr->ibmr.lkey;
 	return err;
 }
@@ -128,6 +132,33 @@ static void set_range(struct shca_mkc *mkc, u64 iova, u64 length, int access)
 	MLX5_SET64(mkc, mkc, len, length);
 }
 
+static int get_memory(struct shca_ib_ucontext *context, u64 start, u64 length,
+		      struct shca_ib_mr *mr)
+{
+	struct shca_paging *paging;
+
+	if (!(mr->access & IB_ACCESS_ON_DEMAND))
+		return shca_ib_umem_get(context, start, length, mr->access, &mr->umem);
+	if (length == U64_MAX)
+		return shca_ib_refuse(context->ibucontext.device, -EOPNOTSUPP,
+				      "reg_mr: implicit on-demand paging is not supported");
+
+	paging = shca_paging_create(start, length);
+	if (IS_ERR(paging))
+		return shca_ib_refuse(context->ibucontext.device, PTR_ERR(paging),
+				      "%llu bytes at 0x%llx cannot be registered on demand", length,
+				      start);
+	mr->paging = paging;
+	return 0;
+}
+
+static void free_mr(struct shca_issuer by, struct shca_ib_mr *mr)
+{
+	shca_paging_destroy(mr->paging);
+	shca_ib_umem_release(by, &mr->umem);
+	kfree(mr);
+}
+
 static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
 					 int access, struct ib_udata *udata)
 {
@@ -146,11 +177,10 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 	mr->iova = iova;
 	mr->access = access;
 	set_range(&mkc, iova, length, access);
-	err = shca_ib_umem_get(shca_ib_context_of(udata), start, length, access, &mr->umem) ?:
+	err = get_memory(shca_ib_context_of(udata), start, length, mr) ?:
 	      create_mkey(pd, mr, &mkc, access);
 	if (err) {
-		shca_ib_umem_release(pd->by, &mr->umem);
-		kfree(mr);
+		free_mr(pd->by, mr);
 		return ERR_PTR(err);
 	}
 	return &mr->ibmr;
@@ -170,6 +200,9 @@ static struct ib_mr *shca_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 st
 
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = mr->access;
+	if ((access | mr->access) & IB_ACCESS_ON_DEMAND)
+		return ERR_PTR(shca_ib_refuse(ibmr->device, -EOPNOTSUPP,
+					      "rereg_mr: on-demand paging is not supported"));
 	if (!(flags & IB_MR_REREG_TRANS)) {
 		start = umem.pinned->address;
 		length = umem.pinned->length;
@@ -209,8 +242,7 @@ static int shca_ib_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	if (err)
 		return err;
 
-	shca_ib_umem_release(by, &mr->umem);
-	kfree(mr);
+	free_mr(by, mr);
 	return 0;
 }
 
@@ -228,7 +260,7 @@ static int shca_ib_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	MLX5_SET(mkc, &mkc, umr_en, 1);
 	MLX5_SET(mkc, &mkc, lr, 1);
 	MLX5_SET(mkc, &mkc, en_rinval, ibmw->type == IB_MW_TYPE_2);
-	return create_key(to_spd(ibmw->pd), &mkc, 0, &ibmw->rkey);
+	return create_key(to_spd(ibmw->pd), &mkc, NULL, &ibmw->rkey);
 }
 
 static int shca_ib_dealloc_mw(struct ib_mw *ibmw)

@@ -174,6 +174,7 @@ struct shca_ib_srq {
  * struct shca_ib_mr - a memory region
  * @ibmr: the core's
  * @umem: of a user's, its memory
+ * @paging: or that, if it is registered on demand; else NULL
  * @iova: and its address
  * @access: and its rights
  * @max_pages: of a fast one, the room in @pages
@@ -183,6 +184,7 @@ struct shca_ib_srq {
 struct shca_ib_mr {
 	struct ib_mr ibmr;
 	struct shca_ib_umem umem;
+	struct shca_paging *paging;
 	u64 iova;
 	int access;
 	u32 max_pages;
