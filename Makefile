@@ -21,7 +21,7 @@ In QEMU guests, which load nothing into this machine's kernel
     TIMEOUT=600     seconds until CMD counts as hung; 0 for no limit
   make test       run every suite
     SUITE=...       only these of: lint kunit selftests programs pyverbs
-                    stacks subnet consumers
+                    control stacks subnet consumers
     TEST=...        only the tests whose names contain this
   make soak       the tests that take too much time or memory for "make test"
   make lint       the lint suite alone

@@ -2,8 +2,6 @@
 /*
  * shcactl dump: the object table of an HCA, fetched across the subnet.
  */
-#include <stdio.h>
-
 #include <rdma/shca-abi.h>
 
 #include "mad.h"
@@ -29,31 +27,44 @@ static size_t table_size(uint32_t count)
 }
 
 /* A newer module may know more names than we do. */
-static void print_name(const char * const *names, uint8_t value, int width)
+static void set_name(struct json_object *record, const char *key, const char * const *names,
+		     uint8_t value)
 {
 	if (names[value])
-		printf("%-*s", width, names[value]);
+		set_text(record, key, names[value]);
 	else
-		printf("%-*u", width, value);
+		set_number(record, key, value);
+}
+
+static void print_object(const struct json_object *object)
+{
+	printf("%-17s", text_of(object, "object"));
+	if (text_of(object, "number"))
+		printf("0x%06x", (unsigned int)number_of(object, "number"));
+	else
+		putchar('-');
+	if (text_of(object, "state"))
+		printf(" %s", text_of(object, "state"));
+	putchar('\n');
 }
 
 static void print_table(const struct shca_mad_table *table)
 {
-	printf("node %#018llx: %u objects\n", (__u64)be64toh(table->node_guid),
-	       be32toh(table->total));
+	if (!wants_json)
+		printf("node %#018llx: %u objects\n", (__u64)be64toh(table->node_guid),
+		       be32toh(table->total));
+
 	for (uint32_t i = 0; i < be32toh(table->count); i++) {
 		const struct shca_mad_object *object = &table->objects[i];
+		struct json_object *record = json_object_new_object();
 
-		print_name(type_names, object->type, 17);
-		if (object->type == SHCA_MAD_TYPE_MKEY)
-			putchar('-');
-		else
-			printf("0x%06x", be32toh(object->number));
-		if (object->state != SHCA_MAD_STATE_NONE) {
-			putchar(' ');
-			print_name(state_names, object->state, 0);
-		}
-		putchar('\n');
+		set_name(record, "object", type_names, object->type);
+		if (object->type != SHCA_MAD_TYPE_MKEY)
+			set_number(record, "number", be32toh(object->number));
+		if (object->state != SHCA_MAD_STATE_NONE)
+			set_name(record, "state", state_names, object->state);
+		print_record(record, print_object);
+		json_object_put(record);
 	}
 }
 
@@ -80,7 +91,7 @@ static void dump(const struct mad_link *link, uint32_t limit, bool raw)
 static void run_dump(int argc, char **argv)
 {
 	static const struct option options[] = {
-		HELP_OPTION,
+		HELP_OPTION, JSON_OPTION,
 		{ "lid", required_argument, NULL, 'l' },
 		{ "device", required_argument, NULL, 'd' },
 		{ "port", required_argument, NULL, 'p' },

@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * shcactl: the table of subcommands, and the parsing of arguments.
+ * shcactl: the table of subcommands, their arguments and their output.
  */
 #include <ctype.h>
+#include <errno.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "shcactl.h"
 
 static const struct command * const commands[] = {
-	&dump_command,
+	&status_command, &why_command, &fault_command, &capture_command, &add_command, &del_command,
+	&delay_command, &dump_command,
 };
 
 static const struct command *command;
+
+const char *operands[MAX_OPERANDS];
+bool wants_json;
 
 void usage_error(const char *format, ...)
 {
@@ -36,46 +40,114 @@ void *allocate(size_t size)
 	return memory;
 }
 
+const char *text_of(const struct json_object *record, const char *key)
+{
+	return json_object_get_string(json_object_object_get(record, key));
+}
+
+uintmax_t number_of(const struct json_object *record, const char *key)
+{
+	return json_object_get_uint64(json_object_object_get(record, key));
+}
+
+void set_text(struct json_object *record, const char *key, const char *text)
+{
+	json_object_object_add(record, key, json_object_new_string(text));
+}
+
+void set_number(struct json_object *record, const char *key, uintmax_t number)
+{
+	json_object_object_add(record, key, json_object_new_uint64(number));
+}
+
+void print_record(struct json_object *record, print_fn *as_text)
+{
+	if (wants_json)
+		puts(json_object_to_json_string_ext(record, JSON_C_TO_STRING_NOSLASHESCAPE));
+	else
+		as_text(record);
+}
+
+void flush_output(FILE *file)
+{
+	if (fflush(file) || ferror(file))
+		err(EXIT_FAILURE, "cannot write the output");
+}
+
 static noreturn void finish(void)
 {
-	if (fflush(stdout) || ferror(stdout))
-		err(EXIT_FAILURE, "cannot write the output");
+	flush_output(stdout);
 	exit(EXIT_SUCCESS);
+}
+
+static void add_operand(const char *word)
+{
+	static unsigned int count;
+
+	if (count == command->operands)
+		usage_error("unexpected argument '%s'", word);
+	operands[count++] = word;
 }
 
 int next_option(int argc, char **argv, const struct option *options)
 {
-	const char *word = argv[optind];
-	int option = getopt_long(argc, argv, "+:h", options, NULL);
+	for (;;) {
+		const char *word = argv[optind];
+		int option = getopt_long(argc, argv, "-:h", options, NULL);
 
-	if (option == 'h') {
-		fputs(command->help, stdout);
-		finish();
+		switch (option) {
+		case 'h':
+			fputs(command->help, stdout);
+			finish();
+		case ':':
+			usage_error("%s needs a value", word);
+		case '?':
+			usage_error("'%s' is not an option of %s", word, command->name);
+		case 'j':
+			wants_json = true;
+			break;
+		case 1:
+			add_operand(optarg);
+			break;
+		case -1:
+			while (optind < argc)
+				add_operand(argv[optind++]);
+			return option;
+		default:
+			return option;
+		}
 	}
-	if (option == ':')
-		usage_error("%s needs a value", word);
-	if (option == '?')
-		usage_error("'%s' is not an option of %s", word, command->name);
-	if (option == -1 && optind < argc)
-		usage_error("unexpected argument '%s'", argv[optind]);
-	return option;
+}
+
+void read_options(int argc, char **argv)
+{
+	static const struct option options[] = { HELP_OPTION, JSON_OPTION, {} };
+
+	next_option(argc, argv, options);
 }
 
 /* Decimal, or hexadecimal after 0x. A leading zero does not mean octal. */
-unsigned long number_argument(const char *option, unsigned long least, unsigned long most)
+uintmax_t parse_number(const char *what, const char *text, uintmax_t least, uintmax_t most)
 {
+	uintmax_t value;
 	char *end;
-	unsigned long value = strtoul(optarg, &end, strncasecmp(optarg, "0x", 2) ? 10 : 16);
 
-	if (!isdigit((unsigned char)*optarg) || *end || value < least || value > most)
-		usage_error("%s is '%s', but must be a number from %lu to %lu", option, optarg,
-			    least, most);
+	errno = 0;
+	value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+	if (!isdigit((unsigned char)*text) || *end || errno || value < least || value > most)
+		usage_error("%s is '%s', but must be a number from %ju to %ju", what,
+			    text, least, most);
 	return value;
+}
+
+uintmax_t number_argument(const char *option, uintmax_t least, uintmax_t most)
+{
+	return parse_number(option, optarg, least, most);
 }
 
 static void list_commands(void)
 {
-	puts("Usage: shcactl COMMAND [OPTION]...\n\nCommands, each with its own --help:");
+	puts("Usage: shcactl COMMAND [OPTION]...\n\nCommands, each with --help and --json:");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
 }

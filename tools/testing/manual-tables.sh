@@ -17,14 +17,8 @@ begin() {
 
 syndromes() {
 	begin shca-abi.h '1 2 7' Number Name Meaning
-	awk '
-		$2 ~ /^@SHCA_SYND_/ { name = substr($2, 2, length($2) - 2); $1 = $2 = "" }
-		/^ \*$/ { name = "" }
-		name { sub(/^ \*\t|^ +/, ""); text[name] = text[name] (text[name] ? " " : "") $0 }
-		$1 ~ /^SHCA_SYND_/ && $1 != "SHCA_SYND_NONE" {
-			printf "   * - %s\n", substr($3, 1, length($3) - 1)
-			printf "     - ``%s``\n     - %s\n", tolower(substr($1, 11)), text[$1]
-		}' "$top/include/uapi/rdma/shca-abi.h"
+	awk -f "$top/tools/shca/syndromes.awk" "$top/include/uapi/rdma/shca-abi.h" |
+		awk -F '\t' '{ printf "   * - %s\n     - ``%s``\n     - %s\n", $1, $2, $3 }'
 }
 
 # A row of the opcode table runs from a line that opens a brace to one that closes it.

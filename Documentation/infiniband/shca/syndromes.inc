@@ -29,6 +29,9 @@
    * - 0x007
      - ``tag_list``
      - An operation does not suit the list of tags, or the QP has none.
+   * - 0x008
+     - ``injected``
+     - A fault rule failed the work request.
    * - 0x010
      - ``lkey_unknown``
      - No memory region has this local key.
@@ -167,6 +170,12 @@
    * - 0x04e
      - ``no_member``
      - No QP is attached to the group of a multicast packet. Counted, never traced.
+   * - 0x04f
+     - ``dropped``
+     - A fault rule dropped the packet, or had no room to hold it back.
+   * - 0x050
+     - ``corrupted``
+     - A fault rule changed one bit of the packet's payload.
    * - 0x060
      - ``cq_overrun``
      - A completion found its CQ full.
@@ -239,6 +248,9 @@
    * - 0x111
      - ``cmd_state``
      - The object is not in the state that the command needs.
+   * - 0x112
+     - ``cmd_injected``
+     - A fault rule failed the command.
    * - 0x200
      - ``verb_invalid``
      - An argument of a verb is outside its range.

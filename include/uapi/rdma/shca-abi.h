@@ -12,6 +12,14 @@
 #define SHCA_ABI_MINOR		0
 #define SHCA_ABI_VERSION	(SHCA_ABI_MAJOR << 8 | SHCA_ABI_MINOR)
 
+/* The version that two ends can both speak, or 0 if there is none */
+static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
+{
+	if (ours >> 8 != theirs >> 8)
+		return 0;
+	return ours < theirs ? ours : theirs;
+}
+
 /**
  * enum shca_syndrome - why something failed
  * @SHCA_SYND_NONE: Nothing failed.
@@ -24,6 +32,7 @@
  * @SHCA_SYND_DOORBELL_RECORD: A doorbell record announces more work requests
  *	than its ring holds.
  * @SHCA_SYND_TAG_LIST: An operation does not suit the list of tags, or the QP has none.
+ * @SHCA_SYND_INJECTED: A fault rule failed the work request.
  * @SHCA_SYND_LKEY_UNKNOWN: No memory region has this local key.
  * @SHCA_SYND_LKEY_PD: The local key belongs to another protection domain.
  * @SHCA_SYND_LKEY_RIGHTS: The local key does not allow the access.
@@ -80,6 +89,8 @@
  * @SHCA_SYND_WRONG_PORT: The destination QP is on the adapter's other port.
  * @SHCA_SYND_NO_MEMBER: No QP is attached to the group of a multicast packet.
  *	Counted, never traced.
+ * @SHCA_SYND_DROPPED: A fault rule dropped the packet, or had no room to hold it back.
+ * @SHCA_SYND_CORRUPTED: A fault rule changed one bit of the packet's payload.
  * @SHCA_SYND_CQ_OVERRUN: A completion found its CQ full.
  * @SHCA_SYND_CQ_BROKEN: A QP lost a completion to a CQ that has overrun.
  * @SHCA_SYND_MAD_MALFORMED: A MAD was dropped for its size, version, class or route.
@@ -109,6 +120,7 @@
  * @SHCA_SYND_CMD_PHYSICAL: The command names memory by physical addresses.
  * @SHCA_SYND_CMD_EXISTS: An object with that key exists already.
  * @SHCA_SYND_CMD_STATE: The object is not in the state that the command needs.
+ * @SHCA_SYND_CMD_INJECTED: A fault rule failed the command.
  * @SHCA_SYND_VERB_INVALID: An argument of a verb is outside its range.
  * @SHCA_SYND_VERB_UNSUPPORTED: A verb asks for a feature that the device lacks.
  * @SHCA_SYND_VERB_PIN: Memory could not be pinned: it is not mapped, not
@@ -128,6 +140,7 @@ enum shca_syndrome {
 	SHCA_SYND_WQE_ADDRESS		= 0x005,
 	SHCA_SYND_DOORBELL_RECORD	= 0x006,
 	SHCA_SYND_TAG_LIST		= 0x007,
+	SHCA_SYND_INJECTED		= 0x008,
 
 	SHCA_SYND_LKEY_UNKNOWN		= 0x010,
 	SHCA_SYND_LKEY_PD		= 0x011,
@@ -178,6 +191,8 @@ enum shca_syndrome {
 	SHCA_SYND_WRONG_LID		= 0x04c,
 	SHCA_SYND_WRONG_PORT		= 0x04d,
 	SHCA_SYND_NO_MEMBER		= 0x04e,
+	SHCA_SYND_DROPPED		= 0x04f,
+	SHCA_SYND_CORRUPTED		= 0x050,
 
 	SHCA_SYND_CQ_OVERRUN		= 0x060,
 	SHCA_SYND_CQ_BROKEN		= 0x061,
@@ -206,6 +221,7 @@ enum shca_syndrome {
 	SHCA_SYND_CMD_PHYSICAL		= 0x10f,
 	SHCA_SYND_CMD_EXISTS		= 0x110,
 	SHCA_SYND_CMD_STATE		= 0x111,
+	SHCA_SYND_CMD_INJECTED		= 0x112,
 
 	SHCA_SYND_VERB_INVALID		= 0x200,
 	SHCA_SYND_VERB_UNSUPPORTED	= 0x201,
@@ -304,5 +320,248 @@ struct shca_mad_table {
 	__be32 count;
 	struct shca_mad_object objects[];
 };
+
+/*
+ * The requests and responses of the methods in shca_user_ioctl_cmds.h. Each begins
+ * with a comp_mask, in which this version knows no bit, and ends with reserved
+ * bytes. Both must be zero in a request, and are zero in a response.
+ */
+
+enum shca_descriptor_kind {
+	SHCA_DESCRIPTOR_QP,
+	SHCA_DESCRIPTOR_SQ,
+	SHCA_DESCRIPTOR_RQ,
+	SHCA_DESCRIPTOR_CQ,
+	SHCA_NUM_DESCRIPTOR_KINDS
+};
+
+/**
+ * struct shca_descriptor - a queue, as the device last saw it
+ * @number: of the QP or CQ; 0 once that has been destroyed
+ * @producer: how much has been put in; of a QP, the next PSN to send
+ * @consumer: how much has been taken out; of a QP, the next PSN to receive
+ * @size: entries in the ring; a send queue counts blocks of 64 bytes
+ * @reason: the enum shca_syndrome of its latest failure
+ * @state: the QP's enum ibv_qp_state; of a CQ, 1 if it has overrun
+ * @reserved: zero
+ *
+ * The counts of send and receive queues have 16 bits, the others 24.
+ */
+struct shca_descriptor {
+	__u32 number;
+	__u32 producer;
+	__u32 consumer;
+	__u32 size;
+	__u16 reason;
+	__u8 state;
+	__u8 reserved[13];
+};
+
+/* An mmap offset. libmlx5's have command 0, and bit 12 belongs to neither field. */
+#define SHCA_MMAP_COMMAND_SHIFT	44
+#define SHCA_MMAP_MAX_COMMAND	0xffU
+#define SHCA_MMAP_INDEX_SHIFT	13
+#define SHCA_MMAP_MAX_INDEX	0x7fffffffU
+
+enum shca_mmap_command {
+	/* A block of descriptors. Add their enum shca_descriptor_kind. */
+	SHCA_MMAP_DESCRIPTORS = 1,
+};
+
+/* Returns 0, which is no offset of ours, if either value is out of range. */
+static inline __u64 shca_mmap_encode(__u32 command, __u32 index)
+{
+	if (!command || command > SHCA_MMAP_MAX_COMMAND || index > SHCA_MMAP_MAX_INDEX)
+		return 0;
+	return (__u64)command << SHCA_MMAP_COMMAND_SHIFT | (__u64)index << SHCA_MMAP_INDEX_SHIFT;
+}
+
+static inline __u32 shca_mmap_index(__u64 offset)
+{
+	return offset >> SHCA_MMAP_INDEX_SHIFT & SHCA_MMAP_MAX_INDEX;
+}
+
+/* Returns 0 for an offset that shca_mmap_encode() cannot have made. */
+static inline __u32 shca_mmap_command(__u64 offset)
+{
+	__u32 command = offset >> SHCA_MMAP_COMMAND_SHIFT & SHCA_MMAP_MAX_COMMAND;
+
+	return shca_mmap_encode(command, shca_mmap_index(offset)) == offset ? command : 0;
+}
+
+/* A request that says nothing more */
+struct shca_plain_req {
+	__aligned_u64 comp_mask;
+	__u8 reserved[8];
+};
+
+struct shca_negotiate_req {
+	__aligned_u64 comp_mask;
+	__u16 version;
+	__u8 reserved[6];
+};
+
+/**
+ * struct shca_negotiate_resp - what the context speaks from now on
+ * @comp_mask: zero
+ * @block_size: the length of each mapping of descriptors
+ * @version: shca_abi_common() of the two
+ * @stride: bytes from one descriptor to the next, by enum shca_descriptor_kind
+ * @per_block: descriptors in one block, likewise
+ * @reserved: zero
+ */
+struct shca_negotiate_resp {
+	__aligned_u64 comp_mask;
+	__u32 block_size;
+	__u16 version;
+	__u16 stride[SHCA_NUM_DESCRIPTOR_KINDS];
+	__u16 per_block[SHCA_NUM_DESCRIPTOR_KINDS];
+	__u8 reserved[10];
+};
+
+/* @qpn is 0 if a handle names a CQ. */
+struct shca_watch_req {
+	__aligned_u64 comp_mask;
+	__u32 qpn;
+	__u8 reserved[4];
+};
+
+/* Descriptor @entry of the block at mmap index @block. A QP's three all have that place. */
+struct shca_watch_resp {
+	__aligned_u64 comp_mask;
+	__u32 block;
+	__u32 entry;
+	__u8 reserved[8];
+};
+
+/**
+ * enum shca_qp_flags - when and where a QP's requests run
+ * @SHCA_QP_DEFERRED: never in the posting thread, and only after its delay
+ * @SHCA_QP_STEPPED: only once they have been released
+ * @SHCA_QP_PROXY: on the dedicated worker whose number is the QP's modulo SHCA_NUM_PROXIES
+ * @SHCA_QP_LOW_LATENCY: before each piece of work of the QPs that lack this flag
+ */
+enum shca_qp_flags {
+	SHCA_QP_DEFERRED	= 1 << 0,
+	SHCA_QP_STEPPED		= 1 << 1,
+	SHCA_QP_PROXY		= 1 << 2,
+	SHCA_QP_LOW_LATENCY	= 1 << 3,
+};
+
+#define SHCA_NUM_PROXIES	4
+#define SHCA_MAX_DELAY_US	10000000
+
+struct shca_qp_flags_req {
+	__aligned_u64 comp_mask;
+	__u32 qpn;
+	__u32 flags;
+	__u32 delay_us;
+	__u8 reserved[4];
+};
+
+struct shca_step_req {
+	__aligned_u64 comp_mask;
+	__u32 qpn;
+	__u32 count;
+	__u8 reserved[8];
+};
+
+enum shca_queue {
+	SHCA_SEND_QUEUE		= 1,
+	SHCA_RECEIVE_QUEUE	= 2,
+};
+
+struct shca_flush_req {
+	__aligned_u64 comp_mask;
+	__u32 qpn;
+	__u32 queue;
+	__u8 reserved[8];
+};
+
+/**
+ * enum shca_memory_type - how the device treats a region
+ * @SHCA_MEMORY_ORDINARY: as it was registered
+ * @SHCA_MEMORY_READ_ONLY: it never writes there, whatever the region's access flags
+ * @SHCA_MEMORY_SPARSE: the region has map_length bytes, which repeat the first
+ *	physical_length of its buffer
+ * @SHCA_MEMORY_BYPASS: addresses are not translated. Only kernel consumers have that.
+ */
+enum shca_memory_type {
+	SHCA_MEMORY_ORDINARY,
+	SHCA_MEMORY_READ_ONLY,
+	SHCA_MEMORY_SPARSE,
+	SHCA_MEMORY_BYPASS,
+};
+
+/* A physical length is a multiple of this. */
+#define SHCA_SPARSE_UNIT	64
+
+/* The lengths are 0 unless the type is sparse. */
+struct shca_memory_req {
+	__aligned_u64 comp_mask;
+	__aligned_u64 map_length;
+	__aligned_u64 physical_length;
+	__u32 type;
+	__u8 reserved[4];
+};
+
+enum shca_post_mortem_flags {
+	SHCA_POST_MORTEM_SRQ		= 1 << 0,
+	SHCA_POST_MORTEM_LAST_WQE	= 1 << 1,
+};
+
+/**
+ * struct shca_post_mortem - a QP that was destroyed with completions unpolled
+ * @comp_mask: zero
+ * @qpn: its number
+ * @flags: whether it had an SRQ, and whether last-WQE-reached was raised for it
+ * @srqn: that SRQ
+ * @sends: how many completions of its send queue were left
+ * @receives: and how many of its receives
+ * @lost: how many older records gave way to newer ones since the last was read
+ * @reserved: zero
+ */
+struct shca_post_mortem {
+	__aligned_u64 comp_mask;
+	__u32 qpn;
+	__u32 flags;
+	__u32 srqn;
+	__u32 sends;
+	__u32 receives;
+	__u32 lost;
+	__u8 reserved[8];
+};
+
+/* In every version of C and C++, a false one is an array of negative size. */
+#define SHCA_ASSERT(name, condition) \
+	struct shca_asserted_##name { char holds[(condition) ? 1 : -1]; }
+#define SHCA_ASSERT_SIZE(type, size)	SHCA_ASSERT(type, sizeof(struct type) == (size))
+#define SHCA_ASSERT_AT(type, field, at) \
+	SHCA_ASSERT(type##_##field, __builtin_offsetof(struct type, field) == (at))
+
+/* The same for 32 and 64 bits. Each size is the sum of the fields', so there is no padding. */
+SHCA_ASSERT_SIZE(shca_mad_object, 8);
+SHCA_ASSERT_AT(shca_mad_table, objects, 16);
+SHCA_ASSERT_SIZE(shca_descriptor, 32);
+SHCA_ASSERT_AT(shca_descriptor, reason, 16);
+SHCA_ASSERT_SIZE(shca_plain_req, 16);
+SHCA_ASSERT_SIZE(shca_negotiate_req, 16);
+SHCA_ASSERT_AT(shca_negotiate_req, version, 8);
+SHCA_ASSERT_SIZE(shca_negotiate_resp, 40);
+SHCA_ASSERT_AT(shca_negotiate_resp, version, 12);
+SHCA_ASSERT_AT(shca_negotiate_resp, per_block, 22);
+SHCA_ASSERT_SIZE(shca_watch_req, 16);
+SHCA_ASSERT_SIZE(shca_watch_resp, 24);
+SHCA_ASSERT_AT(shca_watch_resp, entry, 12);
+SHCA_ASSERT_SIZE(shca_qp_flags_req, 24);
+SHCA_ASSERT_AT(shca_qp_flags_req, delay_us, 16);
+SHCA_ASSERT_SIZE(shca_step_req, 24);
+SHCA_ASSERT_AT(shca_step_req, count, 12);
+SHCA_ASSERT_SIZE(shca_flush_req, 24);
+SHCA_ASSERT_AT(shca_flush_req, queue, 12);
+SHCA_ASSERT_SIZE(shca_memory_req, 32);
+SHCA_ASSERT_AT(shca_memory_req, type, 24);
+SHCA_ASSERT_SIZE(shca_post_mortem, 40);
+SHCA_ASSERT_AT(shca_post_mortem, lost, 28);
 
 #endif /* SHCA_ABI_USER_H */

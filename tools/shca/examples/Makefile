@@ -11,5 +11,5 @@ LDLIBS := -libverbs -lmlx5
 
 all: $(patsubst %.c,$(O)/%,$(wildcard *.c))
 
-$(O)/%: %.c layouts.h layouts.mk Makefile
+$(O)/%: %.c $(wildcard *.h) layouts.mk Makefile
 	$(CC) $(LAYOUT_FLAGS) $(CFLAGS) -o $@ $< $(LDLIBS)

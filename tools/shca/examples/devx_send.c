@@ -199,7 +199,7 @@ int main(int argc, char **argv)
 	poll_cqe(0);
 	poll_cqe(1);
 
-	/* The tracepoint shca:shca_reason says in words what the syndrome means. */
+	/* "shcactl why" says in words what the syndrome means. */
 	if (create_cq(31))
 		errx(EXIT_FAILURE, "the device made a CQ of 2^31 entries");
 	printf("a CQ of 2^31 entries is refused: status %#x, syndrome %#x\n",

@@ -13,14 +13,16 @@ UAPI := ../../../include/uapi
 CFLAGS := -O1 -g -pthread -Wall -Wextra -Werror -Wno-sign-compare -Wno-unused-parameter
 # Rows of tables leave out what is zero.
 CFLAGS += -Wno-missing-field-initializers
-CPPFLAGS := -D_GNU_SOURCE -MMD -MP -I$(UAPI) -I$(O) -isystem $(KSELFTEST) $(LAYOUT_FLAGS)
+CPPFLAGS := -D_GNU_SOURCE -MMD -MP -I$(UAPI) -I../../shca -I$(O) -isystem $(KSELFTEST) $(LAYOUT_FLAGS)
 # Fixed addresses let a failing test turn its backtrace into line numbers.
 LDFLAGS := -no-pie -pthread
 LDLIBS := -libverbs -lmlx5 -libumad
 
 TESTS := $(patsubst %.c,$(O)/%,$(wildcard *_test.c *_soak.c))
-LIBRARY := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c))
+LIBRARY := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c)) $(O)/libshca.o
 PRELOADS := $(patsubst lib/preload/%.c,$(O)/%.so,$(wildcard lib/preload/*.c))
+
+vpath libshca.c ../../shca
 
 .PHONY: all
 .DELETE_ON_ERROR:

@@ -47,9 +47,24 @@ only_includes() {
 }
 
 layers_call_downwards() {
-	only_includes verbs 'verbs/|cmd/' && only_includes cmd 'cmd/|hca/bus.h' &&
+	only_includes control 'control/|verbs/provider.h|transport/|hca/|fabric/' &&
+		only_includes verbs 'verbs/|cmd/' && only_includes cmd 'cmd/|hca/bus.h' &&
 		only_includes transport 'transport/|hca/|fabric/' &&
 		only_includes hca 'hca/|fabric/' && only_includes fabric fabric/
+}
+
+# Their own assertions then check the layouts for both sizes of a pointer.
+headers_compile_alone() {
+	local header language bits compile=("$VM/in-root.sh" gcc -fsyntax-only -Wall -Wextra -Werror)
+
+	for language in c c++; do
+		"${compile[@]}" -x $language -Iinclude/uapi tools/shca/shca.h
+		for header in include/uapi/rdma/*.h; do
+			for bits in 32 64; do
+				"${compile[@]}" -x $language -m$bits -isystem /usr/include/x86_64-linux-gnu "$header"
+			done
+		done
+	done
 }
 
 manual_tables_are_current() {
@@ -67,6 +82,8 @@ manual_tables_are_current() {
 cd "$TOP"
 check lint/layers layers_call_downwards
 check lint/manual_tables manual_tables_are_current
+check lint/headers headers_compile_alone
+check lint/man_page "$VM/in-root.sh" mandoc -T lint -W warning tools/shca/shcactl.8
 check lint/checkpatch run_checkpatch
 check lint/shellcheck run_shellcheck
 check lint/sparse run_sparse

@@ -6,4 +6,4 @@
 . "$(dirname "$0")/lib.sh"
 
 enter_selftests
-in_guest debug selftests.sh
+TIMEOUT=${TIMEOUT:-3000} in_guest debug selftests.sh

@@ -22,7 +22,7 @@ write_job() {
 	declare -p command parameters terminal rows columns SUBNET >"$job/settings"
 	printf '%s' "$PWD" >"$job/directory"
 	"$VM/module.sh" "$KERNEL" "$job/shca.ko"
-	"$VM/shcactl.sh" "$job/shcactl"
+	"$VM/shcactl.sh" "$job/usr"
 	touch "$job"/{stdout,stderr,console,monitor.out}
 	mkfifo "$job/monitor.in"
 }

@@ -133,6 +133,17 @@ enum {
 	MLX5_CMD_OP_SHCA_QUERY_PORT_COUNTERS,
 	/* CREATE_MKEY, for the key that exists at the index where others have a number */
 	MLX5_CMD_OP_SHCA_MODIFY_MKEY,
+	/* The op_mod is enum shca_qp_flags, and the argument the delay. */
+	MLX5_CMD_OP_SHCA_SET_QP_FLAGS,
+	/* The argument is the number of requests. */
+	MLX5_CMD_OP_SHCA_STEP_QP,
+	/* The argument is an enum shca_queue. */
+	MLX5_CMD_OP_SHCA_FLUSH_QP,
+	/* These return the descriptor's place among those of its kind in the context. */
+	MLX5_CMD_OP_SHCA_WATCH_QP,
+	MLX5_CMD_OP_SHCA_WATCH_CQ,
+	/* Returns a struct shca_post_mortem after the header; a zeroed one if there is none. */
+	MLX5_CMD_OP_SHCA_POST_MORTEM,
 };
 
 /* Transitions that the kernel's header has no numbers for. They have the layout of SQD_RTS_QP. */
@@ -157,18 +168,22 @@ enum {
 #define SHCA_PORT_CHANGE_SUBTYPE_SM	0x80
 #define SHCA_EQE_PORT			GENMASK(7, 4)
 
-/* How every command begins. Most of those that name an object do it in @id. */
+/*
+ * How every command begins. Most of those that name an object do it in @id. A destroy
+ * command has @may_fail if a program has asked for it, and so can take a refusal.
+ */
 struct mlx5_ifc_shca_in_bits {
 	u8 opcode[0x10];
 	u8 uid[0x10];
 
-	u8 reserved_at_20[0x10];
+	u8 may_fail[0x1];
+	u8 reserved_at_21[0xf];
 	u8 op_mod[0x10];
 
 	u8 reserved_at_40[0x8];
 	u8 id[0x18];
 
-	u8 reserved_at_60[0x20];
+	u8 argument[0x20];
 };
 
 /* How every reply begins. A create command returns the new number in @id. */
@@ -251,6 +266,8 @@ struct mlx5_ifc_shca_mkey_in_bits {
 	u8 umem_id[0x20];
 	/* With pg_access, which only the provider may set, its struct shca_paging */
 	u8 umem_offset[0x40];
+	/* In SHCA_MODIFY_MKEY, if not 0: the key repeats so many bytes of the umem. */
+	u8 physical_length[0x40];
 };
 
 /* In the first byte of a BSF: both domains have the same blocks and the same kind of field. */

@@ -1,26 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The module: its parameters, and a platform device for each adapter.
+ * The module: its parameters, and the order in which its parts come and go.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
-#include <linux/platform_device.h>
 
+#include "control/control.h"
+#include "fabric/disturb.h"
 #include "fabric/switch.h"
 #include "hca/uar.h"
 #include "transport/transport.h"
 #include "verbs/agent.h"
 #include "verbs/provider.h"
 
-#define MAX_HCAS	127
-#define PCI_VENDOR	0x15b3
-
-static_assert(MAX_HCAS * SHCA_MAX_PORTS <= SHCA_MAX_SWITCH_PORTS);
+static_assert(SHCA_MAX_HCAS * SHCA_MAX_PORTS <= SHCA_MAX_SWITCH_PORTS);
 
 static unsigned int hcas = 2;
 module_param(hcas, uint, 0444);
-MODULE_PARM_DESC(hcas, "Number of adapters, 0 to " __stringify(MAX_HCAS) " (default 2)");
+MODULE_PARM_DESC(hcas, "Number of adapters, 0 to " __stringify(SHCA_MAX_HCAS) " (default 2)");
+
+static unsigned int spare = 8;
+module_param(spare, uint, 0444);
+MODULE_PARM_DESC(spare, "Further adapters for which the switch has ports (default 8)");
 
 static unsigned int ports = 1;
 module_param(ports, uint, 0444);
@@ -33,65 +35,6 @@ MODULE_PARM_DESC(doorbell, "How doorbells are noticed: auto (default), trap or p
 static char *mask = "";
 module_param(mask, charp, 0444);
 MODULE_PARM_DESC(mask, "Features to take away, such as devx,dc (default none)");
-
-static struct platform_device *adapters[MAX_HCAS];
-
-/* UCX and others look for these where a PCI function would have them. */
-static ssize_t vendor_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%#06x\n", PCI_VENDOR);
-}
-static DEVICE_ATTR_RO(vendor);
-
-static ssize_t device_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%#06x\n", SHCA_DEVICE_ID);
-}
-static DEVICE_ATTR_RO(device);
-
-static struct attribute *shca_attrs[] = {
-	&dev_attr_vendor.attr,
-	&dev_attr_device.attr,
-	NULL
-};
-ATTRIBUTE_GROUPS(shca);
-
-static int shca_probe(struct platform_device *pdev)
-{
-	struct shca_ib_dev *dev;
-	struct shca_hca *hca;
-
-	/* driver_override can offer us any platform device. */
-	if (strcmp(pdev->name, KBUILD_MODNAME) || pdev->id < 0 || pdev->id >= hcas)
-		return -ENODEV;
-
-	hca = shca_hca_create(pdev->id, ports, &shca_transport);
-	if (!hca)
-		return -ENOMEM;
-
-	dev = shca_ib_add(hca, &pdev->dev);
-	if (IS_ERR(dev)) {
-		shca_hca_destroy(hca);
-		return PTR_ERR(dev);
-	}
-	platform_set_drvdata(pdev, dev);
-	return 0;
-}
-
-static void shca_remove(struct platform_device *pdev)
-{
-	shca_hca_destroy(shca_ib_remove(platform_get_drvdata(pdev)));
-}
-
-static struct platform_driver shca_driver = {
-	.driver = {
-		.name = KBUILD_MODNAME,
-		.dev_groups = shca_groups,
-		.probe_type = PROBE_FORCE_SYNCHRONOUS,
-	},
-	.probe = shca_probe,
-	.remove = shca_remove,
-};
 
 static int __init check_parameters(void)
 {
@@ -106,40 +49,17 @@ static int __init check_parameters(void)
 		pr_err("doorbell=%s is not one of auto, trap and poll\n", doorbell);
 		return -EINVAL;
 	}
-	if (hcas > MAX_HCAS) {
-		pr_err("hcas=%u is more than %u\n", hcas, MAX_HCAS);
+	if (hcas > SHCA_MAX_HCAS) {
+		pr_err("hcas=%u is more than %u\n", hcas, SHCA_MAX_HCAS);
 		return -EINVAL;
 	}
 	if (!ports || ports > SHCA_MAX_PORTS) {
 		pr_err("ports=%u is not 1 or 2\n", ports);
 		return -EINVAL;
 	}
+	spare = min(spare, SHCA_MAX_HCAS - hcas);
 	shca_doorbell_mode = mode;
 	return shca_mask_features(mask);
-}
-
-static int __init add_adapters(void)
-{
-	unsigned int i;
-
-	for (i = 0; i < hcas; i++) {
-		adapters[i] = platform_device_register_simple(KBUILD_MODNAME, i, NULL, 0);
-		if (IS_ERR(adapters[i]))
-			return PTR_ERR(adapters[i]);
-		/* The driver core has logged why the probe failed. */
-		if (!platform_get_drvdata(adapters[i]))
-			return -ENODEV;
-	}
-	return 0;
-}
-
-/* Taking each device's lock also waits for an unbind that is under way. */
-static void remove_adapters(void)
-{
-	unsigned int i;
-
-	for (i = 0; i < hcas; i++)
-		platform_device_unregister(adapters[i]);
 }
 
 static int __init shca_init(void)
@@ -147,7 +67,8 @@ static int __init shca_init(void)
 	int err;
 
 	shca_ib_name_counters();
-	err = check_parameters() ?: shca_switch_create(hcas * ports);
+	shca_disturb_init();
+	err = check_parameters() ?: shca_switch_create((hcas + spare) * ports);
 	if (err)
 		return err;
 
@@ -160,15 +81,14 @@ static int __init shca_init(void)
 	err = shca_agent_init();
 	if (err)
 		goto exit_hcas;
-	err = platform_driver_register(&shca_driver);
+	err = shca_adapters_init(hcas, hcas + spare, ports);
 	if (err)
 		goto exit_agent;
-	err = add_adapters();
+	err = shca_netlink_init();
 	if (!err)
 		return 0;
 
-	remove_adapters();
-	platform_driver_unregister(&shca_driver);
+	shca_adapters_exit();
 exit_agent:
 	shca_agent_exit();
 exit_hcas:
@@ -183,8 +103,9 @@ module_init(shca_init);
 
 static void __exit shca_exit(void)
 {
-	remove_adapters();
-	platform_driver_unregister(&shca_driver);
+	shca_netlink_exit();
+	shca_adapters_exit();
+	shca_disturb_exit();
 	shca_agent_exit();
 	shca_hca_module_exit();
 	shca_transport_exit();

@@ -2,17 +2,20 @@
 /*
  * The cache of an on-demand region's pages, and the worker that fills it.
  */
+#include <linux/hugetlb_inline.h>
 #include <linux/mm.h>
 #include <linux/mmu_notifier.h>
 #include <linux/sched/mm.h>
+#include <linux/shmem_fs.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 #include <linux/xarray.h>
 
 #include "paging.h"
 
+/* Beyond either limit, a region gives up what it has before it gets more. */
 #define MAX_CACHED	4096
-#define IDLE_JIFFIES	HZ
+#define MAX_IN_ALL	(totalram_pages() / 16)
+#define LIFETIME	HZ
 
 /* An entry is a pinned page, or a value for one that could not be. This marks both alike. */
 #define FOR_WRITING	XA_MARK_1
@@ -44,6 +47,8 @@ struct shca_paging {
 	bool wants_to_write;
 };
 
+static atomic_long_t cached_in_all;
+
 static void evict(struct shca_paging *paging, unsigned long first, unsigned long last)
 {
 	unsigned long index;
@@ -59,6 +64,7 @@ static void evict(struct shca_paging *paging, unsigned long first, unsigned long
 			unpin_user_page(entry);
 		xa_erase(&paging->cache, index);
 		paging->count--;
+		atomic_long_dec(&cached_in_all);
 	}
 }
 
@@ -88,6 +94,15 @@ static void shca_paging_expire(struct work_struct *work)
 	empty(container_of(work, struct shca_paging, expiry.work));
 }
 
+/* A fault in a file can wait for ever, whatever its flags say. */
+static unsigned int fault_flags(struct vm_area_struct *vma)
+{
+	if (vma && (vma_is_anonymous(vma) || is_vm_hugetlb_page(vma) ||
+		    (vma->vm_file && shmem_mapping(vma->vm_file->f_mapping))))
+		return FOLL_NOWAIT;
+	return FOLL_NOFAULT;
+}
+
 /* The page, a value if it cannot be had, or NULL if it cannot be had yet */
 static void *pin(struct mm_struct *mm, unsigned long index, bool writes)
 {
@@ -97,8 +112,10 @@ static void *pin(struct mm_struct *mm, unsigned long index, bool writes)
 	if (!mmget_not_zero(mm))
 		return xa_mk_value(0);
 	if (mmap_read_trylock(mm)) {
+		unsigned int flags = fault_flags(vma_lookup(mm, index << PAGE_SHIFT));
+
 		pinned = pin_user_pages_remote(mm, index << PAGE_SHIFT, 1,
-					       FOLL_NOWAIT | (writes ? FOLL_WRITE : 0), &page, NULL);
+					       flags | (writes ? FOLL_WRITE : 0), &page, NULL);
 		mmap_read_unlock(mm);
 	}
 	mmput_async(mm);
@@ -127,6 +144,7 @@ static bool fetch_page(struct shca_paging *paging, unsigned long index, bool wri
 	if (is_stored && writes)
 		xa_set_mark(&paging->cache, index, FOR_WRITING);
 	paging->count += is_stored;
+	atomic_long_add(is_stored, &cached_in_all);
 	spin_unlock(&paging->lock);
 
 	if (!is_stored && !xa_is_value(entry))
@@ -146,14 +164,14 @@ static void shca_paging_fetch(struct work_struct *work)
 	end = index + paging->wanted;
 	writes = paging->wants_to_write;
 	paging->wanted = 0;
-	if (paging->count >= MAX_CACHED)
+	if (paging->count >= MAX_CACHED || atomic_long_read(&cached_in_all) >= MAX_IN_ALL)
 		evict(paging, 0, ULONG_MAX);
 	spin_unlock(&paging->lock);
 
 	for (; index < end; index++)
 		if (!fetch_page(paging, index, writes))
 			fetch_page(paging, index, writes);
-	mod_delayed_work(system_unbound_wq, &paging->expiry, IDLE_JIFFIES);
+	queue_delayed_work(system_unbound_wq, &paging->expiry, LIFETIME);
 }
 
 /* For a range of the current process, which need not be mapped yet */
@@ -231,7 +249,8 @@ static enum shca_presence find(struct shca_paging *paging, unsigned long index, 
  *
  * Return: whether it was there. If not, nothing has been visited.
  */
-enum shca_presence shca_paging_visit(struct shca_paging *paging, u64 offset, u32 length, bool writes,
+enum shca_presence shca_paging_visit(struct shca_paging *paging, u64 offset, u32 length,
+				     bool writes,
 				     shca_page_fn *visit, void *context)
 {
 	u64 address = paging->start + offset, end = address + length;

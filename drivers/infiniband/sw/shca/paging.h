@@ -12,9 +12,9 @@
  *
  * The data path cannot sleep, so it works from a cache of pinned pages. An access that
  * misses there asks a worker for them, and is tried again. A page leaves the cache
- * when the process's mapping of it changes, and all do when the cache is full or has
- * had no miss for a second. The worker waits for no I/O and for no lock of the
- * process's, so that a region can always be deregistered.
+ * when the process's mapping of it changes, and all do when the cache is full or a
+ * second old. The worker waits for no file system and for no lock of the process's,
+ * so that a region can always be deregistered.
  */
 
 struct shca_paging;
@@ -29,7 +29,8 @@ typedef void shca_page_fn(void *context, void *page, u32 offset, u32 length);
 
 struct shca_paging *shca_paging_create(u64 start, u64 length);
 void shca_paging_destroy(struct shca_paging *paging);
-enum shca_presence shca_paging_visit(struct shca_paging *paging, u64 offset, u32 length, bool writes,
+enum shca_presence shca_paging_visit(struct shca_paging *paging, u64 offset, u32 length,
+				     bool writes,
 				     shca_page_fn *visit, void *context);
 
 #endif /* SHCA_PAGING_H */

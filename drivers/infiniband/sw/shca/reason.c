@@ -6,7 +6,7 @@
 #include <linux/sprintf.h>
 
 #include "fabric/packet.h"
-#include "reason.h"
+#include "journal.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -25,6 +25,7 @@ const struct shca_reason shca_reasons[] = {
 	{ "doorbell_record", SHCA_SYND_DOORBELL_RECORD,
 	  STATUS(LOCAL_QP_OP), NAK(OPERATION), EVENT(WQ_CATAS) },
 	{ "tag_list", SHCA_SYND_TAG_LIST, STATUS(LOCAL_QP_OP) },
+	{ "injected", SHCA_SYND_INJECTED, STATUS(LOCAL_QP_OP), NAK(OPERATION) },
 
 	{ "lkey_unknown", SHCA_SYND_LKEY_UNKNOWN, STATUS(LOCAL_PROT), NAK(OPERATION) },
 	{ "lkey_pd", SHCA_SYND_LKEY_PD, STATUS(LOCAL_PROT), NAK(OPERATION) },
@@ -83,6 +84,8 @@ const struct shca_reason shca_reasons[] = {
 	{ "wrong_lid", SHCA_SYND_WRONG_LID },
 	{ "wrong_port", SHCA_SYND_WRONG_PORT },
 	{ "no_member", SHCA_SYND_NO_MEMBER },
+	{ "dropped", SHCA_SYND_DROPPED },
+	{ "corrupted", SHCA_SYND_CORRUPTED },
 
 	{ "cq_overrun", SHCA_SYND_CQ_OVERRUN, EVENT(CQ) },
 	{ "cq_broken", SHCA_SYND_CQ_BROKEN, NAK(OPERATION), EVENT(WQ_CATAS) },
@@ -111,6 +114,7 @@ const struct shca_reason shca_reasons[] = {
 	{ "cmd_physical", SHCA_SYND_CMD_PHYSICAL, REFUSE(BAD_PARAM_ERR) },
 	{ "cmd_exists", SHCA_SYND_CMD_EXISTS, REFUSE(BAD_RES_STATE_ERR) },
 	{ "cmd_state", SHCA_SYND_CMD_STATE, REFUSE(BAD_RES_STATE_ERR) },
+	{ "cmd_injected", SHCA_SYND_CMD_INJECTED, REFUSE(INT_ERR) },
 
 	{ "verb_invalid", SHCA_SYND_VERB_INVALID },
 	{ "verb_unsupported", SHCA_SYND_VERB_UNSUPPORTED },
@@ -149,8 +153,12 @@ void shca_count(struct shca_log *log, enum shca_syndrome syndrome)
 	atomic_long_inc(&log->counts[shca_reason(syndrome) - shca_reasons]);
 }
 
-/* Counts and traces a failure. Users can cause these, so none is ever logged. */
-void shca_report(struct shca_log *log, enum shca_syndrome syndrome, const char *fmt, ...)
+/*
+ * Counts and traces a failure, and enters it in the journal. Users can cause these, so
+ * none goes to the kernel log. With no @subject it is the kernel's own.
+ */
+void shca_report(struct shca_log *log, const struct shca_subject *subject,
+		 enum shca_syndrome syndrome, const char *fmt, ...)
 {
 	va_list args;
 	struct va_format sentence = { .fmt = fmt, .va = &args };
@@ -158,5 +166,6 @@ void shca_report(struct shca_log *log, enum shca_syndrome syndrome, const char *
 	shca_count(log, syndrome);
 	va_start(args, fmt);
 	trace_shca_reason(log, shca_reason(syndrome), &sentence);
+	shca_journal_add(log, subject ?: &(const struct shca_subject) {}, syndrome, &sentence);
 	va_end(args);
 }

@@ -6,10 +6,11 @@
 #define SHCA_REASON_H
 
 #include <linux/atomic.h>
-#include <linux/types.h>
+#include <linux/sched.h>
+#include <linux/uidgid.h>
 #include <rdma/shca-abi.h>
 
-#define SHCA_NUM_REASONS	80
+#define SHCA_NUM_REASONS	84
 #define SHCA_SENTENCE_LEN	160
 
 /**
@@ -51,6 +52,34 @@ struct shca_log {
 	atomic_long_t counts[SHCA_NUM_REASONS];
 };
 
+/**
+ * struct shca_owner - the process to which a failure is put down
+ * @user: its real user, who may read of it
+ * @pid: its id in the first PID namespace; 0 for the kernel
+ * @name: its name
+ */
+struct shca_owner {
+	kuid_t user;
+	pid_t pid;
+	char name[TASK_COMM_LEN];
+};
+
+/**
+ * struct shca_subject - what a failure is about
+ * @owner: whose that is; NULL for the kernel
+ * @type: the type of the object, or NULL if there is none
+ * @id: its number
+ * @is_callers: in place of @owner, it is the current process's
+ */
+struct shca_subject {
+	const struct shca_owner *owner;
+	const char *type;
+	u32 id;
+	bool is_callers;
+};
+
+#define SHCA_CALLER	(&(const struct shca_subject) { .is_callers = true })
+
 extern const struct shca_reason shca_reasons[];
 
 const struct shca_reason *shca_reason(enum shca_syndrome syndrome);
@@ -59,8 +88,9 @@ __printf(3, 4) __cold
 enum shca_syndrome shca_blame(struct shca_why *why, enum shca_syndrome syndrome,
 			      const char *fmt, ...);
 
-__printf(3, 4) __cold
-void shca_report(struct shca_log *log, enum shca_syndrome syndrome, const char *fmt, ...);
+__printf(4, 5) __cold
+void shca_report(struct shca_log *log, const struct shca_subject *subject,
+		 enum shca_syndrome syndrome, const char *fmt, ...);
 
 void shca_count(struct shca_log *log, enum shca_syndrome syndrome);
 

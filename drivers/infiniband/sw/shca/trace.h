@@ -46,6 +46,24 @@ TRACE_EVENT(shca_command,
 		      __entry->by_devx ? " by DEVX" : "")
 );
 
+TRACE_EVENT(shca_post_mortem,
+	    TP_PROTO(const struct shca_log *log, const struct shca_post_mortem *record),
+	    TP_ARGS(log, record),
+	    TP_STRUCT__entry(__string(device, log->name)
+			     __field(u32, qpn)
+			     __field(u32, srqn)
+			     __field(u32, sends)
+			     __field(u32, receives)),
+	    TP_fast_assign(__assign_str(device);
+			   __entry->qpn = record->qpn;
+			   __entry->srqn = record->srqn;
+			   __entry->sends = record->sends;
+			   __entry->receives = record->receives;),
+	    TP_printk("%s: qp 0x%x on srq 0x%x left %u sends and %u receives unpolled",
+		      __get_str(device), __entry->qpn, __entry->srqn, __entry->sends,
+		      __entry->receives)
+);
+
 #endif /* SHCA_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH

@@ -97,6 +97,11 @@ scan_for_leaks() {
 	fail "the kernel leaked memory"
 }
 
+# The job may have unloaded the module, and its failures with it.
+show_failures() {
+	[[ ! -e /sys/module/shca ]] || shcactl why | first_lines 'shca: the latest failures:'
+}
+
 power_off() {
 	sync
 	busybox poweroff -f
@@ -109,7 +114,7 @@ command=() parameters=() relays=() terminal='' rows='' columns='' SUBNET=0
 # shellcheck source=/dev/null
 . $job/settings
 
-install $job/shcactl /usr/bin
+cp -r --no-preserve=ownership $job/usr /
 register_module
 modprobe shca "${parameters[@]}" 2>>$job/stderr || fail "the module did not load"
 first_text=$(<$module_text)
@@ -124,7 +129,7 @@ else
 fi
 stop_ipoib 2>>$job/stderr || fail "IPoIB did not unload"
 end_leftovers
-((status == 0)) || show_reasons >>$job/stderr
+((status == 0)) || show_failures >>$job/stderr
 
 [[ ! -e /sys/module/shca ]] || rmmod shca 2>>$job/stderr || fail "the module did not unload"
 scan_for_leaks

@@ -14,14 +14,20 @@ reload_module() {
 	modprobe shca "$@"
 }
 
-show_reasons() {
-	awk '/shca_reason:/ {
+# first_lines HEADING: of the standard input, if it has any.
+first_lines() {
+	awk -v heading="$1" '{
 		if (!count++)
-			print "shca: reasons in the trace:"
+			print heading
 		if (count <= 40)
 			print
 	} END {
 		if (count > 40)
 			print "... and " count - 40 " more"
-	}' $TRACING/trace
+	}'
+}
+
+# Unlike what "shcactl why" reads, the trace can be emptied before each test.
+show_reasons() {
+	awk '/shca_reason:/' $TRACING/trace | first_lines 'shca: reasons in the trace:'
 }

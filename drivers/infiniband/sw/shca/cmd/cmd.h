@@ -5,6 +5,8 @@
 #ifndef SHCA_CMD_H
 #define SHCA_CMD_H
 
+#include <rdma/shca-abi.h>
+
 #include "hca/bus.h"
 #include "ifc.h"
 #include "paging.h"
@@ -13,10 +15,12 @@
  * struct shca_issuer - who sends a command, and where to
  * @hca: the adapter
  * @uid: the context; 0 is the kernel
+ * @may_fail: a fault rule may refuse even a destroy command
  */
 struct shca_issuer {
 	struct shca_hca *hca;
 	u16 uid;
+	bool may_fail;
 };
 
 /**
@@ -123,7 +127,8 @@ int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *i
 int shca_cmd_create_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 *index);
 int shca_cmd_create_paged_mkey(struct shca_issuer by, const struct shca_mkc *mkc,
 			       struct shca_paging *paging, u32 *index);
-int shca_cmd_modify_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 index);
+int shca_cmd_modify_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem,
+			 u64 physical_length, u32 index);
 
 int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,
 		       const struct shca_queue_mem *mem, u32 *cqn);
@@ -143,5 +148,9 @@ int shca_cmd_modify_qp(struct shca_issuer by, u16 opcode, u16 op_mod, u32 qpn, u
 int shca_cmd_query_qp(struct shca_issuer by, u32 qpn, struct shca_qpc *qpc);
 int shca_cmd_create_dct(struct shca_issuer by, const struct shca_dctc *dctc, u32 *dctn);
 int shca_cmd_mcg(struct shca_issuer by, u16 opcode, u32 qpn, const union ib_gid *gid);
+
+int shca_cmd_control(struct shca_issuer by, u16 opcode, u16 op_mod, u32 id, u32 argument,
+		     u32 *result);
+int shca_cmd_post_mortem(struct shca_issuer by, struct shca_post_mortem *record);
 
 #endif /* SHCA_CMD_H */

@@ -17,6 +17,12 @@ static int to_errno(u8 status, u32 syndrome)
 		return 0;
 	case MLX5_CMD_STAT_LIM_ERR:
 		return -ENOMEM;
+	case MLX5_CMD_STAT_RES_BUSY:
+		return -EBUSY;
+	case MLX5_CMD_STAT_NO_RES_ERR:
+		return -EAGAIN;
+	case MLX5_CMD_STAT_INT_ERR:
+	case MLX5_CMD_STAT_BAD_SYS_STATE_ERR:
 	case MLX5_CMD_STAT_BAD_INP_LEN_ERR:
 	case MLX5_CMD_STAT_BAD_OUTP_LEN_ERR:
 		return -EIO;

@@ -185,6 +185,7 @@ int shca_cmd_undo(struct shca_issuer by, struct shca_undo *undo)
 {
 	struct shca_undo out;
 
+	MLX5_SET(shca_in, undo, may_fail, by.may_fail);
 	return shca_cmd_exec(by, NULL, undo, sizeof(*undo), &out, sizeof(out));
 }
 
@@ -236,12 +237,13 @@ int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *i
 
 /* The key begins where its umem does. */
 static int write_mkey(struct shca_issuer by, u16 opcode, const struct shca_mkc *mkc, u32 umem,
-		      u32 *index)
+		      u64 physical_length, u32 *index)
 {
 	MAILBOX(in, create_mkey_in);
 
 	memcpy(MLX5_ADDR_OF(create_mkey_in, in, memory_key_mkey_entry), mkc, sizeof(*mkc));
 	MLX5_SET(shca_mkey_in, in, umem_id, umem);
+	MLX5_SET64(shca_mkey_in, in, physical_length, physical_length);
 	MLX5_SET(shca_in, in, id, *index);
 	return shca_cmd_run(by, opcode, in, sizeof(in), index);
 }
@@ -249,7 +251,7 @@ static int write_mkey(struct shca_issuer by, u16 opcode, const struct shca_mkc *
 int shca_cmd_create_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 *index)
 {
 	*index = 0;
-	return write_mkey(by, MLX5_CMD_OP_CREATE_MKEY, mkc, umem, index);
+	return write_mkey(by, MLX5_CMD_OP_CREATE_MKEY, mkc, umem, 0, index);
 }
 
 int shca_cmd_create_paged_mkey(struct shca_issuer by, const struct shca_mkc *mkc,
@@ -263,9 +265,32 @@ int shca_cmd_create_paged_mkey(struct shca_issuer by, const struct shca_mkc *mkc
 	return shca_cmd_run(by, MLX5_CMD_OP_CREATE_MKEY, in, sizeof(in), index);
 }
 
-int shca_cmd_modify_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 index)
+int shca_cmd_modify_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem,
+			 u64 physical_length, u32 index)
 {
-	return write_mkey(by, MLX5_CMD_OP_SHCA_MODIFY_MKEY, mkc, umem, &index);
+	return write_mkey(by, MLX5_CMD_OP_SHCA_MODIFY_MKEY, mkc, umem, physical_length, &index);
+}
+
+/* Runs one of our own commands that fit in a header. */
+int shca_cmd_control(struct shca_issuer by, u16 opcode, u16 op_mod, u32 id, u32 argument,
+		     u32 *result)
+{
+	MAILBOX(in, shca_in);
+
+	MLX5_SET(shca_in, in, op_mod, op_mod);
+	MLX5_SET(shca_in, in, id, id);
+	MLX5_SET(shca_in, in, argument, argument);
+	return shca_cmd_run(by, opcode, in, sizeof(in), result);
+}
+
+int shca_cmd_post_mortem(struct shca_issuer by, struct shca_post_mortem *record)
+{
+	MAILBOX(in, shca_in);
+	size_t offset = MLX5_ST_SZ_BYTES(shca_out);
+
+	return shca_cmd_query(by, MLX5_CMD_OP_SHCA_POST_MORTEM, in, offset + sizeof(*record),
+			      offset,
+			      record, sizeof(*record));
 }
 
 int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,

@@ -4,59 +4,27 @@
  */
 #include <linux/percpu.h>
 #include <linux/unaligned.h>
-#include <rdma/ib_pack.h>
 
 #include "fabric/mad.h"
 #include "fabric/switch.h"
-
-#define RETH_BYTES		16
-#define AETH_BYTES		4
-#define XRCETH_BYTES		4
-#define ATOMIC_ETH_BYTES	28
+#include "fabric/wire.h"
 
 #define NOTICE_GENERIC		0x80
 #define NOTICE_URGENT		1
 #define NOTICE_INFORMATION	4
 #define TRAP_LINK_STATE		cpu_to_be16(128)
 
-/* Headers that a burst has once, whatever the number of its packets */
-static u32 extended_headers(const struct shca_burst *burst, u32 packets)
-{
-	u32 bytes = burst->has_imm || burst->has_inv ? sizeof(burst->imm) : 0;
-
-	switch (burst->op) {
-	case SHCA_OP_SEND:
-		return bytes + (burst->service == SHCA_UD ? IB_DETH_BYTES : 0);
-	case SHCA_OP_WRITE:
-	case SHCA_OP_READ:
-		return bytes + (burst->first ? RETH_BYTES : 0);
-	case SHCA_OP_ACK:
-		return AETH_BYTES;
-	case SHCA_OP_READ_RESPONSE:
-		return min(packets, 2U) * AETH_BYTES;
-	case SHCA_OP_ATOMIC_ACK:
-		return AETH_BYTES + sizeof(u64);
-	default:
-		return ATOMIC_ETH_BYTES;
-	}
-}
-
 /* Counts what the packets of a burst would take on a wire. */
 static void count(u64 __percpu *traffic, const struct shca_burst *burst)
 {
 	u32 packets = shca_packets(burst->length, burst->log_mtu);
-	u32 each = IB_LRH_BYTES + IB_BTH_BYTES + IB_ICRC_BYTES +
-		   (burst->path.global ? IB_GRH_BYTES : 0) +
-		   (burst->service == SHCA_XRC && burst->op < SHCA_OP_ACK ? XRCETH_BYTES : 0);
 
-	this_cpu_add(traffic[SHCA_WORDS],
-		     DIV_ROUND_UP(packets * each + extended_headers(burst, packets) + burst->length,
-				  sizeof(u32)));
+	this_cpu_add(traffic[SHCA_WORDS], shca_wire_size(burst) / sizeof(u32));
 	this_cpu_add(traffic[shca_is_multicast(burst) ? SHCA_MULTICAST_PACKETS :
 						       SHCA_UNICAST_PACKETS], packets);
 }
 
-static const char *state_name(u8 state)
+const char *shca_port_state_name(enum ib_port_state state)
 {
 	static const char * const names[] = {
 		[IB_PORT_DOWN] = "DOWN", [IB_PORT_INIT] = "INIT",
@@ -81,10 +49,10 @@ struct shca_port *shca_link_cross(struct shca_port *from, const struct shca_burs
 	}
 
 	shca_port_count(from, SHCA_XMIT_DISCARDS);
-	shca_report(log, SHCA_SYND_LINK_DOWN,
+	shca_report(log, &burst->sender, SHCA_SYND_LINK_DOWN,
 		    "qp 0x%x at LID %u: port %u of %s is %s, and the other end %s",
 		    burst->dest_qpn, burst->path.dlid, from->num, from->node->log->name,
-		    state_name(near), state_name(far));
+		    shca_port_state_name(near), shca_port_state_name(far));
 	return NULL;
 }
 
@@ -142,6 +110,21 @@ void shca_link_train(struct shca_port *port)
 	restart(port, is_up);
 	if (peer)
 		restart(peer, is_up);
+}
+
+/* Does at the port itself what a subnet manager does by setting its physical state. */
+void shca_link_enable(struct shca_port *port, bool enable)
+{
+	u8 wanted = enable ? IB_PORT_PHYS_STATE_POLLING : IB_PORT_PHYS_STATE_DISABLED;
+	bool is_enabled;
+
+	spin_lock(&shca_fabric_lock);
+	is_enabled = port->phys_state != IB_PORT_PHYS_STATE_DISABLED;
+	if (enable != is_enabled) {
+		port->phys_state = wanted;
+		shca_link_train(port);
+	}
+	spin_unlock(&shca_fabric_lock);
 }
 
 /* Gives the capabilities in @mask the values in @caps. */

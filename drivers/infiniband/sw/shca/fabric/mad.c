@@ -112,7 +112,7 @@ static u16 run_agent(struct shca_mad *mad, struct shca_request *request)
 static void report(struct shca_log *log, enum shca_syndrome syndrome, const struct shca_port *port,
 		   const struct ib_mad_hdr *hdr, const char *fate)
 {
-	shca_report(log, syndrome,
+	shca_report(log, NULL, syndrome,
 		    "port %u of %s: class 0x%x version %u method 0x%x attribute 0x%x modifier 0x%x %s",
 		    port->num, port->node->log->name, hdr->mgmt_class, hdr->class_version,
 		    hdr->method, be16_to_cpu(hdr->attr_id), be32_to_cpu(hdr->attr_mod), fate);

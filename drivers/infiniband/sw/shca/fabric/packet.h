@@ -9,6 +9,7 @@
 #include <linux/types.h>
 
 #include "mem.h"
+#include "reason.h"
 
 #define SHCA_PSN_MASK		GENMASK(23, 0)
 
@@ -76,6 +77,7 @@ struct shca_path {
 /**
  * struct shca_burst - consecutive packets of one message, with parsed headers
  * @path: the destination, and the rest of what the sender chose
+ * @sender: the QP that it comes from, to which drops on the way are reported
  * @sgid: source GID, if the path is global
  * @slid: source LID
  * @pkey: partition
@@ -109,6 +111,7 @@ struct shca_path {
  */
 struct shca_burst {
 	struct shca_path path;
+	struct shca_subject sender;
 	struct shca_gid sgid;
 	u16 slid;
 	u16 pkey;
@@ -174,6 +177,11 @@ static inline bool shca_is_reliable(enum shca_service service)
 static inline bool shca_is_connectionless(enum shca_service service)
 {
 	return service == SHCA_UD || service == SHCA_DC;
+}
+
+static inline bool shca_is_reply(const struct shca_burst *burst)
+{
+	return burst->op >= SHCA_OP_ACK;
 }
 
 /* Even an empty message takes a packet. */

@@ -4,6 +4,8 @@
  */
 #include <linux/rcupdate.h>
 
+#include "fabric/capture.h"
+#include "fabric/disturb.h"
 #include "fabric/mad.h"
 #include "fabric/switch.h"
 
@@ -84,13 +86,13 @@ static bool is_for(const struct shca_port *port, const struct shca_burst *burst)
 		return true;
 
 	if (!shca_port_has_lid(port, path->dlid)) {
-		shca_report(port->node->log, SHCA_SYND_WRONG_LID,
+		shca_report(port->node->log, &burst->sender, SHCA_SYND_WRONG_LID,
 			    "qp 0x%x: the switch sent a packet for LID %u to port %u, with LID %u",
 			    burst->dest_qpn, path->dlid, port->num, READ_ONCE(port->lid));
 		return false;
 	}
 	if (path->global && !has_gid(port, &path->dgid)) {
-		shca_report(port->node->log, SHCA_SYND_WRONG_GID,
+		shca_report(port->node->log, &burst->sender, SHCA_SYND_WRONG_GID,
 			    "qp 0x%x: a packet from LID %u is for GID %pI6c, which this port lacks",
 			    burst->dest_qpn, burst->slid, &path->dgid);
 		return false;
@@ -111,12 +113,25 @@ static struct shca_port *carry(struct shca_port *from, const struct shca_burst *
 	struct shca_log *log = from->node->log;
 	struct shca_port *to = from;
 
+	shca_capture(burst);
 	if (!shca_port_has_lid(from, burst->path.dlid)) {
 		to = shca_link_cross(from, burst, log);
 		if (to)
 			to = shca_switch_forward(to, burst, log);
 	}
 	return to && is_for(to, burst) ? to : NULL;
+}
+
+static void spread(struct shca_port *port, const struct shca_burst *burst)
+{
+	struct shca_port *peer;
+
+	shca_capture(burst);
+	/* The switch sends nothing back by the port that it came in at. */
+	shca_port_deliver(port, burst);
+	peer = shca_link_cross(port, burst, port->node->log);
+	if (peer)
+		shca_switch_replicate(peer, burst, port->node->log);
 }
 
 /**
@@ -136,12 +151,10 @@ bool shca_port_send(struct shca_port *port, const struct shca_burst *burst,
 
 	guard(rcu)();
 
+	if (!shca_passes(port, burst))
+		return false;
 	if (shca_is_multicast(burst)) {
-		/* The switch sends nothing back by the port that it came in at. */
-		shca_port_deliver(port, burst);
-		peer = shca_link_cross(port, burst, port->node->log);
-		if (peer)
-			shca_switch_replicate(peer, burst, port->node->log);
+		spread(port, burst);
 		return false;
 	}
 
@@ -150,5 +163,22 @@ bool shca_port_send(struct shca_port *port, const struct shca_burst *burst,
 		return false;
 
 	/* A responder answers only the LID that it is connected to. */
-	return carry(peer, &reply->burst) == port;
+	return shca_passes(peer, &reply->burst) && carry(peer, &reply->burst) == port;
+}
+
+/* Delivers a packet that has met the fault rules, and for whose reply nobody waits here. */
+void shca_port_send_late(struct shca_port *port, const struct shca_burst *burst, void *room)
+{
+	struct shca_port *peer;
+
+	guard(rcu)();
+
+	if (shca_is_multicast(burst)) {
+		spread(port, burst);
+		return;
+	}
+
+	peer = carry(port, burst);
+	if (peer)
+		peer->node->receive_late(peer, burst, room);
 }

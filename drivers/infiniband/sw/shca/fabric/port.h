@@ -74,9 +74,14 @@ struct shca_port;
 typedef bool shca_receive_fn(struct shca_port *port, const struct shca_burst *burst,
 			     struct shca_reply *reply);
 
+/* Handles a packet that was held back, and sends its reply. @room holds one MTU. */
+typedef void shca_receive_late_fn(struct shca_port *port, const struct shca_burst *burst,
+				  void *room);
+
 /**
  * struct shca_node - an adapter or the switch
  * @receive: takes the bursts that arrive at an adapter
+ * @receive_late: and the packets that were held back
  * @notify: tells an adapter of a change, under shca_fabric_lock
  * @log: where its drops are reported
  * @ports: from port 1 of an adapter, and from port 0 of the switch
@@ -89,6 +94,7 @@ typedef bool shca_receive_fn(struct shca_port *port, const struct shca_burst *bu
  */
 struct shca_node {
 	shca_receive_fn *receive;
+	shca_receive_late_fn *receive_late;
 	void (*notify)(struct shca_port *port, enum shca_port_event event);
 	struct shca_log *log;
 	struct shca_port *ports;
@@ -151,6 +157,7 @@ void shca_port_address(const struct shca_port *port, struct shca_burst *burst,
 int shca_port_find_pkey(const struct shca_port *port, u16 pkey);
 bool shca_port_send(struct shca_port *port, const struct shca_burst *burst,
 		    struct shca_reply *reply);
+void shca_port_send_late(struct shca_port *port, const struct shca_burst *burst, void *room);
 void shca_port_deliver(struct shca_port *port, const struct shca_burst *burst);
 
 /* link.c */
@@ -159,6 +166,8 @@ struct shca_port *shca_link_cross(struct shca_port *from, const struct shca_burs
 u64 shca_link_traffic(const struct shca_port *port, enum shca_direction direction,
 		      enum shca_traffic counter);
 void shca_link_train(struct shca_port *port);
+void shca_link_enable(struct shca_port *port, bool enable);
+const char *shca_port_state_name(enum ib_port_state state);
 void shca_port_set_state(struct shca_port *port, enum ib_port_state state);
 void shca_port_set_caps(struct shca_port *port, u32 mask, u32 caps);
 void shca_port_trap(struct work_struct *work);

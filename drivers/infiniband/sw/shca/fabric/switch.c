@@ -6,6 +6,8 @@
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 
+#include "fabric/capture.h"
+#include "fabric/disturb.h"
 #include "fabric/switch.h"
 
 #define SWITCH_LID		(SHCA_MAX_SWITCH_PORTS + 1)
@@ -168,13 +170,14 @@ void shca_switch_unplug(struct shca_node *node)
 		spin_unlock(&shca_fabric_lock);
 	}
 	synchronize_rcu();
+	shca_forget_held_packets(node);
 }
 
 static struct shca_port *drop(struct shca_port *in, const struct shca_burst *burst,
 			      struct shca_log *log)
 {
 	shca_port_count(in, SHCA_RELAY_ERRORS);
-	shca_report(log, SHCA_SYND_NO_ROUTE,
+	shca_report(log, &burst->sender, SHCA_SYND_NO_ROUTE,
 		    "qp 0x%x at LID %u: the switch has no route to that LID",
 		    burst->dest_qpn, burst->path.dlid);
 	return NULL;
@@ -218,6 +221,7 @@ void shca_switch_send(const struct shca_burst *burst, struct shca_log *log)
 	struct shca_port *to;
 
 	guard(rcu)();
+	shca_capture(burst);
 	to = leave(&sw->ports[0], burst, log);
 	if (to)
 		shca_port_deliver(to, burst);

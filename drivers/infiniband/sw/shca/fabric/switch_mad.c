@@ -3,6 +3,7 @@
  * MADs at the switch: those for its own agents, and those on a directed route.
  * An adapter has the core do this for it.
  */
+#include "fabric/capture.h"
 #include "fabric/switch.h"
 
 /**
@@ -24,7 +25,7 @@ static void drop_directed(struct visit *v)
 	const struct ib_smp *smp = &v->mad.smp;
 
 	shca_port_count(v->in, SHCA_VL15_DROPPED);
-	shca_report(v->log, SHCA_SYND_MAD_MALFORMED,
+	shca_report(v->log, &v->burst->sender, SHCA_SYND_MAD_MALFORMED,
 		    "port %u of the switch: a directed route leads nowhere at hop %u of %u",
 		    v->in->num, smp->hop_ptr, smp->hop_cnt);
 }
@@ -54,6 +55,7 @@ static void send_by_port(struct visit *v, u8 num)
 	}
 
 	shca_mad_address(&v->mad, shca_node_port(node, 0), &path, 0);
+	shca_capture(&v->mad.burst);
 	to = shca_link_cross(shca_node_port(node, num), &v->mad.burst, v->log);
 	if (to)
 		shca_port_deliver(to, &v->mad.burst);
@@ -109,8 +111,8 @@ void shca_switch_take(struct shca_port *in, const struct shca_burst *burst, stru
 	struct shca_why why;
 
 	if (admit(in, burst, &why)) {
-		shca_report(log, why.syndrome, "qp 0x%x of the switch: %s", burst->dest_qpn,
-			    why.text);
+		shca_report(log, &burst->sender, why.syndrome, "qp 0x%x of the switch: %s",
+			    burst->dest_qpn, why.text);
 		return;
 	}
 

@@ -9,6 +9,7 @@
 
 struct shca_hca;
 struct shca_log;
+struct page;
 struct vm_area_struct;
 
 /* The interrupt handler. It runs under the engine's locks, and must not sleep. */
@@ -63,6 +64,7 @@ void shca_hca_execute(struct shca_hca *hca, struct shca_user *user, const void *
 void shca_hca_listen(struct shca_hca *hca, shca_event_fn *handler, void *listener);
 void shca_hca_kick(struct shca_hca *hca, u32 qpn);
 int shca_hca_map_uar(struct shca_hca *hca, u16 uid, u32 index, struct vm_area_struct *vma);
+struct page *shca_hca_descriptors(struct shca_hca *hca, u16 uid, u32 kind, u32 block);
 struct shca_log *shca_hca_log(struct shca_hca *hca);
 
 #endif /* SHCA_BUS_H */

@@ -4,7 +4,8 @@
  */
 #include <linux/sizes.h>
 
-#include "hca/command.h"
+#include "fault.h"
+#include "hca/uctx.h"
 #include "trace.h"
 
 #define MAX_USER_MAILBOX	SZ_32K
@@ -87,6 +88,7 @@ static enum shca_syndrome build(struct shca_command *cmd)
 			return shca_refuse(cmd, NO_OBJECT, "uid %u is no context", cmd->uid);
 		if (depend_on(cmd, uctx))
 			return cmd->why.syndrome;
+		obj->subject.owner = &container_of(uctx, struct shca_uctx, obj)->owner;
 	}
 	if (shca_classes[obj->type]->context) {
 		obj->input = kmemdup(cmd->in, cmd->in_len, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
@@ -230,6 +232,21 @@ static enum shca_syndrome check_lengths(struct shca_command *cmd)
 	return 0;
 }
 
+/* Closing a context must finish, so a rule cannot refuse the destroys of a cleanup. */
+static enum shca_syndrome meet_faults(struct shca_command *cmd)
+{
+	struct shca_effect effect;
+
+	if ((cmd->op->kind == SHCA_DESTROY && !MLX5_GET(shca_in, cmd->in, may_fail)) ||
+	    !shca_fault_strikes(&effect, SHCA_FAULT_COMMAND, &cmd->hca->log, 0, cmd->op->opcode,
+				cmd->uid))
+		return 0;
+
+	cmd->status = effect.status;
+	return shca_refuse(cmd, INJECTED, "fault rule %u fails it with status 0x%x",
+			   effect.rule, effect.status);
+}
+
 static enum shca_syndrome run(struct shca_command *cmd, u32 *id)
 {
 	const struct shca_opcode *op = cmd->op;
@@ -238,7 +255,7 @@ static enum shca_syndrome run(struct shca_command *cmd, u32 *id)
 		return shca_refuse(cmd, OPCODE, "opcode 0x%x is unknown",
 				   MLX5_GET(shca_in, cmd->in, opcode));
 	if ((cmd->user && check_permission(cmd)) || check_lengths(cmd) ||
-	    shca_require(cmd, op->feature))
+	    shca_require(cmd, op->feature) || meet_faults(cmd))
 		return cmd->why.syndrome;
 
 	guard(mutex)(&cmd->hca->lock);
@@ -278,6 +295,7 @@ void shca_hca_execute(struct shca_hca *hca, struct shca_user *user, const void *
 		.uid = MLX5_GET(shca_in, in, uid),
 	};
 	const char *name = cmd.op ? cmd.op->name : "command";
+	struct shca_subject subject = { .is_callers = true };
 	enum shca_syndrome syndrome;
 	u32 id = 0;
 
@@ -287,7 +305,9 @@ void shca_hca_execute(struct shca_hca *hca, struct shca_user *user, const void *
 	if (!syndrome)
 		return;
 
-	MLX5_SET(shca_out, out, status, shca_reason(syndrome)->status);
+	MLX5_SET(shca_out, out, status, cmd.status ?: shca_reason(syndrome)->status);
 	MLX5_SET(shca_out, out, syndrome, syndrome);
-	shca_report(&hca->log, syndrome, "%s: %s", name, cmd.why.text);
+	subject.type = id ? shca_obj_names[cmd.op->type] : NULL;
+	subject.id = id;
+	shca_report(&hca->log, &subject, syndrome, "%s: %s", name, cmd.why.text);
 }

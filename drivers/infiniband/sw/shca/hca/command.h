@@ -20,6 +20,7 @@
  * @out_len: its length
  * @uid: the context on whose behalf it runs
  * @obj: the object that it creates or names
+ * @status: what it is refused with, if not the status of its reason
  * @why: why it is refused
  */
 struct shca_command {
@@ -32,6 +33,7 @@ struct shca_command {
 	size_t out_len;
 	u16 uid;
 	struct shca_obj *obj;
+	u8 status;
 	struct shca_why why;
 };
 

@@ -5,7 +5,11 @@
 #include <linux/timekeeping.h>
 #include <linux/unaligned.h>
 
+#include "fault.h"
 #include "hca/cq.h"
+
+/* A QP's post-mortem looks at no more entries than this. */
+#define MAX_SEARCHED	65536U
 
 /*
  * The first arm of a CQ writes 0, and a later one can repeat its predecessor.
@@ -32,14 +36,20 @@ static bool is_full(const struct shca_cq *cq)
 	return !cq->ignore_overrun && unpolled(cq, consumer) >= BIT(cq->log_size);
 }
 
+/* In an entry of 128 bytes the CQE is the second half. */
+static struct mlx5_cqe64 *entry_at(const struct shca_cq *cq, u32 index)
+{
+	u64 slot = index & (BIT(cq->log_size) - 1);
+
+	return shca_mem_at(&cq->ring, ((slot + 1) << cq->log_stride) - sizeof(struct mlx5_cqe64));
+}
+
 static void write_entry(struct shca_cq *cq, const struct mlx5_cqe64 *cqe)
 {
-	u64 slot = cq->produced & (BIT(cq->log_size) - 1);
 	u8 owner = cq->produced >> cq->log_size & MLX5_CQE_OWNER_MASK;
-	struct mlx5_cqe64 *entry;
+	struct mlx5_cqe64 *entry = entry_at(cq, cq->produced++);
 
-	/* In an entry of 128 bytes the CQE is the second half. */
-	entry = shca_mem_at(&cq->ring, ((slot + 1) << cq->log_stride) - sizeof(*entry));
+	shca_cq_show(cq);
 
 	/* Some programs start from a zeroed ring, and take any change for an entry. */
 	WRITE_ONCE(entry->op_own, MLX5_CQE_INVALID << 4 | (owner ^ MLX5_CQE_OWNER_MASK));
@@ -51,7 +61,6 @@ static void write_entry(struct shca_cq *cq, const struct mlx5_cqe64 *cqe)
 		put_unaligned_be64(ktime_get_ns(), &entry->timestamp_h);
 	/* Hands over the entry, and the data that it completes. */
 	smp_store_release(&entry->op_own, cqe->op_own | owner);
-	cq->produced++;
 }
 
 static void disarm(struct shca_cq *cq)
@@ -149,6 +158,7 @@ bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u
 		/* libmlx5 writes this only at its next poll, which may be several rings later. */
 		WRITE_ONCE(cq->record[SHCA_CQ_CONSUMER],
 			   cpu_to_be32((be32_to_cpu(consumer) + 1) & SHCA_24_BITS));
+		shca_cq_show(cq);
 	}
 	spin_unlock(&cq->lock);
 	return fits;
@@ -170,27 +180,37 @@ static void arm(struct shca_cq *cq, __be32 request)
 									  SHCA_CQ_ARMED;
 }
 
-static void announce_overrun(const struct shca_cq *cq)
+/* @rule is the fault rule that has caused it, or 0. */
+static void announce_overrun(struct shca_cq *cq, u32 rule)
 {
-	shca_report(&cq->obj.hca->log, SHCA_SYND_CQ_OVERRUN,
-		    "cq 0x%x: a completion found all %lu entries unpolled",
-		    cq->obj.id, BIT(cq->log_size));
+	if (rule)
+		shca_obj_report(&cq->obj, SHCA_SYND_CQ_OVERRUN,
+				"cq 0x%x: fault rule %u makes a completion find it full",
+				cq->obj.id, rule);
+	else
+		shca_obj_report(&cq->obj, SHCA_SYND_CQ_OVERRUN,
+				"cq 0x%x: a completion found all %lu entries unpolled",
+				cq->obj.id, BIT(cq->log_size));
 	shca_hca_raise(cq->obj.hca, shca_reason(SHCA_SYND_CQ_OVERRUN)->event, cq->obj.id);
 }
 
 /* Adds a completion, or returns false if the CQ has overrun. */
 bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, bool solicited)
 {
+	struct shca_effect effect = {};
 	bool fired;
 
 	spin_lock(&cq->lock);
-	if (cq->overrun || is_full(cq)) {
+	if (cq->overrun || is_full(cq) ||
+	    shca_fault_strikes(&effect, SHCA_FAULT_CQ_OVERRUN, &cq->obj.hca->log, cq->obj.id,
+			       0, cq->obj.uid)) {
 		bool is_first = !cq->overrun;
 
 		WRITE_ONCE(cq->overrun, true);
+		shca_cq_show(cq);
 		spin_unlock(&cq->lock);
 		if (is_first)
-			announce_overrun(cq);
+			announce_overrun(cq, effect.rule);
 		return false;
 	}
 
@@ -213,6 +233,34 @@ bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, bool solicit
 	return true;
 }
 
+/* Adds the entries of the record's QP to it. For commands, so that the ring stays the same. */
+void shca_cq_count_unpolled(struct shca_cq *cq, struct shca_post_mortem *record)
+{
+	u32 index, count;
+
+	/* A program that ignores overruns need not say what it has polled. */
+	if (cq->ignore_overrun)
+		return;
+
+	spin_lock(&cq->lock);
+	count = min_t(u32, unpolled(cq, READ_ONCE(cq->record[SHCA_CQ_CONSUMER])),
+		      BIT(cq->log_size));
+	index = cq->produced - count;
+	spin_unlock(&cq->lock);
+
+	for (count = min(count, MAX_SEARCHED); count; count--) {
+		const struct mlx5_cqe64 *entry = entry_at(cq, index++);
+		u8 opcode = READ_ONCE(entry->op_own) >> 4;
+
+		if ((be32_to_cpu(READ_ONCE(entry->sop_drop_qpn)) & SHCA_24_BITS) != record->qpn)
+			continue;
+		if (opcode == MLX5_CQE_REQ || opcode == MLX5_CQE_REQ_ERR)
+			record->sends++;
+		else
+			record->receives++;
+	}
+}
+
 /*
  * Takes the arm request in the doorbell record, and returns whether there was
  * one. It fires at once for an entry that the program had not polled when it
@@ -230,6 +278,7 @@ bool shca_cq_ring(struct shca_obj *obj)
 
 	spin_lock(&cq->lock);
 	arm(cq, request);
+	shca_cq_show(cq);
 	/* How many entries follow the latest one of the kind that is awaited */
 	newer = cq->arm == SHCA_CQ_ARMED ? 0 : cq->produced - cq->solicited;
 	fired = fire(cq, newer < min(unpolled(cq, request), cq->produced - cq->notified));

@@ -21,6 +21,7 @@ enum shca_cq_arm {
  * @record: the doorbell record
  * @uar: where it is armed
  * @eqn: its event queue; they all lead to the one handler
+ * @place: where its descriptor is, if it is watched
  * @ignore_overrun: write on, whatever the consumer index says
  * @timer: ends the period for which an event is held back; it only queues @work
  * @work: raises that event
@@ -42,6 +43,7 @@ struct shca_cq {
 	__be32 *record;
 	struct shca_uar *uar;
 	u32 eqn;
+	u32 place;
 	bool ignore_overrun;
 	struct hrtimer timer;
 	struct work_struct work;
@@ -65,6 +67,14 @@ static inline u32 shca_cq_number(const struct shca_cq *cq)
 	return cq->obj.id;
 }
 
+void __shca_cq_show(const struct shca_cq *cq);
+
+static inline void shca_cq_show(const struct shca_cq *cq)
+{
+	if (unlikely(cq->obj.view))
+		__shca_cq_show(cq);
+}
+
 /* cq_command.c */
 extern const struct shca_class shca_cq_class;
 shca_handler_fn shca_create_cq;
@@ -77,6 +87,7 @@ void shca_cq_stop(struct shca_cq *cq);
 bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u8 log_stride);
 bool shca_cq_has_overrun(const struct shca_obj *obj);
 bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, bool solicited);
+void shca_cq_count_unpolled(struct shca_cq *cq, struct shca_post_mortem *record);
 bool shca_cq_ring(struct shca_obj *obj);
 
 #endif /* SHCA_CQ_H */

@@ -4,6 +4,7 @@
  */
 #include "hca/cq.h"
 #include "hca/uar.h"
+#include "hca/uctx.h"
 
 #define LOG_CQE_SIZE	ilog2(sizeof(struct mlx5_cqe64))
 
@@ -137,6 +138,7 @@ static void cq_teardown(struct shca_obj *obj)
 
 	shca_uar_detach(cq->uar, obj);
 	shca_cq_stop(cq);
+	shca_unwatch_cq(cq);
 }
 
 const struct shca_class shca_cq_class = {

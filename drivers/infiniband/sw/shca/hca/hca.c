@@ -76,6 +76,7 @@ static void join_fabric(struct shca_hca *hca, unsigned int index, u8 nr_ports)
 
 	hca->node = (struct shca_node) {
 		.receive = hca->engine->receive,
+		.receive_late = hca->engine->receive_late,
 		.notify = raise_port_event,
 		.log = &hca->log,
 		.ports = hca->ports,
@@ -106,8 +107,9 @@ struct shca_hca *shca_hca_create(unsigned int index, u8 nr_ports, const struct s
 	}
 
 	hca->engine = engine;
-	snprintf(hca->log.name, sizeof(hca->log.name), "shca%u", index);
+	snprintf(hca->log.name, sizeof(hca->log.name), SHCA_NAME_FORMAT, index);
 	mutex_init(&hca->lock);
+	xa_init(&hca->urgent_qps);
 	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++)
 		xa_init_flags(&hca->tables[type].objects, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 

@@ -47,6 +47,8 @@
  * A destroy command stops new references, and waits for those that exist.
  */
 
+#define SHCA_NAME_FORMAT	"shca%u"
+
 #define SHCA_LOG_MAX_MESSAGE	30
 #define SHCA_LOG_MAX_WQ_SIZE	15
 #define SHCA_LOG_MAX_CQ_SIZE	22
@@ -64,6 +66,7 @@ struct shca_qp;
  * @kick: have a worker look at that record; works in any context
  * @entered: a command has changed a QP's state from @from; both of its locks are held
  * @receive: a burst has arrived
+ * @receive_late: so has a packet whose sender no longer waits in its call
  */
 struct shca_engine {
 	void (*attach)(struct shca_qp *qp);
@@ -72,6 +75,7 @@ struct shca_engine {
 	void (*kick)(struct shca_qp *qp);
 	void (*entered)(struct shca_qp *qp, enum mlx5_qp_state from);
 	shca_receive_fn *receive;
+	shca_receive_late_fn *receive_late;
 };
 
 /**
@@ -95,6 +99,8 @@ struct shca_table {
  * @ports: its ports
  * @management_qps: for each port, the objects that are QP0 and QP1; 0 for none
  * @multicast: the attachments of QPs to groups, by GID; read under RCU
+ * @urgent_qps: those with SHCA_QP_LOW_LATENCY, by number
+ * @delay_us: if not 0, every QP of a program is deferred by at least this
  * @port_counters: for each port, count the traffic of QPs that have no counters
  * @event_handler: the provider's interrupt handler
  * @listener: that handler's argument
@@ -109,6 +115,8 @@ struct shca_hca {
 	struct shca_port ports[SHCA_MAX_PORTS];
 	u32 management_qps[SHCA_MAX_PORTS][2];
 	DECLARE_HASHTABLE(multicast, 8);
+	struct xarray urgent_qps;
+	u32 delay_us;
 	struct shca_counters *port_counters;
 	shca_event_fn *event_handler;
 	void *listener;

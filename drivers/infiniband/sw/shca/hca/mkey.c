@@ -65,8 +65,9 @@ static enum shca_syndrome read_region(struct shca_command *cmd, const void *mkc,
 	return region->pd ? 0 : cmd->why.syndrome;
 }
 
+/* With a @physical_length the key is sparse. */
 static enum shca_syndrome build_direct(struct shca_command *cmd, const void *mkc,
-				       struct shca_region *region)
+				       u64 physical_length, struct shca_region *region)
 {
 	static const struct shca_rule rules[] = {
 		SHCA_RULE(mkc, access_mode_1_0, PHYSICAL, MLX5_MKC_ACCESS_MODE_MTT, U32_MAX),
@@ -79,8 +80,10 @@ static enum shca_syndrome build_direct(struct shca_command *cmd, const void *mkc
 
 	return shca_check(cmd, mkc, rules) ?:
 	       shca_use_memory(cmd, "mkey_umem_id", MLX5_GET(shca_mkey_in, cmd->in, umem_id),
-			       MLX5_GET64(shca_mkey_in, cmd->in, umem_offset), region->mem.length,
-			       writes ? SHCA_FOR_WRITING : SHCA_FOR_READING, &region->mem);
+			       MLX5_GET64(shca_mkey_in, cmd->in, umem_offset),
+			       physical_length ?: region->mem.length,
+			       writes ? SHCA_FOR_WRITING : SHCA_FOR_READING,
+			       physical_length ? &region->repeated : &region->mem);
 }
 
 static enum shca_syndrome build_paged(struct shca_command *cmd)
@@ -217,7 +220,7 @@ enum shca_syndrome shca_create_mkey(struct shca_command *cmd)
 		return build_dma(cmd, &mkey->region);
 	if (!cmd->uid && mkey->region.is_free)
 		return build_fast(cmd, mkc);
-	return build_direct(cmd, mkc, &mkey->region);
+	return build_direct(cmd, mkc, 0, &mkey->region);
 }
 
 /* Re-registration. For a moment the key is unknown, as if it had been destroyed. */
@@ -225,11 +228,16 @@ enum shca_syndrome shca_modify_mkey(struct shca_command *cmd)
 {
 	const void *mkc = MLX5_ADDR_OF(create_mkey_in, cmd->in, memory_key_mkey_entry);
 	struct shca_mkey *mkey = mkey_of(cmd);
+	u64 physical_length = MLX5_GET64(shca_mkey_in, cmd->in, physical_length);
 	struct shca_region region;
 
+	/* Shorter pieces would make one burst too much work. */
+	if (physical_length % SHCA_SPARSE_UNIT)
+		return shca_refuse(cmd, FIELD, "physical_length %llu is no multiple of %u",
+				   physical_length, SHCA_SPARSE_UNIT);
 	if (!cmd->uid || mkey->layout || mkey->paging)
 		return shca_refuse(cmd, STATE, "mkey 0x%x is on no umem", mkey->obj.id);
-	if (read_region(cmd, mkc, &region) || build_direct(cmd, mkc, &region))
+	if (read_region(cmd, mkc, &region) || build_direct(cmd, mkc, physical_length, &region))
 		return cmd->why.syndrome;
 
 	shca_obj_withdraw(&mkey->obj);
@@ -237,7 +245,7 @@ enum shca_syndrome shca_modify_mkey(struct shca_command *cmd)
 	shca_obj_publish(&mkey->obj);
 
 	shca_obj_unuse(&mkey->obj, region.pd);
-	shca_unuse_memory(&mkey->obj, &region.mem);
+	shca_unuse_memory(&mkey->obj, region.repeated.pages ? &region.repeated : &region.mem);
 	return 0;
 }
 

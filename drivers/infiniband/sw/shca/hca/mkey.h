@@ -14,6 +14,8 @@
  *
  * A *direct* key is a window on a umem. It is constant while it is published.
  *
+ * A *sparse* key is a direct one that repeats its window, for as long as it likes.
+ *
  * An *indirect* key is a layout of other keys. Memory windows, list and interleaved
  * keys and KSM keys all are one. It names those by number and holds none, so each
  * access resolves them anew, with their own bounds and their local rights.
@@ -43,7 +45,8 @@ enum shca_right {
 
 /**
  * struct shca_region - what a key stands for
- * @mem: the memory; of an indirect key, only its length
+ * @mem: the memory; of an indirect or a sparse key, only its length
+ * @repeated: of a sparse key, the memory
  * @pd: its protection domain
  * @iova: the address by which work requests know the first byte
  * @key: the whole key
@@ -54,6 +57,7 @@ enum shca_right {
  */
 struct shca_region {
 	struct shca_mem mem;
+	struct shca_mem repeated;
 	struct shca_obj *pd;
 	u64 iova;
 	u32 key;

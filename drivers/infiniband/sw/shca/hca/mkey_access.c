@@ -15,6 +15,9 @@ const char * const shca_right_names[] = {
 	[SHCA_REMOTE_ATOMIC]	= "remote atomic",
 };
 
+/* Some pages never come, and some bursts need more than are kept. */
+#define MAX_PAGE_MISSES	10000
+
 /* What the null key resolves to */
 static const struct shca_mem nowhere = { .length = U64_MAX };
 
@@ -168,6 +171,18 @@ static void walk_nowhere(u32 length, const struct shca_access *access, struct sh
 	}
 }
 
+static void walk_repeats(const struct shca_mem *repeated, const struct shca_span *span,
+			 struct shca_visitor *visitor)
+{
+	struct shca_span piece = { .mem = repeated, .offset = span->offset % repeated->length };
+	u32 left;
+
+	for (left = span->length; left; left -= piece.length, piece.offset = 0) {
+		piece.length = min_t(u64, left, repeated->length - piece.offset);
+		visitor->visit(visitor, &piece);
+	}
+}
+
 /* As shca_span_walk(), for @length bytes at @offset in the layout of the key of @access. */
 enum shca_syndrome shca_layout_walk(const struct shca_layout *layout, u64 offset, u32 length,
 				    const struct shca_access *access, struct shca_visitor *visitor,
@@ -210,8 +225,11 @@ static void visit_page(void *context, void *page, u32 offset, u32 length)
 static enum shca_syndrome walk_paged(const struct shca_span *span, const struct shca_access *access,
 				     struct shca_visitor *visitor, struct shca_why *why)
 {
-	/* The message could not match its tag a second time. */
-	if (!access->by_requester && access->qp->resp.holds_tag)
+	struct shca_qp *qp = access->qp;
+	u16 *misses = access->by_requester ? &qp->req.page_misses : &qp->resp.page_misses;
+
+	/* A tag is not matched a second time, and a DC target may have forgotten the first. */
+	if (qp->service == SHCA_DC || (!access->by_requester && qp->resp.holds_tag))
 		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "cannot wait for the pages of");
 
 	switch (shca_paging_visit(key_of(span)->paging, span->offset, span->length,
@@ -219,6 +237,9 @@ static enum shca_syndrome walk_paged(const struct shca_span *span, const struct 
 	case SHCA_PRESENT:
 		return 0;
 	case SHCA_ASKED_FOR:
+		if (++*misses >= MAX_PAGE_MISSES)
+			return deny(access, why, SHCA_SYND_LKEY_RIGHTS,
+				    "has asked %u times for the pages of", MAX_PAGE_MISSES);
 		return shca_blame(why, SHCA_SYND_PAGE_FAULT,
 				  "%s of %u bytes at 0x%llx waits for a page of key 0x%x",
 				  access->what, access->length, access->address, access->key);
@@ -263,6 +284,8 @@ enum shca_syndrome shca_span_walk(const struct shca_span *span, const struct shc
 		visitor->visit(visitor, span);
 	else if (span->mem == &nowhere)
 		walk_nowhere(span->length, access, visitor);
+	else if (key_of(span)->region.repeated.pages)
+		walk_repeats(&key_of(span)->region.repeated, span, visitor);
 	else
 		return walk_key(span, access, visitor, why);
 	return 0;

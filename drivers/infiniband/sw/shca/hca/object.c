@@ -55,9 +55,24 @@ struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type,
 	obj->hca = hca;
 	obj->type = type;
 	obj->uid = uid;
+	obj->subject = (struct shca_subject) { .type = shca_obj_names[type], .id = id };
 	init_completion(&obj->idle);
 	table->count++;
 	return obj;
+}
+
+void shca_obj_report(struct shca_obj *obj, enum shca_syndrome syndrome, const char *fmt, ...)
+{
+	struct shca_descriptor *view = READ_ONCE(obj->view);
+	va_list args;
+	struct va_format sentence = { .fmt = fmt, .va = &args };
+
+	WRITE_ONCE(obj->reason, syndrome);
+	if (view)
+		WRITE_ONCE(view->reason, syndrome);
+	va_start(args, fmt);
+	shca_report(&obj->hca->log, &obj->subject, syndrome, "%pV", &sentence);
+	va_end(args);
 }
 
 /* Keeps @used from being destroyed for as long as @obj exists. */

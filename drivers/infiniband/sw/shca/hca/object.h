@@ -23,6 +23,9 @@
  * @uses: the objects that this one uses; each is older or uses none, so there is no cycle
  * @input: the command that created it, if its class keeps that
  * @input_len: the length of @input
+ * @reason: the syndrome of its latest failure
+ * @subject: how reasons name it
+ * @view: its descriptor, if it is watched; else NULL
  * @idle: completed when @refs reaches 0
  * @rcu: a lookup may still be looking at @refs after that
  */
@@ -38,6 +41,9 @@ struct shca_obj {
 	struct shca_obj **uses;
 	void *input;
 	u32 input_len;
+	u16 reason;
+	struct shca_subject subject;
+	struct shca_descriptor *view;
 	struct completion idle;
 	struct rcu_head rcu;
 };
@@ -84,6 +90,10 @@ void shca_obj_withdraw(struct shca_obj *obj);
 void shca_obj_publish(struct shca_obj *obj);
 void shca_obj_abort(struct shca_obj *obj);
 void shca_obj_destroy(struct shca_obj *obj);
+
+/* Reports a failure of @obj to its owner. */
+__printf(3, 4) __cold
+void shca_obj_report(struct shca_obj *obj, enum shca_syndrome syndrome, const char *fmt, ...);
 
 /* For commands, which keep every object alive by holding hca->lock. */
 static inline struct shca_obj *shca_obj_find(struct shca_hca *hca, enum shca_obj_type type, u32 id)

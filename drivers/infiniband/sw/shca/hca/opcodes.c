@@ -13,13 +13,13 @@
 #include "hca/signature.h"
 #include "hca/srq.h"
 #include "hca/uar.h"
+#include "hca/uctx.h"
 
 /* Objects that are nothing but a number */
-static const struct shca_class uctx_class = { .first_id = 1, .log_max = 15 };
 static const struct shca_class number_class = { .first_id = 1, .log_max = 18 };
 
 const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES] = {
-	[SHCA_OBJ_UCTX]			= &uctx_class,
+	[SHCA_OBJ_UCTX]			= &shca_uctx_class,
 	[SHCA_OBJ_UAR]			= &shca_uar_class,
 	[SHCA_OBJ_PD]			= &number_class,
 	[SHCA_OBJ_UMEM]			= &shca_umem_class,
@@ -101,7 +101,9 @@ const struct shca_opcode shca_opcodes[] = {
 	  GENERAL(shca_modify_vport_context) },
 	{ OP(MAD_IFC, mad_ifc), GENERAL(shca_mad_ifc) },
 
-	{ OP(CREATE_UCTX, create_uctx), CREATE(UCTX, NULL, DESTROY_UCTX) },
+	{ OP(CREATE_UCTX, create_uctx), CREATE(UCTX, shca_create_uctx, DESTROY_UCTX) },
+	{ NAMED(SHCA_POST_MORTEM, shca_in), .out_len = HEADER + sizeof(struct shca_post_mortem),
+	  GENERAL(shca_read_post_mortem) },
 	{ OP(DESTROY_UCTX, destroy_uctx), DESTROY(UCTX) },
 	{ OP(ALLOC_UAR, alloc_uar), CREATE(UAR, shca_alloc_uar, DEALLOC_UAR) },
 	{ OP(DEALLOC_UAR, dealloc_uar), DESTROY(UAR) },
@@ -127,6 +129,7 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(CREATE_CQ, create_cq), CREATE(CQ, shca_create_cq, DESTROY_CQ), BY(CREATE), TAIL },
 	{ OP_UNTIL(QUERY_CQ, query_cq, cq_context), ACCESS(CQ, shca_query_cq), BY(QUERY) },
 	{ OP(MODIFY_CQ, modify_cq), ACCESS(CQ, shca_modify_cq), BY(MODIFY), TAIL },
+	{ OP(SHCA_WATCH_CQ, shca), ACCESS(CQ, shca_watch_cq) },
 	{ OP(DESTROY_CQ, destroy_cq), DESTROY(CQ) },
 
 	{ OP(CREATE_SRQ, create_srq), CREATE(SRQ, shca_create_srq, DESTROY_SRQ), BY(CREATE), TAIL },
@@ -162,6 +165,10 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(2ERR_QP, qp_2err), ACCESS(QP, shca_modify_qp), BY(MODIFY), TAIL },
 	{ OP(2RST_QP, qp_2rst), ACCESS(QP, shca_modify_qp), BY(MODIFY), TAIL },
 	{ OP_UNTIL(QUERY_QP, query_qp, qpc), ACCESS(QP, shca_query_qp), BY(QUERY) },
+	{ OP(SHCA_SET_QP_FLAGS, shca), ACCESS(QP, shca_set_qp_flags) },
+	{ OP(SHCA_STEP_QP, shca), ACCESS(QP, shca_step_qp) },
+	{ OP(SHCA_FLUSH_QP, shca), ACCESS(QP, shca_flush_qp) },
+	{ OP(SHCA_WATCH_QP, shca), ACCESS(QP, shca_watch_qp) },
 	{ OP(DESTROY_QP, destroy_qp), DESTROY(QP) },
 	{ OP(ATTACH_TO_MCG, attach_to_mcg),
 	  CREATE(MCG, shca_attach_to_mcg, DETACH_FROM_MCG), BY(CREATE), .only_op_mod_0 = true },

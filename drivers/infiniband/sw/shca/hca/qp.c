@@ -9,6 +9,7 @@
 #include "hca/qp.h"
 #include "hca/srq.h"
 #include "hca/uar.h"
+#include "hca/uctx.h"
 
 /* The services are numbered as the context's "st" field numbers them. */
 static_assert((int)SHCA_RC - MLX5_QP_ST_RC == 0);
@@ -233,6 +234,7 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 static void qp_teardown(struct shca_obj *obj)
 {
 	struct shca_qp *qp = shca_to_qp(obj);
+	bool has_failed, was_drained;
 	unsigned int i;
 
 	for (i = 0; qp->role && i < SHCA_MAX_PORTS; i++)
@@ -240,10 +242,20 @@ static void qp_teardown(struct shca_obj *obj)
 
 	if (qp->uar)
 		shca_uar_detach(qp->uar, obj);
+	xa_erase(&obj->hca->urgent_qps, obj->id);
+
 	shca_qp_lock(qp);
+	has_failed = qp->state == MLX5_QP_STATE_ERR;
+	was_drained = qp->resp.drained;
 	shca_qp_reset(qp);
 	shca_qp_unlock(qp);
 	obj->hca->engine->detach(qp);
+
+	/* The destroy may have overtaken the worker that would have raised it. */
+	if (qp->srq && has_failed && !was_drained)
+		shca_hca_raise(obj->hca, MLX5_EVENT_TYPE_SRQ_LAST_WQE, obj->id);
+	shca_write_post_mortem(qp, has_failed);
+	shca_unwatch_qp(qp);
 	kfree(qp->rendezvous);
 }
 

@@ -6,6 +6,7 @@
 #define SHCA_QP_H
 
 #include <linux/hrtimer.h>
+#include <linux/kthread.h>
 
 #include "hca/command.h"
 #include "hca/counters.h"
@@ -57,6 +58,7 @@ enum shca_role {
 /* What a requester waits for before it sends again */
 enum shca_wait {
 	SHCA_WAIT_NONE,
+	SHCA_WAIT_DELAY,
 	SHCA_WAIT_RNR,
 	SHCA_WAIT_ACK,
 	SHCA_WAIT_PAGE,
@@ -67,13 +69,22 @@ enum shca_wait {
  * struct shca_requester - the sending half of a QP
  * @lock: its holder owns the requester
  * @work: runs what no doorbell will
- * @timer: ends a wait, or paces the polling of a QP in ERR; it only queues @work
+ * @proxy_work: does that for a QP that has a proxy
+ * @timer: ends a wait, or paces the polling of a QP in ERR; it only queues work
  * @serial: counts its WQEs, for DC targets to tell them apart
  * @psn: the PSN of the next packet
  * @sent: bytes of the current WQE that have been acknowledged
  * @poll_us: the interval at which a QP in ERR is polled
+ * @released: of a stepped QP, the requests that may still run
  * @head: the block at which the current WQE begins
- * @doomed: blocks from @head on that were posted in SQE, and still await their flush
+ * @doomed: blocks from @head on that await their flush, whatever the state is by then
+ * @ripe: blocks from @head on for which the delay has been begun
+ * @reason: the syndrome of the latest request that failed
+ * @forced_status: the status that a fault rule has chosen for that
+ * @log_burst: log2 of the most that the burst in flight may hold, which it keeps when
+ *	it is sent again; 0 if there is none
+ * @page_misses: how often that has waited for a page
+ * @may_have_run: an earlier try of it may have reached the responder, or may yet
  * @wait: an enum shca_wait
  * @timeouts: timeouts since the last progress
  * @rnr_naks: RNR NAKs since the last progress; saturates
@@ -83,6 +94,7 @@ enum shca_wait {
 struct shca_requester {
 	spinlock_t lock; /* see "Locking" in hca.h */
 	struct work_struct work;
+	struct kthread_work proxy_work;
 	struct hrtimer timer;
 
 	/* A reset clears all from here on. */
@@ -90,8 +102,15 @@ struct shca_requester {
 	u32 psn;
 	u32 sent;
 	u32 poll_us;
+	u32 released;
 	u16 head;
 	u16 doomed;
+	u16 ripe;
+	u16 reason;
+	u8 forced_status;
+	u8 log_burst;
+	u16 page_misses;
+	bool may_have_run;
 	u8 wait;
 	u8 timeouts;
 	u8 rnr_naks;
@@ -121,7 +140,11 @@ struct shca_replay {
  * struct shca_responder - the receiving half of a QP
  * @lock: its holder owns the responder
  * @xrc_srq: while an XRC target handles a burst, the queue that it is for
- * @stream: all that it remembers of one requester, and that a reset clears
+ * @doomed: while @is_flushing, the receives that await their flush
+ * @reason: the syndrome of the latest receive that failed
+ * @forced_status: the status that a fault rule has chosen for that
+ * @is_flushing: the program has asked for a flush of the receive queue alone
+ * @stream: all that it remembers of one requester
  * @va: where the WRITE in progress began
  * @tag_buffer: the buffer of the tag that is held
  * @latest: the latest READ or atomic, the only one that may be repeated
@@ -131,6 +154,7 @@ struct shca_replay {
  * @received: bytes of the message in progress
  * @srqn: on XRC, the queue that it is for
  * @slot: the entry of the receive, or of the tag, that is held
+ * @page_misses: how often the burst that is expected has waited for a page
  * @op: the operation of the message in progress
  * @in_message: a message has begun and not ended
  * @holds_recv: a receive has been taken and not completed
@@ -144,6 +168,12 @@ struct shca_responder {
 	spinlock_t lock; /* see "Locking" in hca.h */
 	struct shca_srq *xrc_srq;
 
+	/* A reset clears all from here on. */
+	u16 doomed;
+	u16 reason;
+	u8 forced_status;
+	bool is_flushing;
+
 	struct_group_tagged(shca_stream, stream, /* a DC target has one for each peer */
 		u64 va;
 		struct mlx5_wqe_data_seg tag_buffer;
@@ -154,6 +184,7 @@ struct shca_responder {
 		u32 received;
 		u32 srqn;
 		u16 slot;
+		u16 page_misses;
 		u8 op;
 		bool in_message;
 		bool holds_recv;
@@ -182,6 +213,11 @@ struct shca_responder {
  * @sq_size: blocks in it; 0 or a power of two
  * @rq: its own receive ring, owned by the responder
  * @user_index: what its completions carry for the library to find it by
+ * @sq_view: if it is watched, the descriptor of its send queue; else NULL
+ * @rq_view: and that of its receive queue
+ * @place: where those are in their blocks
+ * @delay_us: for how long its requests wait, if it is deferred
+ * @flags: its enum shca_qp_flags; changed under both locks
  * @service: an enum shca_service
  * @role: an enum shca_role
  * @blocks_own_multicast: it gets no copy of what it sends to a group
@@ -207,6 +243,11 @@ struct shca_qp {
 	u32 sq_size;
 	struct shca_rq rq;
 	u32 user_index;
+	struct shca_descriptor *sq_view;
+	struct shca_descriptor *rq_view;
+	u32 place;
+	u32 delay_us;
+	u8 flags;
 	u8 service;
 	u8 role;
 	bool blocks_own_multicast;
@@ -222,10 +263,16 @@ extern const struct shca_class shca_qp_class;
 shca_handler_fn shca_create_qp;
 shca_handler_fn shca_modify_qp;
 shca_handler_fn shca_query_qp;
+shca_handler_fn shca_set_qp_flags;
+shca_handler_fn shca_step_qp;
+shca_handler_fn shca_flush_qp;
 
 void shca_qp_init_locks(struct shca_qp *qp);
 void shca_qp_change_state(struct shca_qp *qp, enum mlx5_qp_state to);
 void shca_qp_reset(struct shca_qp *qp);
+void __shca_qp_show_posted(const struct shca_qp *qp);
+void __shca_qp_show_requester(const struct shca_qp *qp);
+void __shca_qp_show_responder(const struct shca_qp *qp);
 
 static inline struct shca_qp *shca_to_qp(struct shca_obj *obj)
 {
@@ -272,10 +319,39 @@ __releases(&qp->resp.lock) __releases(&qp->req.lock)
 	spin_unlock(&qp->req.lock);
 }
 
+/* Blocks that wait in the send ring. More than it holds means that the record lies. */
+static inline u16 shca_sq_posted(const struct shca_qp *qp)
+{
+	if (!qp->sq_size)
+		return 0;
+	/* Pairs with the barrier between the program's WQEs and its record. */
+	return be32_to_cpu(smp_load_acquire(qp->sq_record)) - READ_ONCE(qp->req.head);
+}
+
+/* These bring the descriptors up to date, which comes before the completion that tells of it. */
+static inline void shca_qp_show_posted(const struct shca_qp *qp)
+{
+	if (unlikely(READ_ONCE(qp->sq_view)))
+		__shca_qp_show_posted(qp);
+}
+
+static inline void shca_qp_show_requester(const struct shca_qp *qp)
+{
+	if (unlikely(qp->sq_view))
+		__shca_qp_show_requester(qp);
+}
+
+static inline void shca_qp_show_responder(const struct shca_qp *qp)
+{
+	if (unlikely(qp->sq_view))
+		__shca_qp_show_responder(qp);
+}
+
 static inline void shca_qp_set_state(struct shca_qp *qp, enum mlx5_qp_state state)
 {
 	lockdep_assert_held(&qp->resp.lock);
 	WRITE_ONCE(qp->state, state);
+	shca_qp_show_responder(qp);
 }
 
 const char *shca_qp_state_name(enum mlx5_qp_state state);

@@ -183,7 +183,7 @@ void shca_qp_reset(struct shca_qp *qp)
 	memset(&qp->attr, 0, sizeof(qp->attr));
 	qp->attr.drains_on_sigerr = qp->born_pipelined;
 	memset_startat(&qp->req, 0, serial);
-	memset(&qp->resp.stream, 0, sizeof(qp->resp.stream));
+	memset_startat(&qp->resp, 0, doomed);
 	qp->rq.taken = 0;
 	if (qp->rendezvous)
 		qp->rendezvous->record = 0;
@@ -277,6 +277,8 @@ enum shca_syndrome shca_modify_qp(struct shca_command *cmd)
 	syndrome = enter(cmd, step, qpc, &attr);
 	if (recount && !syndrome)
 		swap(qp->counters, counters);
+	shca_qp_show_requester(qp);
+	shca_qp_show_responder(qp);
 	shca_qp_unlock(qp);
 
 	/* These are the old ones now, or new ones that were not taken. */

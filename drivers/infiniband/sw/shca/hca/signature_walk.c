@@ -162,12 +162,12 @@ static noinline_for_stack void announce(const struct walk *walk, const struct sh
 		.op_own = MLX5_CQE_SIG_ERR << 4,
 	} };
 
-	shca_report(&access->pd->hca->log, SHCA_SYND_BAD_SIGNATURE,
-		    "qp 0x%x: %s finds %0*llx after block %llu of key 0x%x %s, in place of %0*llx",
-		    access->qp->obj.id, access->what, 2 * domain->field,
-		    found >> (64 - BITS_PER_BYTE * domain->field), index, access->key,
-		    in_memory ? "in memory" : "on the wire", 2 * domain->field,
-		    computed >> (64 - BITS_PER_BYTE * domain->field));
+	shca_obj_report(&access->qp->obj, SHCA_SYND_BAD_SIGNATURE,
+			"qp 0x%x: %s finds %0*llx after block %llu of key 0x%x %s, in place of %0*llx",
+			access->qp->obj.id, access->what, 2 * domain->field,
+			found >> (64 - BITS_PER_BYTE * domain->field), index, access->key,
+			in_memory ? "in memory" : "on the wire", 2 * domain->field,
+			computed >> (64 - BITS_PER_BYTE * domain->field));
 	if (cq)
 		shca_cq_push(cq, &cqe.entry, true);
 }

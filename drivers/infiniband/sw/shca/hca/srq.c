@@ -4,6 +4,7 @@
  */
 #include <linux/slab.h>
 
+#include "fault.h"
 #include "hca/cq.h"
 #include "hca/srq.h"
 
@@ -327,15 +328,23 @@ static u8 take(struct shca_srq *srq, u16 *slot, enum shca_syndrome *syndrome, st
 {
 	const struct mlx5_wqe_srq_next_seg *link;
 	struct shca_rq *rq = &srq->rq;
+	struct shca_effect effect;
 	u16 left;
 
-	if (srq->is_broken)
+	if (srq->is_broken) {
 		*syndrome = shca_blame(why, SHCA_SYND_SRQ_ERROR, "srq 0x%x is in the error state",
 				       srq->obj.id);
+		return 0;
+	}
+
+	if (shca_fault_strikes(&effect, SHCA_FAULT_SRQ_ERROR, &srq->obj.hca->log, srq->obj.id,
+			       0, srq->obj.uid))
+		*syndrome = shca_blame(why, SHCA_SYND_SRQ_ERROR, "fault rule %u fails srq 0x%x",
+				       effect.rule, srq->obj.id);
 	else
 		*syndrome = shca_rq_take(rq, &left, why);
 
-	if (*syndrome == SHCA_SYND_DOORBELL_RECORD) {
+	if (*syndrome && *syndrome != SHCA_SYND_RECV_EMPTY) {
 		WRITE_ONCE(srq->is_broken, true);
 		return MLX5_EVENT_TYPE_SRQ_CATAS_ERROR;
 	}

@@ -29,6 +29,7 @@
  * @mr: a fast region
  * @qp: the QP
  * @buffer: begins with what is sent
+ * @last_wqes: how often last-WQE-reached has come
  */
 struct consumer {
 	struct device *parent;
@@ -39,7 +40,15 @@ struct consumer {
 	struct ib_mr *mr;
 	struct ib_qp *qp;
 	u8 *buffer;
+	unsigned int last_wqes;
 };
+
+static void count_last_wqes(struct ib_event *event, void *context)
+{
+	struct consumer *c = context;
+
+	c->last_wqes += event->event == IB_EVENT_QP_LAST_WQE_REACHED;
+}
 
 static void start_qp(struct kunit *test, struct ib_qp *qp)
 {
@@ -77,6 +86,8 @@ static int consumer_init(struct kunit *test)
 	struct consumer *c = made(test, kunit_kzalloc(test, sizeof(*c), GFP_KERNEL));
 	struct ib_srq_init_attr srq = { .attr = { .max_wr = DEPTH - 1, .max_sge = 1 } };
 	struct ib_qp_init_attr qp = {
+		.event_handler = count_last_wqes,
+		.qp_context = c,
 		.qp_type = IB_QPT_RC,
 		.sq_sig_type = IB_SIGNAL_ALL_WR,
 		.cap = { .max_send_wr = DEPTH, .max_send_sge = 1, .max_inline_data = LENGTH },
@@ -107,10 +118,11 @@ static void consumer_exit(struct kunit *test)
 {
 	struct consumer *c = test->priv;
 
-	if (!c || !c->qp)
+	if (!c || !c->mr)
 		return;
 
-	ib_destroy_qp(c->qp);
+	if (c->qp)
+		ib_destroy_qp(c->qp);
 	ib_dereg_mr(c->mr);
 	ib_destroy_srq(c->srq);
 	ib_free_cq(c->cq);
@@ -284,12 +296,11 @@ static void inline_data_is_taken_at_the_post(struct kunit *test)
 	}
 }
 
-static void reset_returns_unpolled_receives(struct kunit *test)
+/* Leaves the SRQ without a free entry, and one of them in a completion. */
+static void leave_receive_unpolled(struct kunit *test)
 {
-	struct ib_qp_attr reset = { .qp_state = IB_QPS_RESET };
 	struct ib_send_wr wr = { .opcode = IB_WR_SEND };
 	struct consumer *c = test->priv;
-	struct ib_wc wc;
 	int missed;
 
 	while (!post_recv(c))
@@ -299,7 +310,28 @@ static void reset_returns_unpolled_receives(struct kunit *test)
 						   10 * USEC_PER_SEC, false, c->cq,
 						   IB_CQ_SOLICITED | IB_CQ_REPORT_MISSED_EVENTS));
 	KUNIT_EXPECT_EQ(test, post_recv(c), -ENOMEM);
+}
 
+static void hasty_destroy_loses_neither_receive_nor_event(struct kunit *test)
+{
+	struct ib_qp_attr error = { .qp_state = IB_QPS_ERR };
+	struct consumer *c = test->priv;
+
+	leave_receive_unpolled(test);
+	KUNIT_ASSERT_EQ(test, ib_modify_qp(c->qp, &error, IB_QP_STATE), 0);
+	KUNIT_ASSERT_EQ(test, ib_destroy_qp(c->qp), 0);
+	c->qp = NULL;
+	KUNIT_EXPECT_EQ(test, c->last_wqes, 1);
+	KUNIT_EXPECT_EQ(test, post_recv(c), 0);
+}
+
+static void reset_returns_unpolled_receives(struct kunit *test)
+{
+	struct ib_qp_attr reset = { .qp_state = IB_QPS_RESET };
+	struct consumer *c = test->priv;
+	struct ib_wc wc;
+
+	leave_receive_unpolled(test);
 	KUNIT_ASSERT_EQ(test, ib_modify_qp(c->qp, &reset, IB_QP_STATE), 0);
 	KUNIT_EXPECT_EQ(test, ib_poll_cq(c->cq, 1, &wc), 0);
 	KUNIT_EXPECT_EQ(test, post_recv(c), 0);
@@ -313,6 +345,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(dma_key_is_never_remote),
 	KUNIT_CASE(atomics_return_the_old_value),
 	KUNIT_CASE(inline_data_is_taken_at_the_post),
+	KUNIT_CASE(hasty_destroy_loses_neither_receive_nor_event),
 	KUNIT_CASE(reset_returns_unpolled_receives),
 	{}
 };

@@ -35,15 +35,30 @@ static struct shca_cq *init_recv_cqe(struct mlx5_cqe64 *cqe, struct shca_qp *qp,
 }
 
 static bool push_error(const struct shca_qp *qp, struct shca_cq *cq, struct mlx5_cqe64 *cqe,
-		       enum shca_syndrome syndrome)
+		       enum shca_syndrome syndrome, u8 forced_status)
 {
 	struct mlx5_err_cqe *error = (struct mlx5_err_cqe *)cqe;
 
 	if (syndrome == SHCA_SYND_FLUSHED)
 		shca_count(&qp->obj.hca->log, syndrome);
-	error->syndrome = shca_reason(syndrome)->status;
+	error->syndrome = syndrome == SHCA_SYND_INJECTED ? forced_status :
+							   shca_reason(syndrome)->status;
 	error->vendor_err_synd = syndrome;
 	return shca_cq_push(cq, cqe, true);
+}
+
+static void move_on(struct shca_requester *req, u16 blocks, enum shca_syndrome syndrome)
+{
+	WRITE_ONCE(req->head, req->head + blocks);
+	WRITE_ONCE(req->sent, 0);
+	WRITE_ONCE(req->doomed, req->doomed - min(req->doomed, blocks));
+	req->ripe -= min(req->ripe, blocks);
+	shca_forget_burst(req);
+	req->serial++;
+	if (req->released && syndrome != SHCA_SYND_FLUSHED)
+		WRITE_ONCE(req->released, req->released - 1);
+	if (syndrome > SHCA_SYND_FLUSHED)
+		req->reason = syndrome;
 }
 
 /* Retires the current send WQE. Returns false if its completion was lost. */
@@ -55,9 +70,8 @@ bool shca_complete_send(struct shca_qp *qp, const struct shca_wqe *wqe,
 
 	lockdep_assert_held(&qp->req.lock);
 
-	WRITE_ONCE(qp->req.head, index + wqe->blocks);
-	qp->req.sent = 0;
-	qp->req.serial++;
+	move_on(&qp->req, wqe->blocks, syndrome);
+	shca_qp_show_requester(qp);
 	if (syndrome)
 		shca_count_send_error(shca_qp_counters(qp), syndrome);
 	if (unlikely(qp->rendezvous))
@@ -65,7 +79,7 @@ bool shca_complete_send(struct shca_qp *qp, const struct shca_wqe *wqe,
 
 	if (syndrome) {
 		init_cqe(&cqe, qp, MLX5_CQE_REQ_ERR, wqe->opcode, index);
-		return push_error(qp, qp->send_cq, &cqe, syndrome);
+		return push_error(qp, qp->send_cq, &cqe, syndrome, qp->req.forced_status);
 	}
 	if (!(wqe->ctrl.fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE))
 		return true;
@@ -162,7 +176,11 @@ bool shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome)
 	has_queue = !qp->xrcd || qp->resp.xrc_srq;
 	if (has_queue) {
 		shca_count_recv_error(shca_qp_counters(qp), syndrome);
-		push_error(qp, init_recv_cqe(&cqe, qp, MLX5_CQE_RESP_ERR), &cqe, syndrome);
+		if (syndrome != SHCA_SYND_FLUSHED)
+			qp->resp.reason = syndrome;
+		shca_qp_show_responder(qp);
+		push_error(qp, init_recv_cqe(&cqe, qp, MLX5_CQE_RESP_ERR), &cqe, syndrome,
+			   qp->resp.forced_status);
 	}
 	qp->resp.holds_recv = false;
 
@@ -185,7 +203,7 @@ void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
 	if (qp->state == MLX5_QP_STATE_ERR)
 		return;
 
-	shca_report(&qp->obj.hca->log, why->syndrome, "qp 0x%x: %s", qp->obj.id, why->text);
+	shca_obj_report(&qp->obj, why->syndrome, "qp 0x%x: %s", qp->obj.id, why->text);
 	shca_count_failure(shca_qp_counters(qp), why->syndrome);
 	if (shca_is_dct(qp)) {
 		if (qp->resp.holds_recv)
@@ -201,32 +219,69 @@ void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
 			       qp->obj.id);
 
 	/* Flushing is for the requester's owner, whose lock nests outside this one. */
-	queue_work(shca_wq, &qp->req.work);
+	shca_qp_kick(qp);
 }
 
-/* Flushes the WQEs in the next @blocks, and returns how many of those it got through. */
-u16 shca_flush_sends(struct shca_qp *qp, u16 blocks, int *budget)
+/* Flushes the WQEs in the next @blocks, for as long as @budget lasts. */
+void shca_flush_sends(struct shca_qp *qp, u16 blocks, int *budget)
 {
 	struct shca_wqe wqe __uninitialized;
 	u16 done;
 
 	/* A record that lies has failed the QP already. */
 	if (blocks > qp->sq_size)
-		return 0;
+		return;
 
 	for (done = 0; done < blocks && *budget > 0; done += wqe.blocks) {
 		shca_wqe_peek(qp, blocks - done, &wqe);
 		shca_complete_send(qp, &wqe, SHCA_SYND_FLUSHED);
 		*budget -= SHCA_STEP_COST;
 	}
-	return done;
+
+	/* The next request starts afresh, unless it is in the middle of its delay. */
+	qp->req.rnr_naks = 0;
+	qp->req.timeouts = 0;
+	if (!qp->req.ripe || qp->req.wait != SHCA_WAIT_DELAY)
+		WRITE_ONCE(qp->req.wait, SHCA_WAIT_NONE);
+}
+
+/* Flushes the receive that is held, or else the next. Returns whether there was one. */
+static bool flush_recv(struct shca_qp *qp, int *budget)
+{
+	struct shca_why why __uninitialized;
+	u16 left;
+
+	if (!qp->resp.holds_recv) {
+		qp->resp.slot = qp->rq.taken;
+		if (shca_rq_take(&qp->rq, &left, &why))
+			return false;
+		qp->resp.doomed -= !!qp->resp.doomed;
+	}
+	shca_abort_recv(qp, SHCA_SYND_FLUSHED);
+	*budget -= SHCA_STEP_COST;
+	return true;
+}
+
+/*
+ * Receives complete in order, so this waits for one that a message is filling. On UC that
+ * may never end, and is given up.
+ */
+void shca_flush_doomed_recvs(struct shca_qp *qp, int *budget)
+{
+	struct shca_responder *resp = &qp->resp;
+
+	spin_lock(&resp->lock);
+	if (resp->is_flushing && resp->holds_recv && qp->service == SHCA_UC)
+		resp->in_message = false;
+	while (resp->is_flushing && *budget > 0 && !(resp->holds_recv && resp->in_message))
+		if ((!resp->doomed && !resp->holds_recv) || !flush_recv(qp, budget))
+			WRITE_ONCE(resp->is_flushing, false);
+	spin_unlock(&resp->lock);
 }
 
 /* Of a shared queue, a QP in ERR flushes only the receive that it has taken. */
 void shca_flush_recvs(struct shca_qp *qp, int *budget)
 {
-	struct shca_why why __uninitialized;
-
 	spin_lock(&qp->resp.lock);
 	shca_abort_tagged(qp);
 	if (qp->resp.holds_recv)
@@ -235,7 +290,8 @@ void shca_flush_recvs(struct shca_qp *qp, int *budget)
 		shca_hca_raise(qp->obj.hca, MLX5_EVENT_TYPE_SRQ_LAST_WQE, qp->obj.id);
 	WRITE_ONCE(qp->resp.drained, true);
 
-	for (; *budget > 0 && qp->rq.size && !shca_recv_take(qp, &why); *budget -= SHCA_STEP_COST)
-		shca_abort_recv(qp, SHCA_SYND_FLUSHED);
+	WRITE_ONCE(qp->resp.is_flushing, false);
+	while (*budget > 0 && flush_recv(qp, budget))
+		;
 	spin_unlock(&qp->resp.lock);
 }

@@ -10,9 +10,6 @@
 /* An initiator that stops in a message keeps its place for so long, if another comes. */
 #define PATIENCE	(5 * HZ)
 
-/* Serials begin at random. One that is less than this behind is a late copy. */
-#define STALE_SERIALS	BIT(20)
-
 static bool is_in_message(const struct shca_dc_peer *peer)
 {
 	return peer->stream.in_message || peer->stream.holds_recv;
@@ -70,9 +67,9 @@ static void forget(struct shca_qp *qp, struct shca_dc_peer *peer, enum shca_synd
 	qp->resp.stream = peer->stream;
 	if (qp->resp.holds_recv) {
 		if (syndrome != SHCA_SYND_FLUSHED)
-			shca_report(&qp->obj.hca->log, syndrome,
-				    "qp 0x%x: qp 0x%x at LID %u stopped after %u bytes of a message",
-				    qp->obj.id, peer->qpn, peer->lid, qp->resp.received);
+			shca_obj_report(&qp->obj, syndrome,
+					"qp 0x%x: qp 0x%x at LID %u stopped after %u bytes of a message",
+					qp->obj.id, peer->qpn, peer->lid, qp->resp.received);
 		shca_abort_recv(qp, syndrome);
 	}
 	memset(&qp->resp.stream, 0, sizeof(qp->resp.stream));
@@ -108,7 +105,7 @@ struct shca_dc_peer *shca_dc_enter(struct shca_qp *qp, const struct shca_burst *
 	} else if (is_known && burst->dc_serial == peer->serial) {
 		qp->resp.stream = peer->stream;
 		return peer;
-	} else if (is_known && peer->serial - burst->dc_serial < STALE_SERIALS) {
+	} else if (is_known && burst->dc_serial < peer->serial) {
 		shca_blame(why, SHCA_SYND_PSN_DUPLICATE, "its initiator has gone on since");
 	} else if (!burst->first) {
 		shca_blame(why, SHCA_SYND_PACKET_ORDER, "it continues a message that is not known");

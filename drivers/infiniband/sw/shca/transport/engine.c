@@ -2,7 +2,7 @@
 /*
  * Who runs a QP's work, and when: the posting thread, the poller or a worker.
  */
-#include <linux/random.h>
+#include <linux/timekeeping.h>
 
 #include "transport/transport.h"
 
@@ -32,10 +32,14 @@ static int run(struct shca_qp *qp)
 
 	lockdep_assert_held(&qp->req.lock);
 
-	if (qp->req.doomed)
-		qp->req.doomed -= shca_flush_sends(qp, qp->req.doomed, &budget);
-	if (!qp->req.doomed)
-		shca_requester_run(qp, &budget);
+	if (shca_sends_await_flush(qp))
+		shca_flush_sends(qp, qp->req.doomed, &budget);
+	shca_requester_run(qp, &budget);
+	/* The request that held the flush up has ended, so come back at once. */
+	if (shca_sends_await_flush(qp))
+		budget = 0;
+	if (unlikely(READ_ONCE(qp->resp.is_flushing)))
+		shca_flush_doomed_recvs(qp, &budget);
 
 	state = READ_ONCE(qp->state);
 	if (state == MLX5_QP_STATE_SQER || state == MLX5_QP_STATE_ERR)
@@ -52,9 +56,13 @@ static int run(struct shca_qp *qp)
 /* A look without the lock, so that scanning an idle QP is cheap. */
 static bool may_have_work(struct shca_qp *qp)
 {
+	if (shca_sends_await_flush(qp) || unlikely(READ_ONCE(qp->resp.is_flushing)))
+		return true;
+
 	switch (READ_ONCE(qp->state)) {
 	case MLX5_QP_STATE_RTS:
-		return shca_sq_posted(qp) && !shca_requester_waits(qp);
+		return shca_sq_posted(qp) && !shca_requester_waits(qp) &&
+		       !(shca_is_paced(qp) && shca_is_held(qp));
 	case MLX5_QP_STATE_SQ_DRAINING:
 		return !shca_requester_waits(qp);
 	case MLX5_QP_STATE_SQER:
@@ -65,29 +73,6 @@ static bool may_have_work(struct shca_qp *qp)
 	default:
 		return false;
 	}
-}
-
-static void shca_qp_work(struct work_struct *work)
-{
-	struct shca_qp *qp = container_of(work, struct shca_qp, req.work);
-
-	/* The softirqs of kernel consumers then run once, on the way out. */
-	spin_lock_bh(&qp->req.lock);
-	/* Going to the back of the queue lets other QPs, and the scheduler, in. */
-	if (run(qp) <= 0)
-		queue_work(shca_wq, work);
-	spin_unlock_bh(&qp->req.lock);
-}
-
-static void engine_kick(struct shca_qp *qp)
-{
-	queue_work(shca_wq, &qp->req.work);
-}
-
-static enum hrtimer_restart shca_qp_timer(struct hrtimer *timer)
-{
-	engine_kick(container_of(timer, struct shca_qp, req.timer));
-	return HRTIMER_NORESTART;
 }
 
 /* As run(), but a QP that has an owner is left alone, as if the budget were spent. */
@@ -103,17 +88,73 @@ static int try_run(struct shca_qp *qp)
 	return left;
 }
 
+/* Gives each QP of low latency a piece of work, before @bulk gets one from their worker. */
+static void serve_urgent_qps(const struct shca_qp *bulk)
+{
+	struct xarray *urgent = &bulk->obj.hca->urgent_qps;
+	unsigned long number = 0;
+
+	if (likely(xa_empty(urgent)) || READ_ONCE(bulk->flags) & SHCA_QP_LOW_LATENCY)
+		return;
+
+	while (xa_find_after(urgent, &number, ULONG_MAX, XA_PRESENT)) {
+		struct shca_qp *qp = (void *)shca_obj_get_from(urgent, number);
+
+		if (!qp)
+			continue;
+		if (shca_share_worker(qp, bulk) && may_have_work(qp) && try_run(qp) <= 0)
+			shca_qp_kick(qp);
+		shca_obj_put(&qp->obj);
+	}
+}
+
+static void work_on(struct shca_qp *qp)
+{
+	serve_urgent_qps(qp);
+
+	/* The softirqs of kernel consumers then run once, on the way out. */
+	spin_lock_bh(&qp->req.lock);
+	/* Going to the back of the queue lets other QPs, and the scheduler, in. */
+	if (run(qp) <= 0)
+		shca_qp_kick(qp);
+	spin_unlock_bh(&qp->req.lock);
+}
+
+static void shca_qp_work(struct work_struct *work)
+{
+	work_on(container_of(work, struct shca_qp, req.work));
+}
+
+static void shca_qp_proxy_work(struct kthread_work *work)
+{
+	work_on(container_of(work, struct shca_qp, req.proxy_work));
+}
+
+static enum hrtimer_restart shca_qp_timer(struct hrtimer *timer)
+{
+	shca_qp_kick(container_of(timer, struct shca_qp, req.timer));
+	return HRTIMER_NORESTART;
+}
+
 static bool engine_ring(struct shca_qp *qp, bool polling)
 {
 	int left;
 
+	shca_qp_show_posted(qp);
 	if (!may_have_work(qp))
 		return false;
+	if (shca_is_paced(qp) && shca_needs_worker(qp)) {
+		shca_qp_kick(qp);
+		/* The poller would only take a CPU from that worker. */
+		return !polling;
+	}
+	if (polling)
+		serve_urgent_qps(qp);
 
 	/* A doorbell never waits. An owner may be past its last look, so leave word. */
 	left = try_run(qp);
 	if (left <= 0 && !polling && may_have_work(qp))
-		engine_kick(qp);
+		shca_qp_kick(qp);
 	return left < SHCA_BUDGET;
 }
 
@@ -124,9 +165,9 @@ static void engine_entered(struct shca_qp *qp, enum mlx5_qp_state from)
 		return;
 	}
 
-	/* Targets may remember an earlier initiator that had this number. */
+	/* Targets may remember an earlier initiator that had this number, with lower serials. */
 	if (from == MLX5_QP_STATE_RTR && qp->service == SHCA_DC)
-		qp->req.serial = get_random_u64();
+		qp->req.serial = ktime_get_ns();
 	if (from == MLX5_QP_STATE_SQER)
 		qp->req.doomed = min_t(u32, shca_sq_posted(qp), qp->sq_size);
 	if (qp->state != MLX5_QP_STATE_RST)
@@ -142,6 +183,7 @@ static void engine_entered(struct shca_qp *qp, enum mlx5_qp_state from)
 static void engine_attach(struct shca_qp *qp)
 {
 	INIT_WORK(&qp->req.work, shca_qp_work);
+	kthread_init_work(&qp->req.proxy_work, shca_qp_proxy_work);
 	hrtimer_init(&qp->req.timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	qp->req.timer.function = shca_qp_timer;
 }
@@ -151,13 +193,34 @@ static void engine_detach(struct shca_qp *qp)
 {
 	hrtimer_cancel(&qp->req.timer);
 	cancel_work_sync(&qp->req.work);
+	kthread_cancel_work_sync(&qp->req.proxy_work);
 }
 
 const struct shca_engine shca_transport = {
 	.attach = engine_attach,
 	.detach = engine_detach,
 	.ring = engine_ring,
-	.kick = engine_kick,
+	.kick = shca_qp_kick,
 	.entered = engine_entered,
 	.receive = shca_responder_receive,
+	.receive_late = shca_receive_late,
 };
+
+int shca_transport_init(void)
+{
+	int err = shca_rooms_init();
+
+	if (err)
+		return err;
+
+	err = shca_proxies_start();
+	if (err)
+		shca_rooms_exit();
+	return err;
+}
+
+void shca_transport_exit(void)
+{
+	shca_proxies_stop();
+	shca_rooms_exit();
+}

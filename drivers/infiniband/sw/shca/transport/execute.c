@@ -76,7 +76,8 @@ static enum shca_syndrome execute_send(struct shca_qp *qp, const struct shca_bur
 	if (shca_qp_tags(qp))
 		return check_mtu(qp, burst, why) ?: shca_recv_tagged(qp, burst, reply, why);
 
-	return shca_recv_take(qp, why) ?: check_mtu(qp, burst, why) ?: shca_recv_send(qp, burst, why);
+	return shca_recv_take(qp, why) ?: check_mtu(qp, burst, why) ?: shca_recv_send(qp, burst,
+										      why);
 }
 
 static enum shca_syndrome execute_write(struct shca_qp *qp, const struct shca_burst *burst,
@@ -209,6 +210,7 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 		shca_counters_inc(shca_qp_counters(qp), remote_ops[burst->op].counter);
 	resp->psn = shca_psn_add(burst->psn, shca_packets(length, qp->attr.log_mtu));
 	resp->received += burst->length;
+	resp->page_misses = 0;
 	resp->op = burst->op;
 	resp->in_message = !burst->last;
 	return 0;

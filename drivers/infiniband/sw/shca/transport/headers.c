@@ -104,6 +104,7 @@ enum shca_syndrome shca_build_headers(const struct shca_wqe *wqe, u32 length,
 	const struct shca_qp *qp = wqe->sgl.qp;
 	u32 sent = qp->req.sent;
 
+	burst->sender = qp->obj.subject;
 	burst->service = qp->service;
 	burst->op = kind->op;
 	burst->dest_qpn = shca_wqe_peer(wqe);

@@ -4,10 +4,15 @@
  */
 #include <rdma/ib_pack.h>
 
+#include "fabric/wire.h"
+#include "fault.h"
 #include "transport/transport.h"
 
-#define GRH_VERSION		6
-#define GRH_NEXT_HEADER_BTH	0x1b
+static bool is_struck(const struct shca_qp *qp, enum shca_fault_kind kind,
+		      struct shca_effect *effect)
+{
+	return shca_fault_strikes(effect, kind, &qp->obj.hca->log, qp->obj.id, 0, qp->obj.uid);
+}
 
 /* Makes the responder hold a receive. One that a lost UC message left is used again. */
 enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
@@ -15,12 +20,18 @@ enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
 	struct shca_srq *srq = shca_responder_srq(qp);
 	struct shca_responder *resp = &qp->resp;
 	enum shca_syndrome syndrome;
+	struct shca_effect effect;
 	u16 left;
 
 	lockdep_assert_held(&resp->lock);
 
 	if (resp->holds_recv)
 		return 0;
+	if (unlikely(resp->is_flushing))
+		return shca_blame(why, SHCA_SYND_RECV_EMPTY, "its receives are being flushed");
+	if (is_struck(qp, SHCA_FAULT_RNR, &effect))
+		return shca_blame(why, SHCA_SYND_RECV_EMPTY, "fault rule %u hides its receives",
+				  effect.rule);
 
 	if (srq) {
 		syndrome = shca_srq_take(srq, &resp->slot, why);
@@ -28,8 +39,16 @@ enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
 		resp->slot = qp->rq.taken;
 		syndrome = shca_rq_take(&qp->rq, &left, why);
 	}
-	resp->holds_recv = !syndrome;
-	return syndrome;
+	if (syndrome)
+		return syndrome;
+
+	resp->holds_recv = true;
+	shca_qp_show_responder(qp);
+	if (!is_struck(qp, SHCA_FAULT_RECEIVE, &effect))
+		return 0;
+
+	resp->forced_status = effect.status;
+	return shca_blame(why, SHCA_SYND_INJECTED, "fault rule %u fails the receive", effect.rule);
 }
 
 /* Copies the scatter list of the receive that is held to @segs, and returns its room. */
@@ -56,20 +75,11 @@ static u64 fetch(struct shca_qp *qp, struct mlx5_wqe_data_seg *segs, struct shca
 static enum shca_syndrome place_grh(const struct shca_sgl *sgl, const struct shca_burst *burst,
 				    struct shca_why *why)
 {
-	const struct shca_path *path = &burst->path;
-	struct ib_grh grh = {
-		.version_tclass_flow = cpu_to_be32(GRH_VERSION << 28 | path->tclass << 20 |
-						   path->flow_label),
-		.paylen = cpu_to_be16(IB_BTH_BYTES + IB_DETH_BYTES + ALIGN(burst->length, 4) +
-				      (burst->has_imm ? sizeof(burst->imm) : 0) + IB_ICRC_BYTES),
-		.next_hdr = GRH_NEXT_HEADER_BTH,
-		.hop_limit = path->hop_limit,
-	};
+	struct ib_grh grh;
 	const struct shca_span span = { .bytes = &grh, .length = sizeof(grh) };
 	const struct shca_cursor from = { .span = &span };
 
-	memcpy(&grh.sgid, &burst->sgid, sizeof(grh.sgid));
-	memcpy(&grh.dgid, &path->dgid, sizeof(grh.dgid));
+	shca_wire_grh(burst, &grh);
 	return shca_scatter(sgl, 0, from, sizeof(grh), false, why);
 }
 

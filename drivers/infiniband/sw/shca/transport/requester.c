@@ -6,6 +6,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "fault.h"
 #include "transport/transport.h"
 
 #define ACK_TIMEOUT_UNIT_NS	4096ULL
@@ -47,7 +48,7 @@ struct room {
 
 static DEFINE_PER_CPU(struct room, rooms) = { .lock = INIT_LOCAL_LOCK(lock) };
 
-void shca_transport_exit(void)
+void shca_rooms_exit(void)
 {
 	int cpu;
 
@@ -55,7 +56,7 @@ void shca_transport_exit(void)
 		kvfree(per_cpu(rooms, cpu).bytes);
 }
 
-int shca_transport_init(void)
+int shca_rooms_init(void)
 {
 	int cpu;
 
@@ -63,7 +64,7 @@ int shca_transport_init(void)
 		per_cpu(rooms, cpu).bytes = kvmalloc_node(SHCA_MAX_BURST, GFP_KERNEL,
 							  cpu_to_node(cpu));
 		if (!per_cpu(rooms, cpu).bytes) {
-			shca_transport_exit();
+			shca_rooms_exit();
 			return -ENOMEM;
 		}
 	}
@@ -89,6 +90,9 @@ bool shca_requester_waits(struct shca_qp *qp)
 static void wait_for(struct shca_qp *qp, enum shca_wait wait, u64 ns)
 {
 	WRITE_ONCE(qp->req.wait, wait);
+	/* An RNR NAK speaks only of the try that it answers, of which a rule may hold a copy. */
+	if (wait != SHCA_WAIT_RNR || shca_packets_meet_faults())
+		WRITE_ONCE(qp->req.may_have_run, true);
 	if (wait != SHCA_WAIT_FOREVER)
 		hrtimer_start(&qp->req.timer, ns, HRTIMER_MODE_REL);
 }
@@ -122,6 +126,21 @@ static enum shca_syndrome await_receive(struct send *send, u8 code)
 	return 0;
 }
 
+static enum shca_syndrome meet_faults(struct send *send)
+{
+	struct shca_qp *qp = send->qp;
+	struct shca_effect effect;
+
+	if (shca_request_has_begun(qp) ||
+	    !shca_fault_strikes(&effect, SHCA_FAULT_REQUEST, &qp->obj.hca->log, qp->obj.id,
+				send->wqe.opcode, qp->obj.uid))
+		return 0;
+
+	qp->req.forced_status = effect.status;
+	return shca_blame(&send->why, SHCA_SYND_INJECTED, "fault rule %u fails %s of %u bytes",
+			  effect.rule, send->wqe.kind->name, send->wqe.length);
+}
+
 /* The wait, if there was one, is over. */
 static enum shca_syndrome resume(struct send *send)
 {
@@ -145,7 +164,8 @@ static enum shca_syndrome resume(struct send *send)
 static enum shca_syndrome advance(struct shca_qp *qp, u32 length)
 {
 	qp->req.psn = shca_psn_add(qp->req.psn, shca_packets(length, qp->attr.log_mtu));
-	qp->req.sent += length;
+	WRITE_ONCE(qp->req.sent, qp->req.sent + length);
+	shca_forget_burst(&qp->req);
 	qp->req.timeouts = 0;
 	qp->req.rnr_naks = 0;
 	return 0;
@@ -179,12 +199,14 @@ static enum shca_syndrome take_nak(struct send *send, const struct shca_burst *n
 }
 
 /* Places the response to a READ or an atomic. */
-static enum shca_syndrome take_response(struct send *send, u32 length, struct shca_burst *response)
+static enum shca_syndrome take_response(struct send *send, u32 length,
+					const struct shca_burst *response)
 {
 	/* As on hardware, a result of 8 bytes is in the CPU's order and one of 4 is not. */
 	__be32 short_result = cpu_to_be32(response->swap_add);
+	u64 long_result = response->swap_add;
 	const struct shca_span original = {
-		.bytes = length == sizeof(u32) ? (void *)&short_result : &response->swap_add,
+		.bytes = length == sizeof(u32) ? (void *)&short_result : &long_result,
 		.length = length,
 	};
 	const struct shca_wqe *wqe = &send->wqe;
@@ -222,7 +244,7 @@ static bool answers(const struct send *send, u32 length, const struct shca_burst
 	       !packet;
 }
 
-static enum shca_syndrome take_reply(struct send *send, u32 length, struct shca_burst *reply)
+static enum shca_syndrome take_reply(struct send *send, u32 length, const struct shca_burst *reply)
 {
 	struct shca_qp *qp = send->qp;
 
@@ -230,9 +252,9 @@ static enum shca_syndrome take_reply(struct send *send, u32 length, struct shca_
 		shca_counters_inc(shca_qp_counters(qp), SHCA_COUNTER(packet_seq_err));
 
 	if (!answers(send, length, reply)) {
-		shca_report(&qp->obj.hca->log, SHCA_SYND_STRAY_REPLY,
-			    "qp 0x%x: PSN 0x%x was answered with a reply for qp 0x%x and PSN 0x%x",
-			    qp->obj.id, qp->req.psn, reply->dest_qpn, reply->psn);
+		shca_obj_report(&qp->obj, SHCA_SYND_STRAY_REPLY,
+				"qp 0x%x: PSN 0x%x was answered with a reply for qp 0x%x and PSN 0x%x",
+				qp->obj.id, qp->req.psn, reply->dest_qpn, reply->psn);
 		return await_timeout(qp);
 	}
 
@@ -246,6 +268,17 @@ static enum shca_syndrome take_reply(struct send *send, u32 length, struct shca_
 	default:
 		return take_nak(send, reply);
 	}
+}
+
+/* Fault rules strike single packets. A READ is repeated only if it is asked for as before. */
+static u32 burst_length(const struct send *send)
+{
+	struct shca_qp *qp = send->qp;
+
+	if (!qp->req.log_burst)
+		qp->req.log_burst = shca_packets_meet_faults() ? qp->attr.log_mtu :
+								 ilog2(SHCA_MAX_BURST);
+	return min_t(u32, send->wqe.length - qp->req.sent, BIT(qp->req.log_burst));
 }
 
 /* Sends the next @length bytes. Unless that fails, the requester advances or waits. */
@@ -293,8 +326,8 @@ static void fail_wqe(struct send *send)
 {
 	struct shca_qp *qp = send->qp;
 
-	shca_report(&qp->obj.hca->log, send->why.syndrome, "qp 0x%x wqe %u: %s",
-		    qp->obj.id, qp->req.head, send->why.text);
+	shca_obj_report(&qp->obj, send->why.syndrome, "qp 0x%x wqe %u: %s",
+			qp->obj.id, qp->req.head, send->why.text);
 
 	/* Whoever sees the completion must find the new state. */
 	spin_lock(&qp->resp.lock);
@@ -333,7 +366,7 @@ static bool may_send(struct shca_qp *qp)
 
 	if (likely(state != MLX5_QP_STATE_SQ_DRAINING))
 		return state == MLX5_QP_STATE_RTS;
-	if (qp->req.sent || qp->req.wait)
+	if (shca_request_has_begun(qp))
 		return true;
 
 	if (move(qp, state, MLX5_QP_STATE_SQD) && qp->req.announces_drain)
@@ -341,20 +374,11 @@ static bool may_send(struct shca_qp *qp)
 	return false;
 }
 
-/* Does a part of the current WQE, and completes it if that was all. */
-static void step(struct send *send, u16 posted)
+/* Completes the current WQE if its latest step has failed, or has done the last of it. */
+static void conclude(struct send *send, enum shca_syndrome syndrome)
 {
 	const struct shca_wqe *wqe = &send->wqe;
 	struct shca_qp *qp = send->qp;
-	enum shca_syndrome syndrome;
-
-	send->cost = SHCA_STEP_COST;
-	send->follower = NULL;
-	syndrome = shca_wqe_fetch(qp, posted, &send->wqe, &send->why) ?: resume(send);
-	if (!syndrome && wqe->kind->run)
-		syndrome = wqe->kind->run(wqe, send->room, &send->why);
-	else if (!syndrome && !wqe->kind->is_local)
-		syndrome = send_burst(send, min_t(u32, wqe->length - qp->req.sent, SHCA_MAX_BURST));
 
 	if (syndrome == SHCA_SYND_KEY_BUSY) {
 		shca_count(&qp->obj.hca->log, syndrome);
@@ -372,8 +396,26 @@ static void step(struct send *send, u16 posted)
 
 	if (unlikely(qp->req.met_bad_signature))
 		stop_for_signature(qp);
+}
+
+/* Does a part of the current WQE. */
+static void step(struct send *send, u16 posted)
+{
+	const struct shca_wqe *wqe = &send->wqe;
+	enum shca_syndrome syndrome;
+
+	send->cost = SHCA_STEP_COST;
+	send->follower = NULL;
+	syndrome = shca_wqe_fetch(send->qp, posted, &send->wqe, &send->why) ?:
+		   meet_faults(send) ?: resume(send);
+	if (!syndrome && wqe->kind->run)
+		syndrome = wqe->kind->run(wqe, send->room, &send->why);
+	else if (!syndrome && !wqe->kind->is_local)
+		syndrome = send_burst(send, burst_length(send));
+	conclude(send, syndrome);
+
 	if (unlikely(send->follower)) {
-		queue_work(shca_wq, &send->follower->req.work);
+		shca_qp_kick(send->follower);
 		shca_obj_put(&send->follower->obj);
 	}
 }
@@ -387,7 +429,7 @@ static void run(struct shca_qp *qp, void *room, int *budget)
 	while (may_send(qp) && *budget > 0 && !shca_requester_waits(qp)) {
 		u16 posted = shca_sq_posted(qp);
 
-		if (!posted)
+		if (!posted || shca_sends_await_flush(qp))
 			return;
 		if (posted > qp->sq_size) {
 			shca_blame(&send.why, SHCA_SYND_DOORBELL_RECORD,
@@ -396,6 +438,8 @@ static void run(struct shca_qp *qp, void *room, int *budget)
 			fail_queue(&send);
 			return;
 		}
+		if (shca_is_paced(qp) && !shca_may_begin(qp, posted))
+			return;
 		step(&send, posted);
 		/* Bytes are a poor measure of a burst that is in thousands of pieces. */
 		*budget -= need_resched() ? SHCA_BUDGET : send.cost;
@@ -408,4 +452,43 @@ void shca_requester_run(struct shca_qp *qp, int *budget)
 	local_lock(&rooms.lock);
 	run(qp, this_cpu_read(rooms.bytes), budget);
 	local_unlock(&rooms.lock);
+}
+
+static bool is_from_peer(const struct shca_wqe *wqe, const struct shca_burst *reply)
+{
+	const struct shca_qp *qp = wqe->sgl.qp;
+	const struct shca_port *port = shca_qp_port(qp);
+
+	return reply->service == qp->service &&
+	       shca_pkeys_match(reply->pkey, READ_ONCE(port->pkeys[qp->attr.pkey_index])) &&
+	       !((reply->slid ^ shca_wqe_peer_lid(wqe)) & ~shca_port_path_mask(port));
+}
+
+/* Whether the requester waits for just this reply. What else is wrong, its timer will find. */
+static bool awaits(struct send *send, const struct shca_burst *reply)
+{
+	struct shca_qp *qp = send->qp;
+	u16 posted = shca_sq_posted(qp);
+
+	return qp->req.wait >= SHCA_WAIT_ACK && may_send(qp) && posted && posted <= qp->sq_size &&
+	       !shca_wqe_fetch(qp, posted, &send->wqe, &send->why) && !send->wqe.kind->is_local &&
+	       is_from_peer(&send->wqe, reply) && answers(send, burst_length(send), reply);
+}
+
+/* Handles a reply that has not come back within the call that sent its request. */
+void shca_requester_take(struct shca_qp *qp, const struct shca_burst *reply)
+{
+	struct send send __uninitialized;
+
+	send.qp = qp;
+	spin_lock(&qp->req.lock);
+	if (awaits(&send, reply)) {
+		WRITE_ONCE(qp->req.wait, SHCA_WAIT_NONE);
+		hrtimer_try_to_cancel(&qp->req.timer);
+		conclude(&send, take_reply(&send, burst_length(&send), reply));
+		shca_qp_kick(qp);
+	} else {
+		shca_count(&qp->obj.hca->log, SHCA_SYND_STRAY_REPLY);
+	}
+	spin_unlock(&qp->req.lock);
 }

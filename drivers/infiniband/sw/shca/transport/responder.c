@@ -10,8 +10,8 @@ static void report_drop(struct shca_qp *qp, const struct shca_burst *burst,
 			const struct shca_why *why)
 {
 	shca_count_failure(shca_qp_counters(qp), why->syndrome);
-	shca_report(&qp->obj.hca->log, why->syndrome, "qp 0x%x: PSN 0x%x from LID %u: %s",
-		    shca_qp_wire_number(qp), burst->psn, burst->slid, why->text);
+	shca_obj_report(&qp->obj, why->syndrome, "qp 0x%x: PSN 0x%x from LID %u: %s",
+			shca_qp_wire_number(qp), burst->psn, burst->slid, why->text);
 }
 
 /* The checks of the headers. A burst that fails one is dropped without an answer. */
@@ -89,6 +89,8 @@ static bool answer(const struct shca_qp *qp, struct shca_reply *reply, u8 aeth, 
 	struct shca_burst *burst = &reply->burst;
 
 	shca_port_address(shca_qp_port(qp), burst, &qp->attr.path, qp->attr.pkey_index);
+	/* The reply is still on its way when the QP may be gone, so it names no owner. */
+	burst->sender = (struct shca_subject) { .type = qp->obj.subject.type, .id = qp->obj.id };
 	burst->service = qp->service;
 	burst->dest_qpn = qp->attr.dest_qpn;
 	burst->log_mtu = qp->attr.log_mtu;
@@ -201,6 +203,11 @@ static bool respond_xrc(struct shca_qp *qp, const struct shca_burst *burst,
 {
 	bool replied;
 
+	/* The message that took a receive and then had to wait has been given up for another. */
+	if (qp->resp.holds_recv && !qp->resp.in_message && burst->psn == qp->resp.psn &&
+	    burst->srqn != qp->resp.srqn)
+		shca_abort_recv(qp, SHCA_SYND_FLUSHED);
+
 	shca_xrc_enter(qp, burst->srqn);
 	replied = respond_rc(qp, burst, reply, why);
 	shca_xrc_leave(qp);
@@ -283,7 +290,7 @@ static void receive_multicast(struct shca_hca *hca, struct shca_port *port,
 	struct shca_mcg *mcg;
 
 	if (!burst->path.global || burst->dest_qpn != IB_MULTICAST_QPN) {
-		shca_report(&hca->log, SHCA_SYND_NO_QP,
+		shca_report(&hca->log, &burst->sender, SHCA_SYND_NO_QP,
 			    "qp 0x%x: a packet for multicast LID 0x%x needs a GRH and QP 0x%x",
 			    burst->dest_qpn, burst->path.dlid, IB_MULTICAST_QPN);
 		return;
@@ -329,7 +336,7 @@ bool shca_responder_receive(struct shca_port *port, const struct shca_burst *bur
 	else
 		qp = get_qp(hca, port, burst->dest_qpn);
 	if (!qp) {
-		shca_report(&hca->log, SHCA_SYND_NO_QP,
+		shca_report(&hca->log, &burst->sender, SHCA_SYND_NO_QP,
 			    "qp 0x%x: PSN 0x%x from LID %u: there is no such QP",
 			    burst->dest_qpn, burst->psn, burst->slid);
 		return false;
@@ -337,6 +344,10 @@ bool shca_responder_receive(struct shca_port *port, const struct shca_burst *bur
 
 	spin_lock(&qp->resp.lock);
 	replied = respond(qp, port, burst, reply);
+	shca_qp_show_responder(qp);
+	/* A flush that has waited for the end of a message can go ahead. */
+	if (unlikely(qp->resp.is_flushing))
+		shca_qp_kick(qp);
 	spin_unlock(&qp->resp.lock);
 	shca_obj_put(&qp->obj);
 	return replied;

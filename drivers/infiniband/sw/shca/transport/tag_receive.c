@@ -122,15 +122,21 @@ static bool may_match(const struct shca_burst *burst, const struct shca_rendezvo
 static enum shca_syndrome begin_unmatched(struct shca_qp *qp, const struct shca_burst *burst,
 					  bool is_tagged, struct shca_why *why)
 {
+	enum shca_syndrome syndrome;
+
 	if (shca_recv_take(qp, why))
 		return why->syndrome;
 
-	if (is_tagged && !qp->resp.is_unexpected) {
-		qp->resp.is_unexpected = true;
+	qp->resp.is_unexpected = is_tagged;
+	syndrome = shca_recv_send(qp, burst, why);
+	/* The program does not count a message that fails, and one that comes again is new. */
+	if (syndrome) {
+		qp->resp.is_unexpected = false;
+	} else if (is_tagged) {
 		qp->srq->tags->device_count++;
 		count(qp, SHCA_TAGS_UNEXPECTED);
 	}
-	return shca_recv_send(qp, burst, why);
+	return syndrome;
 }
 
 static enum shca_syndrome begin(struct shca_qp *qp, const struct shca_burst *burst,
@@ -143,8 +149,7 @@ static enum shca_syndrome begin(struct shca_qp *qp, const struct shca_burst *bur
 
 	lockdep_assert_held(&tags->lock);
 
-	/* One that has been counted as unexpected stays so when it is sent again. */
-	if (is_tagged && !qp->resp.is_unexpected && may_match(burst, &headers))
+	if (is_tagged && may_match(burst, &headers))
 		entry = shca_tags_find(tags, headers.tag.tag);
 	if (!entry)
 		return begin_unmatched(qp, burst, is_tagged, why);

@@ -21,6 +21,9 @@
  * pages to the receiver's, and leaves a reply that the requester handles
  * afterwards. A burst that gets no answer is sent again when its timer expires.
  *
+ * While packets meet fault rules a burst is one packet. One that a rule holds back is
+ * delivered by a worker, and its reply reaches the requester while that waits.
+ *
  * With one burst in flight, work requests finish in order and every fence holds.
  *
  * A payload that lies behind an indirect key can be in any number of pieces. It is
@@ -137,13 +140,40 @@ struct shca_gather {
 
 extern const struct shca_engine shca_transport;
 
-/* Blocks that wait in the send ring. More than it holds means that the record lies. */
-static inline u16 shca_sq_posted(const struct shca_qp *qp)
+/* Whether a request has left, in part at least, and may yet take effect */
+static inline bool shca_request_is_out(const struct shca_qp *qp)
 {
-	if (!qp->sq_size)
-		return 0;
-	/* Pairs with the barrier between the program's WQEs and its record. */
-	return be32_to_cpu(smp_load_acquire(qp->sq_record)) - READ_ONCE(qp->req.head);
+	return READ_ONCE(qp->req.sent) || READ_ONCE(qp->req.wait) >= SHCA_WAIT_ACK ||
+	       READ_ONCE(qp->req.may_have_run);
+}
+
+/* The burst in flight will not be sent again. */
+static inline void shca_forget_burst(struct shca_requester *req)
+{
+	req->log_burst = 0;
+	req->page_misses = 0;
+	WRITE_ONCE(req->may_have_run, false);
+}
+
+static inline bool shca_request_has_begun(const struct shca_qp *qp)
+{
+	return shca_request_is_out(qp) || READ_ONCE(qp->req.wait) == SHCA_WAIT_RNR;
+}
+
+static inline bool shca_sends_await_flush(const struct shca_qp *qp)
+{
+	return unlikely(READ_ONCE(qp->req.doomed)) && !shca_request_is_out(qp);
+}
+
+static inline u32 shca_device_delay(const struct shca_qp *qp)
+{
+	return qp->obj.uid ? READ_ONCE(qp->obj.hca->delay_us) : 0;
+}
+
+/* Whether anything in pace.c applies */
+static inline bool shca_is_paced(const struct shca_qp *qp)
+{
+	return unlikely(READ_ONCE(qp->flags) || shca_device_delay(qp));
 }
 
 static inline bool shca_av_is_compact(const struct mlx5_av *av)
@@ -217,7 +247,8 @@ bool shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome);
 bool shca_complete_tag(struct shca_qp *qp, const struct shca_burst *burst, u32 length,
 		       struct shca_tag_note note);
 void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why);
-u16 shca_flush_sends(struct shca_qp *qp, u16 blocks, int *budget);
+void shca_flush_sends(struct shca_qp *qp, u16 blocks, int *budget);
+void shca_flush_doomed_recvs(struct shca_qp *qp, int *budget);
 void shca_flush_recvs(struct shca_qp *qp, int *budget);
 
 /* umr.c */
@@ -244,9 +275,23 @@ enum shca_syndrome shca_build_headers(const struct shca_wqe *wqe, u32 length,
 u32 shca_wqe_peer(const struct shca_wqe *wqe);
 u16 shca_wqe_peer_lid(const struct shca_wqe *wqe);
 
-/* requester.c */
+/* engine.c */
 int shca_transport_init(void);
 void shca_transport_exit(void);
+
+/* pace.c */
+int shca_proxies_start(void);
+void shca_proxies_stop(void);
+void shca_qp_kick(struct shca_qp *qp);
+bool shca_share_worker(const struct shca_qp *a, const struct shca_qp *b);
+bool shca_needs_worker(const struct shca_qp *qp);
+bool shca_is_held(const struct shca_qp *qp);
+bool shca_may_begin(struct shca_qp *qp, u16 posted);
+
+/* requester.c */
+int shca_rooms_init(void);
+void shca_rooms_exit(void);
+void shca_requester_take(struct shca_qp *qp, const struct shca_burst *reply);
 bool shca_requester_waits(struct shca_qp *qp);
 void shca_requester_run(struct shca_qp *qp, int *budget);
 
@@ -281,5 +326,8 @@ void shca_dc_flush(struct shca_qp *qp);
 
 /* responder.c */
 shca_receive_fn shca_responder_receive;
+
+/* late.c */
+shca_receive_late_fn shca_receive_late;
 
 #endif /* SHCA_TRANSPORT_H */

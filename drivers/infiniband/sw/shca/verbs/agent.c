@@ -193,7 +193,7 @@ static __printf(4, 5) void refuse(struct ib_mad_agent *mad_agent,
 	struct ib_mad_send_buf *reply;
 
 	va_start(args, fmt);
-	shca_report(log_of(mad_agent), SHCA_SYND_MAD_REFUSED,
+	shca_report(log_of(mad_agent), NULL, SHCA_SYND_MAD_REFUSED,
 		    "port %u agent: request from LID %#x: %pV", mad_agent->port_num,
 		    request->wc->slid, &why);
 	va_end(args);
@@ -283,7 +283,7 @@ static void reply_ended(struct ib_mad_agent *mad_agent, struct ib_mad_send_wc *w
 
 	mutex_lock(&agent->lock);
 	if (wc->status == IB_WC_RESP_TIMEOUT_ERR)
-		shca_report(log_of(mad_agent), SHCA_SYND_MAD_REFUSED,
+		shca_report(log_of(mad_agent), NULL, SHCA_SYND_MAD_REFUSED,
 			    "port %u agent: reply to LID %#x: no ACK came after %d resends",
 			    mad_agent->port_num, slot->lid, RESENDS);
 	slot->in_use = false;

@@ -133,14 +133,15 @@ static void update_clock_info(struct shca_ib_dev *dev)
 	spin_unlock(&dev->clock_lock);
 }
 
-static int map_clock_info(struct shca_ib_dev *dev, struct vm_area_struct *vma)
+/* For good: without VM_MAYWRITE, neither mprotect() nor a debugger can change that. */
+static int map_read_only(struct shca_ib_dev *dev, struct vm_area_struct *vma, struct page *page)
 {
 	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
-		return shca_ib_refuse(&dev->ibdev, -EPERM, "mmap: the clock page is read-only");
+		return shca_ib_refuse(&dev->ibdev, -EPERM, "mmap: offset 0x%lx is read-only",
+				      vma->vm_pgoff << PAGE_SHIFT);
 
-	update_clock_info(dev);
 	vm_flags_mod(vma, VM_DONTEXPAND, VM_MAYWRITE | VM_MAYEXEC);
-	return vm_insert_page(vma, vma->vm_start, dev->clock_page);
+	return vm_insert_page(vma, vma->vm_start, page);
 }
 
 static int shca_ib_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
@@ -149,14 +150,19 @@ static int shca_ib_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vm
 	unsigned long pgoff = vma->vm_pgoff;
 	u32 index = FIELD_GET(PGOFF_INDEX_HIGH, pgoff) << 8 | FIELD_GET(PGOFF_INDEX_LOW, pgoff);
 	u64 offset = (u64)pgoff << PAGE_SHIFT;
+	struct page *page = shca_ib_native_page(to_scontext(ibcontext), offset);
 	int err = -ENOENT;
 
 	if (vma_pages(vma) != 1 || !(vma->vm_flags & VM_SHARED))
 		return shca_ib_refuse(&dev->ibdev, -EINVAL,
 				      "mmap: a mapping must be shared and one page long");
 
-	if (offset == shca_ib_mmap_offset(MLX5_IB_MMAP_CLOCK_INFO, MLX5_IB_CLOCK_INFO_V1))
-		return map_clock_info(dev, vma);
+	if (offset == shca_ib_mmap_offset(MLX5_IB_MMAP_CLOCK_INFO, MLX5_IB_CLOCK_INFO_V1)) {
+		update_clock_info(dev);
+		page = dev->clock_page;
+	}
+	if (page)
+		return map_read_only(dev, vma, page);
 	if (offset == shca_ib_mmap_offset(SHCA_MMAP_UAR, index))
 		err = shca_hca_map_uar(dev->hca, to_scontext(ibcontext)->uid, index, vma);
 

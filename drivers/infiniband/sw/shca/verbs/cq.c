@@ -38,7 +38,8 @@ static int shca_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct shca_ib_cq *cq = to_scq(ibcq);
 	int err;
 
-	err = shca_ib_destroy(ibcq->device, cq->by, &cq->route, MLX5_CMD_OP_DESTROY_CQ);
+	err = shca_ib_destroy(ibcq->device, shca_ib_destroyer(cq->by, udata, ibcq->uobject),
+			      &cq->route, MLX5_CMD_OP_DESTROY_CQ);
 	if (err)
 		return err;
 

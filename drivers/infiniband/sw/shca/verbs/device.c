@@ -148,6 +148,7 @@ static const struct uapi_definition shca_ib_defs[] = {
 	UAPI_DEF_CHAIN(shca_ib_devx_defs),
 	UAPI_DEF_CHAIN(shca_ib_devx_event_defs),
 	UAPI_DEF_CHAIN(shca_ib_devx_umem_defs),
+	UAPI_DEF_CHAIN(shca_ib_native_defs),
 	{}
 };
 
@@ -219,6 +220,17 @@ struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent)
 		return ERR_PTR(err);
 	}
 	return dev;
+}
+
+struct shca_hca *shca_ib_hca(const struct shca_ib_dev *dev)
+{
+	return dev->hca;
+}
+
+/* What the core calls it, which a rename may be changing */
+const char *shca_ib_name(const struct shca_ib_dev *dev)
+{
+	return dev->ibdev.name;
 }
 
 /* Takes the device from the programs that still use it. Returns the idle adapter. */

@@ -180,10 +180,11 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_QUERY_EQN)(struct uverbs_attr_bund
 static int obj_cleanup(struct ib_uobject *uobject, enum rdma_remove_reason why,
 		       struct uverbs_attr_bundle *attrs)
 {
+	struct shca_issuer by = shca_ib_issuer(to_scontext(uobject->context));
 	struct devx_obj *obj = uobject->object;
 
-	return shca_ib_undo(uobject->context->device, shca_ib_issuer(to_scontext(uobject->context)),
-			    &obj->route, &obj->undo);
+	by.may_fail = why == RDMA_REMOVE_DESTROY;
+	return shca_ib_undo(uobject->context->device, by, &obj->route, &obj->undo);
 }
 
 static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_OBJ_CREATE)(struct uverbs_attr_bundle *attrs)

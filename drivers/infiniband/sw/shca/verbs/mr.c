@@ -37,10 +37,9 @@ static int create_key(struct shca_ib_pd *pd, struct shca_mkc *mkc, const struct 
 	return err;
 }
 
-static int destroy_key(struct ib_pd *ibpd, u32 key)
+static int destroy_key(struct shca_issuer by, u32 key)
 {
-	return shca_cmd_destroy(to_spd(ibpd)->by, MLX5_CMD_OP_DESTROY_MKEY,
-				FIELD_GET(SHCA_KEY_INDEX, key));
+	return shca_cmd_destroy(by, MLX5_CMD_OP_DESTROY_MKEY, FIELD_GET(SHCA_KEY_INDEX, key));
 }
 
 static int create_mkey(struct shca_ib_pd *pd, struct shca_ib_mr *mr, struct shca_mkc *mkc,
@@ -186,6 +185,44 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 	return &mr->ibmr;
 }
 
+/* Finishes @mkc, and makes it that of the region's key. */
+static int modify_key(const struct ib_mr *ibmr, struct shca_ib_pd *pd, struct shca_mkc *mkc,
+		      u32 umem, u64 physical_length)
+{
+	MLX5_SET(mkc, mkc, pd, pd->pdn);
+	MLX5_SET(mkc, mkc, mkey_7_0, ibmr->lkey);
+	return shca_cmd_modify_mkey(pd->by, mkc, umem, physical_length,
+				    FIELD_GET(SHCA_KEY_INDEX, ibmr->lkey));
+}
+
+int shca_ib_set_memory_type(struct ib_mr *ibmr, const struct shca_memory_req *req)
+{
+	bool is_sparse = req->type == SHCA_MEMORY_SPARSE;
+	struct shca_ib_mr *mr = to_smr(ibmr);
+	struct shca_mkc mkc = {};
+	int access = mr->access;
+
+	if (req->type == SHCA_MEMORY_BYPASS)
+		return shca_ib_refuse(ibmr->device, -EPERM,
+				      "set_memory_type: only the kernel may bypass translation");
+	if (req->type > SHCA_MEMORY_BYPASS)
+		return shca_ib_refuse(ibmr->device, -EOPNOTSUPP,
+				      "set_memory_type: type %u is unknown", req->type);
+	if (mr->paging)
+		return shca_ib_refuse(ibmr->device, -EOPNOTSUPP,
+				      "set_memory_type: the region is registered on demand");
+	if (is_sparse != !!req->map_length || is_sparse != !!req->physical_length)
+		return shca_ib_refuse(ibmr->device, -EINVAL,
+				      "set_memory_type: lengths %llu and %llu do not suit type %u",
+				      req->map_length, req->physical_length, req->type);
+
+	set_range(&mkc, mr->iova, req->map_length ?: mr->umem.pinned->length, access);
+	if (req->type == SHCA_MEMORY_READ_ONLY)
+		access &= IB_ACCESS_REMOTE_READ;
+	shca_ib_set_rights(&mkc, access);
+	return modify_key(ibmr, to_spd(ibmr->pd), &mkc, mr->umem.id, req->physical_length);
+}
+
 /* The keys stay the same, and a failure leaves the region as it was. */
 static struct ib_mr *shca_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
 					   u64 iova, int access, struct ib_pd *ibpd,
@@ -219,9 +256,7 @@ static struct ib_mr *shca_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 st
 
 	set_range(&mkc, iova, length, access);
 	shca_ib_set_rights(&mkc, access);
-	MLX5_SET(mkc, &mkc, pd, to_spd(ibpd)->pdn);
-	MLX5_SET(mkc, &mkc, mkey_7_0, ibmr->lkey);
-	err = shca_cmd_modify_mkey(by, &mkc, umem.id, FIELD_GET(SHCA_KEY_INDEX, ibmr->lkey));
+	err = modify_key(ibmr, to_spd(ibpd), &mkc, umem.id, 0);
 	if (!err) {
 		swap(mr->umem, umem);
 		mr->iova = iova;
@@ -238,7 +273,7 @@ static int shca_ib_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	struct shca_issuer by = to_spd(ibmr->pd)->by;
 	int err;
 
-	err = destroy_key(ibmr->pd, ibmr->lkey);
+	err = destroy_key(shca_ib_destroyer(by, udata, ibmr->uobject), ibmr->lkey);
 	if (err)
 		return err;
 
@@ -265,7 +300,7 @@ static int shca_ib_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 
 static int shca_ib_dealloc_mw(struct ib_mw *ibmw)
 {
-	return destroy_key(ibmw->pd, ibmw->rkey);
+	return destroy_key(to_spd(ibmw->pd)->by, ibmw->rkey);
 }
 
 /* All that there is to remember of a window is its key. */

@@ -13,7 +13,8 @@ static int shca_ib_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
 	struct shca_ib_pd *pd = to_spd(ibpd);
 
-	return shca_ib_destroy(ibpd->device, pd->by, &pd->route, MLX5_CMD_OP_DEALLOC_PD);
+	return shca_ib_destroy(ibpd->device, shca_ib_destroyer(pd->by, udata, ibpd->uobject),
+			       &pd->route, MLX5_CMD_OP_DEALLOC_PD);
 }
 
 static int shca_ib_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)

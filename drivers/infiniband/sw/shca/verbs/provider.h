@@ -11,6 +11,8 @@ struct shca_ib_dev;
 
 void shca_ib_name_counters(void);
 struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent);
+struct shca_hca *shca_ib_hca(const struct shca_ib_dev *dev);
+const char *shca_ib_name(const struct shca_ib_dev *dev);
 struct shca_hca *shca_ib_remove(struct shca_ib_dev *dev);
 
 #endif /* SHCA_PROVIDER_H */

@@ -124,7 +124,8 @@ static void build_context(const struct ib_qp *ibqp, const struct ib_qp_init_attr
 
 static void release_queues(struct shca_ib_qp *qp)
 {
-	cancel_work_sync(&qp->event_work);
+	/* A consumer may count on last-WQE-reached. */
+	flush_work(&qp->event_work);
 	if (qp->queue.buffer)
 		shca_ib_kernel_qp_exit(qp);
 	if (qp->ibqp.qp_type != IB_QPT_XRC_TGT)
@@ -139,7 +140,8 @@ static int shca_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	if (qp->dct)
 		return shca_ib_destroy_dct(qp);
 
-	err = shca_ib_destroy(ibqp->device, qp->by, &qp->route, MLX5_CMD_OP_DESTROY_QP);
+	err = shca_ib_destroy(ibqp->device, shca_ib_destroyer(qp->by, udata, ibqp->uobject),
+			      &qp->route, MLX5_CMD_OP_DESTROY_QP);
 	if (err)
 		return err;
 

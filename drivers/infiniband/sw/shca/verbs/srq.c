@@ -39,7 +39,8 @@ static int shca_ib_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	struct shca_ib_srq *srq = to_ssrq(ibsrq);
 	int err;
 
-	err = shca_ib_destroy(ibsrq->device, by, &srq->route, shca_cmd_srq_destroyer(srq->srqn));
+	err = shca_ib_destroy(ibsrq->device, shca_ib_destroyer(by, udata, ibsrq->uobject),
+			      &srq->route, shca_cmd_srq_destroyer(srq->srqn));
 	if (err)
 		return err;
 

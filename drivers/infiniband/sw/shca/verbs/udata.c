@@ -13,7 +13,7 @@ int shca_ib_refuse(struct ib_device *ibdev, int err, const char *fmt, ...)
 	struct va_format sentence = { .fmt = fmt, .va = &args };
 
 	va_start(args, fmt);
-	shca_report(shca_hca_log(to_sdev(ibdev)->hca),
+	shca_report(shca_hca_log(to_sdev(ibdev)->hca), SHCA_CALLER,
 		    err == -EOPNOTSUPP ? SHCA_SYND_VERB_UNSUPPORTED : SHCA_SYND_VERB_INVALID,
 		    "%pV", &sentence);
 	va_end(args);
@@ -34,6 +34,27 @@ int shca_ib_request(struct ib_device *ibdev, const char *verb, struct ib_udata *
 				      "%s: the request uses more than the %zu bytes that are known",
 				      verb, size);
 	return err;
+}
+
+/**
+ * shca_ib_destroyer() - who issues the command that destroys a program's object
+ * @by: its owner
+ * @udata: of the call, or NULL if it is the kernel's
+ * @uobject: its handle or NULL; the core's kinds all begin with a struct ib_uobject
+ *
+ * The core warns if it cannot clean up after a close or a failed creation. It makes
+ * the first with no attributes, and the second before the handle is on its list.
+ *
+ * Return: @by, which may fail if the program has asked for the destruction.
+ */
+struct shca_issuer shca_ib_destroyer(struct shca_issuer by, struct ib_udata *udata, void *uobject)
+{
+	const struct ib_uobject *handle = uobject;
+
+	by.may_fail = udata && handle && !list_empty(&handle->list) &&
+		      !bitmap_empty(rdma_udata_to_uverbs_attr_bundle(udata)->attr_present,
+				    UVERBS_API_ATTR_BKEY_LEN);
+	return by;
 }
 
 int shca_ib_respond(struct ib_udata *udata, void *response, size_t size)

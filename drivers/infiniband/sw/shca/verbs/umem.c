@@ -67,13 +67,13 @@ static int explain_pin(struct shca_hca *hca, u64 address, u64 length, int access
 	struct shca_log *log = shca_hca_log(hca);
 
 	if (err == -ENOMEM || err == -EPERM)
-		shca_report(log, SHCA_SYND_VERB_PIN,
+		shca_report(log, SHCA_CALLER, SHCA_SYND_VERB_PIN,
 			    "%llu bytes at 0x%llx: %llu are pinned already, and RLIMIT_MEMLOCK is %lu",
 			    length, address,
 			    (u64)atomic64_read(&current->mm->pinned_vm) << PAGE_SHIFT,
 			    rlimit(RLIMIT_MEMLOCK));
 	else
-		shca_report(log, SHCA_SYND_VERB_PIN,
+		shca_report(log, SHCA_CALLER, SHCA_SYND_VERB_PIN,
 			    "%llu bytes at 0x%llx cannot all be pinned for %s (error %d)", length,
 			    address, ib_access_writable(access) ? "writing" : "reading", -err);
 	return err;

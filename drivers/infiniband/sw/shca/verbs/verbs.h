@@ -47,6 +47,7 @@ struct shca_ib_dev {
  * struct shca_ib_ucontext - an open device
  * @ibucontext: the core's
  * @uid: its number in the device
+ * @version: of the native ABI, as negotiated; 0 before that
  * @has_devx: it was opened with DEVX
  * @records_lock: guards @record_pages, and their counts
  * @record_pages: the pinned pages of doorbell records, by page number
@@ -54,6 +55,7 @@ struct shca_ib_dev {
 struct shca_ib_ucontext {
 	struct ib_ucontext ibucontext;
 	u16 uid;
+	u16 version;
 	bool has_devx;
 	struct mutex records_lock; /* outside mmap_lock */
 	struct xarray record_pages;
@@ -291,6 +293,7 @@ extern const struct ib_device_ops shca_ib_ah_ops, shca_ib_context_ops, shca_ib_c
 				  shca_ib_poll_ops, shca_ib_multicast_ops;
 extern const struct uapi_definition shca_ib_uar_defs[], shca_ib_devx_defs[],
 				    shca_ib_context_defs[], shca_ib_pd_defs[],
+				    shca_ib_native_defs[],
 				    shca_ib_devx_event_defs[], shca_ib_devx_umem_defs[];
 
 /* context.c */
@@ -301,6 +304,7 @@ __printf(3, 4) __cold
 int shca_ib_refuse(struct ib_device *ibdev, int err, const char *fmt, ...);
 int shca_ib_request(struct ib_device *ibdev, const char *verb, struct ib_udata *udata,
 		    void *request, size_t size);
+struct shca_issuer shca_ib_destroyer(struct shca_issuer by, struct ib_udata *udata, void *uobject);
 int shca_ib_respond(struct ib_udata *udata, void *response, size_t size);
 
 /* umem.c */
@@ -343,6 +347,10 @@ int shca_ib_destroy_dct(struct shca_ib_qp *qp);
 
 /* mr.c */
 void shca_ib_set_rights(void *mkc, int access);
+int shca_ib_set_memory_type(struct ib_mr *ibmr, const struct shca_memory_req *req);
+
+/* native.c */
+struct page *shca_ib_native_page(struct shca_ib_ucontext *context, u64 offset);
 
 /* port.c */
 int shca_ib_set_description(struct shca_ib_dev *dev, const char *text);

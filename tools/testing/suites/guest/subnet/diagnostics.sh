@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# The diagnostics describe three HCAs on one switch.
+# The diagnostics describe three HCAs on one switch, which has ports for eight more.
 
 # shellcheck source=tools/testing/suites/guest/subnet/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -20,7 +20,7 @@ ibnetdiscover_finds_all() {
 	expect_count 1 '^Switch'
 	expect_count 3 '^Ca'
 	expect_count 3 '^devid=0x1017'
-	expect_output "Switch\s+3 \"S-.* port 0 lid $SWITCH_LID lmc 0"
+	expect_output "Switch\s+11 \"S-.* port 0 lid $SWITCH_LID lmc 0"
 	for i in 0 1 2; do
 		guid=$(node_guid shca$i)
 		expect_output "\[$((i + 1))\]\s+\"H-${guid#0x}\"\[1\].*\"shca$i .*\" lid $((i + 1)) 4xEDR"
@@ -77,11 +77,11 @@ smpquery_reads_attributes() {
 	capture smpquery guidinfo 2
 	expect_output "0: $(port_guid shca1) 0x0{16}"
 	capture smpquery -C shca1 nodeinfo "$SWITCH_LID"
-	expect_fields NodeType=Switch NumPorts=3 LocalPort=2
+	expect_fields NodeType=Switch NumPorts=11 LocalPort=2
 	capture smpquery switchinfo "$SWITCH_LID"
 	expect_fields "LinearFdbTop=$SWITCH_LID"
 
-	capture_failure smpquery portinfo "$SWITCH_LID" 4
+	capture_failure smpquery portinfo "$SWITCH_LID" 12
 	capture_failure smpquery -t 50 nodeinfo 4
 	capture_failure smpquery -t 50 -D nodeinfo 0,1,4
 }

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The administrator's side: which adapters there are, and the netlink family.
+ */
+#ifndef SHCA_CONTROL_H
+#define SHCA_CONTROL_H
+
+#include <net/genetlink.h>
+#include <rdma/shca_netlink.h>
+
+#define SHCA_MAX_HCAS	127
+
+typedef int shca_doit_fn(struct sk_buff *skb, struct genl_info *info);
+typedef int shca_dumpit_fn(struct sk_buff *skb, struct netlink_callback *cb);
+
+/* Guards the adapters and the fault rules. Outside the lock of an adapter's platform device. */
+extern struct mutex shca_control_lock;
+extern struct genl_family shca_family;
+
+/* Says why a request is refused, and returns @err. */
+#define shca_nl_refuse(info, err, ...) ({ GENL_SET_ERR_MSG_FMT(info, __VA_ARGS__); (err); })
+
+static inline int shca_put_number(struct sk_buff *skb, int attribute, u64 value)
+{
+	return nla_put_u64_64bit(skb, attribute, value, SHCA_A_PAD);
+}
+
+/* Writes the attributes of one message, and returns whether there was no room. */
+typedef bool shca_describe_fn(struct sk_buff *skb, const void *thing);
+
+/* netlink.c */
+int shca_netlink_init(void);
+void shca_netlink_exit(void);
+int shca_nl_reply(struct genl_info *info, shca_describe_fn *describe, const void *thing);
+int shca_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, shca_describe_fn *describe,
+		     const void *thing);
+int shca_nl_read(struct genl_info *info, int attribute, const char *name, u64 least, u64 most,
+		 u64 *value);
+
+/* adapters.c */
+int shca_adapters_init(unsigned int count, unsigned int room, u8 ports);
+void shca_adapters_exit(void);
+int shca_adapter_find(struct genl_info *info);
+const char *shca_adapter_name(unsigned int index);
+u8 shca_adapter_ports(void);
+void shca_adapter_enable_port(unsigned int index, u8 port, bool enable);
+int shca_adapter_set_failed(unsigned int index, bool has_failed);
+shca_doit_fn shca_nl_add_device, shca_nl_del_device, shca_nl_set_delay;
+shca_dumpit_fn shca_nl_get_ports;
+
+/* rules.c */
+void shca_rules_forget(int adapter);
+shca_doit_fn shca_nl_add_rule, shca_nl_del_rule;
+shca_dumpit_fn shca_nl_get_rules;
+
+/* tap.c */
+void shca_tap_close(void);
+shca_doit_fn shca_nl_capture;
+
+/* why.c */
+shca_dumpit_fn shca_nl_get_reasons;
+
+#endif /* SHCA_CONTROL_H */

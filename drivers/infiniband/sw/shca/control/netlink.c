@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The generic netlink family, and what its commands share.
+ */
+#include <linux/module.h>
+#include <rdma/ib_verbs.h>
+
+#include "control/control.h"
+
+DEFINE_MUTEX(shca_control_lock); /* see control.h */
+
+/* Ranges are checked by shca_nl_read(), whose refusals name the value. */
+static const struct nla_policy policy[SHCA_NUM_ATTRIBUTES] = {
+	[SHCA_A_DEVICE]		= { NLA_NUL_STRING },
+	[SHCA_A_COMMAND]	= { NLA_NUL_STRING },
+	[SHCA_A_DELAY_US]	= { NLA_U64 },
+	[SHCA_A_PORT]		= { NLA_U64 },
+	[SHCA_A_SEQUENCE]	= { NLA_U64 },
+	[SHCA_A_NUMBER]		= { NLA_U64 },
+	[SHCA_A_RULE]		= { NLA_U64 },
+	[SHCA_A_KIND]		= { NLA_U64 },
+	[SHCA_A_OPCODE]		= { NLA_U64 },
+	[SHCA_A_STATUS]		= { NLA_U64 },
+	[SHCA_A_NTH]		= { NLA_U64 },
+	[SHCA_A_SHARE_PPM]	= { NLA_U64 },
+	[SHCA_A_SEED]		= { NLA_U64 },
+};
+
+static const struct genl_small_ops ops[] = {
+	{ .cmd = SHCA_NL_GET_PORTS, .dumpit = shca_nl_get_ports },
+	{ .cmd = SHCA_NL_GET_REASONS, .dumpit = shca_nl_get_reasons },
+	{ .cmd = SHCA_NL_GET_RULES, .dumpit = shca_nl_get_rules },
+	{ .cmd = SHCA_NL_ADD_DEVICE, .doit = shca_nl_add_device, .flags = GENL_ADMIN_PERM },
+	{ .cmd = SHCA_NL_DEL_DEVICE, .doit = shca_nl_del_device, .flags = GENL_ADMIN_PERM },
+	{ .cmd = SHCA_NL_SET_DELAY, .doit = shca_nl_set_delay, .flags = GENL_ADMIN_PERM },
+	{ .cmd = SHCA_NL_ADD_RULE, .doit = shca_nl_add_rule, .flags = GENL_ADMIN_PERM },
+	{ .cmd = SHCA_NL_DEL_RULE, .doit = shca_nl_del_rule, .flags = GENL_ADMIN_PERM },
+	{ .cmd = SHCA_NL_CAPTURE, .doit = shca_nl_capture, .flags = GENL_ADMIN_PERM },
+};
+
+static const struct genl_multicast_group groups[] = {
+	{ .name = SHCA_NL_CAPTURE_GROUP, .flags = GENL_MCAST_CAP_NET_ADMIN },
+};
+
+struct genl_family shca_family __ro_after_init = {
+	.name = SHCA_NL_FAMILY,
+	.version = SHCA_NL_VERSION,
+	.module = THIS_MODULE,
+	.netnsok = true,
+	/* Removing an adapter waits for its consumers, which must not hold up other families. */
+	.parallel_ops = true,
+	.policy = policy,
+	.maxattr = SHCA_NUM_ATTRIBUTES - 1,
+	.small_ops = ops,
+	.n_small_ops = ARRAY_SIZE(ops),
+	.mcgrps = groups,
+	.n_mcgrps = ARRAY_SIZE(groups),
+};
+
+int __init shca_netlink_init(void)
+{
+	return genl_register_family(&shca_family);
+}
+
+void shca_netlink_exit(void)
+{
+	shca_tap_close();
+	genl_unregister_family(&shca_family);
+}
+
+static int fill(struct sk_buff *skb, void *header, shca_describe_fn *describe, const void *thing)
+{
+	if (!header)
+		return -EMSGSIZE;
+	if (describe(skb, thing)) {
+		genlmsg_cancel(skb, header);
+		return -EMSGSIZE;
+	}
+	genlmsg_end(skb, header);
+	return 0;
+}
+
+int shca_nl_reply(struct genl_info *info, shca_describe_fn *describe, const void *thing)
+{
+	struct sk_buff *skb = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
+	int err;
+
+	if (!skb)
+		return -ENOMEM;
+
+	err = fill(skb, genlmsg_iput(skb, info), describe, thing);
+	if (!err)
+		return genlmsg_reply(skb, info);
+	nlmsg_free(skb);
+	return err;
+}
+
+/* Adds a message to a dump, or returns -EMSGSIZE. */
+int shca_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, shca_describe_fn *describe,
+		     const void *thing)
+{
+	return fill(skb, genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
+				     &shca_family, NLM_F_MULTI, genl_info_dump(cb)->genlhdr->cmd),
+		    describe, thing);
+}
+
+/* Leaves @value as it is if the request lacks the attribute. */
+int shca_nl_read(struct genl_info *info, int attribute, const char *name, u64 least, u64 most,
+		 u64 *value)
+{
+	if (!info->attrs[attribute])
+		return 0;
+
+	*value = nla_get_u64(info->attrs[attribute]);
+	if (*value < least || *value > most)
+		return shca_nl_refuse(info, -ERANGE, "%s %llu is not from %llu to %llu", name,
+				      *value, least, most);
+	return 0;
+}

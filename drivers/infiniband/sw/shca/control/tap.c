@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Sending every packet to the sockets that have asked for it.
+ */
+#include <net/sock.h>
+
+#include "control/control.h"
+#include "fabric/capture.h"
+#include "fabric/wire.h"
+
+/* The family has no other. */
+#define GROUP		0
+#define MAX_READERS	8
+
+/*
+ * Anyone can join a group's number before a family has it, so being a member proves
+ * nothing. These have asked with privilege. Each is held, and read under RCU.
+ */
+static struct sock *readers[MAX_READERS];
+static bool is_closed;
+
+static bool is_open(const struct sock *sk)
+{
+	return sk && !sock_flag(sk, SOCK_DEAD);
+}
+
+static bool has_readers(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < MAX_READERS; i++)
+		if (is_open(READ_ONCE(readers[i])))
+			return true;
+	return false;
+}
+
+static int is_stranger(struct sock *sk, struct sk_buff *skb, void *data)
+{
+	unsigned int i;
+
+	for (i = 0; i < MAX_READERS; i++)
+		if (READ_ONCE(readers[i]) == sk)
+			return false;
+	return true;
+}
+
+static void release_readers(void)
+{
+	unsigned int i;
+
+	lockdep_assert_held(&shca_control_lock);
+
+	for (i = 0; i < MAX_READERS; i++) {
+		struct sock *sk = readers[i];
+
+		if (sk && (is_closed || !is_open(sk))) {
+			WRITE_ONCE(readers[i], NULL);
+			synchronize_rcu();
+			sock_put(sk);
+		}
+	}
+	if (!has_readers())
+		shca_capture_stop();
+}
+
+static void shca_tap_retire(struct work_struct *work)
+{
+	guard(mutex)(&shca_control_lock);
+	release_readers();
+}
+
+static DECLARE_WORK(retirement, shca_tap_retire);
+
+/* A packet that is lost here, or in a reader's socket, leaves a gap in the sequence. */
+static void tap(const struct shca_burst *packet)
+{
+	static atomic64_t packets;
+	u64 sequence = atomic64_inc_return(&packets);
+	u32 size = shca_wire_size(packet);
+	struct sk_buff *skb;
+	void *header;
+
+	if (!has_readers()) {
+		schedule_work(&retirement);
+		return;
+	}
+
+	skb = genlmsg_new(2 * nla_total_size_64bit(sizeof(u64)) + nla_total_size(size),
+			  GFP_NOWAIT | __GFP_NOWARN);
+	if (!skb)
+		return;
+
+	header = genlmsg_put(skb, 0, 0, &shca_family, 0, SHCA_NL_CAPTURE);
+	shca_put_number(skb, SHCA_A_SEQUENCE, sequence);
+	shca_put_number(skb, SHCA_A_TIME_NS, ktime_get_real_ns());
+	shca_wire_write(packet, nla_data(nla_reserve(skb, SHCA_A_PACKET, size)));
+	genlmsg_end(skb, header);
+	genlmsg_multicast_netns_filtered(&shca_family, &init_net, skb, 0, GROUP,
+					 GFP_NOWAIT | __GFP_NOWARN, is_stranger, NULL);
+}
+
+int shca_nl_capture(struct sk_buff *skb, struct genl_info *info)
+{
+	struct sock *sk = NETLINK_CB(skb).sk;
+	unsigned int i = 0;
+
+	if (!net_eq(genl_info_net(info), &init_net))
+		return shca_nl_refuse(info, -EOPNOTSUPP,
+				      "packets go to the first network namespace only");
+
+	guard(mutex)(&shca_control_lock);
+	if (is_closed)
+		return -ENODEV;
+
+	release_readers();
+	while (readers[i])
+		if (++i == MAX_READERS)
+			return shca_nl_refuse(info, -EBUSY, "%u captures are running", MAX_READERS);
+
+	sock_hold(sk);
+	WRITE_ONCE(readers[i], sk);
+	shca_capture_start(tap);
+	return 0;
+}
+
+/* Before the family goes, and with it the claim to the group's number */
+void shca_tap_close(void)
+{
+	scoped_guard(mutex, &shca_control_lock) {
+		is_closed = true;
+		release_readers();
+	}
+	cancel_work_sync(&retirement);
+}

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Reading the journal: users get their own failures, and the administrator all.
+ */
+#include <linux/pid_namespace.h>
+
+#include "control/control.h"
+#include "journal.h"
+
+static bool describe_owner(struct sk_buff *skb, const struct shca_owner *owner)
+{
+	/* The process may be gone, so its id in another namespace cannot be found. */
+	return nla_put_string(skb, SHCA_A_PROCESS, owner->name) ||
+	       shca_put_number(skb, SHCA_A_USER,
+			       from_kuid_munged(current_user_ns(), owner->user)) ||
+	       (task_is_in_init_pid_ns(current) && shca_put_number(skb, SHCA_A_PID, owner->pid));
+}
+
+static bool describe(struct sk_buff *skb, const void *thing)
+{
+	const struct shca_entry *entry = thing;
+
+	return shca_put_number(skb, SHCA_A_SEQUENCE, entry->sequence) ||
+	       shca_put_number(skb, SHCA_A_TIME_NS, entry->time_ns) ||
+	       (entry->owner.pid && describe_owner(skb, &entry->owner)) ||
+	       nla_put_string(skb, SHCA_A_DEVICE, entry->device) ||
+	       (entry->type && (nla_put_string(skb, SHCA_A_OBJECT, entry->type) ||
+				shca_put_number(skb, SHCA_A_NUMBER, entry->id))) ||
+	       shca_put_number(skb, SHCA_A_SYNDROME, entry->syndrome) ||
+	       nla_put_string(skb, SHCA_A_REASON, shca_reason(entry->syndrome)->name) ||
+	       nla_put_string(skb, SHCA_A_SENTENCE, entry->sentence);
+}
+
+/* A dump ends with what was the latest entry at its start, however fast new ones come. */
+int shca_nl_get_reasons(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	const struct nlattr *after = genl_info_dump(cb)->attrs[SHCA_A_SEQUENCE];
+	bool sees_all = netlink_capable(cb->skb, CAP_NET_ADMIN);
+	struct { u64 done, last; } *dump = (void *)cb->ctx;
+	struct shca_entry entry;
+
+	if (!dump->last) {
+		dump->done = after ? nla_get_u64(after) : 0;
+		dump->last = shca_journal_latest();
+	}
+
+	for (; dump->done < dump->last && shca_journal_read(dump->done, &entry);
+	     dump->done = entry.sequence)
+		if ((sees_all || uid_eq(entry.owner.user, current_uid())) &&
+		    shca_nl_dump_one(skb, cb, describe, &entry))
+			return -EMSGSIZE;
+	return 0;
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Handing each packet of a burst to the tap.
+ */
+#include <linux/rcupdate.h>
+
+#include "fabric/capture.h"
+#include "fabric/wire.h"
+
+DEFINE_STATIC_KEY_FALSE(shca_is_tapped);
+static shca_tap_fn *current_tap;
+
+void shca_capture_start(shca_tap_fn *tap)
+{
+	WRITE_ONCE(current_tap, tap);
+	static_branch_enable(&shca_is_tapped);
+}
+
+/* When this returns, the tap has been left. */
+void shca_capture_stop(void)
+{
+	static_branch_disable(&shca_is_tapped);
+	synchronize_rcu();
+}
+
+void __shca_capture(const struct shca_burst *burst)
+{
+	struct shca_burst packet;
+	u32 i;
+
+	for (i = 0; i < shca_packets(burst->length, burst->log_mtu); i++) {
+		shca_wire_cut(burst, i, &packet);
+		READ_ONCE(current_tap)(&packet);
+	}
+}

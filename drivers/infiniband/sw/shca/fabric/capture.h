@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A tap on every packet, at the place where it enters the fabric.
+ */
+#ifndef SHCA_CAPTURE_H
+#define SHCA_CAPTURE_H
+
+#include <linux/jump_label.h>
+
+#include "fabric/packet.h"
+
+/* Runs under RCU and the sender's locks. */
+typedef void shca_tap_fn(const struct shca_burst *packet);
+
+DECLARE_STATIC_KEY_FALSE(shca_is_tapped);
+
+void shca_capture_start(shca_tap_fn *tap);
+void shca_capture_stop(void);
+void __shca_capture(const struct shca_burst *burst);
+
+static __always_inline void shca_capture(const struct shca_burst *burst)
+{
+	if (static_branch_unlikely(&shca_is_tapped))
+		__shca_capture(burst);
+}
+
+#endif /* SHCA_CAPTURE_H */

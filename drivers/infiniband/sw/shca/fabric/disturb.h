@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * What fault rules do to packets.
+ */
+#ifndef SHCA_DISTURB_H
+#define SHCA_DISTURB_H
+
+#include "fabric/port.h"
+#include "fault.h"
+
+void shca_disturb_init(void);
+void shca_disturb_exit(void);
+void shca_forget_held_packets(const struct shca_node *node);
+bool __shca_passes(struct shca_port *from, const struct shca_burst *burst);
+
+/* Whether a burst goes on its way now. If not, it has been dropped or is held back. */
+static __always_inline bool shca_passes(struct shca_port *from, const struct shca_burst *burst)
+{
+	return !shca_packets_meet_faults() || __shca_passes(from, burst);
+}
+
+#endif /* SHCA_DISTURB_H */

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# Bash completion for shcactl, which takes commands, kinds and options from its --help.
+
+_shcactl_words() {
+	local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]}
+
+	if ((COMP_CWORD == 1)); then
+		"$program" --help | awk '/^  [a-z]/ { print $1 }'
+	elif [[ $word == -* ]]; then
+		echo --help --json
+		"$program" "$command" --help | awk '/^  --/ { print $1 }'
+	elif [[ $previous =~ ^(--device|del)$ || ($previous == delay && $command == delay) ]]; then
+		"$program" status | awk '/^shca/ { print $1 }'
+	elif [[ $previous == fault ]]; then
+		echo clear
+		"$program" fault --help | awk '/^  [a-z]/ { print $1 }'
+	elif [[ $previous == clear ]]; then
+		"$program" fault | cut -d: -f1
+	fi
+}
+
+_shcactl() {
+	mapfile -t COMPREPLY < <(compgen -W "$(_shcactl_words "$@" 2>/dev/null)" -- "$2")
+}
+
+complete -o default -F _shcactl shcactl

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Finding the family, and one exchange of messages with it.
+ */
+#include <errno.h>
+#include <string.h>
+
+#include "netlink.h"
+
+#define REQUEST_SIZE	1024
+#define ANSWER_SIZE	32768
+/* The kernel doubles it. Packets wait there while the program that sends them has the CPU. */
+#define CAPTURE_BUFFER	(64 << 20)
+
+static const struct attribute {
+	const char *name;
+	enum { BYTES, NUMBER, STRING } type;
+} attributes[SHCA_NUM_ATTRIBUTES] = {
+#include "attributes.inc"
+};
+
+static union {
+	struct nlmsghdr header;
+	char room[REQUEST_SIZE];
+} request;
+
+static struct mnl_socket *control;
+static uint16_t family;
+static uint32_t capture_group;
+
+static struct mnl_socket *open_socket(void)
+{
+	struct mnl_socket *socket = mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC);
+	int on = 1;
+
+	if (!socket || mnl_socket_bind(socket, 0, MNL_SOCKET_AUTOPID) ||
+	    mnl_socket_setsockopt(socket, NETLINK_CAP_ACK, &on, sizeof(on)) ||
+	    mnl_socket_setsockopt(socket, NETLINK_EXT_ACK, &on, sizeof(on)))
+		err(EXIT_FAILURE, "cannot open a netlink socket");
+	return socket;
+}
+
+static struct nlmsghdr *begin(uint16_t type, uint8_t command, uint16_t flags)
+{
+	struct nlmsghdr *header = mnl_nlmsg_put_header(&request);
+	struct genlmsghdr *generic = mnl_nlmsg_put_extra_header(header, sizeof(*generic));
+
+	header->nlmsg_type = type;
+	header->nlmsg_flags = NLM_F_REQUEST | flags;
+	generic->cmd = command;
+	generic->version = SHCA_NL_VERSION;
+	return header;
+}
+
+static noreturn void explain(const struct nlmsghdr *message, int error)
+{
+	size_t offset = message->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, offset)
+		if (mnl_attr_get_type(attr) == NLMSGERR_ATTR_MSG)
+			errx(EXIT_FAILURE, "%s", mnl_attr_get_str(attr));
+
+	if (error == ENOENT)
+		errx(EXIT_FAILURE, "the module shca is not loaded");
+	if (error == EPERM)
+		errx(EXIT_FAILURE, "that needs CAP_NET_ADMIN");
+	errx(EXIT_FAILURE, "the module refuses: %s", strerror(error));
+}
+
+static void exchange(void (*take)(const struct nlmsghdr *message, void *context), void *context)
+{
+	static union {
+		struct nlmsghdr header;
+		char room[ANSWER_SIZE];
+	} answer;
+
+	if (mnl_socket_sendto(control, &request, request.header.nlmsg_len) < 0)
+		err(EXIT_FAILURE, "cannot send to the kernel");
+
+	for (;;) {
+		int left = mnl_socket_recvfrom(control, &answer, sizeof(answer));
+		const struct nlmsghdr *message = &answer.header;
+
+		if (left < 0)
+			err(EXIT_FAILURE, "cannot receive from the kernel");
+
+		for (; mnl_nlmsg_ok(message, left); message = mnl_nlmsg_next(message, &left)) {
+			/* Both an acknowledgment and the end of a dump begin with one. */
+			const int *error = mnl_nlmsg_get_payload(message);
+
+			if (message->nlmsg_type >= NLMSG_MIN_TYPE)
+				take(message, context);
+			else if (*error)
+				explain(message, -*error);
+			else
+				return;
+		}
+	}
+}
+
+/* The family has one group. */
+static void read_groups(const struct nlattr *groups)
+{
+	const struct nlattr *attr, *group = mnl_attr_get_payload(groups);
+
+	mnl_attr_for_each_nested(attr, group)
+		if (mnl_attr_get_type(attr) == CTRL_ATTR_MCAST_GRP_ID)
+			capture_group = mnl_attr_get_u32(attr);
+}
+
+static void read_family(const struct nlmsghdr *message, void *context)
+{
+	const struct nlattr *attr;
+
+	(void)context;
+	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
+		if (mnl_attr_get_type(attr) == CTRL_ATTR_FAMILY_ID)
+			family = mnl_attr_get_u16(attr);
+		if (mnl_attr_get_type(attr) == CTRL_ATTR_MCAST_GROUPS)
+			read_groups(attr);
+	}
+}
+
+static void find_family(void)
+{
+	if (control)
+		return;
+
+	control = open_socket();
+	mnl_attr_put_strz(begin(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_ACK), CTRL_ATTR_FAMILY_NAME,
+			  SHCA_NL_FAMILY);
+	exchange(read_family, NULL);
+}
+
+struct nlmsghdr *request_begin(enum shca_nl_command command)
+{
+	find_family();
+	return begin(family, command, command <= SHCA_NL_GET_RULES ? NLM_F_DUMP : NLM_F_ACK);
+}
+
+/* A newer module may send attributes that we do not know. */
+void read_attributes(const struct nlmsghdr *message, const struct nlattr **found)
+{
+	const struct nlattr *attr;
+
+	memset(found, 0, SHCA_NUM_ATTRIBUTES * sizeof(*found));
+	mnl_attr_for_each(attr, message, GENL_HDRLEN)
+		if (mnl_attr_get_type(attr) < SHCA_NUM_ATTRIBUTES)
+			found[mnl_attr_get_type(attr)] = attr;
+}
+
+static void read_record(const struct nlmsghdr *message, void *context)
+{
+	void (**take)(struct json_object *record) = context;
+	const struct nlattr *found[SHCA_NUM_ATTRIBUTES];
+	struct json_object *record = json_object_new_object();
+
+	read_attributes(message, found);
+	for (int i = 0; i < SHCA_NUM_ATTRIBUTES; i++) {
+		if (found[i] && attributes[i].type == NUMBER)
+			set_number(record, attributes[i].name, mnl_attr_get_u64(found[i]));
+		if (found[i] && attributes[i].type == STRING)
+			set_text(record, attributes[i].name, mnl_attr_get_str(found[i]));
+	}
+	if (*take)
+		(*take)(record);
+	json_object_put(record);
+}
+
+void request_run(void (*take)(struct json_object *record))
+{
+	exchange(read_record, &take);
+}
+
+static int change_membership(int change)
+{
+	return mnl_socket_setsockopt(control, change, &capture_group, sizeof(capture_group));
+}
+
+/* Joining comes last, so that no packet is taken for the answer. */
+int start_capture(void)
+{
+	int size = CAPTURE_BUFFER;
+
+	request_begin(SHCA_NL_CAPTURE);
+	request_run(NULL);
+	if (setsockopt(mnl_socket_get_fd(control), SOL_SOCKET, SO_RCVBUFFORCE, &size,
+		       sizeof(size)) ||
+	    change_membership(NETLINK_ADD_MEMBERSHIP))
+		err(EXIT_FAILURE, "cannot listen to the packets");
+	return mnl_socket_get_fd(control);
+}
+
+void stop_capture(void)
+{
+	change_membership(NETLINK_DROP_MEMBERSHIP);
+}
+
+/* A name that is too long for any device or command must not overflow the request. */
+void request_put_name(enum shca_nl_attribute attribute, const char *name)
+{
+	if (!mnl_attr_put_strz_check(&request.header, REQUEST_SIZE / 2, attribute, name))
+		usage_error("'%.40s...' is too long for a name", name);
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * shcactl why: the latest failures, and what a syndrome means.
+ */
+#include <ctype.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "netlink.h"
+
+#define NS_PER_S	1000000000
+#define NS_PER_US	1000
+#define FOLLOW_US	100000
+
+static const struct syndrome {
+	unsigned int number;
+	const char *name;
+	const char *meaning;
+} syndromes[] = {
+#include "syndromes.inc"
+};
+
+static uintmax_t latest;
+
+static void print_meaning(const struct json_object *record)
+{
+	printf("%s (%#jx): %s\n", text_of(record, "reason"), number_of(record, "syndrome"),
+	       text_of(record, "meaning"));
+}
+
+static void explain(const char *word)
+{
+	uintmax_t number = isdigit((unsigned char)*word) ?
+			  parse_number("the syndrome", word, 0, UINT32_MAX) : 0;
+	const struct syndrome *syndrome = syndromes;
+	struct json_object *record = json_object_new_object();
+
+	while (syndrome->number != number && strcasecmp(syndrome->name, word))
+		if (++syndrome == syndromes + ARRAY_SIZE(syndromes))
+			usage_error("'%s' is no syndrome of shca's; a number in hex needs 0x",
+				    word);
+
+	set_number(record, "syndrome", syndrome->number);
+	set_text(record, "reason", syndrome->name);
+	set_text(record, "meaning", syndrome->meaning);
+	print_record(record, print_meaning);
+	json_object_put(record);
+}
+
+static void print_failure(const struct json_object *record)
+{
+	uintmax_t ns = number_of(record, "time_ns");
+	time_t seconds = ns / NS_PER_S;
+	char clock[sizeof("00:00:00")];
+
+	strftime(clock, sizeof(clock), "%T", localtime(&seconds));
+	printf("%s.%06ju %s", clock, ns % NS_PER_S / NS_PER_US,
+	       text_of(record, "process") ?: "kernel");
+	if (text_of(record, "pid"))
+		printf("[%s]", text_of(record, "pid"));
+	printf(" %s: %s (%#jx): %s\n", text_of(record, "device"), text_of(record, "reason"),
+	       number_of(record, "syndrome"), text_of(record, "sentence"));
+}
+
+/* Any user can choose a process's name, and with it what another's terminal would get. */
+static void make_printable(struct json_object *record, const char *key)
+{
+	char text[32];
+
+	if (!text_of(record, key))
+		return;
+
+	snprintf(text, sizeof(text), "%s", text_of(record, key));
+	for (char *c = text; *c; c++)
+		if (!isprint((unsigned char)*c))
+			*c = '?';
+	set_text(record, key, text);
+}
+
+static void take_failure(struct json_object *record)
+{
+	latest = number_of(record, "sequence");
+	make_printable(record, "process");
+	print_record(record, print_failure);
+}
+
+static void print_new_failures(void)
+{
+	mnl_attr_put_u64(request_begin(SHCA_NL_GET_REASONS), SHCA_A_SEQUENCE, latest);
+	request_run(take_failure);
+	flush_output(stdout);
+}
+
+static void run_why(int argc, char **argv)
+{
+	static const struct option options[] = {
+		HELP_OPTION, JSON_OPTION,
+		{ "follow", no_argument, NULL, 'f' },
+		{}
+	};
+	bool follows = false;
+
+	while (next_option(argc, argv, options) != -1)
+		follows = true;
+	if (operands[0] && follows)
+		usage_error("--follow does not go with '%s'", operands[0]);
+	if (operands[0]) {
+		explain(operands[0]);
+		return;
+	}
+
+	print_new_failures();
+	while (follows) {
+		usleep(FOLLOW_US);
+		print_new_failures();
+	}
+}
+
+const struct command why_command = {
+	.name = "why",
+	.summary = "list the latest failures, or explain a syndrome",
+	.help = "Usage: shcactl why [--follow] [--json]\n"
+		"       shcactl why SYNDROME [--json]\n"
+		"List your latest failures, oldest first. With CAP_NET_ADMIN, list everyone's.\n"
+		"A SYNDROME is a name, or a number such as a completion's vendor_err.\n\n"
+		"  --follow  go on printing failures as they happen\n",
+	.operands = 1,
+	.run = run_why,
+};

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Fault rules for commands, work requests, queues and adapters.
+ */
+#include "lib/native.h"
+#include "lib/test.h"
+
+#define LENGTH 100
+
+FIXTURE(faults)
+{
+	struct pair pair;
+};
+
+FIXTURE_SETUP(faults)
+{
+	pair_create(&self->pair, OPTIONS());
+	self->pair.a.attr.timeout = SHORT_TIMEOUT;
+	pair_start(&self->pair);
+}
+
+FIXTURE_TEARDOWN_PARENT(faults)
+{
+	run("exec shcactl fault clear");
+}
+
+TEST_F(faults, nth_command)
+{
+	run("exec shcactl fault command --device shca0 --command alloc_pd --nth 2 --status limit");
+	for (int i = 1; i <= 3; i++) {
+		EXPECT_NE(NULL, ibv_alloc_pd(shared_hca(1)->context));
+		EXPECT_EQ(i == 2 ? ENOMEM : 0, ibv_alloc_pd(shared_hca(0)->context) ? 0 : errno);
+	}
+	expect_reason(shared_hca(0), SHCA_SYND_CMD_INJECTED);
+	EXPECT_NE(NULL, strstr(run("exec shcactl fault"), "(hit 1 of 3)"));
+}
+
+/* A bit for each of 64 commands that fails */
+static uint64_t failures_with_seed(int seed)
+{
+	uint64_t failures = 0;
+
+	run("shcactl fault clear && shcactl fault command --percent 50 --seed %d", seed);
+	for (int i = 0; i < 64; i++)
+		failures |= (uint64_t)!ibv_alloc_pd(shared_hca(0)->context) << i;
+	return failures;
+}
+
+TEST_F(faults, seed_chooses_the_share)
+{
+	uint64_t failures = failures_with_seed(7);
+
+	EXPECT_TRUE(abs(__builtin_popcountll(failures) - 32) <= 12);
+	EXPECT_EQ(__builtin_popcountll(failures), rule_hits());
+	EXPECT_EQ(failures, failures_with_seed(7));
+	EXPECT_NE(failures, failures_with_seed(8));
+}
+
+TEST_F(faults, destroying_fails_and_closing_does_not)
+{
+	struct object_counts before = count_objects(shared_hca(0));
+	struct hca *hca = hca_open(0);
+	struct ibv_cq *cq = ibv_create_cq(hca->context, 1, NULL, NULL, 0);
+	struct ibv_pd *pd = ibv_alloc_pd(hca->context);
+	struct endpoint end;
+
+	endpoint_create(&end, hca, OPTIONS());
+	run("exec shcactl fault command --status busy");
+	EXPECT_EQ(EBUSY, ibv_destroy_qp(end.qp));
+	EXPECT_EQ(EBUSY, ibv_destroy_cq(cq));
+	EXPECT_EQ(EBUSY, ibv_dereg_mr(end.mr));
+	EXPECT_EQ(EBUSY, ibv_dealloc_pd(pd));
+	hca_close(hca);
+	expect_objects(shared_hca(0), &before);
+}
+
+TEST_F(faults, request)
+{
+	struct endpoint *a = &self->pair.a;
+
+	strike_qp(a, "request --opcode read --nth 2 --status rem-access");
+	transfer(a, IBV_WR_RDMA_READ, LENGTH);
+	transfer(a, IBV_WR_RDMA_WRITE, LENGTH);
+	transfer(a->peer, IBV_WR_RDMA_READ, LENGTH);
+	post_send(a, IBV_WR_RDMA_READ, LENGTH);
+	post_send(a, IBV_WR_RDMA_READ, LENGTH);
+	expect_send_error(a, IBV_WC_REM_ACCESS_ERR, SHCA_SYND_INJECTED);
+	expect_sends_flushed(a);
+	expect_state(a, IBV_QPS_ERR);
+}
+
+TEST_F(faults, receive)
+{
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+
+	strike_qp(b, "receive --nth 2 --status loc-prot");
+	transfer(a, IBV_WR_SEND, LENGTH);
+	post_recv(b, LENGTH);
+	post_send(a, IBV_WR_SEND, LENGTH);
+	expect_recv_error(b, IBV_WC_LOC_PROT_ERR, SHCA_SYND_INJECTED);
+	expect_send_error(a, IBV_WC_REM_OP_ERR, SHCA_SYND_NAK_OPERATION);
+}
+
+TEST_F(faults, rnr)
+{
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+
+	strike_qp(b, "rnr");
+	post_recv(b, LENGTH);
+	post_send(a, IBV_WR_SEND, LENGTH);
+	expect_endpoint_reason(b, SHCA_SYND_RECV_EMPTY);
+	expect_no_completion(a);
+	run("exec shcactl fault clear");
+	expect_send(a);
+	expect_recv(b, LENGTH);
+}
+
+TEST_F(faults, cq_overrun)
+{
+	struct endpoint *a = &self->pair.a;
+
+	run("exec shcactl fault cq-overrun --device shca0 --cq %u --nth 2",
+	    watch(a, SHCA_DESCRIPTOR_CQ)->number);
+	expect_pair_works(&self->pair);
+	post_send(a, IBV_WR_RDMA_WRITE, LENGTH);
+	expect_event(a->hca, IBV_EVENT_CQ_ERR, a->send_cq);
+	expect_event(a->hca, IBV_EVENT_QP_FATAL, a->qp);
+}
+
+TEST_F(faults, srq_error)
+{
+	struct ibv_srq *srq = endpoint_create_srq(&self->pair.b, NULL);
+	struct pair pair;
+
+	pair_open(&pair, OPTIONS(.srq = srq));
+	run("exec shcactl fault srq-error --nth 2");
+	transfer(&pair.a, IBV_WR_SEND, LENGTH);
+	post_recv(&pair.b, LENGTH);
+	post_send(&pair.a, IBV_WR_SEND, LENGTH);
+	expect_send_error(&pair.a, IBV_WC_REM_OP_ERR, SHCA_SYND_NAK_OPERATION);
+	expect_event(pair.b.hca, IBV_EVENT_SRQ_ERR, srq);
+	expect_event(pair.b.hca, IBV_EVENT_QP_FATAL, pair.b.qp);
+}
+
+TEST_F(faults, port_down)
+{
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+
+	run("exec shcactl fault port-down --device shca1");
+	expect_event(b->hca, IBV_EVENT_PORT_ERR, NULL);
+	post_send(a, IBV_WR_RDMA_WRITE, LENGTH);
+	expect_send_error(a, IBV_WC_RETRY_EXC_ERR, SHCA_SYND_RETRY_EXCEEDED);
+
+	run("exec shcactl fault clear");
+	expect_event(b->hca, IBV_EVENT_PORT_ACTIVE, NULL);
+	pair_restart(&self->pair);
+	expect_pair_works(&self->pair);
+}
+
+TEST_F(faults, fatal)
+{
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+	const struct shca_descriptor *qp = watch(b, SHCA_DESCRIPTOR_QP);
+
+	/* It leaves a packet behind that nobody will deliver. */
+	strike_qp(b, "delay --delay 10000000");
+	post_send(b, IBV_WR_RDMA_WRITE, LENGTH);
+	wait_until(rule_hits());
+
+	run("exec shcactl fault fatal --device shca1");
+	expect_event(b->hca, IBV_EVENT_DEVICE_FATAL, NULL);
+	EXPECT_TRUE(!ibv_alloc_pd(b->hca->context) && errno == EIO);
+	EXPECT_NE(NULL, strstr(run("exec shcactl status"), "FAILED"));
+	expect_zero(qp, sizeof(*qp));
+	post_send(a, IBV_WR_RDMA_WRITE, LENGTH);
+	expect_send_error(a, IBV_WC_RETRY_EXC_ERR, SHCA_SYND_RETRY_EXCEEDED);
+
+	run("exec shcactl fault clear");
+	EXPECT_EQ(b->hca->lid, hca_open(1)->lid);
+}
+
+TEST_HARNESS_MAIN

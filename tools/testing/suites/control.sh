@@ -1,0 +1,48 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shcactl and the manual's walk-throughs, on Debian's kernel. tshark reads the captures here.
+
+# shellcheck source=tools/testing/suites/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# count CAPTURE FILTER
+count() {
+	"$VM/in-root.sh" tshark -r "$1.pcap" -Y "$2" 2>tshark.log | wc -l || die "$(<tshark.log)"
+}
+
+# decodes CAPTURE [LEAST FILTER]...
+decodes() {
+	local capture=$1 found
+
+	found=$(count "$capture" '_ws.malformed || _ws.expert.severity == error || !infiniband.bth')
+	((found == 0)) || die "$found packets are malformed"
+	found=$(count "$capture" 'infiniband.lrh.pktlen * 4 + 2 != frame.len')
+	((found == 0)) || die "$found packets are not as long as they say"
+
+	while shift && (($#)); do
+		found=$(count "$capture" "$2")
+		((found >= $1)) || die "$found packets match '$2', not $1 or more"
+		shift
+	done
+}
+
+out=$(build_dir)/control
+lock "$out"
+rm -rf "$out"
+cp -r "$("$VM/examples.sh")" "$out"
+cp "$TOP/Documentation/infiniband/shca/walkthroughs.rst" "$out"
+cd "$out"
+in_guest stock control.sh
+
+opcode=infiniband.bth.opcode
+# Each end sends 10 messages of 3 packets. See the guest's side for the rest.
+check control/capture/pingpong/tshark decodes pingpong 20 "$opcode == 0" 20 "$opcode == 1" \
+	20 "$opcode == 2 && infiniband.bth.padcnt == 3" 20 "$opcode == 17" \
+	20 "$opcode == 100 && infiniband.grh && infiniband.deth.q_key == 0x11111111"
+check control/capture/perftest/tshark decodes perftest \
+	5 "$opcode == 6 && infiniband.reth.dmalen == 10000" 5 "$opcode == 8" 5 "$opcode == 12" \
+	5 "$opcode == 13" 5 "$opcode == 14" 5 "$opcode == 15" \
+	5 "$opcode == 20 && infiniband.atomiceth.swapdt == 1" 5 "$opcode == 18"
+check control/capture/opensm/tshark decodes opensm 4 infiniband.nodeinfo.nodeguid \
+	2 infiniband.switchinfo.linearfdbcap 1 infiniband.linearforwardingtable.port \
+	1 'infiniband.portinfo.lid == 2 && infiniband.mad.method == 2'
