@@ -226,7 +226,7 @@ static u32 icrc(const u8 *bytes, u32 length, bool is_global)
 	headers[bth + BTH_VARIANT_AT] = U8_MAX;
 	if (is_global) {
 		memset(headers, U8_MAX, IB_LRH_BYTES);
-		grh->version_tclass_flow |= cpu_to_be32((u32)~GRH_VERSION);
+		grh->version_tclass_flow |= cpu_to_be32(GRH_TCLASS | IB_GRH_FLOWLABEL_MASK);
 		grh->hop_limit = U8_MAX;
 	}
 	return ~crc32_le(crc32_le(U32_MAX, headers, size), bytes + size, length - size);

@@ -67,7 +67,7 @@ static int read_negotiated(struct uverbs_attr_bundle *attrs, const char *method,
 	return err;
 }
 
-#define READ(reader, attrs, method, req) \
+#define READ_BY(reader, attrs, method, req) \
 	({ typeof(req) __req = (req); \
 	   reader(attrs, method, __req, sizeof(*__req), sizeof(__req->reserved)); })
 
@@ -97,7 +97,7 @@ static int UVERBS_HANDLER(SHCA_METHOD_NEGOTIATE)(struct uverbs_attr_bundle *attr
 	unsigned int kind;
 	int err;
 
-	err = READ(read_request, attrs, "negotiate", &req);
+	err = READ_BY(read_request, attrs, "negotiate", &req);
 	if (err)
 		return err;
 
@@ -124,7 +124,7 @@ static int UVERBS_HANDLER(SHCA_METHOD_WATCH)(struct uverbs_attr_bundle *attrs)
 	u32 place;
 	int err;
 
-	err = READ(read_negotiated, attrs, "watch", &req);
+	err = READ_BY(read_negotiated, attrs, "watch", &req);
 	if (err)
 		return err;
 
@@ -146,7 +146,7 @@ static int UVERBS_HANDLER(SHCA_METHOD_SET_QP_FLAGS)(struct uverbs_attr_bundle *a
 {
 	struct shca_qp_flags_req req;
 
-	return READ(read_negotiated, attrs, "set_qp_flags", &req) ?:
+	return READ_BY(read_negotiated, attrs, "set_qp_flags", &req) ?:
 	       control(attrs, MLX5_CMD_OP_SHCA_SET_QP_FLAGS, req.flags, req.qpn, req.delay_us,
 		       NULL);
 }
@@ -155,7 +155,7 @@ static int UVERBS_HANDLER(SHCA_METHOD_STEP)(struct uverbs_attr_bundle *attrs)
 {
 	struct shca_step_req req;
 
-	return READ(read_negotiated, attrs, "step", &req) ?:
+	return READ_BY(read_negotiated, attrs, "step", &req) ?:
 	       control(attrs, MLX5_CMD_OP_SHCA_STEP_QP, 0, req.qpn, req.count, NULL);
 }
 
@@ -163,7 +163,7 @@ static int UVERBS_HANDLER(SHCA_METHOD_FLUSH)(struct uverbs_attr_bundle *attrs)
 {
 	struct shca_flush_req req;
 
-	return READ(read_negotiated, attrs, "flush", &req) ?:
+	return READ_BY(read_negotiated, attrs, "flush", &req) ?:
 	       control(attrs, MLX5_CMD_OP_SHCA_FLUSH_QP, 0, req.qpn, req.queue, NULL);
 }
 
@@ -171,7 +171,7 @@ static int UVERBS_HANDLER(SHCA_METHOD_SET_MEMORY_TYPE)(struct uverbs_attr_bundle
 {
 	struct shca_memory_req req;
 
-	return READ(read_negotiated, attrs, "set_memory_type", &req) ?:
+	return READ_BY(read_negotiated, attrs, "set_memory_type", &req) ?:
 	       shca_ib_set_memory_type(uverbs_attr_get_obj(attrs, SHCA_ATTR_HANDLE), &req);
 }
 
@@ -180,7 +180,7 @@ static int UVERBS_HANDLER(SHCA_METHOD_POST_MORTEM)(struct uverbs_attr_bundle *at
 	struct shca_post_mortem record;
 	struct shca_plain_req req;
 
-	return READ(read_negotiated, attrs, "post_mortem", &req) ?:
+	return READ_BY(read_negotiated, attrs, "post_mortem", &req) ?:
 	       shca_cmd_post_mortem(shca_ib_issuer(context_of(attrs)), &record) ?:
 	       record.qpn ? respond(attrs, &record, sizeof(record)) : -ENOENT;
 }
