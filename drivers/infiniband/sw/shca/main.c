@@ -78,9 +78,12 @@ static int __init shca_init(void)
 	err = shca_hca_module_init();
 	if (err)
 		goto exit_transport;
-	err = shca_agent_init();
+	err = shca_ib_events_init();
 	if (err)
 		goto exit_hcas;
+	err = shca_agent_init();
+	if (err)
+		goto exit_events;
 	err = shca_adapters_init(hcas, hcas + spare, ports);
 	if (err)
 		goto exit_agent;
@@ -91,6 +94,8 @@ static int __init shca_init(void)
 	shca_adapters_exit();
 exit_agent:
 	shca_agent_exit();
+exit_events:
+	shca_ib_events_exit();
 exit_hcas:
 	shca_hca_module_exit();
 exit_transport:
@@ -107,6 +112,7 @@ static void __exit shca_exit(void)
 	shca_adapters_exit();
 	shca_disturb_exit();
 	shca_agent_exit();
+	shca_ib_events_exit();
 	shca_hca_module_exit();
 	shca_transport_exit();
 	shca_switch_destroy();

@@ -10,6 +10,8 @@ struct shca_hca;
 struct shca_ib_dev;
 
 void shca_ib_name_counters(void);
+int shca_ib_events_init(void);
+void shca_ib_events_exit(void);
 struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent);
 struct shca_hca *shca_ib_hca(const struct shca_ib_dev *dev);
 const char *shca_ib_name(const struct shca_ib_dev *dev);
