@@ -87,9 +87,31 @@ start_ipoib() {
 	done
 }
 
-# Do this while opensm still runs: leaving a group waits for its answer.
+# ipoib_has_connections NUMBER [DEVICE]: each end of one is an RC QP.
+ipoib_has_connections() {
+	(($(rdma resource show qp ${2:+link "$2"} | grep -c 'type RC .*ib_ipoib') == $1))
+}
+
+# lower_ipoib [PREFIX...]
+lower_ipoib() {
+	local interface
+
+	for interface in $("$@" ip -brief link show type ipoib | cut -d' ' -f1); do
+		"$@" ip link set "$interface" down || return
+	done
+}
+
+# Do this while opensm still runs: leaving a group waits for its answer. IPoIB
+# does not wait for its own worker to close a connection before it destroys that
+# connection's CQ, and warns if it has been too quick, so those end first.
 stop_ipoib() {
-	[[ ! -e /sys/module/ib_ipoib ]] || rmmod ib_ipoib
+	local namespace
+
+	[[ -e /sys/module/ib_ipoib ]] || return 0
+	for namespace in /proc/self/ns/net /run/netns/*; do
+		[[ ! -e $namespace ]] || lower_ipoib nsenter --net="$namespace" || return
+	done
+	eventually ipoib_has_connections 0 && rmmod ib_ipoib
 }
 
 start_subnet() {

@@ -61,6 +61,13 @@ survives_unbind() {
 
 	eventually server_answers
 	background "$CLIENT_LOG" "${ON_CLIENT[@]}" ping -q -i 0.01 -s 8000 "$SERVER_ADDRESS"
+	# The connection that brings the pings stays. See stop_ipoib for why the
+	# one that takes the answers must not.
+	if [[ $1 == connected ]]; then
+		eventually ipoib_has_connections 2 shca1
+		"${ON_SERVER[@]}" ip link set ib1 type ipoib mode datagram
+		eventually ipoib_has_connections 1 shca1
+	fi
 	eventually has_sent shca1 $(($(port_bytes shca1 xmit) + 100000))
 	echo shca.1 >$driver/unbind
 	capture_failure "${ON_SERVER[@]}" ip link show ib1

@@ -107,11 +107,12 @@ ibping_is_answered() {
 	! answers_ibping 3 || abandon "LID 3 answers with no server"
 }
 
+# It checks the three HCAs' ports and all eleven of the switch, the spare ones too.
 ibqueryerrors_finds_flap() {
 	local clean='## Summary: 4 nodes checked, 0 bad nodes found'
 
 	capture ibqueryerrors
-	expect_output "$clean" '## +6 ports checked, 0 ports have errors beyond threshold'
+	expect_output "$clean" '## +14 ports checked, 0 ports have errors beyond threshold'
 	cut_link 2
 	mend_link 2
 	capture_failure ibqueryerrors --clear-errors

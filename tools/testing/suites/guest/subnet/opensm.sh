@@ -50,12 +50,22 @@ survives_restart() {
 	! grep -E 'PORT_ERR|LID_CHANGE' /tmp/events.shca1 || abandon "the restart disturbed the port"
 }
 
+is_standby() {
+	[[ $(sminfo "$1" 2>&1) == *SMINFO_STANDBY ]]
+}
+
 hands_over_and_back() {
 	# By default a standby notices a dead master after 40 s.
 	printf '%s\n' 'sminfo_polling_timeout 1000' 'polling_retry_number 2' >/tmp/opensm.conf
 	start_opensm shca0 --config /tmp/opensm.conf --priority 1
 	watch_events shca2
-	start_opensm shca1 --priority 9
+	# One that starts with the higher priority can take over before its own trap
+	# has been answered, and then logs that nobody did.
+	echo 'sm_priority 0' >/tmp/second.conf
+	launch_opensm shca1 --config /tmp/second.conf
+	eventually is_standby 2
+	echo 'sm_priority 9' >/tmp/second.conf
+	kill -HUP "$opensm"
 	expect_master 2
 	await_event shca2 SM_CHANGE
 	capture sminfo 1
