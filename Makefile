@@ -17,11 +17,12 @@ In QEMU guests, which load nothing into this machine's kernel
     KERNEL=debug    KASAN, lockdep and kmemleak instead of Debian's kernel
     PARAMS='...'    module parameters, such as 'hcas=4 doorbell=poll'
     SUBNET=1        opensm running, and IPoIB up at 192.0.2.1, 192.0.2.2, ...
+    PEER=1          a second guest on eth0, where "peer COMMAND" runs
     BOOTARGS='...'  more for the kernel's command line
     TIMEOUT=600     seconds until CMD counts as hung; 0 for no limit
   make test       run every suite
     SUITE=...       only these of: lint kunit selftests programs pyverbs
-                    control stacks subnet consumers
+                    control stacks subnet network consumers roce
     TEST=...        only the tests whose names contain this
   make soak       the tests that take too much time or memory for "make test"
   make lint       the lint suite alone
@@ -65,7 +66,7 @@ demo:
 		cd "$$examples" && KERNEL=stock exec "$$run" /run/shca/testing/demo.sh
 
 vm:
-	@run=$$PWD/tools/testing/vm/run.sh && cd "$$CALLER_DIR" && \
+	@run=$$PWD/tools/testing/vm/$(if $(filter-out 0,$(PEER)),two,run).sh && cd "$$CALLER_DIR" && \
 		exec "$$run" $${CMD:+bash -c "$$CMD"}
 
 test:

@@ -15,6 +15,8 @@
 /* Wireshark finds InfiniBand only inside the Extensible Record Format. */
 #define LINKTYPE_ERF		197
 #define ERF_INFINIBAND		21
+#define ERF_IPV4		22
+#define ERF_IPV6		23
 #define ERF_VARYING_LENGTH	0x04
 #define MAX_PACKET		8192
 #define NS_PER_S		1000000000
@@ -61,9 +63,13 @@ static void write_header(FILE *file)
 	flush_output(file);
 }
 
-static void write_packet(FILE *file, uint64_t ns, const void *bytes, uint32_t length)
+static void write_packet(FILE *file, uint64_t ns, const struct nlattr *packet)
 {
-	uint16_t crc = htole16(vcrc(bytes, length));
+	bool is_ip = mnl_attr_get_type(packet) == SHCA_A_IP_PACKET;
+	const uint8_t *bytes = mnl_attr_get_payload(packet);
+	uint32_t length = mnl_attr_get_payload_len(packet);
+	uint16_t crc = is_ip ? 0 : htole16(vcrc(bytes, length));
+	uint32_t whole = length + (is_ip ? 0 : sizeof(crc));
 	uint32_t seconds = ns / NS_PER_S, rest = ns % NS_PER_S;
 	const struct {
 		uint64_t time;
@@ -71,8 +77,8 @@ static void write_packet(FILE *file, uint64_t ns, const void *bytes, uint32_t le
 		uint16_t record_length, losses, wire_length;
 	} erf = {
 		htole64((uint64_t)seconds << 32 | ((uint64_t)rest << 32) / NS_PER_S),
-		ERF_INFINIBAND, ERF_VARYING_LENGTH,
-		htobe16(sizeof(erf) + length + sizeof(crc)), 0, htobe16(length + sizeof(crc))
+		!is_ip ? ERF_INFINIBAND : *bytes >> 4 == 4 ? ERF_IPV4 : ERF_IPV6,
+		ERF_VARYING_LENGTH, htobe16(sizeof(erf) + whole), 0, htobe16(whole)
 	};
 	uint32_t size = be16toh(erf.record_length);
 	const uint32_t header[] = { seconds, rest, size, size };
@@ -80,13 +86,13 @@ static void write_packet(FILE *file, uint64_t ns, const void *bytes, uint32_t le
 	fwrite(header, sizeof(header), 1, file);
 	fwrite(&erf, sizeof(erf), 1, file);
 	fwrite(bytes, length, 1, file);
-	fwrite(&crc, sizeof(crc), 1, file);
+	fwrite(&crc, whole - length, 1, file);
 }
 
 /* Returns whether one was waiting. */
 static bool take_packet(struct capture *capture, int socket)
 {
-	const struct nlattr *found[SHCA_NUM_ATTRIBUTES];
+	const struct nlattr *found[SHCA_NUM_ATTRIBUTES], *packet;
 	union {
 		struct nlmsghdr header;
 		char room[MAX_PACKET];
@@ -101,16 +107,15 @@ static bool take_packet(struct capture *capture, int socket)
 	}
 
 	read_attributes(&message.header, found);
-	if (!found[SHCA_A_PACKET])
+	packet = found[SHCA_A_PACKET] ?: found[SHCA_A_IP_PACKET];
+	if (!packet)
 		return true;
 
 	sequence = mnl_attr_get_u64(found[SHCA_A_SEQUENCE]);
 	capture->first = sequence < capture->first ? sequence : capture->first;
 	capture->last = sequence > capture->last ? sequence : capture->last;
 	capture->written++;
-	write_packet(capture->file, mnl_attr_get_u64(found[SHCA_A_TIME_NS]),
-		     mnl_attr_get_payload(found[SHCA_A_PACKET]),
-		     mnl_attr_get_payload_len(found[SHCA_A_PACKET]));
+	write_packet(capture->file, mnl_attr_get_u64(found[SHCA_A_TIME_NS]), packet);
 	return true;
 }
 

@@ -15,12 +15,13 @@ static unsigned int rules;
 static void print_port(const struct json_object *port)
 {
 	const char *device = text_of(port, "device"), *renamed = text_of(port, "ib_device");
+	const char *manager = number_of(port, "sm_lid") ? text_of(port, "sm_lid") : "-";
 
 	printf(ROW, device, text_of(port, "port"), text_of(port, "state"),
-	       text_of(port, "lid") ?: "-", number_of(port, "sm_lid") ? text_of(port,
-										"sm_lid") : "-",
-	       text_of(port, "guid") ?: "-", text_of(port, "delay_us") ?: "-",
-	       text_of(port, "failures") ?: "-");
+	       text_of(port, "lid") ?: "-", manager, text_of(port, "guid") ?: "-",
+	       text_of(port, "delay_us") ?: "-", text_of(port, "failures") ?: "-");
+	if (text_of(port, "netdev"))
+		printf("  (RoCE on %s)", text_of(port, "netdev"));
 	if (renamed && strcmp(renamed, device))
 		printf("  (now %s)", renamed);
 	putchar('\n');
@@ -51,8 +52,7 @@ static void run_status(int argc, char **argv)
 
 	if (!wants_json)
 		printf(ROW "\n", "DEVICE", "PORT", "STATE", "LID", "SM LID", "NODE GUID",
-		       "DELAY US",
-		       "FAILURES");
+		       "DELAY US", "FAILURES");
 	request_begin(SHCA_NL_GET_PORTS);
 	request_run(take_port);
 	if (rules && !wants_json)

@@ -6,7 +6,7 @@
 . "$(dirname "$0")/vm/lib.sh"
 
 # Those that need the debug kernel come last, so that it is built beside the others.
-all_suites=(lint programs control pyverbs stacks subnet consumers kunit selftests)
+all_suites=(lint programs control pyverbs stacks subnet network consumers kunit roce selftests)
 read -r -a suites <<<"${SUITE:-${all_suites[*]}}"
 for suite in "${suites[@]}"; do
 	check_choice SUITE "$suite" "${all_suites[@]}" soak

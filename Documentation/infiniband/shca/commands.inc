@@ -37,6 +37,10 @@
      - general
      -
      -
+   * - ``QUERY_ROCE_ADDRESS``
+     - general
+     -
+     -
    * - ``ALLOC_PD``
      - create
      - pd

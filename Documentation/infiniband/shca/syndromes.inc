@@ -127,7 +127,7 @@
      - The response does not fit the request.
    * - 0x040
      - ``no_route``
-     - The switch has no route to the destination LID.
+     - The switch has no route to the destination LID, or the IP stack none between the two addresses.
    * - 0x041
      - ``no_qp``
      - The destination has no QP of that number.
@@ -139,7 +139,7 @@
      - The two QPs are of different kinds.
    * - 0x044
      - ``wrong_source``
-     - The destination QP is connected to another LID.
+     - The destination QP is connected to another address.
    * - 0x045
      - ``wrong_gid``
      - The destination port does not have the packet's GID.
@@ -176,6 +176,18 @@
    * - 0x050
      - ``corrupted``
      - A fault rule changed one bit of the packet's payload.
+   * - 0x051
+     - ``malformed``
+     - What came from the network is no packet of a known kind and length.
+   * - 0x052
+     - ``wrong_icrc``
+     - A packet from the network has been damaged or cut short.
+   * - 0x053
+     - ``link_mtu``
+     - A packet is too long for the network interface or the route.
+   * - 0x054
+     - ``link_overrun``
+     - A RoCE port had no room or no memory for a packet.
    * - 0x060
      - ``cq_overrun``
      - A completion found its CQ full.

@@ -73,11 +73,12 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  * @SHCA_SYND_NAK_ACCESS: The responder refused access to its memory.
  * @SHCA_SYND_NAK_OPERATION: The responder failed on its own receive.
  * @SHCA_SYND_BAD_RESPONSE: The response does not fit the request.
- * @SHCA_SYND_NO_ROUTE: The switch has no route to the destination LID.
+ * @SHCA_SYND_NO_ROUTE: The switch has no route to the destination LID, or the IP
+ *	stack none between the two addresses.
  * @SHCA_SYND_NO_QP: The destination has no QP of that number.
  * @SHCA_SYND_QP_STATE: The destination QP is in a state that cannot receive.
  * @SHCA_SYND_WRONG_SERVICE: The two QPs are of different kinds.
- * @SHCA_SYND_WRONG_SOURCE: The destination QP is connected to another LID.
+ * @SHCA_SYND_WRONG_SOURCE: The destination QP is connected to another address.
  * @SHCA_SYND_WRONG_GID: The destination port does not have the packet's GID.
  * @SHCA_SYND_WRONG_PKEY: The two ends share no partition.
  * @SHCA_SYND_WRONG_QKEY: The Q_Key is not that of the destination QP.
@@ -91,6 +92,11 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  *	Counted, never traced.
  * @SHCA_SYND_DROPPED: A fault rule dropped the packet, or had no room to hold it back.
  * @SHCA_SYND_CORRUPTED: A fault rule changed one bit of the packet's payload.
+ * @SHCA_SYND_MALFORMED: What came from the network is no packet of a known kind and
+ *	length.
+ * @SHCA_SYND_WRONG_ICRC: A packet from the network has been damaged or cut short.
+ * @SHCA_SYND_LINK_MTU: A packet is too long for the network interface or the route.
+ * @SHCA_SYND_LINK_OVERRUN: A RoCE port had no room or no memory for a packet.
  * @SHCA_SYND_CQ_OVERRUN: A completion found its CQ full.
  * @SHCA_SYND_CQ_BROKEN: A QP lost a completion to a CQ that has overrun.
  * @SHCA_SYND_MAD_MALFORMED: A MAD was dropped for its size, version, class or route.
@@ -193,6 +199,10 @@ enum shca_syndrome {
 	SHCA_SYND_NO_MEMBER		= 0x04e,
 	SHCA_SYND_DROPPED		= 0x04f,
 	SHCA_SYND_CORRUPTED		= 0x050,
+	SHCA_SYND_MALFORMED		= 0x051,
+	SHCA_SYND_WRONG_ICRC		= 0x052,
+	SHCA_SYND_LINK_MTU		= 0x053,
+	SHCA_SYND_LINK_OVERRUN		= 0x054,
 
 	SHCA_SYND_CQ_OVERRUN		= 0x060,
 	SHCA_SYND_CQ_BROKEN		= 0x061,

@@ -20,7 +20,7 @@
  * @SHCA_NL_ADD_RULE: takes KIND and what goes with that, and answers with the rule
  * @SHCA_NL_DEL_RULE: takes RULE, or nothing for all
  * @SHCA_NL_CAPTURE: while this socket is in the capture group, it gets each packet as a
- *	message of this type with SEQUENCE, TIME_NS and PACKET
+ *	message of this type with SEQUENCE, TIME_NS, and PACKET or IP_PACKET
  */
 enum shca_nl_command {
 	SHCA_NL_GET_PORTS = 1,
@@ -37,7 +37,7 @@ enum shca_nl_command {
 /* Every number has 64 bits. In lower case these names are the keys of shcactl's JSON. */
 enum shca_nl_attribute {
 	SHCA_A_PAD = 1,
-	SHCA_A_DEVICE,		/* string: shcaN; a request may give IB_DEVICE in its place */
+	SHCA_A_DEVICE,		/* string: its first name; a request may give IB_DEVICE for it */
 	SHCA_A_IB_DEVICE,	/* string: what the RDMA core calls it now */
 	SHCA_A_GUID,		/* number: of the node */
 	SHCA_A_DELAY_US,	/* number */
@@ -67,6 +67,8 @@ enum shca_nl_attribute {
 	SHCA_A_SEEN,		/* number: occasions so far */
 	SHCA_A_HITS,		/* number: those that were struck */
 	SHCA_A_PACKET,		/* bytes: from the LRH to the ICRC */
+	SHCA_A_IP_PACKET,	/* bytes: of RoCE, from the IP header to the ICRC */
+	SHCA_A_NETDEV,		/* string: the interface of a RoCE port, which has no LIDs */
 	SHCA_NUM_ATTRIBUTES
 };
 

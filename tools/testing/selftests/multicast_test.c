@@ -75,7 +75,7 @@ static void expect_copy(struct endpoint *end, const struct endpoint *sender)
 
 	require(wc.wc_flags & IBV_WC_GRH);
 	require(wc.src_qp == sender->qp->qp_num);
-	require(wc.slid == sender->hca->lid);
+	require(wc.slid == (sender->hca->is_roce ? 0 : sender->hca->lid));
 	expect_bytes(&grh->sgid, &sender->hca->gid, sizeof(grh->sgid));
 	expect_bytes(&grh->dgid, &sender->attr.ah_attr.grh.dgid, sizeof(grh->dgid));
 	expect_bytes(grh + 1, sender->buffer + sender->size - LENGTH, LENGTH);

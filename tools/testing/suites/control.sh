@@ -4,27 +4,8 @@
 
 # shellcheck source=tools/testing/suites/lib.sh
 . "$(dirname "$0")/lib.sh"
-
-# count CAPTURE FILTER
-count() {
-	"$VM/in-root.sh" tshark -r "$1.pcap" -Y "$2" 2>tshark.log | wc -l || die "$(<tshark.log)"
-}
-
-# decodes CAPTURE [LEAST FILTER]...
-decodes() {
-	local capture=$1 found
-
-	found=$(count "$capture" '_ws.malformed || _ws.expert.severity == error || !infiniband.bth')
-	((found == 0)) || die "$found packets are malformed"
-	found=$(count "$capture" 'infiniband.lrh.pktlen * 4 + 2 != frame.len')
-	((found == 0)) || die "$found packets are not as long as they say"
-
-	while shift && (($#)); do
-		found=$(count "$capture" "$2")
-		((found >= $1)) || die "$found packets match '$2', not $1 or more"
-		shift
-	done
-}
+# shellcheck source=tools/testing/suites/tshark.sh
+. "$TESTING/suites/tshark.sh"
 
 out=$(build_dir)/control
 lock "$out"

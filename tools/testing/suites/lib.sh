@@ -25,8 +25,21 @@ enter_selftests() {
 	cd "$out" || exit
 }
 
+# enter_with_mpi_check NAME: change to a directory that has nothing but that program.
+enter_with_mpi_check() {
+	local out
+
+	out=$(build_dir)/$1
+	lock "$out"
+	rm -rf "$out"
+	mkdir -p "$out"
+	cd "$out" || exit
+	"$VM/in-root.sh" mpicc -O1 -Wall -Wextra -Werror -o mpi_check "$TESTING/suites/guest/mpi_check.c" >&2 ||
+		die "the MPI program does not build"
+}
+
 # in_guest stock|debug PROGRAM [ARGUMENT...]: run a program of suites/guest.
 in_guest() {
 	KERNEL=$1 PARAMS='' TIMEOUT=${TIMEOUT:-1800} \
-		"$VM/run.sh" env TEST="${TEST-}" "$GUEST_TESTING/suites/guest/$2" "${@:3}"
+		"$VM/${LAUNCHER:-run.sh}" env TEST="${TEST-}" "$GUEST_TESTING/suites/guest/$2" "${@:3}"
 }

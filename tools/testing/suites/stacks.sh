@@ -5,11 +5,6 @@
 # shellcheck source=tools/testing/suites/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-out=$(build_dir)/stacks
-lock "$out"
-mkdir -p "$out"
-cd "$out"
-"$VM/in-root.sh" mpicc -O1 -Wall -Wextra -Werror -o mpi_check "$TESTING/suites/guest/mpi_check.c" >&2 ||
-	die "the MPI program does not build"
+enter_with_mpi_check stacks
 # libfabric connects through rdma_cm.
 SUBNET=1 in_guest stock stacks.sh

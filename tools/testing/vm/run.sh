@@ -19,7 +19,7 @@ write_job() {
 
 	(($#)) || read -r rows columns < <(stty size)
 	read -r -a parameters <<<"${PARAMS-}"
-	declare -p command parameters terminal rows columns SUBNET >"$job/settings"
+	declare -p command parameters terminal rows columns SUBNET GUEST >"$job/settings"
 	printf '%s' "$PWD" >"$job/directory"
 	"$VM/module.sh" "$KERNEL" "$job/shca.ko"
 	"$VM/shcactl.sh" "$job/usr"
@@ -30,6 +30,18 @@ write_job() {
 # share TAG DIR [OPTION]
 share() {
 	machine+=(-virtfs "local,mount_tag=$1,path=${2//,/,,},security_model=none,multidevs=remap${3:+,$3}")
+}
+
+# The second of two guests waits for the first at a Unix socket. Over TCP, QEMU
+# leaves Nagle's algorithm on at the end that listens, and a round trip takes 40 ms.
+add_link() {
+	local listens=off
+
+	((GUEST == 1)) || listens=on
+	machine+=(
+		-netdev "stream,id=link,server=$listens,addr.type=unix,addr.path=${SHCA_LINK//,/,,}"
+		-device "virtio-net-pci,netdev=link,mac=02:53:48:43:41:0$GUEST,romfile="
+	)
 }
 
 describe_machine() {
@@ -59,6 +71,7 @@ describe_machine() {
 	# Both "rep movsb" copies and five-level page tables emulate slowly.
 	tcg) machine+=(-cpu 'max,-erms,-fsrm,-la57') ;;
 	esac
+	((!GUEST)) || add_link
 	share root "$root" readonly=on
 	share modules "$modules" readonly=on
 	share testing "$TESTING" readonly=on
@@ -115,6 +128,8 @@ clean_up() {
 
 : "${KERNEL:=stock}" "${CPUS:=2}" "${MEMORY:=2048}" "${ACCEL:=$(default_accelerator)}"
 : "${TIMEOUT:=$(($# ? 600 : 0))}" "${SUBNET:=0}"
+# two.sh numbers its guests from 1.
+GUEST=${SHCA_GUEST:-0}
 check_choice KERNEL "$KERNEL" stock debug
 check_choice ACCEL "$ACCEL" kvm tcg
 check_choice SUBNET "$SUBNET" 0 1

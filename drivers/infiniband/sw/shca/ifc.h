@@ -36,9 +36,14 @@
 #define SHCA_AV_SL		GENMASK(3, 0)
 #define SHCA_AV_PATH_BITS	GENMASK(6, 0)
 
-/* In the word of a CQE that also holds the source QP */
+#define SHCA_TCLASS_DSCP	GENMASK(7, 2)
+
+/* In the word of a CQE that also holds the source QP. On RoCE the SL is the type of IP header. */
 #define SHCA_CQE_GRH		BIT(28)
 #define SHCA_CQE_SL		GENMASK(27, 24)
+
+/* In l4_l3_hdr_type of a CQE */
+#define SHCA_CQE_HAS_VLAN	BIT(0)
 
 /* The two words of a CQ's doorbell record */
 #define SHCA_CQ_CONSUMER	0
@@ -237,6 +242,12 @@ struct mlx5_ifc_shca_umem_in_bits {
 
 	u8 keys_write[0x1];
 	u8 reserved_at_c1[0x3f];
+};
+
+/* Over roce_addr_layout. Hardware needs no interface; 0 empties the entry. */
+struct mlx5_ifc_shca_roce_addr_bits {
+	u8 reserved_at_0[0xe0];
+	u8 ifindex[0x20];
 };
 
 #define SHCA_OBJ_TYPE_RESERVED_QPN	0x2c

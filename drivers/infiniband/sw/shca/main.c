@@ -8,6 +8,7 @@
 
 #include "control/control.h"
 #include "fabric/disturb.h"
+#include "fabric/roce.h"
 #include "fabric/switch.h"
 #include "hca/uar.h"
 #include "transport/transport.h"
@@ -72,9 +73,12 @@ static int __init shca_init(void)
 	if (err)
 		return err;
 
-	err = shca_transport_init();
+	err = shca_roce_init();
 	if (err)
 		goto destroy_switch;
+	err = shca_transport_init();
+	if (err)
+		goto exit_roce;
 	err = shca_hca_module_init();
 	if (err)
 		goto exit_transport;
@@ -87,10 +91,15 @@ static int __init shca_init(void)
 	err = shca_adapters_init(hcas, hcas + spare, ports);
 	if (err)
 		goto exit_agent;
+	err = shca_links_init();
+	if (err)
+		goto exit_adapters;
 	err = shca_netlink_init();
 	if (!err)
 		return 0;
 
+	shca_links_exit();
+exit_adapters:
 	shca_adapters_exit();
 exit_agent:
 	shca_agent_exit();
@@ -100,6 +109,8 @@ exit_hcas:
 	shca_hca_module_exit();
 exit_transport:
 	shca_transport_exit();
+exit_roce:
+	shca_roce_exit();
 destroy_switch:
 	shca_switch_destroy();
 	return err;
@@ -109,12 +120,14 @@ module_init(shca_init);
 static void __exit shca_exit(void)
 {
 	shca_netlink_exit();
+	shca_links_exit();
 	shca_adapters_exit();
 	shca_disturb_exit();
 	shca_agent_exit();
 	shca_ib_events_exit();
 	shca_hca_module_exit();
 	shca_transport_exit();
+	shca_roce_exit();
 	shca_switch_destroy();
 }
 module_exit(shca_exit);

@@ -86,6 +86,10 @@ const struct shca_reason shca_reasons[] = {
 	{ "no_member", SHCA_SYND_NO_MEMBER },
 	{ "dropped", SHCA_SYND_DROPPED },
 	{ "corrupted", SHCA_SYND_CORRUPTED },
+	{ "malformed", SHCA_SYND_MALFORMED },
+	{ "wrong_icrc", SHCA_SYND_WRONG_ICRC },
+	{ "link_mtu", SHCA_SYND_LINK_MTU },
+	{ "link_overrun", SHCA_SYND_LINK_OVERRUN },
 
 	{ "cq_overrun", SHCA_SYND_CQ_OVERRUN, EVENT(CQ) },
 	{ "cq_broken", SHCA_SYND_CQ_BROKEN, NAK(OPERATION), EVENT(WQ_CATAS) },

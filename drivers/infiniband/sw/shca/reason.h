@@ -10,7 +10,7 @@
 #include <linux/uidgid.h>
 #include <rdma/shca-abi.h>
 
-#define SHCA_NUM_REASONS	84
+#define SHCA_NUM_REASONS	88
 #define SHCA_SENTENCE_LEN	160
 
 /**

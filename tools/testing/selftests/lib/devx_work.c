@@ -43,6 +43,13 @@ void link_create(struct link *link, struct scene *scene, enum kind qp_kind)
 	endpoint_aim_at(&link->peer, &address);
 }
 
+static void set_roce_path(void *path, const struct hca *from, const struct hca *to)
+{
+	memcpy(DEVX_ADDR_OF(ads, path, rgid_rip), &to->gid, sizeof(to->gid));
+	DEVX_SET(ads, path, src_addr_index, from->gid_index);
+	DEVX_SET(ads, path, udp_sport, 0xc123);
+}
+
 void link_make_ready(struct link *link)
 {
 	struct command command;
@@ -50,6 +57,9 @@ void link_make_ready(struct link *link)
 	draft(&command, link->qp, &modifications[QP_TO_RTR].form);
 	DEVX_SET(init2rtr_qp_in, command.in, qpc.remote_qpn, link->peer.qp->qp_num);
 	DEVX_SET(init2rtr_qp_in, command.in, qpc.primary_address_path.rlid, link->peer.hca->lid);
+	if (link->peer.hca->is_roce)
+		set_roce_path(DEVX_ADDR_OF(init2rtr_qp_in, command.in, qpc.primary_address_path),
+			      link->scene->hca, link->peer.hca);
 	run_command(&command);
 }
 

@@ -120,6 +120,16 @@ static void create_qp(struct endpoint *end, const struct options *options)
 	end->cap = init.cap;
 }
 
+static void aim_at_lid(struct endpoint *end, uint16_t lid)
+{
+	union ibv_gid gid = roce_gid(lid);
+
+	if (end->hca->is_roce)
+		endpoint_route_globally(end, &gid);
+	else
+		end->attr.ah_attr.dlid = lid;
+}
+
 void endpoint_create(struct endpoint *end, struct hca *hca, const struct options *options)
 {
 	static uint64_t psn_state = 1;
@@ -142,8 +152,11 @@ void endpoint_create(struct endpoint *end, struct hca *hca, const struct options
 			.retry_cnt = 7,
 			.rnr_retry = RNR_FOREVER,
 			.ah_attr.port_num = PORT,
+			.ah_attr.grh.sgid_index = hca->gid_index,
 		},
 	};
+	if (hca->is_roce)
+		aim_at_lid(end, hca->lid);
 	end->buffer = map_buffer(end->size);
 	end->mr = register_memory(hca->pd, end->buffer, end->size, FULL_ACCESS);
 	create_qp(end, options);
@@ -189,7 +202,7 @@ struct address endpoint_address(const struct endpoint *end)
 void endpoint_aim_at(struct endpoint *end, const struct address *remote)
 {
 	end->remote = *remote;
-	end->attr.ah_attr.dlid = remote->lid;
+	aim_at_lid(end, remote->lid);
 	end->attr.dest_qp_num = remote->qpn;
 	end->attr.rq_psn = remote->psn;
 }

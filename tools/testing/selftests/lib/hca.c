@@ -30,6 +30,22 @@ static struct ibv_context *open_by_name(const char *name)
 	return context;
 }
 
+/* In 2001:db8::/64 */
+union ibv_gid roce_gid(uint16_t lid)
+{
+	return (union ibv_gid) { .global = { htobe64(0x20010db800000000), htobe64(lid) } };
+}
+
+uint8_t find_gid(const struct hca *hca, const union ibv_gid *gid)
+{
+	union ibv_gid entry;
+
+	for (int index = 0; !ibv_query_gid(hca->context, PORT, index, &entry); index++)
+		if (!memcmp(&entry, gid, sizeof(entry)))
+			return index;
+	fail("%s lacks an address that the test needs", hca->name);
+}
+
 struct hca *hca_open(int index)
 {
 	struct hca *hca = calloc(1, sizeof(*hca));
@@ -43,6 +59,12 @@ struct hca *hca_open(int index)
 	require(!ibv_query_port(hca->context, PORT, &port));
 	hca->lid = port.lid;
 	require(!ibv_query_gid(hca->context, PORT, 0, &hca->gid));
+	hca->is_roce = port.link_layer == IBV_LINK_LAYER_ETHERNET;
+	if (hca->is_roce) {
+		hca->lid = index + 1;
+		hca->gid = roce_gid(hca->lid);
+		hca->gid_index = find_gid(hca, &hca->gid);
+	}
 	hca->pd = ibv_alloc_pd(hca->context);
 	require(hca->pd);
 	/* Otherwise the core answers from a copy of the counters that is up to 10 ms old. */

@@ -20,8 +20,11 @@ struct hca {
 	char name[16];
 	struct ibv_context *context;
 	struct ibv_pd *pd;
+	/* On RoCE, tests go by LIDs too: roce_gid() makes an address of one. */
+	bool is_roce;
 	uint16_t lid;
 	union ibv_gid gid;
+	uint8_t gid_index;
 	/* Read from the kernel, and not yet expected by the test. */
 	struct ibv_async_event events[32];
 	int event_count;
@@ -36,6 +39,9 @@ struct hca *hca_open(int index);
 void hca_close(struct hca *hca);
 /* This process's context on shca<index>, opened at the first use. */
 struct hca *shared_hca(int index);
+
+union ibv_gid roce_gid(uint16_t lid);
+uint8_t find_gid(const struct hca *hca, const union ibv_gid *gid);
 
 struct ibv_mr *register_memory(struct ibv_pd *pd, void *start, size_t size, int access);
 

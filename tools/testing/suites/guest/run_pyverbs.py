@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""run_pyverbs.py DEVICE [LIST]: run rdma-core's test suite, unpatched.
+"""run_pyverbs.py DEVICE [LIST...]: run rdma-core's test suite, unpatched.
 
-Each outcome is held against LIST and reported as suites/report.sh describes.
+Each outcome is held against the LISTs and reported as suites/report.sh describes.
 Without a LIST the outcomes are only counted.
 """
 
@@ -52,8 +52,8 @@ def read_list(path: Path) -> list[Expectation]:
             expectations.append(Expectation(line.strip(), verdict, reason))
         else:
             verdict, _, reason = line.partition(": ")
-        if verdict not in (SKIPS, FAILS) or not reason.strip():
-            sys.exit(f"{path.name}:{number}: expected 'skips: REASON' or 'fails: REASON'")
+        if verdict not in (PASSES, SKIPS, FAILS) or not reason.strip():
+            sys.exit(f"{path.name}:{number}: expected 'skips', 'fails' or 'passes', then ': REASON'")
     return expectations
 
 
@@ -157,8 +157,8 @@ def main() -> None:
         count(sys.argv[1])
         return
 
-    device, list_path = sys.argv[1:]
-    expectations = read_list(Path(list_path))
+    device, *lists = sys.argv[1:]
+    expectations = [each for path in lists for each in read_list(Path(path))]
     tests = load_tests(device)
 
     for expectation in expectations:

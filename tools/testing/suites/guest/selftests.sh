@@ -5,68 +5,8 @@
 
 # shellcheck source=tools/testing/suites/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
-
-# The harness lists a fixture's variants and tests side by side, in columns at
-# least 20 and 25 wide. Every variant runs every test.
-list_tests() {
-	{ "./$1" -l 2>&1 || true; } | awk '
-		function flush(v, t) {
-			for (v = 1; v <= (variants ? variants : 1); v++)
-				for (t = 1; t <= tests; t++)
-					print fixture "." (variants ? variant[v] "." : "") test[t]
-			variants = tests = 0
-		}
-		/^(#|---)/ { flush(); next }
-		{
-			field = 1
-			column = 22
-			if (/^[^ ]/) {
-				fixture = $(field++)
-				if (length(fixture) > 20)
-					column = length(fixture) + 2
-			}
-			if (substr($0, column, 1) != " ")
-				variant[++variants] = $(field++)
-			if (field <= NF)
-				test[++tests] = $field
-		}
-		END { flush() }'
-}
-
-# report_tap PREFIX COUNT: only a plain "ok" passes, and COUNT results must come.
-report_tap() {
-	local prefix=$1 missing=$2 line log=''
-
-	while IFS= read -r line; do
-		if [[ $line =~ ^#\ +RUN\ +([^ ]+) ]]; then
-			mark_log "$prefix/${BASH_REMATCH[1]}"
-			log=
-		elif [[ $line =~ ^ok\ [0-9]+\ ([^ ]+)\ *$ ]]; then
-			echo "PASS $prefix/${BASH_REMATCH[1]}"
-			missing=$((missing - 1))
-		elif [[ $line =~ ^(not\ )?ok\ [0-9]+\ ([^ ]+) ]]; then
-			report_failure "$prefix/${BASH_REMATCH[2]}" "$log$line"
-			missing=$((missing - 1))
-		else
-			log+=$line$'\n'
-		fi
-	done
-	((missing == 0)) || report_failure "$prefix" "$log$missing tests gave no result"
-}
-
-run_program() {
-	local mode=$1 program=$2 prefix=selftests/$1/$2 tests name options=()
-
-	tests=$(list_tests "$program")
-	[[ $tests ]] || report_failure "$prefix" "it lists no test"
-	for name in $tests; do
-		! selected "$prefix/$name" || options+=(-r "$name")
-	done
-	((${#options[@]})) || return 0
-
-	use_doorbell "$mode"
-	{ "./$program" "${options[@]}" 2>&1 || true; } | report_tap "$prefix" $((${#options[@]} / 2))
-}
+# shellcheck source=tools/testing/suites/guest/kselftest.sh
+. "$(dirname "$0")/kselftest.sh"
 
 # The leak scan and the kernel log, which are read after the last test, are the
 # rest of this test's verdict.
@@ -92,14 +32,14 @@ kill_in_traffic() {
 
 if [[ ${1-} == soak ]]; then
 	for program in *_soak; do
-		run_program auto "$program"
+		run_program selftests/auto "$program" use_doorbell auto
 	done
 	exit
 fi
 
 for mode in "${DOORBELL_MODES[@]}"; do
 	for program in *_test; do
-		run_program "$mode" "$program"
+		run_program "selftests/$mode" "$program" use_doorbell "$mode"
 	done
 	guest_check "selftests/$mode/kill_in_traffic" kill_in_traffic "$mode"
 done

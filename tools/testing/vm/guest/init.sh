@@ -7,6 +7,8 @@
 . /run/shca/testing/vm/guest/lib.sh
 # shellcheck source=tools/testing/vm/guest/subnet.sh
 . /run/shca/testing/vm/guest/subnet.sh
+# shellcheck source=tools/testing/vm/guest/network.sh
+. /run/shca/testing/vm/guest/network.sh
 
 export PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8
 job=/run/shca/job
@@ -110,7 +112,7 @@ power_off() {
 trap power_off EXIT
 set_up_system
 
-command=() parameters=() relays=() terminal='' rows='' columns='' SUBNET=0
+command=() parameters=() relays=() terminal='' rows='' columns='' SUBNET=0 GUEST=0
 # shellcheck source=/dev/null
 . $job/settings
 
@@ -119,6 +121,7 @@ register_module
 modprobe shca "${parameters[@]}" 2>>$job/stderr || fail "the module did not load"
 first_text=$(<$module_text)
 ((!SUBNET)) || start_subnet 2>>$job/stderr || fail "the subnet did not come up"
+((!GUEST)) || join_network "$GUEST" 2>>$job/stderr || fail "the other guest was not reached"
 
 cd "$(<$job/directory)"
 status=0
@@ -127,6 +130,7 @@ if ((${#command[@]})); then
 else
 	run_shell || true
 fi
+((GUEST != 1)) || dismiss_peer
 stop_ipoib 2>>$job/stderr || fail "IPoIB did not unload"
 end_leftovers
 ((status == 0)) || show_failures >>$job/stderr

@@ -2,6 +2,7 @@
 /*
  * Typed wrappers over the mailbox.
  */
+#include <linux/if_vlan.h>
 #include <linux/slab.h>
 
 #include "cmd/wrapper.h"
@@ -66,6 +67,24 @@ int shca_cmd_query_gid(struct shca_issuer by, u8 port, u16 index, union ib_gid *
 	MLX5_SET(query_hca_vport_gid_in, in, gid_index, index);
 	return shca_cmd_query(by, MLX5_CMD_OP_QUERY_HCA_VPORT_GID, in, offset + sizeof(*gid),
 			      offset, gid, sizeof(*gid));
+}
+
+/* Without @gid it empties the entry. A @vlan that is out of range is none. */
+int shca_cmd_set_roce_address(struct shca_issuer by, u16 index, const union ib_gid *gid,
+			      int ifindex, u16 vlan, const u8 *mac)
+{
+	MAILBOX(in, set_roce_address_in);
+	void *entry = MLX5_ADDR_OF(set_roce_address_in, in, roce_address);
+
+	MLX5_SET(set_roce_address_in, in, roce_address_index, index);
+	if (gid) {
+		memcpy(MLX5_ADDR_OF(roce_addr_layout, entry, source_l3_address), gid, sizeof(*gid));
+		memcpy(MLX5_ADDR_OF(roce_addr_layout, entry, source_mac_47_32), mac, ETH_ALEN);
+		MLX5_SET(roce_addr_layout, entry, vlan_valid, vlan < VLAN_N_VID);
+		MLX5_SET(roce_addr_layout, entry, vlan_id, vlan < VLAN_N_VID ? vlan : 0);
+		MLX5_SET(shca_roce_addr, entry, ifindex, ifindex);
+	}
+	return shca_cmd_run(by, MLX5_CMD_OP_SET_ROCE_ADDRESS, in, sizeof(in), NULL);
 }
 
 int shca_cmd_query_pkey(struct shca_issuer by, u8 port, u16 index, u16 *pkey)

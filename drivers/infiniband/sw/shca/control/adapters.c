@@ -1,25 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * A platform device for each adapter: adding, removing and describing them.
+ * A platform device for each adapter: adding, removing and finding them.
  */
-#include <linux/platform_device.h>
-
-#include "control/control.h"
+#include "control/slot.h"
 #include "transport/transport.h"
 #include "verbs/provider.h"
 
 #define PCI_VENDOR	0x15b3
 
-/**
- * struct slot - a place at the switch
- * @pdev: the adapter in it, or NULL. It has failed while no driver is bound to it.
- * @name: what that is called
- */
-static struct slot {
-	struct platform_device *pdev;
-	char name[sizeof_field(struct shca_log, name)];
-} slots[SHCA_MAX_HCAS];
+struct shca_slot shca_slots[SHCA_NUM_SLOTS];
 
+/* How many the switch has room for, and the ports of each */
 static unsigned int nr_slots;
 static u8 nr_ports;
 
@@ -43,24 +34,36 @@ static struct attribute *shca_attrs[] = {
 };
 ATTRIBUTE_GROUPS(shca);
 
+static struct shca_ib_dev *probe_at_switch(struct platform_device *pdev)
+{
+	struct shca_hca *hca = shca_hca_create(pdev->id, nr_ports, &shca_transport);
+	struct shca_ib_dev *dev;
+
+	if (IS_ERR(hca))
+		return ERR_CAST(hca);
+
+	dev = shca_ib_add(hca, &pdev->dev);
+	if (IS_ERR(dev))
+		shca_hca_destroy(hca);
+	return dev;
+}
+
 static int shca_probe(struct platform_device *pdev)
 {
 	struct shca_ib_dev *dev;
-	struct shca_hca *hca;
+	struct shca_slot *slot;
 
 	/* driver_override can offer us any platform device. */
-	if (strcmp(pdev->name, KBUILD_MODNAME) || pdev->id < 0 || pdev->id >= nr_slots)
+	if (strcmp(pdev->name, KBUILD_MODNAME) || pdev->id < 0 || pdev->id >= SHCA_NUM_SLOTS)
 		return -ENODEV;
 
-	hca = shca_hca_create(pdev->id, nr_ports, &shca_transport);
-	if (!hca)
-		return -ENOMEM;
+	slot = &shca_slots[pdev->id];
+	dev = slot->netdev ? shca_link_probe(slot, &pdev->dev) : probe_at_switch(pdev);
+	slot->error = PTR_ERR_OR_ZERO(dev);
+	/* For any other error the driver core logs a line, and a link explains itself. */
+	if (slot->error)
+		return slot->netdev ? -ENODEV : slot->error;
 
-	dev = shca_ib_add(hca, &pdev->dev);
-	if (IS_ERR(dev)) {
-		shca_hca_destroy(hca);
-		return PTR_ERR(dev);
-	}
 	platform_set_drvdata(pdev, dev);
 	return 0;
 }
@@ -81,29 +84,40 @@ static struct platform_driver shca_driver = {
 };
 
 /* Taking the device's lock also waits for an unbind that is under way. */
-static void remove_adapter(unsigned int index)
+void shca_slot_empty(unsigned int index)
 {
+	struct shca_slot *slot = &shca_slots[index];
+	struct net_device *netdev = slot->netdev;
+
 	shca_rules_forget(index);
-	platform_device_unregister(slots[index].pdev);
-	slots[index].pdev = NULL;
+	platform_device_unregister(slot->pdev);
+	slot->pdev = NULL;
+	WRITE_ONCE(slot->netdev, NULL);
+	WRITE_ONCE(slot->net, NULL);
+	netdev_put(netdev, &slot->tracker);
 }
 
-static int add_adapter(unsigned int index)
+/* Starts an adapter, or else empties the slot. Without @name it is called after its index. */
+int shca_slot_fill(unsigned int index, const char *name)
 {
-	struct platform_device *pdev = platform_device_register_simple(KBUILD_MODNAME, index, NULL,
-								       0);
+	struct shca_slot *slot = &shca_slots[index];
+	struct platform_device *pdev;
+	int err;
 
-	if (IS_ERR(pdev))
-		return PTR_ERR(pdev);
+	lockdep_assert_held(&shca_control_lock);
 
-	slots[index].pdev = pdev;
-	snprintf(slots[index].name, sizeof(slots[index].name), SHCA_NAME_FORMAT, index);
-	if (platform_get_drvdata(pdev))
-		return 0;
+	if (name)
+		strscpy(slot->name, name);
+	else
+		snprintf(slot->name, sizeof(slot->name), SHCA_NAME_FORMAT, index);
 
-	/* The driver core has logged why the probe failed. */
-	remove_adapter(index);
-	return -ENODEV;
+	slot->error = -ENODEV;
+	pdev = platform_device_register_simple(KBUILD_MODNAME, index, NULL, 0);
+	err = PTR_ERR_OR_ZERO(pdev) ?: slot->error;
+	slot->pdev = IS_ERR(pdev) ? NULL : pdev;
+	if (err)
+		shca_slot_empty(index);
+	return err;
 }
 
 /* Adds @count adapters, of the @room that the switch has. */
@@ -120,7 +134,7 @@ int __init shca_adapters_init(unsigned int count, unsigned int room, u8 ports)
 
 	scoped_guard(mutex, &shca_control_lock)
 		for (i = 0; i < count && !err; i++)
-			err = add_adapter(i);
+			err = shca_slot_fill(i, NULL);
 	if (err)
 		shca_adapters_exit();
 	return err;
@@ -133,76 +147,88 @@ void shca_adapters_exit(void)
 	scoped_guard(mutex, &shca_control_lock) {
 		shca_rules_forget(-1);
 		for (i = 0; i < nr_slots; i++)
-			remove_adapter(i);
+			shca_slot_empty(i);
 	}
 	platform_driver_unregister(&shca_driver);
 }
 
-/* The provider of an adapter, which sysfs cannot unbind until unlock(); NULL if it has failed */
-static struct shca_ib_dev *lock(unsigned int index)
+/* The provider of an adapter, which sysfs cannot unbind until it is unlocked; NULL if failed */
+struct shca_ib_dev *shca_slot_lock(unsigned int index)
 {
 	lockdep_assert_held(&shca_control_lock);
 
-	device_lock(&slots[index].pdev->dev);
-	return platform_get_drvdata(slots[index].pdev);
+	device_lock(&shca_slots[index].pdev->dev);
+	return platform_get_drvdata(shca_slots[index].pdev);
 }
 
-static void unlock(unsigned int index)
+void shca_slot_unlock(unsigned int index)
 {
-	device_unlock(&slots[index].pdev->dev);
+	device_unlock(&shca_slots[index].pdev->dev);
 }
 
 static bool was_renamed_to(unsigned int index, const char *name)
 {
-	struct shca_ib_dev *dev = lock(index);
+	struct shca_ib_dev *dev = shca_slot_lock(index);
 	bool was = dev && !strcmp(shca_ib_name(dev), name);
 
-	unlock(index);
+	shca_slot_unlock(index);
 	return was;
+}
+
+/* The index of the slot that has @name, or a negative errno */
+int shca_slot_named(const char *name)
+{
+	unsigned int i;
+
+	for (i = 0; i < SHCA_NUM_SLOTS; i++)
+		if (shca_slot_is_in_use(i) && !strcmp(shca_slots[i].name, name))
+			return i;
+	return -ENODEV;
 }
 
 /* The index of the adapter that a request names, or a negative errno */
 int shca_adapter_find(struct genl_info *info)
 {
 	const char *name;
-	unsigned int i;
+	int index;
 
 	if (GENL_REQ_ATTR_CHECK(info, SHCA_A_DEVICE))
 		return shca_nl_refuse(info, -EINVAL, "a device must be named");
 
 	name = nla_data(info->attrs[SHCA_A_DEVICE]);
-	for (i = 0; i < nr_slots; i++)
-		if (slots[i].pdev && !strcmp(slots[i].name, name))
-			return i;
-	for (i = 0; i < nr_slots; i++)
-		if (slots[i].pdev && was_renamed_to(i, name))
-			return i;
+	index = shca_slot_named(name);
+	if (index >= 0)
+		return index;
+
+	for (index = 0; index < SHCA_NUM_SLOTS; index++)
+		if (shca_slot_is_in_use(index) && was_renamed_to(index, name))
+			return index;
 	return shca_nl_refuse(info, -ENODEV, "'%.32s' is no shca device", name);
 }
 
 const char *shca_adapter_name(unsigned int index)
 {
-	return slots[index].name;
+	return shca_slots[index].name;
 }
 
-u8 shca_adapter_ports(void)
+u8 shca_adapter_ports(unsigned int index)
 {
-	return nr_ports;
+	return shca_slots[index].netdev ? 1 : nr_ports;
 }
 
 void shca_adapter_enable_port(unsigned int index, u8 port, bool enable)
 {
-	struct shca_ib_dev *dev = lock(index);
+	struct shca_ib_dev *dev = shca_slot_lock(index);
 
 	if (dev)
 		shca_link_enable(&shca_ib_hca(dev)->ports[port - 1], enable);
-	unlock(index);
+	shca_slot_unlock(index);
 }
 
 /* As after a fatal error of hardware, the device is taken from its users and comes back new. */
 int shca_adapter_set_failed(unsigned int index, bool has_failed)
 {
-	struct device *dev = &slots[index].pdev->dev;
+	struct device *dev = &shca_slots[index].pdev->dev;
 
 	if (!has_failed)
 		return device_attach(dev) > 0 ? 0 : -ENODEV;
@@ -213,7 +239,16 @@ int shca_adapter_set_failed(unsigned int index, bool has_failed)
 
 static bool describe_name(struct sk_buff *skb, const void *slot)
 {
-	return nla_put_string(skb, SHCA_A_DEVICE, ((const struct slot *)slot)->name);
+	return nla_put_string(skb, SHCA_A_DEVICE, ((const struct shca_slot *)slot)->name);
+}
+
+/* A link may have taken the name that goes with a place at the switch. */
+static bool is_free(unsigned int index)
+{
+	char name[sizeof(shca_slots->name)];
+
+	snprintf(name, sizeof(name), SHCA_NAME_FORMAT, index);
+	return !shca_slots[index].pdev && shca_slot_named(name) < 0;
 }
 
 int shca_nl_add_device(struct sk_buff *skb, struct genl_info *info)
@@ -223,17 +258,17 @@ int shca_nl_add_device(struct sk_buff *skb, struct genl_info *info)
 
 	guard(mutex)(&shca_control_lock);
 
-	while (index < nr_slots && slots[index].pdev)
+	while (index < nr_slots && !is_free(index))
 		index++;
 	if (index == nr_slots)
 		return shca_nl_refuse(info, -ENOSPC,
 				      "the switch is full with %u adapters; see the parameter spare",
 				      nr_slots);
 
-	err = add_adapter(index);
+	err = shca_slot_fill(index, NULL);
 	if (err)
 		return shca_nl_refuse(info, err, "shca%u did not start; see the kernel log", index);
-	return shca_nl_reply(info, describe_name, &slots[index]);
+	return shca_nl_reply(info, describe_name, &shca_slots[index]);
 }
 
 int shca_nl_del_device(struct sk_buff *skb, struct genl_info *info)
@@ -246,7 +281,7 @@ int shca_nl_del_device(struct sk_buff *skb, struct genl_info *info)
 	if (index < 0)
 		return index;
 
-	remove_adapter(index);
+	shca_slot_empty(index);
 	return 0;
 }
 
@@ -266,75 +301,9 @@ int shca_nl_set_delay(struct sk_buff *skb, struct genl_info *info)
 	if (index < 0)
 		return index;
 
-	dev = lock(index);
+	dev = shca_slot_lock(index);
 	if (dev)
 		WRITE_ONCE(shca_ib_hca(dev)->delay_us, delay_us);
-	unlock(index);
-	return dev ? 0 : shca_nl_refuse(info, -ENODEV, "%s has failed", slots[index].name);
-}
-
-/**
- * struct row - a line of the status
- * @slot: the adapter
- * @dev: its provider, or NULL if it has failed
- * @port: the index of the port
- */
-struct row {
-	const struct slot *slot;
-	const struct shca_ib_dev *dev;
-	unsigned int port;
-};
-
-static u64 count_failures(const struct shca_log *log)
-{
-	unsigned int i;
-	u64 sum = 0;
-
-	for (i = 0; i < SHCA_NUM_REASONS; i++)
-		sum += atomic_long_read(&log->counts[i]);
-	return sum;
-}
-
-static bool describe_row(struct sk_buff *skb, const void *thing)
-{
-	const struct row *row = thing;
-	const struct shca_port *port;
-	const struct shca_hca *hca;
-
-	if (describe_name(skb, row->slot) || shca_put_number(skb, SHCA_A_PORT, row->port + 1))
-		return true;
-	if (!row->dev)
-		return nla_put_string(skb, SHCA_A_STATE, "FAILED");
-
-	hca = shca_ib_hca(row->dev);
-	port = &hca->ports[row->port];
-	return nla_put_string(skb, SHCA_A_STATE, shca_port_state_name(READ_ONCE(port->state))) ||
-	       shca_put_number(skb, SHCA_A_LID, READ_ONCE(port->lid)) ||
-	       shca_put_number(skb, SHCA_A_SM_LID, READ_ONCE(port->sm_lid)) ||
-	       shca_put_number(skb, SHCA_A_GUID, hca->node.guid) ||
-	       shca_put_number(skb, SHCA_A_DELAY_US, READ_ONCE(hca->delay_us)) ||
-	       shca_put_number(skb, SHCA_A_FAILURES, count_failures(&hca->log)) ||
-	       nla_put_string(skb, SHCA_A_IB_DEVICE, shca_ib_name(row->dev));
-}
-
-int shca_nl_get_ports(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	long *next = &cb->args[0];
-
-	guard(mutex)(&shca_control_lock);
-
-	for (; *next < nr_slots * nr_ports; ++*next) {
-		unsigned int index = *next / nr_ports;
-		struct row row = { &slots[index], .port = *next % nr_ports };
-		int err;
-
-		if (!row.slot->pdev)
-			continue;
-		row.dev = lock(index);
-		err = shca_nl_dump_one(skb, cb, describe_row, &row);
-		unlock(index);
-		if (err)
-			return err;
-	}
-	return 0;
+	shca_slot_unlock(index);
+	return dev ? 0 : shca_nl_refuse(info, -ENODEV, "%s has failed", shca_slots[index].name);
 }

@@ -9,6 +9,7 @@
 #include <rdma/shca_netlink.h>
 
 #define SHCA_MAX_HCAS	127
+#define SHCA_MAX_LINKS	32
 
 typedef int shca_doit_fn(struct sk_buff *skb, struct genl_info *info);
 typedef int shca_dumpit_fn(struct sk_buff *skb, struct netlink_callback *cb);
@@ -42,10 +43,16 @@ int shca_adapters_init(unsigned int count, unsigned int room, u8 ports);
 void shca_adapters_exit(void);
 int shca_adapter_find(struct genl_info *info);
 const char *shca_adapter_name(unsigned int index);
-u8 shca_adapter_ports(void);
+u8 shca_adapter_ports(unsigned int index);
 void shca_adapter_enable_port(unsigned int index, u8 port, bool enable);
 int shca_adapter_set_failed(unsigned int index, bool has_failed);
 shca_doit_fn shca_nl_add_device, shca_nl_del_device, shca_nl_set_delay;
+
+/* links.c */
+int shca_links_init(void);
+void shca_links_exit(void);
+
+/* status.c */
 shca_dumpit_fn shca_nl_get_ports;
 
 /* rules.c */

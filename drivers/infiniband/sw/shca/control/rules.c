@@ -104,6 +104,7 @@ static int read(struct genl_info *info, int attribute, u64 least, u64 most, u64 
 static int read_values(struct genl_info *info, u8 kind, struct rule *rule)
 {
 	u64 most = kind == SHCA_FAULT_COMMAND ? U8_MAX : MLX5_CQE_SYNDROME_REMOTE_ABORTED_ERR;
+	u8 nr_ports = rule->adapter < 0 ? SHCA_MAX_PORTS : shca_adapter_ports(rule->adapter);
 	u64 number = SHCA_ANY, opcode = SHCA_ANY, share = SHCA_PPM, port = 1;
 	u64 status = kinds[kind].status, delay_us = kinds[kind].delay_us;
 	struct shca_fault *fault = &rule->fault;
@@ -113,7 +114,7 @@ static int read_values(struct genl_info *info, u8 kind, struct rule *rule)
 	      read(info, SHCA_A_OPCODE, 0, U8_MAX, &opcode) ?:
 	      read(info, SHCA_A_STATUS, 1, most, &status) ?:
 	      read(info, SHCA_A_DELAY_US, 1, SHCA_MAX_DELAY_US, &delay_us) ?:
-	      read(info, SHCA_A_PORT, 1, shca_adapter_ports(), &port) ?:
+	      read(info, SHCA_A_PORT, 1, nr_ports, &port) ?:
 	      read(info, SHCA_A_SHARE_PPM, 1, SHCA_PPM, &share) ?:
 	      read(info, SHCA_A_NTH, 1, U64_MAX, &fault->nth) ?:
 	      read(info, SHCA_A_SEED, 0, U64_MAX, &fault->seed);
@@ -138,16 +139,18 @@ static int read_rule(struct genl_info *info, struct rule *rule)
 	if (GENL_REQ_ATTR_CHECK(info, SHCA_A_KIND))
 		return -EINVAL;
 	err = read(info, SHCA_A_KIND, 0, SHCA_NUM_FAULT_KINDS - 1, &kind) ?:
-	      check_attributes(info, kind) ?: read_values(info, kind, rule);
-	rule->adapter = -1;
-	if (err || !info->attrs[SHCA_A_DEVICE])
+	      check_attributes(info, kind);
+	if (err)
 		return err;
 
-	rule->adapter = shca_adapter_find(info);
-	if (rule->adapter < 0)
-		return rule->adapter;
-	strscpy(rule->fault.device, shca_adapter_name(rule->adapter));
-	return 0;
+	rule->adapter = -1;
+	if (info->attrs[SHCA_A_DEVICE]) {
+		rule->adapter = shca_adapter_find(info);
+		if (rule->adapter < 0)
+			return rule->adapter;
+		strscpy(rule->fault.device, shca_adapter_name(rule->adapter));
+	}
+	return read_values(info, kind, rule);
 }
 
 static int check_room(struct genl_info *info, const struct rule *rule)

@@ -72,13 +72,14 @@ static void shca_tap_retire(struct work_struct *work)
 static DECLARE_WORK(retirement, shca_tap_retire);
 
 /* A packet that is lost here, or in a reader's socket, leaves a gap in the sequence. */
-static void tap(const struct shca_burst *packet)
+static void tap(const struct shca_burst *packet, const struct sk_buff *arrived)
 {
+	int type = arrived || packet->path.is_roce ? SHCA_A_IP_PACKET : SHCA_A_PACKET;
+	u32 size = arrived ? min(arrived->len, SHCA_MAX_PACKET) : shca_wire_size(packet);
 	static atomic64_t packets;
 	u64 sequence = atomic64_inc_return(&packets);
-	u32 size = shca_wire_size(packet);
 	struct sk_buff *skb;
-	void *header;
+	void *header, *bytes;
 
 	if (!has_readers()) {
 		schedule_work(&retirement);
@@ -93,7 +94,11 @@ static void tap(const struct shca_burst *packet)
 	header = genlmsg_put(skb, 0, 0, &shca_family, 0, SHCA_NL_CAPTURE);
 	shca_put_number(skb, SHCA_A_SEQUENCE, sequence);
 	shca_put_number(skb, SHCA_A_TIME_NS, ktime_get_real_ns());
-	shca_wire_write(packet, nla_data(nla_reserve(skb, SHCA_A_PACKET, size)));
+	bytes = nla_data(nla_reserve(skb, type, size));
+	if (!arrived)
+		shca_wire_write(packet, bytes);
+	else if (skb_copy_bits(arrived, 0, bytes, size))
+		memset(bytes, 0, size);
 	genlmsg_end(skb, header);
 	genlmsg_multicast_netns_filtered(&shca_family, &init_net, skb, 0, GROUP,
 					 GFP_NOWAIT | __GFP_NOWARN, is_stranger, NULL);

@@ -9,14 +9,15 @@
 
 #include "fabric/packet.h"
 
-/* Runs under RCU and the sender's locks. */
-typedef void shca_tap_fn(const struct shca_burst *packet);
+/* Gets a @packet, or else an IP packet as it has @arrived. Runs under RCU and a sender's locks. */
+typedef void shca_tap_fn(const struct shca_burst *packet, const struct sk_buff *arrived);
 
 DECLARE_STATIC_KEY_FALSE(shca_is_tapped);
 
 void shca_capture_start(shca_tap_fn *tap);
 void shca_capture_stop(void);
 void __shca_capture(const struct shca_burst *burst);
+void shca_capture_arrival(const struct sk_buff *skb);
 
 static __always_inline void shca_capture(const struct shca_burst *burst)
 {

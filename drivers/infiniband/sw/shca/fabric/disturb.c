@@ -213,8 +213,9 @@ static void report(const struct shca_port *from, const struct shca_burst *packet
 		   const struct shca_effect *effect, enum shca_syndrome syndrome, const char *what)
 {
 	shca_report(from->node->log, &packet->sender, syndrome,
-		    "qp 0x%x: fault rule %u %s PSN 0x%x for qp 0x%x at LID %u", packet->sender.id,
-		    effect->rule, what, packet->psn, packet->dest_qpn, packet->path.dlid);
+		    "qp 0x%x: fault rule %u %s PSN 0x%x for qp 0x%x at %s", packet->sender.id,
+		    effect->rule, what, packet->psn, packet->dest_qpn,
+		    shca_destination(&packet->path));
 }
 
 bool __shca_passes(struct shca_port *from, const struct shca_burst *burst)

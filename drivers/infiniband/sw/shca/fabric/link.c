@@ -14,9 +14,24 @@
 #define NOTICE_INFORMATION	4
 #define TRAP_LINK_STATE		cpu_to_be16(128)
 
-/* Counts what the packets of a burst would take on a wire. */
-static void count(u64 __percpu *traffic, const struct shca_burst *burst)
+/* Freeing those of SHCA_XMIT frees both. */
+int shca_link_add_counters(struct shca_port *port)
 {
+	u64 __percpu *both = __alloc_percpu(2 * SHCA_NUM_TRAFFIC * sizeof(u64), sizeof(u64));
+
+	if (!both)
+		return -ENOMEM;
+
+	port->traffic[SHCA_XMIT] = both;
+	port->traffic[SHCA_RCV] = both + SHCA_NUM_TRAFFIC;
+	return 0;
+}
+
+/* Counts what the packets of a burst would take on a wire. */
+void shca_link_count(struct shca_port *port, enum shca_direction direction,
+		     const struct shca_burst *burst)
+{
+	u64 __percpu *traffic = port->traffic[direction];
 	u32 packets = shca_packets(burst->length, burst->log_mtu);
 
 	this_cpu_add(traffic[SHCA_WORDS], shca_wire_size(burst) / sizeof(u32));
@@ -44,7 +59,7 @@ struct shca_port *shca_link_cross(struct shca_port *from, const struct shca_burs
 
 	/* Management packets cross a link as soon as it is up. */
 	if (burst->is_smp ? far >= IB_PORT_INIT : near == IB_PORT_ACTIVE && far >= IB_PORT_ARMED) {
-		count(from->traffic[SHCA_XMIT], burst);
+		shca_link_count(from, SHCA_XMIT, burst);
 		return to;
 	}
 
@@ -91,21 +106,21 @@ static void restart(struct shca_port *port, bool is_up)
 		port->phys_state = is_up ? IB_PORT_PHYS_STATE_LINK_UP : IB_PORT_PHYS_STATE_POLLING;
 
 	shca_port_set_state(port, is_up ? IB_PORT_INIT : IB_PORT_DOWN);
-	if (is_up && !shca_switch_is_managed())
+	if (is_up && (port->roce || !shca_switch_is_managed()))
 		shca_port_set_state(port, IB_PORT_ACTIVE);
 	if (port->node->is_switch && (was_up || is_up))
 		shca_switch_link_changed();
 }
 
-/* Takes a link down, and up again if it has two ends and neither is disabled. */
+/* Takes a link down, and up again if it has a far end and neither end is disabled. */
 void shca_link_train(struct shca_port *port)
 {
 	struct shca_port *peer;
 	bool is_up;
 
 	peer = rcu_dereference_protected(port->peer, lockdep_is_held(&shca_fabric_lock));
-	is_up = peer && port->phys_state != IB_PORT_PHYS_STATE_DISABLED &&
-		peer->phys_state != IB_PORT_PHYS_STATE_DISABLED;
+	is_up = port->phys_state != IB_PORT_PHYS_STATE_DISABLED &&
+		(peer ? peer->phys_state != IB_PORT_PHYS_STATE_DISABLED : port->has_carrier);
 
 	restart(port, is_up);
 	if (peer)

@@ -6,12 +6,16 @@
 #define SHCA_PACKET_H
 
 #include <linux/bitops.h>
+#include <linux/inet.h>
+#include <linux/sizes.h>
 #include <linux/types.h>
+#include <net/ipv6.h>
 
 #include "mem.h"
 #include "reason.h"
 
 #define SHCA_PSN_MASK		GENMASK(23, 0)
+#define SHCA_MAX_BURST		SZ_64K
 
 /* The syndrome of an acknowledgment: its kind, then a timer or a code */
 #define SHCA_AETH_KIND		GENMASK(6, 5)
@@ -55,23 +59,27 @@ struct shca_gid {
  * @dgid: destination GID, if @global
  * @flow_label: for the GRH
  * @dlid: destination LID
+ * @udp_sport: on RoCE, what tells this flow from others
  * @sl: service level
  * @path_bits: low bits of the source LID
  * @sgid_index: which of the port's GIDs is the source
  * @tclass: for the GRH
  * @hop_limit: for the GRH
  * @global: packets have a GRH
+ * @is_roce: in its place they have IP and UDP headers, and the GIDs are IP addresses
  */
 struct shca_path {
 	struct shca_gid dgid;
 	u32 flow_label;
 	u16 dlid;
+	u16 udp_sport;
 	u8 sl;
 	u8 path_bits;
 	u8 sgid_index;
 	u8 tclass;
 	u8 hop_limit;
 	bool global;
+	bool is_roce;
 };
 
 /**
@@ -79,6 +87,7 @@ struct shca_path {
  * @path: the destination, and the rest of what the sender chose
  * @sender: the QP that it comes from, to which drops on the way are reported
  * @sgid: source GID, if the path is global
+ * @ifindex: on RoCE, the interface by which it leaves, or has come
  * @slid: source LID
  * @pkey: partition
  * @service: transport service
@@ -89,10 +98,13 @@ struct shca_path {
  * @has_inv: it carries, in @imm, a key to invalidate
  * @is_smp: it travels on the management lane, which only QP0 can use
  * @solicited: the last packet asks for an event
+ * @wants_ack: it asks for an acknowledgment
+ * @is_from_wire: it is one packet that a network has brought, and its sender has gone on
  * @log_mtu: log2 of the payload of every packet but the message's last
  * @aeth: syndrome of a reply
  * @dest_qpn: destination QP
  * @psn: PSN of the first packet
+ * @msn: in a reply, how many messages the responder has finished
  * @src_qpn: source QP of a datagram or a DC request
  * @srqn: the shared queue that an XRC request is for
  * @qkey: Q_Key of a datagram
@@ -113,6 +125,7 @@ struct shca_burst {
 	struct shca_path path;
 	struct shca_subject sender;
 	struct shca_gid sgid;
+	int ifindex;
 	u16 slid;
 	u16 pkey;
 	u8 service;
@@ -123,10 +136,13 @@ struct shca_burst {
 	bool has_inv;
 	bool is_smp;
 	bool solicited;
+	bool wants_ack;
+	bool is_from_wire;
 	u8 log_mtu;
 	u8 aeth;
 	u32 dest_qpn;
 	u32 psn;
+	u32 msn;
 	u32 src_qpn;
 	u32 srqn;
 	u32 qkey;
@@ -157,6 +173,39 @@ struct shca_reply {
 	void *room;
 	void *follower;
 };
+
+/* How sentences name the two ends, such as "LID 2" or "192.0.2.1". Valid within the block. */
+#define shca_destination(path)	shca_name_destination((char[INET6_ADDRSTRLEN]) {}, path)
+#define shca_source(burst)	shca_name_source((char[INET6_ADDRSTRLEN]) {}, burst)
+
+const char *shca_name_destination(char *text, const struct shca_path *path);
+const char *shca_name_source(char *text, const struct shca_burst *burst);
+
+static inline const struct in6_addr *shca_gid_ip(const struct shca_gid *gid)
+{
+	return (const struct in6_addr *)gid;
+}
+
+static inline bool shca_gid_is_ipv4(const struct shca_gid *gid)
+{
+	return ipv6_addr_v4mapped(shca_gid_ip(gid));
+}
+
+static inline __be32 shca_gid_ipv4(const struct shca_gid *gid)
+{
+	return shca_gid_ip(gid)->s6_addr32[3];
+}
+
+static inline bool shca_gids_equal(const struct shca_gid *a, const struct shca_gid *b)
+{
+	return a->prefix == b->prefix && a->guid == b->guid;
+}
+
+static inline bool shca_gid_is_group(const struct shca_gid *gid)
+{
+	return shca_gid_is_ipv4(gid) ? ipv4_is_multicast(shca_gid_ipv4(gid)) :
+				       ipv6_addr_is_multicast(shca_gid_ip(gid));
+}
 
 static inline const char *shca_service_name(enum shca_service service)
 {

@@ -7,7 +7,9 @@
 #include "fabric/capture.h"
 #include "fabric/disturb.h"
 #include "fabric/mad.h"
+#include "fabric/roce.h"
 #include "fabric/switch.h"
+#include "fabric/wire.h"
 
 #define CAPABILITIES	(IB_PORT_TRAP_SUP | IB_PORT_SYS_IMAGE_GUID_SUP | \
 			 IB_PORT_EXTENDED_SPEEDS_SUP)
@@ -36,12 +38,62 @@ void shca_node_init_ports(struct shca_node *node)
 	}
 }
 
+const char *shca_name_destination(char *text, const struct shca_path *path)
+{
+	if (!path->is_roce)
+		snprintf(text, INET6_ADDRSTRLEN, "LID %u", path->dlid);
+	else if (shca_gid_is_ipv4(&path->dgid))
+		snprintf(text, INET6_ADDRSTRLEN, "%pI4", &shca_gid_ip(&path->dgid)->s6_addr32[3]);
+	else
+		snprintf(text, INET6_ADDRSTRLEN, "%pI6c", &path->dgid);
+	return text;
+}
+
+const char *shca_name_source(char *text, const struct shca_burst *burst)
+{
+	const struct shca_path back = {
+		.dgid = burst->sgid,
+		.dlid = burst->slid,
+		.is_roce = burst->path.is_roce,
+	};
+
+	return shca_name_destination(text, &back);
+}
+
+bool shca_port_has_gid_index(const struct shca_port *port, u32 index)
+{
+	struct shca_address address;
+
+	if (port->roce)
+		return shca_roce_address(port, index, &address);
+	return index < SHCA_NUM_GIDS && READ_ONCE(port->guids[index]);
+}
+
+bool shca_port_has_sent(const struct shca_port *port, const struct shca_burst *burst)
+{
+	struct shca_address address;
+
+	if (port->roce)
+		return shca_roce_find(port, &burst->sgid, burst->ifindex, &address);
+	return shca_port_has_lid(port, burst->slid);
+}
+
 /* Fills in the addresses of a burst. The caller has checked both indices. */
 void shca_port_address(const struct shca_port *port, struct shca_burst *burst,
 		       const struct shca_path *path, u16 pkey_index)
 {
 	burst->path = *path;
 	burst->pkey = READ_ONCE(port->pkeys[pkey_index]);
+	if (port->roce) {
+		struct shca_address source;
+
+		/* One that has been removed since leaves no interface to send by. */
+		shca_roce_address(port, path->sgid_index, &source);
+		burst->sgid = source.gid;
+		burst->ifindex = source.ifindex;
+		return;
+	}
+
 	/* A directed route has no addresses, and neither must its reply. */
 	if (path->dlid == SHCA_PERMISSIVE_LID)
 		burst->slid = SHCA_PERMISSIVE_LID;
@@ -114,6 +166,8 @@ static struct shca_port *carry(struct shca_port *from, const struct shca_burst *
 	struct shca_port *to = from;
 
 	shca_capture(burst);
+	if (from->roce)
+		return shca_roce_carry(from, burst);
 	if (!shca_port_has_lid(from, burst->path.dlid)) {
 		to = shca_link_cross(from, burst, log);
 		if (to)
@@ -127,6 +181,11 @@ static void spread(struct shca_port *port, const struct shca_burst *burst)
 	struct shca_port *peer;
 
 	shca_capture(burst);
+	if (port->roce) {
+		shca_roce_spread(port, burst);
+		return;
+	}
+
 	/* The switch sends nothing back by the port that it came in at. */
 	shca_port_deliver(port, burst);
 	peer = shca_link_cross(port, burst, port->node->log);
@@ -140,7 +199,8 @@ static void spread(struct shca_port *port, const struct shca_burst *burst)
  * @burst: the packets
  * @reply: room for the reply, zeroed; may be NULL for a datagram
  *
- * The responder runs inside this call, and has been left when it returns.
+ * Unless it lies across a network, the responder runs inside this call, and has been
+ * left when it returns.
  *
  * Return: whether a reply has come back to @port.
  */
@@ -162,7 +222,7 @@ bool shca_port_send(struct shca_port *port, const struct shca_burst *burst,
 	if (!peer || !peer->node->receive(peer, burst, reply))
 		return false;
 
-	/* A responder answers only the LID that it is connected to. */
+	/* A responder answers only the port that it is connected to. */
 	return shca_passes(peer, &reply->burst) && carry(peer, &reply->burst) == port;
 }
 
@@ -181,4 +241,30 @@ void shca_port_send_late(struct shca_port *port, const struct shca_burst *burst,
 	peer = carry(port, burst);
 	if (peer)
 		peer->node->receive_late(peer, burst, room);
+}
+
+static void transmit(struct shca_port *port, const struct shca_burst *burst)
+{
+	if (shca_passes(port, burst)) {
+		shca_capture(burst);
+		shca_roce_transmit(port, burst);
+	}
+}
+
+/* Puts a burst on the network of a RoCE port. No responder runs, so any lock may be held. */
+void shca_port_transmit(struct shca_port *port, const struct shca_burst *burst)
+{
+	struct shca_burst packet;
+	u32 i;
+
+	guard(rcu)();
+
+	if (!shca_packets_meet_faults()) {
+		transmit(port, burst);
+		return;
+	}
+	for (i = 0; i < shca_packets(burst->length, burst->log_mtu); i++) {
+		shca_wire_cut(burst, i, &packet);
+		transmit(port, &packet);
+	}
 }

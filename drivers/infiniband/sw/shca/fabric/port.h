@@ -14,7 +14,7 @@
 /**
  * DOC: Fabric
  *
- * Every port of every adapter is cabled to one switch, which forwards by its
+ * Every InfiniBand port is cabled to one switch, which forwards by its
  * linear and multicast tables. Until a subnet manager gives the switch its own
  * address, the subnet runs itself: port *n* of the switch leads to LID *n*, a
  * link that comes up goes straight to ACTIVE, and multicast is flooded.
@@ -29,6 +29,7 @@
 
 #define SHCA_LOG_MAX_MTU	12
 #define SHCA_NUM_GIDS		8
+#define SHCA_NUM_ROCE_GIDS	64
 #define SHCA_NUM_PKEYS		128
 #define SHCA_FIRST_MLID		0xc000
 #define SHCA_PERMISSIVE_LID	0xffff
@@ -74,14 +75,14 @@ struct shca_port;
 typedef bool shca_receive_fn(struct shca_port *port, const struct shca_burst *burst,
 			     struct shca_reply *reply);
 
-/* Handles a packet that was held back, and sends its reply. @room holds one MTU. */
+/* Handles a packet whose sender has gone on, and sends its reply. @room can hold that. */
 typedef void shca_receive_late_fn(struct shca_port *port, const struct shca_burst *burst,
 				  void *room);
 
 /**
  * struct shca_node - an adapter or the switch
  * @receive: takes the bursts that arrive at an adapter
- * @receive_late: and the packets that were held back
+ * @receive_late: and the packets that were held back, or have crossed a network
  * @notify: tells an adapter of a change, under shca_fabric_lock
  * @log: where its drops are reported
  * @ports: from port 1 of an adapter, and from port 0 of the switch
@@ -110,12 +111,14 @@ struct shca_node {
  * struct shca_port - a port
  * @node: its node
  * @peer: the other end of its cable, if it has one
+ * @roce: or its link to a network; NULL on InfiniBand
  * @traffic: by direction; the two ends of a cable share these, crosswise
  * @lid: its first LID
  * @lmc: log2 of how many it has
  * @num: its number in the node
  * @state: an enum ib_port_state
  * @phys_state: an enum ib_port_phys_state
+ * @has_carrier: the network's interface is up
  * @sm_sl: the service level to its subnet manager
  * @sm_lid: that manager's LID; 0 if there has been none
  * @cap_mask: its capabilities
@@ -130,12 +133,14 @@ struct shca_node {
 struct shca_port {
 	struct shca_node *node;
 	struct shca_port __rcu *peer;
+	struct shca_roce *roce;
 	u64 __percpu *traffic[2];
 	u16 lid;
 	u8 lmc;
 	u8 num;
 	u8 state;
 	u8 phys_state;
+	bool has_carrier;
 	u8 sm_sl;
 	u16 sm_lid;
 	u32 cap_mask;
@@ -158,9 +163,15 @@ int shca_port_find_pkey(const struct shca_port *port, u16 pkey);
 bool shca_port_send(struct shca_port *port, const struct shca_burst *burst,
 		    struct shca_reply *reply);
 void shca_port_send_late(struct shca_port *port, const struct shca_burst *burst, void *room);
+void shca_port_transmit(struct shca_port *port, const struct shca_burst *burst);
 void shca_port_deliver(struct shca_port *port, const struct shca_burst *burst);
+bool shca_port_has_gid_index(const struct shca_port *port, u32 index);
+bool shca_port_has_sent(const struct shca_port *port, const struct shca_burst *burst);
 
 /* link.c */
+int shca_link_add_counters(struct shca_port *port);
+void shca_link_count(struct shca_port *port, enum shca_direction direction,
+		     const struct shca_burst *burst);
 struct shca_port *shca_link_cross(struct shca_port *from, const struct shca_burst *burst,
 				  struct shca_log *log);
 u64 shca_link_traffic(const struct shca_port *port, enum shca_direction direction,
@@ -199,15 +210,38 @@ static inline bool shca_port_has_lid(const struct shca_port *port, u16 lid)
 	return lid && !((lid ^ READ_ONCE(port->lid)) & ~shca_port_path_mask(port));
 }
 
-static inline bool shca_port_has_gid_index(const struct shca_port *port, u32 index)
+/* Makes a path that a program has described fit for IP packets. */
+static inline void shca_path_for_roce(struct shca_path *path, u16 udp_sport)
 {
-	return index < SHCA_NUM_GIDS && READ_ONCE(port->guids[index]);
+	path->is_roce = true;
+	path->global = true;
+	path->dlid = 0;
+	path->path_bits = 0;
+	path->udp_sport = udp_sport | IB_ROCE_UDP_ENCAP_VALID_PORT_MIN;
+	path->hop_limit = path->hop_limit ?: IPDEFTTL;
+}
+
+static inline u32 shca_port_nr_gids(const struct shca_port *port)
+{
+	return port->roce ? SHCA_NUM_ROCE_GIDS : SHCA_NUM_GIDS;
+}
+
+/* Whether @burst is from where @path leads. Any LID of a port will do, and all have one LMC. */
+static inline bool shca_comes_from(const struct shca_port *port, const struct shca_burst *burst,
+				   const struct shca_path *path)
+{
+	if (path->is_roce)
+		return shca_gids_equal(&burst->sgid, &path->dgid);
+	return !((burst->slid ^ path->dlid) & ~shca_port_path_mask(port));
 }
 
 static inline bool shca_is_multicast(const struct shca_burst *burst)
 {
-	return burst->service == SHCA_UD && burst->path.dlid >= SHCA_FIRST_MLID &&
-	       burst->path.dlid != SHCA_PERMISSIVE_LID;
+	if (burst->service != SHCA_UD)
+		return false;
+	if (burst->path.is_roce)
+		return shca_gid_is_group(&burst->path.dgid);
+	return burst->path.dlid >= SHCA_FIRST_MLID && burst->path.dlid != SHCA_PERMISSIVE_LID;
 }
 
 /* Two ends share a partition if their keys agree and one is a full member. */

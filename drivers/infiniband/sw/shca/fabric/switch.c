@@ -66,18 +66,6 @@ void shca_switch_destroy(void)
 	kvfree(sw);
 }
 
-static int add_counters(struct shca_port *port)
-{
-	u64 __percpu *both = __alloc_percpu(2 * SHCA_NUM_TRAFFIC * sizeof(u64), sizeof(u64));
-
-	if (!both)
-		return -ENOMEM;
-
-	port->traffic[SHCA_XMIT] = both;
-	port->traffic[SHCA_RCV] = both + SHCA_NUM_TRAFFIC;
-	return 0;
-}
-
 int shca_switch_create(u8 nr_ports)
 {
 	unsigned int num;
@@ -106,7 +94,7 @@ int shca_switch_create(u8 nr_ports)
 	sw->linear_top = SWITCH_LID;
 	for (num = 1; num <= nr_ports; num++) {
 		sw->linear[num] = num;
-		if (add_counters(&sw->ports[num])) {
+		if (shca_link_add_counters(&sw->ports[num])) {
 			shca_switch_destroy();
 			return -ENOMEM;
 		}

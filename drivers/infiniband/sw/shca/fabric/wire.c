@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Cutting a burst into packets, and writing one out from its LRH to its ICRC.
+ * Cutting a burst into packets, and writing one out from its LRH or IP header to its ICRC.
  */
 #include <linux/bitfield.h>
 #include <linux/crc32.h>
 #include <linux/unaligned.h>
-#include <rdma/ib_pack.h>
+#include <net/ip.h>
 
 #include "fabric/wire.h"
 
@@ -13,6 +13,8 @@
 #define AETH_BYTES		4
 #define XRCETH_BYTES		4
 #define ATOMIC_ETH_BYTES	28
+#define DC_HEADER_BYTES		20
+#define MASKED_HEADER_BYTES	20
 
 #define LRH_LANE		GENMASK(15, 12)
 #define LRH_SL			GENMASK(7, 4)
@@ -23,26 +25,26 @@
 #define GRH_TCLASS		GENMASK(27, 20)
 #define GRH_NEXT_BTH		0x1b
 
-#define BTH_OPCODE		GENMASK(31, 24)
-#define BTH_SOLICITED		BIT(23)
-#define BTH_MIGRATED		BIT(22)
-#define BTH_PAD			GENMASK(21, 20)
-#define BTH_WANTS_ACK		BIT(31)
 /* The byte of the BTH that the ICRC leaves out */
 #define BTH_VARIANT_AT		4
 
-#define AETH_SYNDROME		GENMASK(31, 24)
 #define AETH_NO_CREDITS		0x1f
 
-#define OPCODE_XRC		0xa0
-/* DC and masked atomics have no public format, and get opcodes from the makers' own range. */
-#define OPCODE_DC		0xe0
-#define OPCODE_MASKED_SWAP	0xfd
-#define OPCODE_MASKED_ADD	0xfe
-
-static bool has_xrceth(const struct shca_burst *burst)
+static u32 routing_headers(const struct shca_path *path)
 {
-	return burst->service == SHCA_XRC && !shca_is_reply(burst);
+	if (!path->is_roce)
+		return IB_LRH_BYTES + (path->global ? IB_GRH_BYTES : 0);
+	return IB_UDP_BYTES + (shca_gid_is_ipv4(&path->dgid) ? IB_IP4_BYTES : IB_GRH_BYTES);
+}
+
+/* What every packet of a request has for its service */
+static u32 service_header(const struct shca_burst *burst)
+{
+	if (shca_is_reply(burst))
+		return 0;
+	if (burst->service == SHCA_XRC)
+		return XRCETH_BYTES;
+	return burst->service == SHCA_DC ? DC_HEADER_BYTES : 0;
 }
 
 /* Headers that a burst has once, whatever the number of its packets */
@@ -63,7 +65,7 @@ static u32 extended_headers(const struct shca_burst *burst, u32 packets)
 	case SHCA_OP_ATOMIC_ACK:
 		return AETH_BYTES + sizeof(u64);
 	default:
-		return ATOMIC_ETH_BYTES;
+		return ATOMIC_ETH_BYTES + (shca_is_masked(burst) ? MASKED_HEADER_BYTES : 0);
 	}
 }
 
@@ -71,11 +73,11 @@ static u32 extended_headers(const struct shca_burst *burst, u32 packets)
 u32 shca_wire_size(const struct shca_burst *burst)
 {
 	u32 packets = shca_packets(burst->length, burst->log_mtu);
-	u32 each = IB_LRH_BYTES + IB_BTH_BYTES + IB_ICRC_BYTES +
-		   (burst->path.global ? IB_GRH_BYTES : 0) + (has_xrceth(burst) ? XRCETH_BYTES : 0);
+	u32 each = routing_headers(&burst->path) + IB_BTH_BYTES + service_header(burst) +
+		   IB_ICRC_BYTES;
 
-	return packets * each + extended_headers(burst, packets) + ALIGN(burst->length,
-									 sizeof(u32));
+	return packets * each + extended_headers(burst, packets) +
+	       ALIGN(burst->length, sizeof(u32));
 }
 
 /* Makes @packet the one at @index of @burst, whose payload it borrows. */
@@ -89,20 +91,47 @@ void shca_wire_cut(const struct shca_burst *burst, u32 index, struct shca_burst 
 	packet->payload.offset += offset;
 	packet->first &= !index;
 	packet->last &= offset + packet->length == burst->length;
+	packet->wants_ack &= offset + packet->length == burst->length;
 	packet->solicited &= packet->last;
 	packet->has_imm &= packet->last;
 	packet->has_inv &= packet->last;
 }
 
-void shca_wire_grh(const struct shca_burst *packet, struct ib_grh *grh)
+/* The ICRC covers the identification, which a packet that is never fragmented does not need. */
+static void write_ipv4(const struct shca_burst *packet, struct iphdr *ip)
+{
+	*ip = (struct iphdr) {
+		.version = IPVERSION,
+		.ihl = sizeof(*ip) / sizeof(u32),
+		.tos = packet->path.tclass,
+		.tot_len = cpu_to_be16(shca_wire_size(packet)),
+		.frag_off = cpu_to_be16(IP_DF),
+		.ttl = packet->path.hop_limit,
+		.protocol = IPPROTO_UDP,
+		.saddr = shca_gid_ipv4(&packet->sgid),
+		.daddr = shca_gid_ipv4(&packet->path.dgid),
+	};
+	ip_send_check(ip);
+}
+
+/* On RoCE it is the IP header. That of IPv4 is shorter, and ends where a GRH would. */
+void shca_wire_grh(const struct shca_burst *packet, union rdma_network_hdr *header)
 {
 	const struct shca_path *path = &packet->path;
+	struct ib_grh *grh = &header->ibgrh;
+
+	if (path->is_roce && shca_gid_is_ipv4(&path->dgid)) {
+		memset(header->reserved, 0, sizeof(header->reserved));
+		write_ipv4(packet, &header->roce4grh);
+		return;
+	}
 
 	grh->version_tclass_flow = cpu_to_be32(FIELD_PREP(GRH_VERSION, 6) |
 					       FIELD_PREP(GRH_TCLASS, path->tclass) |
 					       path->flow_label);
-	grh->paylen = cpu_to_be16(shca_wire_size(packet) - IB_LRH_BYTES - IB_GRH_BYTES);
-	grh->next_hdr = GRH_NEXT_BTH;
+	grh->paylen = cpu_to_be16(shca_wire_size(packet) - IB_GRH_BYTES -
+				  (path->is_roce ? 0 : IB_LRH_BYTES));
+	grh->next_hdr = path->is_roce ? IPPROTO_UDP : GRH_NEXT_BTH;
 	grh->hop_limit = path->hop_limit;
 	memcpy(&grh->sgid, &packet->sgid, sizeof(grh->sgid));
 	memcpy(&grh->dgid, &path->dgid, sizeof(grh->dgid));
@@ -126,8 +155,8 @@ static u8 operation(const struct shca_burst *packet)
 		[SHCA_OP_READ]			= IB_OPCODE_RDMA_READ_REQUEST,
 		[SHCA_OP_COMPARE_SWAP]		= IB_OPCODE_COMPARE_SWAP,
 		[SHCA_OP_FETCH_ADD]		= IB_OPCODE_FETCH_ADD,
-		[SHCA_OP_MASKED_COMPARE_SWAP]	= OPCODE_MASKED_SWAP,
-		[SHCA_OP_MASKED_FETCH_ADD]	= OPCODE_MASKED_ADD,
+		[SHCA_OP_MASKED_COMPARE_SWAP]	= SHCA_OPCODE_MASKED_SWAP,
+		[SHCA_OP_MASKED_FETCH_ADD]	= SHCA_OPCODE_MASKED_ADD,
 		[SHCA_OP_ACK]			= IB_OPCODE_ACKNOWLEDGE,
 		[SHCA_OP_ATOMIC_ACK]		= IB_OPCODE_ATOMIC_ACKNOWLEDGE,
 	};
@@ -155,48 +184,70 @@ static void put_64(void **to, u64 value)
 	*to += sizeof(value);
 }
 
-static void put_routing(void **to, const struct shca_burst *packet)
+static void put_grh(void **to, const struct shca_burst *packet, u32 size)
+{
+	union rdma_network_hdr header;
+
+	shca_wire_grh(packet, &header);
+	memcpy(*to, (u8 *)&header + sizeof(header) - size, size);
+	*to += size;
+}
+
+/* The ICRC does the work of UDP's checksum. */
+static void put_ip_and_udp(void **to, const struct shca_burst *packet)
+{
+	u32 ip_bytes = routing_headers(&packet->path) - IB_UDP_BYTES;
+
+	put_grh(to, packet, ip_bytes);
+	put_32(to, (u32)packet->path.udp_sport << 16 | ROCE_V2_UDP_DPORT);
+	put_32(to, (shca_wire_size(packet) - ip_bytes) << 16);
+}
+
+static void put_lrh_and_grh(void **to, const struct shca_burst *packet)
 {
 	u32 route = (packet->is_smp ? LRH_LANE : 0) | FIELD_PREP(LRH_SL, packet->path.sl) |
 		    (packet->path.global ? LRH_NEXT_GRH : LRH_NEXT_BTH);
-	struct ib_grh grh;
 
 	put_32(to, route << 16 | packet->path.dlid);
 	put_32(to, shca_wire_size(packet) / sizeof(u32) << 16 | packet->slid);
-	if (packet->path.global) {
-		shca_wire_grh(packet, &grh);
-		memcpy(*to, &grh, sizeof(grh));
-		*to += sizeof(grh);
-	}
+	if (packet->path.global)
+		put_grh(to, packet, IB_GRH_BYTES);
 }
 
 static void put_bth(void **to, const struct shca_burst *packet)
 {
-	static const u8 services[] = {
-		[SHCA_RC] = IB_OPCODE_RC, [SHCA_UC] = IB_OPCODE_UC, [SHCA_UD] = IB_OPCODE_UD,
-		[SHCA_XRC] = OPCODE_XRC, [SHCA_DC] = OPCODE_DC,
-	};
-	bool wants_ack = packet->last && shca_is_reliable(packet->service) &&
-			 !shca_is_reply(packet);
-
-	put_32(to, FIELD_PREP(BTH_OPCODE, services[packet->service] | operation(packet)) |
-		   (packet->solicited ? BTH_SOLICITED : 0) | BTH_MIGRATED |
-		   FIELD_PREP(BTH_PAD, -packet->length % sizeof(u32)) | packet->pkey);
+	put_32(to, FIELD_PREP(SHCA_BTH_OPCODE,
+			      shca_service_opcode(packet->service) | operation(packet)) |
+		   (packet->solicited ? SHCA_BTH_SOLICITED : 0) | SHCA_BTH_MIGRATED |
+		   FIELD_PREP(SHCA_BTH_PAD, -packet->length % sizeof(u32)) | packet->pkey);
 	put_32(to, packet->dest_qpn);
-	put_32(to, (wants_ack ? BTH_WANTS_ACK : 0) | packet->psn);
+	put_32(to, (packet->wants_ack ? SHCA_BTH_WANTS_ACK : 0) | packet->psn);
 }
 
 static void put_extended_headers(void **to, const struct shca_burst *packet)
 {
-	if (has_xrceth(packet))
+	if (shca_is_masked(packet)) {
+		put_32(to, FIELD_PREP(SHCA_MASKED_SERVICE, shca_service_opcode(packet->service)) |
+			   FIELD_PREP(SHCA_MASKED_SIZE, packet->dma_length));
+		put_64(to, packet->swap_mask);
+		put_64(to, packet->compare_mask);
+	}
+
+	if (service_header(packet) == XRCETH_BYTES) {
 		put_32(to, packet->srqn);
+	} else if (service_header(packet)) {
+		put_32(to, packet->src_qpn);
+		put_64(to, packet->dc_key);
+		put_64(to, packet->dc_serial);
+	}
 
 	if (packet->service == SHCA_UD) {
 		put_32(to, packet->qkey);
 		put_32(to, packet->src_qpn);
 	} else if (shca_is_reply(packet)) {
 		if (packet->first || packet->last)
-			put_32(to, FIELD_PREP(AETH_SYNDROME, packet->aeth ?: AETH_NO_CREDITS));
+			put_32(to, FIELD_PREP(SHCA_AETH_SYNDROME, packet->aeth ?: AETH_NO_CREDITS) |
+				   (packet->msn & SHCA_PSN_MASK));
 		if (packet->op == SHCA_OP_ATOMIC_ACK)
 			put_64(to, packet->swap_add);
 	} else if (packet->op != SHCA_OP_SEND && packet->first) {
@@ -214,35 +265,59 @@ static void put_extended_headers(void **to, const struct shca_burst *packet)
 		put_32(to, be32_to_cpu(packet->imm));
 }
 
-/* What a switch or a router may change counts as all ones. */
-static u32 icrc(const u8 *bytes, u32 length, bool is_global)
+/* How many bytes a packet on @path has up to the end of its BTH */
+u32 shca_wire_base_size(const struct shca_path *path)
 {
-	u32 bth = IB_LRH_BYTES + (is_global ? IB_GRH_BYTES : 0), size = bth + IB_BTH_BYTES;
-	u8 headers[IB_LRH_BYTES + IB_GRH_BYTES + IB_BTH_BYTES] __aligned(8);
-	struct ib_grh *grh = (void *)headers + IB_LRH_BYTES;
+	return routing_headers(path) + IB_BTH_BYTES;
+}
 
-	memcpy(headers, bytes, size);
-	headers[0] |= LRH_LANE >> BITS_PER_BYTE;
+/*
+ * The CRC of those @bytes, to be continued over the rest of the packet. What a switch
+ * or a router may change counts as all ones, as does the LRH that RoCE lacks.
+ */
+u32 shca_wire_icrc_begin(const struct shca_path *path, const void *bytes)
+{
+	u8 headers[IB_LRH_BYTES + IB_GRH_BYTES + IB_UDP_BYTES + IB_BTH_BYTES] __aligned(8);
+	u32 start = path->is_roce ? IB_LRH_BYTES : 0, bth = start + routing_headers(path);
+	struct ib_grh *grh = (void *)headers + IB_LRH_BYTES;
+	struct iphdr *ip = (void *)grh;
+
+	memcpy(headers + start, bytes, shca_wire_base_size(path));
 	headers[bth + BTH_VARIANT_AT] = U8_MAX;
-	if (is_global) {
+	if (path->global)
 		memset(headers, U8_MAX, IB_LRH_BYTES);
+	else
+		headers[0] |= LRH_LANE >> BITS_PER_BYTE;
+
+	if (path->is_roce)
+		((struct udphdr *)&headers[bth - IB_UDP_BYTES])->check = CSUM_MANGLED_0;
+	if (path->is_roce && shca_gid_is_ipv4(&path->dgid)) {
+		ip->tos = U8_MAX;
+		ip->ttl = U8_MAX;
+		ip->check = CSUM_MANGLED_0;
+	} else if (path->global) {
 		grh->version_tclass_flow |= cpu_to_be32(GRH_TCLASS | IB_GRH_FLOWLABEL_MASK);
 		grh->hop_limit = U8_MAX;
 	}
-	return ~crc32_le(crc32_le(U32_MAX, headers, size), bytes + size, length - size);
+	return crc32_le(U32_MAX, headers, bth + IB_BTH_BYTES);
 }
 
 /* Writes the shca_wire_size() bytes of a burst that is one packet. */
 void shca_wire_write(const struct shca_burst *packet, void *to)
 {
 	u32 covered = shca_wire_size(packet) - IB_ICRC_BYTES;
+	u32 crc, base = shca_wire_base_size(&packet->path);
 	struct shca_cursor from = packet->payload;
 	void *next = to;
 
-	put_routing(&next, packet);
+	if (packet->path.is_roce)
+		put_ip_and_udp(&next, packet);
+	else
+		put_lrh_and_grh(&next, packet);
 	put_bth(&next, packet);
 	put_extended_headers(&next, packet);
 	shca_copy(&(struct shca_span) { .bytes = next, .length = packet->length }, &from, false);
 	memset(next + packet->length, 0, -packet->length % sizeof(u32));
-	put_unaligned_le32(icrc(to, covered, packet->path.global), to + covered);
+	crc = crc32_le(shca_wire_icrc_begin(&packet->path, to), to + base, covered - base);
+	put_unaligned_le32(~crc, to + covered);
 }

@@ -1,17 +1,64 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Bursts as bytes on an InfiniBand wire.
+ * Bursts as bytes on an InfiniBand wire, or in IP packets.
  */
 #ifndef SHCA_WIRE_H
 #define SHCA_WIRE_H
 
+#include <rdma/ib_pack.h>
 #include <rdma/ib_verbs.h>
 
 #include "fabric/packet.h"
 
+/* From the first byte to the payload, and to the end */
+#define SHCA_MAX_HEADERS	128U
+#define SHCA_MAX_PACKET		(SHCA_MAX_HEADERS + SZ_4K + IB_ICRC_BYTES)
+
+#define SHCA_BTH_OPCODE		GENMASK(31, 24)
+#define SHCA_BTH_SOLICITED	BIT(23)
+#define SHCA_BTH_MIGRATED	BIT(22)
+#define SHCA_BTH_PAD		GENMASK(21, 20)
+#define SHCA_BTH_VERSION	GENMASK(19, 16)
+#define SHCA_BTH_WANTS_ACK	BIT(31)
+
+#define SHCA_AETH_SYNDROME	GENMASK(31, 24)
+
+#define SHCA_OPCODE_SERVICE	GENMASK(7, 5)
+#define SHCA_OPCODE_XRC		0xa0
+/* DC and masked atomics have no public format, and get opcodes from the makers' own range. */
+#define SHCA_OPCODE_DC		0xe0
+#define SHCA_OPCODE_MASKED_SWAP	0xfd
+#define SHCA_OPCODE_MASKED_ADD	0xfe
+
+/* In the word that follows the BTH of a masked atomic */
+#define SHCA_MASKED_SERVICE	GENMASK(31, 24)
+#define SHCA_MASKED_SIZE	GENMASK(7, 0)
+
+static inline u8 shca_service_opcode(enum shca_service service)
+{
+	static const u8 opcodes[] = {
+		[SHCA_RC] = IB_OPCODE_RC, [SHCA_UC] = IB_OPCODE_UC, [SHCA_UD] = IB_OPCODE_UD,
+		[SHCA_XRC] = SHCA_OPCODE_XRC, [SHCA_DC] = SHCA_OPCODE_DC,
+	};
+
+	return opcodes[service];
+}
+
+static inline bool shca_is_masked(const struct shca_burst *burst)
+{
+	return burst->op == SHCA_OP_MASKED_COMPARE_SWAP || burst->op == SHCA_OP_MASKED_FETCH_ADD;
+}
+
+/* wire.c */
 u32 shca_wire_size(const struct shca_burst *burst);
+u32 shca_wire_base_size(const struct shca_path *path);
 void shca_wire_cut(const struct shca_burst *burst, u32 index, struct shca_burst *packet);
-void shca_wire_grh(const struct shca_burst *packet, struct ib_grh *grh);
+void shca_wire_grh(const struct shca_burst *packet, union rdma_network_hdr *header);
+u32 shca_wire_icrc_begin(const struct shca_path *path, const void *bytes);
 void shca_wire_write(const struct shca_burst *packet, void *to);
+
+/* parse.c */
+enum shca_syndrome shca_wire_parse(const struct shca_span *spans, u32 size,
+				   struct shca_burst *packet, struct shca_why *why);
 
 #endif /* SHCA_WIRE_H */

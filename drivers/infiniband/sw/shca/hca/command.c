@@ -4,6 +4,7 @@
  */
 #include <linux/sizes.h>
 
+#include "fabric/roce.h"
 #include "fault.h"
 #include "hca/uctx.h"
 #include "trace.h"
@@ -301,6 +302,9 @@ void shca_hca_execute(struct shca_hca *hca, struct shca_user *user, const void *
 
 	memset(out, 0, out_len);
 	syndrome = run(&cmd, &id);
+	/* That takes the RTNL, and so could not be waited for under the adapter's lock. */
+	if (!syndrome && cmd.op->opcode == MLX5_CMD_OP_ATTACH_TO_MCG && shca_is_roce(hca))
+		shca_roce_await_joins(hca->ports);
 	trace_shca_command(&hca->log, name, cmd.uid, id, syndrome, user);
 	if (!syndrome)
 		return;

@@ -165,6 +165,8 @@ shca_handler_fn shca_query_vport_context;
 shca_handler_fn shca_modify_vport_context;
 shca_handler_fn shca_query_vport_gid;
 shca_handler_fn shca_query_vport_pkey;
+shca_handler_fn shca_set_roce_address;
+shca_handler_fn shca_query_roce_address;
 shca_handler_fn shca_mad_ifc;
 
 #endif /* SHCA_COMMAND_H */

@@ -25,9 +25,9 @@ const struct shca_class shca_dct_class = {
 	.teardown = drain,
 };
 
-static struct shca_qp_attr read_attr(const void *dctc)
+static struct shca_qp_attr read_attr(const struct shca_hca *hca, const void *dctc)
 {
-	return (struct shca_qp_attr) {
+	struct shca_qp_attr attr = {
 		.path = {
 			.sgid_index = MLX5_GET(dctc, dctc, my_addr_index),
 			.flow_label = MLX5_GET(dctc, dctc, flow_label),
@@ -42,6 +42,12 @@ static struct shca_qp_attr read_attr(const void *dctc)
 		.log_mtu = MLX5_GET(dctc, dctc, mtu) + SHCA_LOG_MTU_BASE,
 		.rnr_timer = MLX5_GET(dctc, dctc, min_rnr_nak),
 	};
+
+	if (shca_is_roce(hca)) {
+		shca_path_for_roce(&attr.path, 0);
+		shca_set_dscp(&attr.path, MLX5_GET(dctc, dctc, dscp));
+	}
+	return attr;
 }
 
 static enum shca_syndrome use_objects(struct shca_command *cmd, struct shca_qp *qp,
@@ -70,13 +76,16 @@ enum shca_syndrome shca_create_dct(struct shca_command *cmd)
 		SHCA_RANGE(dctc, state, MLX5_DCTC_STATE_ACTIVE, MLX5_DCTC_STATE_ACTIVE),
 		SHCA_RANGE(dctc, mtu, MLX5_DCTC_MTU_256_BYTES, MLX5_DCTC_MTU_4K_BYTES),
 		SHCA_RANGE(dctc, pkey_index, 0, SHCA_NUM_PKEYS - 1),
-		SHCA_RANGE(dctc, my_addr_index, 0, SHCA_NUM_GIDS - 1),
 		SHCA_NOT_PHYSICAL(dctc, rlky),
 		{}
 	};
 	const void *dctc = MLX5_ADDR_OF(create_dct_in, cmd->in, dct_context_entry);
+	u32 nr_gids = shca_port_nr_gids(cmd->hca->ports);
 	struct shca_qp *qp = shca_to_qp(cmd->obj);
 
+	if (MLX5_GET(dctc, dctc, my_addr_index) >= nr_gids)
+		return shca_refuse(cmd, FIELD, "my_addr_index %u is outside 0 to %u",
+				   MLX5_GET(dctc, dctc, my_addr_index), nr_gids - 1);
 	if (shca_check(cmd, dctc, rules) ||
 	    !shca_find_port(cmd, MLX5_GET(dctc, dctc, port), "port") || use_objects(cmd, qp, dctc))
 		return cmd->why.syndrome;
@@ -85,7 +94,7 @@ enum shca_syndrome shca_create_dct(struct shca_command *cmd)
 	qp->service = SHCA_DC;
 	qp->state = MLX5_QP_STATE_RTR;
 	qp->user_index = MLX5_GET(dctc, dctc, user_index);
-	qp->attr = read_attr(dctc);
+	qp->attr = read_attr(cmd->hca, dctc);
 	shca_to_dct(qp)->key = MLX5_GET64(dctc, dctc, dc_access_key);
 	return 0;
 }

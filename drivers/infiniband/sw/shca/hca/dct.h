@@ -15,14 +15,14 @@
  * @serial: that of its latest work request
  * @last_seen: when its latest burst came, in jiffies
  * @qpn: its number; 0 if this place is free
- * @lid: and its address
+ * @path: and where it is
  */
 struct shca_dc_peer {
 	struct shca_stream stream;
 	u64 serial;
 	unsigned long last_seen;
 	u32 qpn;
-	u16 lid;
+	struct shca_path path;
 };
 
 /**

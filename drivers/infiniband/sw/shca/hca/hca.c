@@ -2,8 +2,12 @@
 /*
  * The life of an adapter, and its interrupt line.
  */
+#include <linux/etherdevice.h>
 #include <linux/slab.h>
+#include <linux/unaligned.h>
+#include <net/addrconf.h>
 
+#include "fabric/roce.h"
 #include "fabric/switch.h"
 #include "hca/hca.h"
 #include "hca/qp.h"
@@ -70,28 +74,23 @@ static void raise_port_event(struct shca_port *port, enum shca_port_event event)
 		hca->event_handler(hca->listener, &eqe);
 }
 
-static void join_fabric(struct shca_hca *hca, unsigned int index, u8 nr_ports)
+static void init_node(struct shca_hca *hca, u64 guid, u8 nr_ports)
 {
-	unsigned int i;
-
 	hca->node = (struct shca_node) {
 		.receive = hca->engine->receive,
 		.receive_late = hca->engine->receive_late,
 		.notify = raise_port_event,
 		.log = &hca->log,
 		.ports = hca->ports,
-		.guid = SHCA_GUID_BASE | (index + 1) << 8,
+		.guid = guid,
 		.vendor = SHCA_VENDOR_OUI,
 		.device = SHCA_DEVICE_ID,
 		.nr_ports = nr_ports,
 	};
 	shca_node_init_ports(&hca->node);
-	for (i = 0; i < nr_ports; i++)
-		shca_switch_plug(&hca->ports[i], index * nr_ports + i + 1);
 }
 
-/* Creates adapter number @index, and cables it to the switch. */
-struct shca_hca *shca_hca_create(unsigned int index, u8 nr_ports, const struct shca_engine *engine)
+static struct shca_hca *alloc_hca(u64 guid, u8 nr_ports, const struct shca_engine *engine)
 {
 	struct shca_hca *hca;
 	unsigned int type;
@@ -107,13 +106,51 @@ struct shca_hca *shca_hca_create(unsigned int index, u8 nr_ports, const struct s
 	}
 
 	hca->engine = engine;
-	snprintf(hca->log.name, sizeof(hca->log.name), SHCA_NAME_FORMAT, index);
 	mutex_init(&hca->lock);
 	xa_init(&hca->urgent_qps);
 	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++)
 		xa_init_flags(&hca->tables[type].objects, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 
-	join_fabric(hca, index, nr_ports);
+	init_node(hca, guid, nr_ports);
+	return hca;
+}
+
+/* Creates adapter number @index, and cables it to the switch. */
+struct shca_hca *shca_hca_create(unsigned int index, u8 nr_ports, const struct shca_engine *engine)
+{
+	struct shca_hca *hca = alloc_hca(SHCA_GUID_BASE | (index + 1) << 8, nr_ports, engine);
+	unsigned int i;
+
+	if (!hca)
+		return ERR_PTR(-ENOMEM);
+
+	snprintf(hca->log.name, sizeof(hca->log.name), SHCA_NAME_FORMAT, index);
+	for (i = 0; i < nr_ports; i++)
+		shca_switch_plug(&hca->ports[i], index * nr_ports + i + 1);
+	return hca;
+}
+
+/* Creates an adapter with one port, on an Ethernet interface that the caller holds meanwhile. */
+struct shca_hca *shca_hca_create_roce(const char *name, struct net_device *netdev,
+				      const struct shca_engine *engine)
+{
+	struct shca_hca *hca;
+	u8 guid[sizeof(u64)];
+	int err;
+
+	/* The MAC address tells it from those of other machines. It stays locally administered. */
+	addrconf_addr_eui48_base(guid, netdev->dev_addr);
+	guid[0] |= BIT(1);
+	hca = alloc_hca(get_unaligned_be64(guid), 1, engine);
+	if (!hca)
+		return ERR_PTR(-ENOMEM);
+
+	strscpy(hca->log.name, name);
+	err = shca_roce_plug(&hca->ports[0], netdev);
+	if (err) {
+		shca_hca_destroy(hca);
+		return ERR_PTR(err);
+	}
 	return hca;
 }
 
@@ -121,7 +158,10 @@ void shca_hca_destroy(struct shca_hca *hca)
 {
 	unsigned int type;
 
-	shca_switch_unplug(&hca->node);
+	if (shca_is_roce(hca))
+		shca_roce_free(&hca->ports[0]);
+	else
+		shca_switch_unplug(&hca->node);
 	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++) {
 		WARN_ON(hca->tables[type].count);
 		xa_destroy(&hca->tables[type].objects);

@@ -5,6 +5,7 @@
 #ifndef SHCA_HCA_H
 #define SHCA_HCA_H
 
+#include <linux/bitfield.h>
 #include <linux/hashtable.h>
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
@@ -130,7 +131,21 @@ extern struct workqueue_struct *shca_wq;
 int shca_hca_module_init(void);
 void shca_hca_module_exit(void);
 struct shca_hca *shca_hca_create(unsigned int index, u8 nr_ports, const struct shca_engine *engine);
+struct shca_hca *shca_hca_create_roce(const char *name, struct net_device *netdev,
+				      const struct shca_engine *engine);
 void shca_hca_destroy(struct shca_hca *hca);
 void shca_hca_raise(struct shca_hca *hca, enum mlx5_event type, u32 number);
+
+static inline bool shca_is_roce(const struct shca_hca *hca)
+{
+	return hca->ports[0].roce;
+}
+
+/* A context for RoCE can give the upper bits of the traffic class by themselves. */
+static inline void shca_set_dscp(struct shca_path *path, u8 dscp)
+{
+	if (dscp)
+		u8p_replace_bits(&path->tclass, dscp, SHCA_TCLASS_DSCP);
+}
 
 #endif /* SHCA_HCA_H */

@@ -2,6 +2,7 @@
 /*
  * Attachments of QPs to multicast groups.
  */
+#include "fabric/roce.h"
 #include "hca/mcg.h"
 #include "hca/qp.h"
 
@@ -37,7 +38,11 @@ static u32 mcg_number(const struct shca_command *cmd)
 
 static void mcg_teardown(struct shca_obj *obj)
 {
-	hash_del_rcu(&container_of(obj, struct shca_mcg, obj)->entry);
+	struct shca_mcg *mcg = container_of(obj, struct shca_mcg, obj);
+
+	hash_del_rcu(&mcg->entry);
+	if (shca_is_roce(obj->hca))
+		shca_roce_leave(obj->hca->ports, &mcg->gid);
 }
 
 const struct shca_class shca_mcg_class = {
@@ -63,6 +68,7 @@ static unsigned int count_members(struct shca_hca *hca, const struct shca_gid *g
 enum shca_syndrome shca_attach_to_mcg(struct shca_command *cmd)
 {
 	struct shca_mcg *mcg = container_of(cmd->obj, struct shca_mcg, obj);
+	bool is_roce = shca_is_roce(cmd->hca);
 
 	mcg->qp = shca_use(cmd, SHCA_OBJ_QP, MLX5_GET(attach_to_mcg_in, cmd->in, qpn), "qpn");
 	if (!mcg->qp)
@@ -72,13 +78,15 @@ enum shca_syndrome shca_attach_to_mcg(struct shca_command *cmd)
 				   shca_service_name(mcg->qp->service));
 
 	memcpy(&mcg->gid, gid_in(cmd->in), sizeof(mcg->gid));
-	if (*gid_in(cmd->in) != 0xff)
+	if (!shca_gid_is_group(&mcg->gid) || (shca_gid_is_ipv4(&mcg->gid) && !is_roce))
 		return shca_refuse(cmd, FIELD, "multicast_gid %pI6c is no multicast GID",
 				   &mcg->gid);
 	/* One datagram is copied to all of them in one piece of work. */
 	if (count_members(cmd->hca, &mcg->gid) >= SHCA_MAX_GROUP_MEMBERS)
 		return shca_refuse(cmd, LIMIT, "multicast_gid %pI6c has its %u QPs", &mcg->gid,
 				   SHCA_MAX_GROUP_MEMBERS);
+	if (is_roce && shca_roce_join(cmd->hca->ports, &mcg->gid))
+		return shca_refuse(cmd, NO_MEMORY, "no memory to join %pI6c", &mcg->gid);
 
 	/* Nobody gets a reference before the object is published. */
 	hash_add_rcu(cmd->hca->multicast, &mcg->entry, shca_mcg_hash(&mcg->gid));

@@ -220,9 +220,16 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 		if (!qp->xrcd)
 			return cmd->why.syndrome;
 	}
+	if (shca_is_roce(cmd->hca) && (qp->service == SHCA_RC || qp->xrcd)) {
+		qp->backlog = kzalloc(sizeof(*qp->backlog), GFP_KERNEL_ACCOUNT);
+		if (!qp->backlog)
+			return shca_refuse(cmd, NO_MEMORY, "no memory for the QP's responses");
+	}
 	/* An XRC target that sends nothing has no queue, no PD and no doorbell. */
-	if (qp->xrcd && !qp->sq_size ? shca_check_no_addresses(cmd) : use_queues(cmd, qp, qpc))
+	if (qp->xrcd && !qp->sq_size ? shca_check_no_addresses(cmd) : use_queues(cmd, qp, qpc)) {
+		kfree(qp->backlog);
 		return cmd->why.syndrome;
+	}
 
 	shca_qp_init_locks(qp);
 	cmd->hca->engine->attach(qp);
@@ -256,6 +263,7 @@ static void qp_teardown(struct shca_obj *obj)
 		shca_hca_raise(obj->hca, MLX5_EVENT_TYPE_SRQ_LAST_WQE, obj->id);
 	shca_write_post_mortem(qp, has_failed);
 	shca_unwatch_qp(qp);
+	kfree(qp->backlog);
 	kfree(qp->rendezvous);
 }
 
@@ -277,6 +285,8 @@ static void describe_path(const struct shca_qp_attr *attr, void *ads)
 	MLX5_SET(ads, ads, rlid, path->dlid);
 	MLX5_SET(ads, ads, mlid, path->path_bits);
 	MLX5_SET(ads, ads, sl, path->sl);
+	MLX5_SET(ads, ads, udp_sport, path->udp_sport);
+	MLX5_SET(ads, ads, dscp, path->is_roce ? FIELD_GET(SHCA_TCLASS_DSCP, path->tclass) : 0);
 	MLX5_SET(ads, ads, grh, path->global);
 	MLX5_SET(ads, ads, src_addr_index, path->sgid_index);
 	MLX5_SET(ads, ads, hop_limit, path->hop_limit);

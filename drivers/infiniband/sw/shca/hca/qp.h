@@ -59,10 +59,23 @@ enum shca_role {
 enum shca_wait {
 	SHCA_WAIT_NONE,
 	SHCA_WAIT_DELAY,
+	SHCA_WAIT_LINK,
 	SHCA_WAIT_RNR,
 	SHCA_WAIT_ACK,
 	SHCA_WAIT_PAGE,
 	SHCA_WAIT_FOREVER,
+};
+
+/**
+ * struct shca_position - a place in what a requester has to send
+ * @psn: the PSN of the packet that begins there
+ * @sent: how many bytes of its WQE lie before it
+ * @head: the block at which that WQE begins
+ */
+struct shca_position {
+	u32 psn;
+	u32 sent;
+	u16 head;
 };
 
 /**
@@ -72,8 +85,10 @@ enum shca_wait {
  * @proxy_work: does that for a QP that has a proxy
  * @timer: ends a wait, or paces the polling of a QP in ERR; it only queues work
  * @serial: counts its WQEs, for DC targets to tell them apart
- * @psn: the PSN of the next packet
+ * @psn: the PSN of the first packet that has not been acknowledged
  * @sent: bytes of the current WQE that have been acknowledged
+ * @ahead: while it waits for a reply, the end of what it has sent
+ * @unanswered: the PSNs from @psn on that it has ever sent without getting a reply
  * @poll_us: the interval at which a QP in ERR is polled
  * @released: of a stepped QP, the requests that may still run
  * @head: the block at which the current WQE begins
@@ -81,7 +96,11 @@ enum shca_wait {
  * @ripe: blocks from @head on for which the delay has been begun
  * @reason: the syndrome of the latest request that failed
  * @forced_status: the status that a fault rule has chosen for that
- * @log_burst: log2 of the most that the burst in flight may hold, which it keeps when
+ * @has_window: its packets cross a network, and more may follow before they are answered
+ * @is_shut: the window takes no more until the next reply
+ * @was_resent: some of what is unanswered has been sent more than once
+ * @went_back: it has sent again for a gap, and has made no progress since
+ * @log_burst: log2 of the most that the burst at @psn may hold, which it keeps when
  *	it is sent again; 0 if there is none
  * @page_misses: how often that has waited for a page
  * @may_have_run: an earlier try of it may have reached the responder, or may yet
@@ -101,6 +120,8 @@ struct shca_requester {
 	u64 serial;
 	u32 psn;
 	u32 sent;
+	struct shca_position ahead;
+	u32 unanswered;
 	u32 poll_us;
 	u32 released;
 	u16 head;
@@ -108,6 +129,10 @@ struct shca_requester {
 	u16 ripe;
 	u16 reason;
 	u8 forced_status;
+	bool has_window;
+	bool is_shut;
+	bool was_resent;
+	bool went_back;
 	u8 log_burst;
 	u16 page_misses;
 	bool may_have_run;
@@ -136,6 +161,50 @@ struct shca_replay {
 	u8 op;
 };
 
+#define SHCA_MAX_RESPONSES	BIT(SHCA_LOG_MAX_RD_ATOMIC)
+
+/**
+ * struct shca_response - the response to a READ or an atomic that has crossed a network
+ * @request: that request
+ * @srqn: on XRC, the queue that it named
+ * @start: the byte from which it was asked for most recently
+ * @sent: the byte up to which it has been sent since
+ * @is_due: there is more to send
+ * @is_repeat: it has been asked for again, perhaps by a requester that has had it since
+ */
+struct shca_response {
+	struct shca_replay request;
+	u32 srqn;
+	u32 start;
+	u32 sent;
+	bool is_due;
+	bool is_repeat;
+};
+
+/**
+ * struct shca_backlog - what a responder owes a requester across a network, under its lock
+ * @qp: whose it is
+ * @timer: ends a wait for the link or for a page; it only queues work
+ * @responses: the latest ones, in a ring
+ * @ack_psn: the PSN of the acknowledgment that must follow them, if @owes_ack
+ * @ack: and its syndrome
+ * @owes_ack: there is one
+ * @oldest: the entry of @responses that is used next
+ * @nr_due: how many of them are due
+ */
+struct shca_backlog {
+	struct shca_qp *qp;
+	struct hrtimer timer;
+
+	/* A reset or an error clears all from here on. */
+	struct shca_response responses[SHCA_MAX_RESPONSES];
+	u32 ack_psn;
+	u8 ack;
+	bool owes_ack;
+	u8 oldest;
+	u8 nr_due;
+};
+
 /**
  * struct shca_responder - the receiving half of a QP
  * @lock: its holder owns the responder
@@ -144,10 +213,11 @@ struct shca_replay {
  * @reason: the syndrome of the latest receive that failed
  * @forced_status: the status that a fault rule has chosen for that
  * @is_flushing: the program has asked for a flush of the receive queue alone
+ * @msn: counts the messages that it has finished
  * @stream: all that it remembers of one requester
  * @va: where the WRITE in progress began
  * @tag_buffer: the buffer of the tag that is held
- * @latest: the latest READ or atomic, the only one that may be repeated
+ * @latest: the latest READ or atomic; without a backlog, no other may be repeated
  * @psn: the PSN that is expected next
  * @rkey: the key of the WRITE in progress
  * @dma_length: its whole length
@@ -173,6 +243,7 @@ struct shca_responder {
 	u16 reason;
 	u8 forced_status;
 	bool is_flushing;
+	u32 msn;
 
 	struct_group_tagged(shca_stream, stream, /* a DC target has one for each peer */
 		u64 va;
@@ -207,6 +278,7 @@ struct shca_responder {
  * @uar: where its doorbell is, or NULL if it is only a target
  * @counters: what counts its traffic, or NULL; changed under both locks
  * @rendezvous: its send queue, if that is the device's own; else NULL
+ * @backlog: of an RC QP or an XRC target on a RoCE port; else NULL
  * @sq: the send ring
  * @sq_record: the count of blocks posted to it
  * @writable_record: both words of the doorbell record, if the device may write them
@@ -237,6 +309,7 @@ struct shca_qp {
 	struct shca_uar *uar;
 	struct shca_counters *counters;
 	struct shca_rendezvous *rendezvous;
+	struct shca_backlog *backlog;
 	struct shca_mem sq;
 	const __be32 *sq_record;
 	__be32 *writable_record;

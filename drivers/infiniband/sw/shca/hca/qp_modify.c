@@ -59,6 +59,7 @@ static enum shca_syndrome read_path(struct shca_command *cmd, const void *ads,
 				    struct shca_qp_attr *attr)
 {
 	struct shca_path *path = &attr->path;
+	bool is_roce = shca_is_roce(cmd->hca);
 
 	*path = (struct shca_path) {
 		.dlid = MLX5_GET(ads, ads, rlid),
@@ -66,7 +67,8 @@ static enum shca_syndrome read_path(struct shca_command *cmd, const void *ads,
 		.path_bits = MLX5_GET(ads, ads, mlid),
 		.global = MLX5_GET(ads, ads, grh),
 	};
-	if (!path->global)
+	/* A DC initiator finds its paths in its WQEs. */
+	if (!path->global && (!is_roce || shca_to_qp(cmd->obj)->service == SHCA_DC))
 		return 0;
 
 	path->sgid_index = MLX5_GET(ads, ads, src_addr_index);
@@ -77,6 +79,10 @@ static enum shca_syndrome read_path(struct shca_command *cmd, const void *ads,
 	path->tclass = MLX5_GET(ads, ads, tclass);
 	path->flow_label = MLX5_GET(ads, ads, flow_label);
 	memcpy(&path->dgid, MLX5_ADDR_OF(ads, ads, rgid_rip), sizeof(path->dgid));
+	if (is_roce) {
+		shca_path_for_roce(path, MLX5_GET(ads, ads, udp_sport));
+		shca_set_dscp(path, MLX5_GET(ads, ads, dscp));
+	}
 	return 0;
 }
 

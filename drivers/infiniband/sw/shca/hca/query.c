@@ -28,7 +28,7 @@ static void key_caps(void *caps)
 	MLX5_SET(cmd_hca_cap, caps, dump_fill_mkey, 1);
 }
 
-static void offload_caps(void *caps)
+static void offload_caps(const struct shca_hca *hca, void *caps)
 {
 	MLX5_SET(cmd_hca_cap, caps, drain_sigerr, shca_has(SHCA_FEATURE_DRAIN_SIGERR));
 	if (shca_has(SHCA_FEATURE_SIGNATURES)) {
@@ -40,20 +40,21 @@ static void offload_caps(void *caps)
 	}
 
 	MLX5_SET(cmd_hca_cap, caps, log_max_xrq, log_max(SHCA_OBJ_XRQ));
-	if (shca_has(SHCA_FEATURE_TAG_MATCHING)) {
+	/* libmlx5 gives the QP that changes a list of tags a path that RoCE cannot have. */
+	if (shca_has(SHCA_FEATURE_TAG_MATCHING) && !shca_is_roce(hca)) {
 		MLX5_SET(cmd_hca_cap, caps, tag_matching, 1);
 		MLX5_SET(cmd_hca_cap, caps, rndv_offload_rc, 1);
 		MLX5_SET(cmd_hca_cap, caps, log_tag_matching_list_sz, SHCA_LOG_MAX_TAGS);
 	}
 }
 
-static void transport_caps(void *caps)
+static void transport_caps(const struct shca_hca *hca, void *caps)
 {
 	MLX5_SET(cmd_hca_cap, caps, rc, 1);
 	MLX5_SET(cmd_hca_cap, caps, uc, 1);
 	MLX5_SET(cmd_hca_cap, caps, ud, 1);
 	MLX5_SET(cmd_hca_cap, caps, atomic, shca_has(SHCA_FEATURE_ATOMICS));
-	MLX5_SET(cmd_hca_cap, caps, compact_address_vector, 1);
+	MLX5_SET(cmd_hca_cap, caps, compact_address_vector, !shca_is_roce(hca));
 
 	if (shca_has(SHCA_FEATURE_XRC)) {
 		MLX5_SET(cmd_hca_cap, caps, xrc, 1);
@@ -68,10 +69,12 @@ static void transport_caps(void *caps)
 
 static void general_caps(const struct shca_hca *hca, void *caps)
 {
-	MLX5_SET(cmd_hca_cap, caps, port_type, MLX5_CAP_PORT_TYPE_IB);
+	MLX5_SET(cmd_hca_cap, caps, port_type,
+		 shca_is_roce(hca) ? MLX5_CAP_PORT_TYPE_ETH : MLX5_CAP_PORT_TYPE_IB);
+	MLX5_SET(cmd_hca_cap, caps, roce, shca_is_roce(hca));
 	MLX5_SET(cmd_hca_cap, caps, num_ports, hca->node.nr_ports);
 	/* Both count doublings of the least size: 8 GIDs and 128 P_Keys. */
-	MLX5_SET(cmd_hca_cap, caps, gid_table_size, ilog2(SHCA_NUM_GIDS / 8));
+	MLX5_SET(cmd_hca_cap, caps, gid_table_size, ilog2(shca_port_nr_gids(hca->ports) / 8));
 	MLX5_SET(cmd_hca_cap, caps, pkey_table_size,
 		 ilog2(SHCA_NUM_PKEYS / MLX5_MIN_PKEY_TABLE_SIZE));
 
@@ -100,8 +103,8 @@ static void general_caps(const struct shca_hca *hca, void *caps)
 	MLX5_SET(cmd_hca_cap, caps, device_frequency_mhz, SHCA_CLOCK_KHZ / 1000);
 
 	key_caps(caps);
-	transport_caps(caps);
-	offload_caps(caps);
+	transport_caps(hca, caps);
+	offload_caps(hca, caps);
 	MLX5_SET(cmd_hca_cap, caps, cq_oi, 1);
 	MLX5_SET(cmd_hca_cap, caps, cq_resize, 1);
 	MLX5_SET(cmd_hca_cap, caps, cq_moderation, 1);
@@ -134,6 +137,17 @@ static void atomic_caps(void *caps)
 	MLX5_SET(atomic_caps, caps, supported_atomic_req_8B_endianness_mode_1, 1);
 }
 
+static void roce_caps(void *caps)
+{
+	MLX5_SET(roce_cap, caps, roce_version, MLX5_ROCE_VERSION_2_CAP);
+	MLX5_SET(roce_cap, caps, l3_type, MLX5_ROCE_L3_TYPE_IPV4_CAP | MLX5_ROCE_L3_TYPE_IPV6_CAP);
+	MLX5_SET(roce_cap, caps, roce_address_table_size, SHCA_NUM_ROCE_GIDS);
+	MLX5_SET(roce_cap, caps, sw_r_roce_src_udp_port, 1);
+	MLX5_SET(roce_cap, caps, r_roce_dest_udp_port, ROCE_V2_UDP_DPORT);
+	MLX5_SET(roce_cap, caps, r_roce_min_src_udp_port, IB_ROCE_UDP_ENCAP_VALID_PORT_MIN);
+	MLX5_SET(roce_cap, caps, r_roce_max_src_udp_port, IB_ROCE_UDP_ENCAP_VALID_PORT_MAX);
+}
+
 enum shca_syndrome shca_query_hca_cap(struct shca_command *cmd)
 {
 	void *caps = MLX5_ADDR_OF(query_hca_cap_out, cmd->out, capability);
@@ -154,6 +168,10 @@ enum shca_syndrome shca_query_hca_cap(struct shca_command *cmd)
 	case MLX5_CAP_ATOMIC:
 		if (shca_has(SHCA_FEATURE_ATOMICS))
 			atomic_caps(caps);
+		return 0;
+	case MLX5_CAP_ROCE:
+		if (shca_is_roce(cmd->hca))
+			roce_caps(caps);
 		return 0;
 	}
 

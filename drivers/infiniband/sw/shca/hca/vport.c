@@ -3,6 +3,7 @@
  * Commands about a port.
  */
 #include "fabric/mad.h"
+#include "fabric/roce.h"
 #include "hca/command.h"
 
 /* The port that @field of the command names, or NULL with the command refused */
@@ -39,7 +40,7 @@ enum shca_syndrome shca_query_vport_context(struct shca_command *cmd)
 	if (!port)
 		return cmd->why.syndrome;
 
-	MLX5_SET(hca_vport_context, ctx, has_smi, 1);
+	MLX5_SET(hca_vport_context, ctx, has_smi, !port->roce);
 	MLX5_SET64(hca_vport_context, ctx, system_image_guid, port->node->guid);
 	MLX5_SET64(hca_vport_context, ctx, node_guid, port->node->guid);
 	MLX5_SET64(hca_vport_context, ctx, port_guid, be64_to_cpu(port->guids[0]));
@@ -98,6 +99,8 @@ enum shca_syndrome shca_query_vport_gid(struct shca_command *cmd)
 
 	if (!port)
 		return cmd->why.syndrome;
+	if (port->roce)
+		return shca_refuse(cmd, UNSUPPORTED, "the port is RoCE; use QUERY_ROCE_ADDRESS");
 
 	MLX5_SET(query_hca_vport_gid_out, cmd->out, gids_num, 1);
 	gid->guid = READ_ONCE(port->guids[MLX5_GET(query_hca_vport_gid_in, cmd->in, gid_index)]);
@@ -119,6 +122,71 @@ enum shca_syndrome shca_query_vport_pkey(struct shca_command *cmd)
 		return cmd->why.syndrome;
 
 	MLX5_SET(query_hca_vport_pkey_out, cmd->out, pkey[0].pkey, READ_ONCE(port->pkeys[index]));
+	return 0;
+}
+
+/* Both commands about an address begin alike. */
+static struct shca_port *find_roce_port(struct shca_command *cmd)
+{
+	static const struct shca_rule rules[] = {
+		SHCA_RANGE(query_roce_address_in, roce_address_index, 0, SHCA_NUM_ROCE_GIDS - 1),
+		{}
+	};
+
+	if (!shca_is_roce(cmd->hca)) {
+		shca_refuse(cmd, UNSUPPORTED, "the port is InfiniBand");
+		return NULL;
+	}
+	if (shca_check(cmd, cmd->in, rules))
+		return NULL;
+	return shca_find_port(cmd, MLX5_GET(query_roce_address_in, cmd->in, vhca_port_num) ?: 1,
+			      "vhca_port_num");
+}
+
+enum shca_syndrome shca_set_roce_address(struct shca_command *cmd)
+{
+	const void *entry = MLX5_ADDR_OF(set_roce_address_in, cmd->in, roce_address);
+	struct shca_port *port = find_roce_port(cmd);
+	struct shca_address address = {
+		.ifindex = MLX5_GET(shca_roce_addr, entry, ifindex),
+		.vlan = MLX5_GET(roce_addr_layout, entry, vlan_id),
+		.has_vlan = MLX5_GET(roce_addr_layout, entry, vlan_valid),
+		.index = MLX5_GET(set_roce_address_in, cmd->in, roce_address_index),
+	};
+
+	if (!port)
+		return cmd->why.syndrome;
+
+	memcpy(&address.gid, MLX5_ADDR_OF(roce_addr_layout, entry, source_l3_address),
+	       sizeof(address.gid));
+	memcpy(address.mac, MLX5_ADDR_OF(roce_addr_layout, entry, source_mac_47_32), ETH_ALEN);
+	if (!address.ifindex)
+		shca_roce_clear_address(port, address.index);
+	else if (shca_roce_set_address(port, &address))
+		return shca_refuse(cmd, NO_MEMORY, "no memory for %pI6c", &address.gid);
+	return 0;
+}
+
+enum shca_syndrome shca_query_roce_address(struct shca_command *cmd)
+{
+	u32 index = MLX5_GET(query_roce_address_in, cmd->in, roce_address_index);
+	void *entry = MLX5_ADDR_OF(query_roce_address_out, cmd->out, roce_address);
+	const struct shca_port *port = find_roce_port(cmd);
+	struct shca_address address;
+
+	if (!port)
+		return cmd->why.syndrome;
+	if (!shca_roce_address(port, index, &address))
+		return 0;
+
+	memcpy(MLX5_ADDR_OF(roce_addr_layout, entry, source_l3_address), &address.gid,
+	       sizeof(address.gid));
+	memcpy(MLX5_ADDR_OF(roce_addr_layout, entry, source_mac_47_32), address.mac, ETH_ALEN);
+	MLX5_SET(roce_addr_layout, entry, vlan_valid, address.has_vlan);
+	MLX5_SET(roce_addr_layout, entry, vlan_id, address.vlan);
+	MLX5_SET(roce_addr_layout, entry, roce_version, MLX5_ROCE_VERSION_2);
+	MLX5_SET(roce_addr_layout, entry, roce_l3_type,
+		 shca_gid_is_ipv4(&address.gid) ? MLX5_ROCE_L3_TYPE_IPV4 : MLX5_ROCE_L3_TYPE_IPV6);
 	return 0;
 }
 

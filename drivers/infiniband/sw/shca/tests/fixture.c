@@ -136,7 +136,7 @@ int shca_fixture_init(struct kunit *test)
 
 	/* Beyond the last port of the switch, so it reaches nothing but its own LID. */
 	f->by.hca = shca_hca_create(SHCA_MAX_SWITCH_PORTS, 1, &shca_transport);
-	KUNIT_ASSERT_NOT_NULL(test, f->by.hca);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, f->by.hca);
 	f->by.hca->ports[0].lid = 1;
 	shca_hca_listen(f->by.hca, note_event, f);
 	test->priv = f;

@@ -2,6 +2,7 @@
 /*
  * Completing work requests: with success, with an error, and by flushing.
  */
+#include "fabric/roce.h"
 #include "hca/cq.h"
 #include "transport/transport.h"
 
@@ -105,11 +106,32 @@ static u16 pkey_index(const struct shca_qp *qp, const struct shca_burst *burst)
 	return qp->attr.pkey_index;
 }
 
+static u8 service_level(const struct shca_burst *burst)
+{
+	if (!burst->path.is_roce)
+		return burst->path.sl;
+	return shca_gid_is_ipv4(&burst->sgid) ? MLX5_CQE_ROCE_L3_HEADER_TYPE_IPV4 :
+						MLX5_CQE_ROCE_L3_HEADER_TYPE_IPV6;
+}
+
+/* The connection manager answers by the VLAN that it was asked on. */
+static void add_vlan(struct mlx5_cqe64 *cqe, const struct shca_qp *qp,
+		     const struct shca_burst *burst)
+{
+	struct shca_address own;
+
+	shca_roce_find(shca_qp_port(qp), &burst->path.dgid, burst->ifindex, &own);
+	if (own.has_vlan) {
+		cqe->l4_l3_hdr_type = SHCA_CQE_HAS_VLAN;
+		cqe->vlan_info = cpu_to_be16(own.vlan);
+	}
+}
+
 /* Completes the receive that is held, for a message of @length that ends with @burst. */
 enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burst *burst,
 				      u32 length, struct shca_why *why)
 {
-	u32 source = FIELD_PREP(SHCA_CQE_SL, burst->path.sl) | burst->src_qpn;
+	u32 source = FIELD_PREP(SHCA_CQE_SL, service_level(burst)) | burst->src_qpn;
 	struct mlx5_cqe64 cqe __uninitialized;
 	struct shca_cq *cq;
 
@@ -125,6 +147,8 @@ enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burs
 	cqe.ml_path = burst->path.dlid & shca_port_path_mask(shca_qp_port(qp));
 	cqe.immediate = burst->has_imm || burst->has_inv ? burst->imm :
 							   cpu_to_be32(pkey_index(qp, burst));
+	if (qp->role && burst->path.is_roce)
+		add_vlan(&cqe, qp, burst);
 	if (shca_qp_tags(qp)) {
 		annotate(&cqe, (struct shca_tag_note) {
 			.event = qp->resp.is_unexpected ? SHCA_TAG_UNEXPECTED : SHCA_TAG_UNTAGGED,
@@ -233,12 +257,13 @@ void shca_flush_sends(struct shca_qp *qp, u16 blocks, int *budget)
 		return;
 
 	for (done = 0; done < blocks && *budget > 0; done += wqe.blocks) {
-		shca_wqe_peek(qp, blocks - done, &wqe);
+		shca_wqe_peek(qp, qp->req.head, blocks - done, &wqe);
 		shca_complete_send(qp, &wqe, SHCA_SYND_FLUSHED);
 		*budget -= SHCA_STEP_COST;
 	}
 
 	/* The next request starts afresh, unless it is in the middle of its delay. */
+	WRITE_ONCE(qp->req.unanswered, 0);
 	qp->req.rnr_naks = 0;
 	qp->req.timeouts = 0;
 	if (!qp->req.ripe || qp->req.wait != SHCA_WAIT_DELAY)

@@ -4,6 +4,7 @@
  */
 #include <linux/jiffies.h>
 
+#include "fabric/roce.h"
 #include "hca/dct.h"
 #include "transport/transport.h"
 
@@ -17,7 +18,8 @@ static bool is_in_message(const struct shca_dc_peer *peer)
 
 static bool is_sender(const struct shca_dc_peer *peer, const struct shca_burst *burst)
 {
-	return peer->qpn == burst->src_qpn && peer->lid == burst->slid;
+	return peer->qpn == burst->src_qpn && peer->path.dlid == burst->slid &&
+	       (!burst->path.is_roce || shca_gids_equal(&peer->path.dgid, &burst->sgid));
 }
 
 /* The sender's own place, or the one that others would miss least, or NULL */
@@ -42,6 +44,7 @@ static struct shca_dc_peer *find_peer(struct shca_dct *dct, const struct shca_bu
 static void face_sender(struct shca_qp *qp, const struct shca_burst *burst)
 {
 	struct shca_path *path = &qp->attr.path;
+	struct shca_address own;
 
 	qp->attr.dest_qpn = burst->src_qpn;
 	path->dlid = burst->slid;
@@ -49,6 +52,10 @@ static void face_sender(struct shca_qp *qp, const struct shca_burst *burst)
 	path->path_bits = burst->path.dlid & shca_port_path_mask(shca_qp_port(qp));
 	path->global = burst->path.global;
 	path->dgid = burst->sgid;
+	path->udp_sport = burst->path.udp_sport;
+	if (path->is_roce &&
+	    shca_roce_find(shca_qp_port(qp), &burst->path.dgid, burst->ifindex, &own))
+		path->sgid_index = own.index;
 }
 
 static void refuse_key(struct shca_dct *dct, const struct shca_burst *burst, struct shca_why *why)
@@ -68,8 +75,9 @@ static void forget(struct shca_qp *qp, struct shca_dc_peer *peer, enum shca_synd
 	if (qp->resp.holds_recv) {
 		if (syndrome != SHCA_SYND_FLUSHED)
 			shca_obj_report(&qp->obj, syndrome,
-					"qp 0x%x: qp 0x%x at LID %u stopped after %u bytes of a message",
-					qp->obj.id, peer->qpn, peer->lid, qp->resp.received);
+					"qp 0x%x: qp 0x%x at %s stopped after %u bytes of a message",
+					qp->obj.id, peer->qpn, shca_destination(&peer->path),
+					qp->resp.received);
 		shca_abort_recv(qp, syndrome);
 	}
 	memset(&qp->resp.stream, 0, sizeof(qp->resp.stream));
@@ -99,6 +107,8 @@ struct shca_dc_peer *shca_dc_enter(struct shca_qp *qp, const struct shca_burst *
 	face_sender(qp, burst);
 	if (burst->dc_key != dct->key) {
 		refuse_key(dct, burst, why);
+	} else if (!burst->src_qpn) {
+		shca_blame(why, SHCA_SYND_MALFORMED, "no initiator is QP0");
 	} else if (!peer) {
 		shca_blame(why, SHCA_SYND_DC_BUSY, "%u other initiators are in a message",
 			   SHCA_DC_PEERS);
@@ -112,7 +122,7 @@ struct shca_dc_peer *shca_dc_enter(struct shca_qp *qp, const struct shca_burst *
 	} else {
 		forget(qp, peer, SHCA_SYND_DC_ABANDONED);
 		peer->qpn = burst->src_qpn;
-		peer->lid = burst->slid;
+		peer->path = qp->attr.path;
 		peer->serial = burst->dc_serial;
 		qp->resp.psn = burst->psn;
 		return peer;

@@ -2,6 +2,8 @@
 /*
  * Who runs a QP's work, and when: the posting thread, the poller or a worker.
  */
+#include <linux/local_lock.h>
+#include <linux/slab.h>
 #include <linux/timekeeping.h>
 
 #include "transport/transport.h"
@@ -9,6 +11,51 @@
 /* Receives ring no doorbell, so a QP in ERR looks for new ones, ever more rarely. */
 #define MIN_POLL_US	100U
 #define MAX_POLL_US	250000U
+
+/**
+ * struct room - space for one burst, which belongs to the QP that a CPU runs
+ * @lock: says so
+ * @bytes: the space
+ */
+struct room {
+	local_lock_t lock;
+	void *bytes;
+};
+
+static DEFINE_PER_CPU(struct room, rooms) = { .lock = INIT_LOCAL_LOCK(lock) };
+
+static void free_rooms(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		kvfree(per_cpu(rooms, cpu).bytes);
+}
+
+static int alloc_rooms(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		per_cpu(rooms, cpu).bytes = kvmalloc_node(SHCA_MAX_BURST, GFP_KERNEL,
+							  cpu_to_node(cpu));
+		if (!per_cpu(rooms, cpu).bytes) {
+			free_rooms();
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+/* Each half has a budget of its own, so that a long response does not stop the requests. */
+static void send(struct shca_qp *qp, int *budget)
+{
+	local_lock(&rooms.lock);
+	shca_requester_run(qp, this_cpu_read(rooms.bytes), budget);
+	if (shca_backlog_is_due(qp))
+		*budget = min(*budget, shca_backlog_run(qp, this_cpu_read(rooms.bytes)));
+	local_unlock(&rooms.lock);
+}
 
 static void poll_recvs_later(struct shca_qp *qp, bool was_busy)
 {
@@ -34,7 +81,7 @@ static int run(struct shca_qp *qp)
 
 	if (shca_sends_await_flush(qp))
 		shca_flush_sends(qp, qp->req.doomed, &budget);
-	shca_requester_run(qp, &budget);
+	send(qp, &budget);
 	/* The request that held the flush up has ended, so come back at once. */
 	if (shca_sends_await_flush(qp))
 		budget = 0;
@@ -56,13 +103,15 @@ static int run(struct shca_qp *qp)
 /* A look without the lock, so that scanning an idle QP is cheap. */
 static bool may_have_work(struct shca_qp *qp)
 {
-	if (shca_sends_await_flush(qp) || unlikely(READ_ONCE(qp->resp.is_flushing)))
+	if (shca_sends_await_flush(qp) || unlikely(READ_ONCE(qp->resp.is_flushing)) ||
+	    shca_backlog_is_due(qp))
 		return true;
 
 	switch (READ_ONCE(qp->state)) {
 	case MLX5_QP_STATE_RTS:
-		return shca_sq_posted(qp) && !shca_requester_waits(qp) &&
-		       !(shca_is_paced(qp) && shca_is_held(qp));
+		if (shca_requester_waits(qp))
+			return shca_window_is_open(qp);
+		return shca_sq_posted(qp) && !(shca_is_paced(qp) && shca_is_held(qp));
 	case MLX5_QP_STATE_SQ_DRAINING:
 		return !shca_requester_waits(qp);
 	case MLX5_QP_STATE_SQER:
@@ -136,7 +185,14 @@ static enum hrtimer_restart shca_qp_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static bool engine_ring(struct shca_qp *qp, bool polling)
+static enum hrtimer_restart shca_backlog_timer(struct hrtimer *timer)
+{
+	shca_qp_kick(container_of(timer, struct shca_backlog, timer)->qp);
+	return HRTIMER_NORESTART;
+}
+
+/* The engine's "ring" */
+bool shca_qp_ring(struct shca_qp *qp, bool polling)
 {
 	int left;
 
@@ -165,11 +221,13 @@ static void engine_entered(struct shca_qp *qp, enum mlx5_qp_state from)
 		return;
 	}
 
-	/* Targets may remember an earlier initiator that had this number, with lower serials. */
+	/* Targets may remember an earlier initiator with this number, even from before a reboot. */
 	if (from == MLX5_QP_STATE_RTR && qp->service == SHCA_DC)
-		qp->req.serial = ktime_get_ns();
+		qp->req.serial = ktime_get_real_ns();
 	if (from == MLX5_QP_STATE_SQER)
 		qp->req.doomed = min_t(u32, shca_sq_posted(qp), qp->sq_size);
+	if (qp->backlog && (qp->state == MLX5_QP_STATE_ERR || qp->state == MLX5_QP_STATE_RST))
+		shca_backlog_clear(qp);
 	if (qp->state != MLX5_QP_STATE_RST)
 		return;
 
@@ -186,12 +244,19 @@ static void engine_attach(struct shca_qp *qp)
 	kthread_init_work(&qp->req.proxy_work, shca_qp_proxy_work);
 	hrtimer_init(&qp->req.timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	qp->req.timer.function = shca_qp_timer;
+	if (qp->backlog) {
+		qp->backlog->qp = qp;
+		hrtimer_init(&qp->backlog->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+		qp->backlog->timer.function = shca_backlog_timer;
+	}
 }
 
 /* The QP is in RESET, where nothing starts the timer or queues the work again. */
 static void engine_detach(struct shca_qp *qp)
 {
 	hrtimer_cancel(&qp->req.timer);
+	if (qp->backlog)
+		hrtimer_cancel(&qp->backlog->timer);
 	cancel_work_sync(&qp->req.work);
 	kthread_cancel_work_sync(&qp->req.proxy_work);
 }
@@ -199,7 +264,7 @@ static void engine_detach(struct shca_qp *qp)
 const struct shca_engine shca_transport = {
 	.attach = engine_attach,
 	.detach = engine_detach,
-	.ring = engine_ring,
+	.ring = shca_qp_ring,
 	.kick = shca_qp_kick,
 	.entered = engine_entered,
 	.receive = shca_responder_receive,
@@ -208,19 +273,19 @@ const struct shca_engine shca_transport = {
 
 int shca_transport_init(void)
 {
-	int err = shca_rooms_init();
+	int err = alloc_rooms();
 
 	if (err)
 		return err;
 
 	err = shca_proxies_start();
 	if (err)
-		shca_rooms_exit();
+		free_rooms();
 	return err;
 }
 
 void shca_transport_exit(void)
 {
 	shca_proxies_stop();
-	shca_rooms_exit();
+	free_rooms();
 }

@@ -118,19 +118,23 @@ static enum shca_syndrome execute_write(struct shca_qp *qp, const struct shca_bu
 	return syndrome;
 }
 
-/* Changes nothing in the responder, so it also serves a READ that is repeated. */
+/*
+ * Changes nothing in the responder, so it also serves a READ that is repeated. One that
+ * goes to the backlog is only checked.
+ */
 enum shca_syndrome shca_execute_read(struct shca_qp *qp, const struct shca_burst *burst,
 				     struct shca_reply *reply, struct shca_why *why)
 {
+	bool is_deferred = shca_uses_backlog(qp, burst);
 	struct shca_access access;
 
-	if (burst->dma_length > SHCA_MAX_BURST)
+	if (burst->dma_length > (is_deferred ? BIT(SHCA_LOG_MAX_MESSAGE) : SHCA_MAX_BURST))
 		return shca_blame(why, SHCA_SYND_PACKET_LENGTH,
 				  "RDMA READ asks for %u bytes at once", burst->dma_length);
 	if (check_xrc(qp, why) ||
 	    permit(qp, burst->op, burst->rkey, burst->va, burst->dma_length, &access, why) ||
 	    resolve(&access, &reply->data, why) ||
-	    shca_span_flatten(&reply->data, &access, reply->room, why))
+	    (!is_deferred && shca_span_flatten(&reply->data, &access, reply->room, why)))
 		return why->syndrome;
 
 	reply->burst.op = SHCA_OP_READ_RESPONSE;
@@ -210,6 +214,7 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 		shca_counters_inc(shca_qp_counters(qp), remote_ops[burst->op].counter);
 	resp->psn = shca_psn_add(burst->psn, shca_packets(length, qp->attr.log_mtu));
 	resp->received += burst->length;
+	resp->msn += burst->last;
 	resp->page_misses = 0;
 	resp->op = burst->op;
 	resp->in_message = !burst->last;

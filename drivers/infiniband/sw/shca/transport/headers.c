@@ -16,18 +16,11 @@ u32 shca_wqe_peer(const struct shca_wqe *wqe)
 	return qp->attr.dest_qpn;
 }
 
-u16 shca_wqe_peer_lid(const struct shca_wqe *wqe)
+/* Fills in @path, and returns it. */
+static struct shca_path *read_path(const struct shca_qp *qp, const struct mlx5_av *av,
+				   struct shca_path *path)
 {
-	const struct shca_qp *qp = wqe->sgl.qp;
-
-	if (shca_is_connectionless(qp->service))
-		return be16_to_cpu(wqe->av->rlid);
-	return qp->attr.path.dlid;
-}
-
-static enum shca_syndrome read_path(const struct shca_qp *qp, const struct mlx5_av *av,
-				    struct shca_path *path, struct shca_why *why)
-{
+	bool is_roce = shca_is_roce(qp->obj.hca);
 	u32 grh = shca_av_is_compact(av) ? 0 : be32_to_cpu(av->grh_gid_fl);
 
 	*path = (struct shca_path) {
@@ -36,19 +29,25 @@ static enum shca_syndrome read_path(const struct shca_qp *qp, const struct mlx5_
 		.path_bits = FIELD_GET(SHCA_AV_PATH_BITS, av->fl_mlid),
 		.global = grh & SHCA_AV_GRH,
 	};
-	if (!path->global)
-		return 0;
+	if (shca_av_is_compact(av) || (!path->global && !is_roce))
+		return path;
 
 	path->sgid_index = FIELD_GET(SHCA_AV_SGID_INDEX, grh);
-	if (!shca_port_has_gid_index(shca_qp_port(qp), path->sgid_index))
-		return shca_blame(why, SHCA_SYND_WQE_ADDRESS, "sgid_index %u holds no GID",
-				  path->sgid_index);
-
 	path->flow_label = FIELD_GET(SHCA_AV_FLOW_LABEL, grh);
 	path->tclass = av->tclass;
 	path->hop_limit = av->hop_limit;
 	memcpy(&path->dgid, av->rgid, sizeof(path->dgid));
-	return 0;
+	if (is_roce)
+		shca_path_for_roce(path, be16_to_cpu(av->udp_sport));
+	return path;
+}
+
+/* Where a WQE goes. One that has its own address needs @room for that. */
+const struct shca_path *shca_wqe_path(const struct shca_wqe *wqe, struct shca_path *room)
+{
+	const struct shca_qp *qp = wqe->sgl.qp;
+
+	return shca_is_connectionless(qp->service) ? read_path(qp, wqe->av, room) : &qp->attr.path;
 }
 
 static enum shca_syndrome address_by_vector(const struct shca_qp *qp, const struct mlx5_av *av,
@@ -58,8 +57,12 @@ static enum shca_syndrome address_by_vector(const struct shca_qp *qp, const stru
 	u16 pkey_index = qp->attr.pkey_index;
 	struct shca_path path;
 
-	if (read_path(qp, av, &path, why))
-		return why->syndrome;
+	read_path(qp, av, &path);
+	if (path.is_roce != shca_is_roce(qp->obj.hca))
+		return shca_blame(why, SHCA_SYND_WQE_ADDRESS, "RoCE needs a whole address vector");
+	if (path.global && !shca_port_has_gid_index(shca_qp_port(qp), path.sgid_index))
+		return shca_blame(why, SHCA_SYND_WQE_ADDRESS, "sgid_index %u holds no GID",
+				  path.sgid_index);
 
 	/* QP1 serves every partition, and names one in a word that others leave unused. */
 	if (qp->role == SHCA_ROLE_QP1)
@@ -102,13 +105,14 @@ enum shca_syndrome shca_build_headers(const struct shca_wqe *wqe, u32 length,
 {
 	const struct shca_wqe_kind *kind = wqe->kind;
 	const struct shca_qp *qp = wqe->sgl.qp;
-	u32 sent = qp->req.sent;
+	u32 sent = wqe->at.sent;
 
 	burst->sender = qp->obj.subject;
 	burst->service = qp->service;
 	burst->op = kind->op;
 	burst->dest_qpn = shca_wqe_peer(wqe);
-	burst->psn = qp->req.psn;
+	burst->psn = wqe->at.psn;
+	burst->wants_ack = shca_is_reliable(qp->service);
 	burst->log_mtu = qp->attr.log_mtu;
 
 	/* A long READ goes as a series of short ones, each a message of its own. */

@@ -3,6 +3,7 @@
  * Packets that arrive after the call that sent them has returned.
  */
 #include "fabric/disturb.h"
+#include "fabric/roce.h"
 #include "transport/transport.h"
 
 static void receive_reply(struct shca_port *port, const struct shca_burst *burst)
@@ -11,10 +12,13 @@ static void receive_reply(struct shca_port *port, const struct shca_burst *burst
 	struct shca_qp *qp = shca_obj_get(hca, SHCA_OBJ_QP, burst->dest_qpn);
 
 	if (!qp) {
-		shca_count(&hca->log, SHCA_SYND_STRAY_REPLY);
+		shca_report(&hca->log, NULL, SHCA_SYND_STRAY_REPLY,
+			    "qp 0x%x: the reply to PSN 0x%x from %s: there is no such QP",
+			    burst->dest_qpn, burst->psn, shca_source(burst));
 		return;
 	}
-	shca_requester_take(qp, burst);
+	if (shca_window_take(qp, burst))
+		shca_qp_ring(qp, false);
 	shca_obj_put(&qp->obj);
 }
 
@@ -29,13 +33,17 @@ void shca_receive_late(struct shca_port *port, const struct shca_burst *burst, v
 		return;
 	}
 
-	if (shca_responder_receive(port, burst, &reply) && shca_passes(port, &reply.burst))
-		shca_port_send_late(port, &reply.burst, NULL);
+	if (shca_responder_receive(port, burst, &reply)) {
+		if (burst->is_from_wire)
+			shca_roce_reply(port, &reply.burst);
+		else if (shca_passes(port, &reply.burst))
+			shca_port_send_late(port, &reply.burst, NULL);
+	}
 	shca_span_release(&reply.data);
 
 	follower = reply.follower;
 	if (follower) {
-		shca_qp_kick(follower);
+		shca_qp_ring(follower, false);
 		shca_obj_put(&follower->obj);
 	}
 }

@@ -75,7 +75,7 @@ static u64 fetch(struct shca_qp *qp, struct mlx5_wqe_data_seg *segs, struct shca
 static enum shca_syndrome place_grh(const struct shca_sgl *sgl, const struct shca_burst *burst,
 				    struct shca_why *why)
 {
-	struct ib_grh grh;
+	union rdma_network_hdr grh;
 	const struct shca_span span = { .bytes = &grh, .length = sizeof(grh) };
 	const struct shca_cursor from = { .span = &span };
 

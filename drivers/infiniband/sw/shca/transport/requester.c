@@ -2,12 +2,11 @@
 /*
  * The requester: from send WQEs to bursts, and from replies to completions.
  */
-#include <linux/local_lock.h>
 #include <linux/sched.h>
-#include <linux/slab.h>
 
+#include "fabric/roce.h"
 #include "fault.h"
-#include "transport/transport.h"
+#include "transport/requester.h"
 
 #define ACK_TIMEOUT_UNIT_NS	4096ULL
 #define RNR_RETRY_FOREVER	7
@@ -16,60 +15,11 @@
 #define EAGER_RNR_RETRIES	8
 #define PATIENT_RNR_US		500U
 
-#define PAGE_WAIT_NS		(500 * NSEC_PER_USEC)
+/* On a network, so that a window holds several bursts at any MTU */
+#define LOG_MAX_BURST_PACKETS	5
 
-/**
- * struct send - the WQE that the requester is working on
- * @qp: its QP
- * @room: this CPU's
- * @follower: the QP to wake after this step, with a reference; or NULL
- * @why: why it failed
- * @cost: what its latest step has taken of the budget
- * @wqe: its copy
- */
-struct send {
-	struct shca_qp *qp;
-	void *room;
-	struct shca_qp *follower;
-	struct shca_why why;
-	u32 cost;
-	struct shca_wqe wqe;
-};
-
-/**
- * struct room - space for one burst, which belongs to the requester that a CPU runs
- * @lock: says so
- * @bytes: the space
- */
-struct room {
-	local_lock_t lock;
-	void *bytes;
-};
-
-static DEFINE_PER_CPU(struct room, rooms) = { .lock = INIT_LOCAL_LOCK(lock) };
-
-void shca_rooms_exit(void)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		kvfree(per_cpu(rooms, cpu).bytes);
-}
-
-int shca_rooms_init(void)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu) {
-		per_cpu(rooms, cpu).bytes = kvmalloc_node(SHCA_MAX_BURST, GFP_KERNEL,
-							  cpu_to_node(cpu));
-		if (!per_cpu(rooms, cpu).bytes) {
-			shca_rooms_exit();
-			return -ENOMEM;
-		}
-	}
-	return 0;
-}
+/* How sentences name where a WQE goes */
+#define peer_address(wqe)	shca_destination(shca_wqe_path(wqe, &(struct shca_path) {}))
 
 /* From code 1 on the delay grows by turns to 3/2 and to 4/3; code 0 stands for 32. */
 static u32 rnr_delay_us(u8 code)
@@ -97,7 +47,7 @@ static void wait_for(struct shca_qp *qp, enum shca_wait wait, u64 ns)
 		hrtimer_start(&qp->req.timer, ns, HRTIMER_MODE_REL);
 }
 
-static enum shca_syndrome await_timeout(struct shca_qp *qp)
+enum shca_syndrome shca_await_timeout(struct shca_qp *qp)
 {
 	u8 code = qp->attr.ack_timeout;
 
@@ -105,7 +55,7 @@ static enum shca_syndrome await_timeout(struct shca_qp *qp)
 	return 0;
 }
 
-static enum shca_syndrome await_receive(struct send *send, u8 code)
+static enum shca_syndrome await_receive(struct shca_send *send, u8 code)
 {
 	struct shca_qp *qp = send->qp;
 	u32 delay_us = rnr_delay_us(code);
@@ -113,8 +63,8 @@ static enum shca_syndrome await_receive(struct send *send, u8 code)
 	shca_counters_inc(shca_qp_counters(qp), SHCA_COUNTER(rnr_nak_retry_err));
 	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && qp->req.rnr_naks >= qp->attr.rnr_retry)
 		return shca_blame(&send->why, SHCA_SYND_RNR_EXCEEDED,
-				  "qp 0x%x at LID %u had no receive for %u tries",
-				  shca_wqe_peer(&send->wqe), shca_wqe_peer_lid(&send->wqe),
+				  "qp 0x%x at %s had no receive for %u tries",
+				  shca_wqe_peer(&send->wqe), peer_address(&send->wqe),
 				  qp->req.rnr_naks + 1);
 
 	if (qp->req.rnr_naks < EAGER_RNR_RETRIES)
@@ -126,7 +76,7 @@ static enum shca_syndrome await_receive(struct send *send, u8 code)
 	return 0;
 }
 
-static enum shca_syndrome meet_faults(struct send *send)
+static enum shca_syndrome meet_faults(struct shca_send *send)
 {
 	struct shca_qp *qp = send->qp;
 	struct shca_effect effect;
@@ -142,7 +92,7 @@ static enum shca_syndrome meet_faults(struct send *send)
 }
 
 /* The wait, if there was one, is over. */
-static enum shca_syndrome resume(struct send *send)
+static enum shca_syndrome resume(struct shca_send *send)
 {
 	struct shca_qp *qp = send->qp;
 	bool timed_out = qp->req.wait == SHCA_WAIT_ACK;
@@ -155,31 +105,41 @@ static enum shca_syndrome resume(struct send *send)
 	shca_counters_inc(shca_qp_counters(qp), SHCA_COUNTER(local_ack_timeout_err));
 	if (qp->req.timeouts++ >= qp->attr.retry_count)
 		return shca_blame(&send->why, SHCA_SYND_RETRY_EXCEEDED,
-				  "qp 0x%x at LID %u did not answer PSN 0x%x in %u tries",
-				  shca_wqe_peer(&send->wqe), shca_wqe_peer_lid(&send->wqe),
+				  "qp 0x%x at %s did not answer PSN 0x%x in %u tries",
+				  shca_wqe_peer(&send->wqe), peer_address(&send->wqe),
 				  qp->req.psn, qp->req.timeouts);
 	return 0;
 }
 
-static enum shca_syndrome advance(struct shca_qp *qp, u32 length)
+/* The next @length bytes of the oldest WQE are done with. */
+enum shca_syndrome shca_advance(struct shca_qp *qp, u32 length)
 {
-	qp->req.psn = shca_psn_add(qp->req.psn, shca_packets(length, qp->attr.log_mtu));
-	WRITE_ONCE(qp->req.sent, qp->req.sent + length);
-	shca_forget_burst(&qp->req);
-	qp->req.timeouts = 0;
-	qp->req.rnr_naks = 0;
+	u32 packets = shca_packets(length, qp->attr.log_mtu);
+	struct shca_requester *req = &qp->req;
+
+	req->psn = shca_psn_add(req->psn, packets);
+	WRITE_ONCE(req->sent, req->sent + length);
+	WRITE_ONCE(req->unanswered, req->unanswered - min(req->unanswered, packets));
+	shca_forget_burst(req);
+	req->timeouts = 0;
+	req->rnr_naks = 0;
+	req->went_back = false;
 	return 0;
 }
 
-static enum shca_syndrome take_nak(struct send *send, const struct shca_burst *nak)
+/* Handles a NAK of any kind for the oldest WQE. */
+enum shca_syndrome shca_take_nak(struct shca_send *send, const struct shca_burst *nak)
 {
 	enum shca_syndrome syndrome;
 	const char *as;
 
+	if ((nak->aeth & SHCA_AETH_KIND) == SHCA_AETH_RNR)
+		return await_receive(send, FIELD_GET(SHCA_AETH_VALUE, nak->aeth));
+
 	switch (nak->aeth) {
 	case SHCA_AETH_NAK_SEQUENCE:
 		/* The one burst in flight is all that could be sent again. */
-		return await_timeout(send->qp);
+		return shca_await_timeout(send->qp);
 	case SHCA_AETH_NAK_INVALID:
 		syndrome = SHCA_SYND_NAK_INVALID;
 		as = "as an invalid request";
@@ -193,14 +153,14 @@ static enum shca_syndrome take_nak(struct send *send, const struct shca_burst *n
 		as = "for an error of its own";
 		break;
 	}
-	return shca_blame(&send->why, syndrome, "qp 0x%x at LID %u refused %s of %u bytes %s",
-			  shca_wqe_peer(&send->wqe), nak->slid, send->wqe.kind->name,
+	return shca_blame(&send->why, syndrome, "qp 0x%x at %s refused %s of %u bytes %s",
+			  shca_wqe_peer(&send->wqe), shca_source(nak), send->wqe.kind->name,
 			  send->wqe.length, as);
 }
 
 /* Places the response to a READ or an atomic. */
-static enum shca_syndrome take_response(struct send *send, u32 length,
-					const struct shca_burst *response)
+enum shca_syndrome shca_take_response(struct shca_send *send, u32 length,
+				      const struct shca_burst *response)
 {
 	/* As on hardware, a result of 8 bytes is in the CPU's order and one of 4 is not. */
 	__be32 short_result = cpu_to_be32(response->swap_add);
@@ -223,11 +183,11 @@ static enum shca_syndrome take_response(struct send *send, u32 length,
 
 	return shca_scatter(&wqe->sgl, qp->req.sent, from, length,
 			    qp->req.sent + length == wqe->length, &send->why) ?:
-	       advance(qp, length);
+	       shca_advance(qp, length);
 }
 
 /* Whether @reply is the kind of answer, at the PSN, that the burst in flight can have. */
-static bool answers(const struct send *send, u32 length, const struct shca_burst *reply)
+static bool answers(const struct shca_send *send, u32 length, const struct shca_burst *reply)
 {
 	const struct shca_wqe_kind *kind = send->wqe.kind;
 	const struct shca_qp *qp = send->qp;
@@ -244,7 +204,8 @@ static bool answers(const struct send *send, u32 length, const struct shca_burst
 	       !packet;
 }
 
-static enum shca_syndrome take_reply(struct send *send, u32 length, const struct shca_burst *reply)
+static enum shca_syndrome take_reply(struct shca_send *send, u32 length,
+				     const struct shca_burst *reply)
 {
 	struct shca_qp *qp = send->qp;
 
@@ -255,34 +216,60 @@ static enum shca_syndrome take_reply(struct send *send, u32 length, const struct
 		shca_obj_report(&qp->obj, SHCA_SYND_STRAY_REPLY,
 				"qp 0x%x: PSN 0x%x was answered with a reply for qp 0x%x and PSN 0x%x",
 				qp->obj.id, qp->req.psn, reply->dest_qpn, reply->psn);
-		return await_timeout(qp);
+		return shca_await_timeout(qp);
 	}
 
-	switch (reply->aeth & SHCA_AETH_KIND) {
-	case SHCA_AETH_ACK:
-		if (send->wqe.kind->scatters)
-			return take_response(send, length, reply);
-		return advance(qp, length);
-	case SHCA_AETH_RNR:
-		return await_receive(send, FIELD_GET(SHCA_AETH_VALUE, reply->aeth));
-	default:
-		return take_nak(send, reply);
-	}
+	if (reply->aeth & SHCA_AETH_KIND)
+		return shca_take_nak(send, reply);
+	if (send->wqe.kind->scatters)
+		return shca_take_response(send, length, reply);
+	return shca_advance(qp, length);
 }
 
-/* Fault rules strike single packets. A READ is repeated only if it is asked for as before. */
-static u32 burst_length(const struct send *send)
+/* Log2 of the most that a new burst may hold. Fault rules strike single packets. */
+u8 shca_log_burst(const struct shca_qp *qp)
 {
-	struct shca_qp *qp = send->qp;
+	if (shca_packets_meet_faults())
+		return qp->attr.log_mtu;
+	if (shca_is_roce(qp->obj.hca))
+		return min(qp->attr.log_mtu + LOG_MAX_BURST_PACKETS, ilog2(SHCA_MAX_BURST));
+	return ilog2(SHCA_MAX_BURST);
+}
 
-	if (!qp->req.log_burst)
-		qp->req.log_burst = shca_packets_meet_faults() ? qp->attr.log_mtu :
-								 ilog2(SHCA_MAX_BURST);
-	return min_t(u32, send->wqe.length - qp->req.sent, BIT(qp->req.log_burst));
+/* A burst that is sent again ends where it did, for a READ is repeated only if it does. */
+static u32 burst_length(const struct shca_send *send)
+{
+	struct shca_requester *req = &send->qp->req;
+	u32 rest = send->wqe.length - req->sent;
+
+	if (unlikely(req->unanswered) && send->wqe.kind->scatters)
+		return min3(rest, req->unanswered << send->qp->attr.log_mtu, (u32)SHCA_MAX_BURST);
+	if (!req->log_burst)
+		req->log_burst = shca_log_burst(send->qp);
+	return min_t(u32, rest, BIT(req->log_burst));
+}
+
+/* Makes @burst, which is zeroed, of the WQE's next @length bytes. The caller releases @gather. */
+enum shca_syndrome shca_load_burst(struct shca_send *send, u32 length, struct shca_burst *burst,
+				   struct shca_gather *gather)
+{
+	const struct shca_wqe *wqe = &send->wqe;
+
+	/* A request and its response never both have a payload. */
+	gather->room = send->room;
+	burst->length = wqe->kind->scatters ? 0 : length;
+	burst->payload.span = gather->spans;
+	if (shca_build_headers(wqe, length, burst, &send->why) ||
+	    shca_gather(&wqe->sgl, wqe->at.sent, burst->length, gather, &send->why))
+		return send->why.syndrome;
+
+	/* There is no telling how many copies a group will take. */
+	send->cost = shca_is_multicast(burst) ? SHCA_BUDGET : max_t(u32, length, SHCA_STEP_COST);
+	return 0;
 }
 
 /* Sends the next @length bytes. Unless that fails, the requester advances or waits. */
-static noinline_for_stack enum shca_syndrome send_burst(struct send *send, u32 length)
+static noinline_for_stack enum shca_syndrome send_burst(struct shca_send *send, u32 length)
 {
 	struct shca_gather gather __uninitialized;
 	struct shca_qp *qp = send->qp;
@@ -291,38 +278,33 @@ static noinline_for_stack enum shca_syndrome send_burst(struct send *send, u32 l
 	enum shca_syndrome syndrome;
 	bool replied;
 
-	/* A request and its response never both have a payload. */
-	gather.room = send->room;
-	burst.length = send->wqe.kind->scatters ? 0 : length;
-	burst.payload.span = gather.spans;
-	if (shca_build_headers(&send->wqe, length, &burst, &send->why) ||
-	    shca_gather(&send->wqe.sgl, qp->req.sent, burst.length, &gather, &send->why))
+	if (shca_load_burst(send, length, &burst, &gather))
 		return send->why.syndrome;
 
-	/* There is no telling how many copies a group will take. */
-	send->cost = shca_is_multicast(&burst) ? SHCA_BUDGET : max_t(u32, length, SHCA_STEP_COST);
 	replied = shca_port_send(shca_qp_port(qp), &burst, &reply);
 	shca_gather_release(&gather);
 
 	if (!shca_is_reliable(qp->service))
-		syndrome = advance(qp, length);
+		syndrome = shca_advance(qp, length);
 	else if (replied)
 		syndrome = take_reply(send, length, &reply.burst);
 	else
-		syndrome = await_timeout(qp);
+		syndrome = shca_await_timeout(qp);
+	if (unlikely(qp->req.wait) && shca_requester_awaits_reply(qp))
+		shca_window_begin(send, length, shca_is_far(shca_qp_port(qp), &burst.path));
 	shca_span_release(&reply.data);
 	send->follower = reply.follower;
 	return syndrome;
 }
 
-static void fail_queue(struct send *send)
+static void fail_queue(struct shca_send *send)
 {
 	spin_lock(&send->qp->resp.lock);
 	shca_qp_fail(send->qp, &send->why);
 	spin_unlock(&send->qp->resp.lock);
 }
 
-static void fail_wqe(struct send *send)
+static void fail_wqe(struct shca_send *send)
 {
 	struct shca_qp *qp = send->qp;
 
@@ -352,7 +334,7 @@ static bool move(struct shca_qp *qp, enum mlx5_qp_state from, enum mlx5_qp_state
 	return moves;
 }
 
-static void stop_for_signature(struct shca_qp *qp)
+void shca_stop_for_signature(struct shca_qp *qp)
 {
 	qp->req.met_bad_signature = false;
 	if (qp->attr.drains_on_sigerr && move(qp, MLX5_QP_STATE_RTS, MLX5_QP_STATE_SQ_DRAINING))
@@ -375,7 +357,7 @@ static bool may_send(struct shca_qp *qp)
 }
 
 /* Completes the current WQE if its latest step has failed, or has done the last of it. */
-static void conclude(struct send *send, enum shca_syndrome syndrome)
+void shca_conclude(struct shca_send *send, enum shca_syndrome syndrome)
 {
 	const struct shca_wqe *wqe = &send->wqe;
 	struct shca_qp *qp = send->qp;
@@ -385,7 +367,7 @@ static void conclude(struct send *send, enum shca_syndrome syndrome)
 		send->cost = SHCA_BUDGET;
 	} else if (syndrome == SHCA_SYND_PAGE_FAULT) {
 		shca_count(&qp->obj.hca->log, syndrome);
-		wait_for(qp, SHCA_WAIT_PAGE, PAGE_WAIT_NS);
+		wait_for(qp, SHCA_WAIT_PAGE, SHCA_PAGE_WAIT_NS);
 	} else if (syndrome) {
 		fail_wqe(send);
 	} else if (!qp->req.wait && (wqe->kind->is_local || qp->req.sent == wqe->length) &&
@@ -395,24 +377,28 @@ static void conclude(struct send *send, enum shca_syndrome syndrome)
 	}
 
 	if (unlikely(qp->req.met_bad_signature))
-		stop_for_signature(qp);
+		shca_stop_for_signature(qp);
 }
 
 /* Does a part of the current WQE. */
-static void step(struct send *send, u16 posted)
+static void step(struct shca_send *send, u16 posted)
 {
 	const struct shca_wqe *wqe = &send->wqe;
 	enum shca_syndrome syndrome;
 
 	send->cost = SHCA_STEP_COST;
 	send->follower = NULL;
-	syndrome = shca_wqe_fetch(send->qp, posted, &send->wqe, &send->why) ?:
+	syndrome = shca_wqe_fetch(send->qp, shca_oldest(send->qp), posted, &send->wqe,
+				  &send->why) ?:
 		   meet_faults(send) ?: resume(send);
 	if (!syndrome && wqe->kind->run)
 		syndrome = wqe->kind->run(wqe, send->room, &send->why);
 	else if (!syndrome && !wqe->kind->is_local)
 		syndrome = send_burst(send, burst_length(send));
-	conclude(send, syndrome);
+	/* Whatever was sent in this place before, nothing more is expected for it. */
+	if (!syndrome && !send->qp->req.wait)
+		WRITE_ONCE(send->qp->req.unanswered, 0);
+	shca_conclude(send, syndrome);
 
 	if (unlikely(send->follower)) {
 		shca_qp_kick(send->follower);
@@ -420,16 +406,30 @@ static void step(struct send *send, u16 posted)
 	}
 }
 
-static void run(struct shca_qp *qp, void *room, int *budget)
+/* What is sent again is bounded by its count of retries, and so does not wait for the link. */
+static bool waits_for_link(struct shca_qp *qp)
 {
-	struct send send __uninitialized;
+	if (likely(!shca_is_roce(qp->obj.hca)) || qp->req.wait > SHCA_WAIT_LINK ||
+	    !shca_roce_is_congested(shca_qp_port(qp)))
+		return false;
+
+	WRITE_ONCE(qp->req.wait, SHCA_WAIT_LINK);
+	hrtimer_start(&qp->req.timer, SHCA_LINK_WAIT_NS, HRTIMER_MODE_REL);
+	return true;
+}
+
+/* Works on the send queue until it is empty, must wait, fails or has spent @budget. */
+void shca_requester_run(struct shca_qp *qp, void *room, int *budget)
+{
+	struct shca_send send __uninitialized;
 
 	send.qp = qp;
 	send.room = room;
-	while (may_send(qp) && *budget > 0 && !shca_requester_waits(qp)) {
+	while (may_send(qp) && *budget > 0) {
+		bool waits = shca_requester_waits(qp);
 		u16 posted = shca_sq_posted(qp);
 
-		if (!posted || shca_sends_await_flush(qp))
+		if (!posted || shca_sends_await_flush(qp) || (waits && !shca_window_is_open(qp)))
 			return;
 		if (posted > qp->sq_size) {
 			shca_blame(&send.why, SHCA_SYND_DOORBELL_RECORD,
@@ -438,57 +438,16 @@ static void run(struct shca_qp *qp, void *room, int *budget)
 			fail_queue(&send);
 			return;
 		}
-		if (shca_is_paced(qp) && !shca_may_begin(qp, posted))
+
+		if (!waits &&
+		    ((shca_is_paced(qp) && !shca_may_begin(qp, posted)) || waits_for_link(qp)))
 			return;
-		step(&send, posted);
+
+		if (waits)
+			shca_window_extend(&send, posted);
+		else
+			step(&send, posted);
 		/* Bytes are a poor measure of a burst that is in thousands of pieces. */
 		*budget -= need_resched() ? SHCA_BUDGET : send.cost;
 	}
-}
-
-/* Works on the send queue until it is empty, must wait, fails or has spent @budget. */
-void shca_requester_run(struct shca_qp *qp, int *budget)
-{
-	local_lock(&rooms.lock);
-	run(qp, this_cpu_read(rooms.bytes), budget);
-	local_unlock(&rooms.lock);
-}
-
-static bool is_from_peer(const struct shca_wqe *wqe, const struct shca_burst *reply)
-{
-	const struct shca_qp *qp = wqe->sgl.qp;
-	const struct shca_port *port = shca_qp_port(qp);
-
-	return reply->service == qp->service &&
-	       shca_pkeys_match(reply->pkey, READ_ONCE(port->pkeys[qp->attr.pkey_index])) &&
-	       !((reply->slid ^ shca_wqe_peer_lid(wqe)) & ~shca_port_path_mask(port));
-}
-
-/* Whether the requester waits for just this reply. What else is wrong, its timer will find. */
-static bool awaits(struct send *send, const struct shca_burst *reply)
-{
-	struct shca_qp *qp = send->qp;
-	u16 posted = shca_sq_posted(qp);
-
-	return qp->req.wait >= SHCA_WAIT_ACK && may_send(qp) && posted && posted <= qp->sq_size &&
-	       !shca_wqe_fetch(qp, posted, &send->wqe, &send->why) && !send->wqe.kind->is_local &&
-	       is_from_peer(&send->wqe, reply) && answers(send, burst_length(send), reply);
-}
-
-/* Handles a reply that has not come back within the call that sent its request. */
-void shca_requester_take(struct shca_qp *qp, const struct shca_burst *reply)
-{
-	struct send send __uninitialized;
-
-	send.qp = qp;
-	spin_lock(&qp->req.lock);
-	if (awaits(&send, reply)) {
-		WRITE_ONCE(qp->req.wait, SHCA_WAIT_NONE);
-		hrtimer_try_to_cancel(&qp->req.timer);
-		conclude(&send, take_reply(&send, burst_length(&send), reply));
-		shca_qp_kick(qp);
-	} else {
-		shca_count(&qp->obj.hca->log, SHCA_SYND_STRAY_REPLY);
-	}
-	spin_unlock(&qp->req.lock);
 }

@@ -10,8 +10,20 @@ static void report_drop(struct shca_qp *qp, const struct shca_burst *burst,
 			const struct shca_why *why)
 {
 	shca_count_failure(shca_qp_counters(qp), why->syndrome);
-	shca_obj_report(&qp->obj, why->syndrome, "qp 0x%x: PSN 0x%x from LID %u: %s",
-			shca_qp_wire_number(qp), burst->psn, burst->slid, why->text);
+	shca_obj_report(&qp->obj, why->syndrome, "qp 0x%x: PSN 0x%x from %s: %s",
+			shca_qp_wire_number(qp), burst->psn, shca_source(burst), why->text);
+}
+
+/* What follows a NAK has the same cause, and one sentence says it all. */
+static void report_drop_once(struct shca_qp *qp, const struct shca_burst *burst,
+			     const struct shca_why *why)
+{
+	if (qp->resp.nak_sent) {
+		shca_count(&qp->obj.hca->log, why->syndrome);
+		shca_count_failure(shca_qp_counters(qp), why->syndrome);
+	} else {
+		report_drop(qp, burst, why);
+	}
 }
 
 /* The checks of the headers. A burst that fails one is dropped without an answer. */
@@ -46,11 +58,9 @@ static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port
 		return shca_blame(why, SHCA_SYND_WRONG_QKEY, "Q_Key 0x%x is not 0x%x",
 				  burst->qkey, qp->attr.qkey);
 	}
-	/* Any LID of the peer's port will do. A subnet has the same LMC throughout. */
-	if (!shca_is_connectionless(qp->service) &&
-	    (burst->slid ^ qp->attr.path.dlid) & ~shca_port_path_mask(port))
-		return shca_blame(why, SHCA_SYND_WRONG_SOURCE, "the QP is connected to LID %u",
-				  qp->attr.path.dlid);
+	if (!shca_is_connectionless(qp->service) && !shca_comes_from(port, burst, &qp->attr.path))
+		return shca_blame(why, SHCA_SYND_WRONG_SOURCE, "the QP is connected to %s",
+				  shca_destination(&qp->attr.path));
 	return 0;
 }
 
@@ -84,7 +94,8 @@ static enum shca_syndrome respond_uc(struct shca_qp *qp, const struct shca_burst
 	return syndrome;
 }
 
-static bool answer(const struct shca_qp *qp, struct shca_reply *reply, u8 aeth, u32 psn)
+/* Fills in the headers of a reply whose operation is set. Returns true, that there is one. */
+bool shca_answer(const struct shca_qp *qp, struct shca_reply *reply, u8 aeth, u32 psn)
 {
 	struct shca_burst *burst = &reply->burst;
 
@@ -98,6 +109,7 @@ static bool answer(const struct shca_qp *qp, struct shca_reply *reply, u8 aeth, 
 	burst->last = true;
 	burst->aeth = aeth;
 	burst->psn = psn;
+	burst->msn = qp->resp.msn;
 	return true;
 }
 
@@ -105,8 +117,11 @@ static bool answer(const struct shca_qp *qp, struct shca_reply *reply, u8 aeth, 
 static bool acknowledge(const struct shca_qp *qp, const struct shca_burst *burst,
 			struct shca_reply *reply)
 {
-	return answer(qp, reply, SHCA_AETH_ACK,
-		      reply->burst.op == SHCA_OP_ACK ? shca_psn_add(qp->resp.psn, -1) : burst->psn);
+	if (reply->burst.op != SHCA_OP_ACK)
+		return shca_answer(qp, reply, SHCA_AETH_ACK, burst->psn);
+	if (burst->is_from_wire && !burst->wants_ack)
+		return false;
+	return shca_answer(qp, reply, SHCA_AETH_ACK, shca_psn_add(qp->resp.psn, -1));
 }
 
 static bool refuse(struct shca_qp *qp, const struct shca_burst *burst, struct shca_reply *reply,
@@ -115,18 +130,12 @@ static bool refuse(struct shca_qp *qp, const struct shca_burst *burst, struct sh
 	if (why->syndrome != SHCA_SYND_RECV_EMPTY && why->syndrome != SHCA_SYND_KEY_BUSY &&
 	    why->syndrome != SHCA_SYND_PAGE_FAULT) {
 		shca_qp_fail(qp, why);
-		return answer(qp, reply, shca_reason(why->syndrome)->nak, burst->psn);
+		return shca_answer(qp, reply, shca_reason(why->syndrome)->nak, burst->psn);
 	}
 
-	/* The requester may ask for ever, and one sentence says it all. */
-	if (qp->resp.nak_sent) {
-		shca_count(&qp->obj.hca->log, why->syndrome);
-		shca_count_failure(shca_qp_counters(qp), why->syndrome);
-	} else {
-		report_drop(qp, burst, why);
-	}
+	report_drop_once(qp, burst, why);
 	qp->resp.nak_sent = true;
-	return answer(qp, reply, SHCA_AETH_RNR | qp->attr.rnr_timer, burst->psn);
+	return shca_answer(qp, reply, SHCA_AETH_RNR | qp->attr.rnr_timer, burst->psn);
 }
 
 static bool respond_in_sequence(struct shca_qp *qp, const struct shca_burst *burst,
@@ -139,10 +148,17 @@ static bool respond_in_sequence(struct shca_qp *qp, const struct shca_burst *bur
 	return acknowledge(qp, burst, reply);
 }
 
-static bool repeats(const struct shca_burst *burst, const struct shca_replay *request)
+/* Whether @burst is @request again, or asks for the rest of that READ from one of its packets */
+bool shca_repeats(const struct shca_qp *qp, const struct shca_burst *burst,
+		  const struct shca_replay *request)
 {
-	return burst->op == request->op && burst->psn == request->psn && burst->va == request->va &&
-	       burst->rkey == request->rkey && burst->dma_length == request->dma_length;
+	u64 skipped = (u64)((burst->psn - request->psn) & SHCA_PSN_MASK) << qp->attr.log_mtu;
+
+	if (skipped && (burst->op != SHCA_OP_READ || !burst->dma_length))
+		return false;
+	return burst->op == request->op && burst->rkey == request->rkey &&
+	       burst->va == request->va + skipped &&
+	       burst->dma_length + skipped == request->dma_length;
 }
 
 /* The first @seen packets of @burst have been here before, and must take no effect again. */
@@ -163,8 +179,12 @@ static bool respond_to_repeat(struct shca_qp *qp, const struct shca_burst *burst
 
 	if (!shca_has_response(burst))
 		return acknowledge(qp, burst, reply);
+	if (shca_uses_backlog(qp, burst)) {
+		shca_backlog_repeat(qp, burst);
+		return false;
+	}
 	/* Half of all PSNs are old ones, so a stranger's must not be able to fail the QP. */
-	if (!repeats(burst, &resp->latest))
+	if (!shca_repeats(qp, burst, &resp->latest))
 		return false;
 
 	if (burst->op != SHCA_OP_READ) {
@@ -188,14 +208,17 @@ static bool respond_rc(struct shca_qp *qp, const struct shca_burst *burst,
 
 	shca_blame(why, ahead > 0 ? SHCA_SYND_PSN_AHEAD : SHCA_SYND_PSN_DUPLICATE,
 		   "PSN 0x%x was expected", resp->psn);
-	report_drop(qp, burst, why);
+	if (ahead > 0 && burst->is_from_wire)
+		report_drop_once(qp, burst, why);
+	else
+		report_drop(qp, burst, why);
 	if (ahead < 0)
 		return respond_to_repeat(qp, burst, -ahead, reply, why);
 	if (resp->nak_sent)
 		return false;
 
 	resp->nak_sent = true;
-	return answer(qp, reply, SHCA_AETH_NAK_SEQUENCE, resp->psn);
+	return shca_answer(qp, reply, SHCA_AETH_NAK_SEQUENCE, resp->psn);
 }
 
 static bool respond_xrc(struct shca_qp *qp, const struct shca_burst *burst,
@@ -230,8 +253,12 @@ static bool respond_dc(struct shca_qp *qp, const struct shca_burst *burst,
 	report_drop(qp, burst, why);
 	nak = why->syndrome == SHCA_SYND_DC_BUSY ? SHCA_AETH_RNR | qp->attr.rnr_timer :
 						   shca_reason(why->syndrome)->nak;
+	/* A NAK implies all before its PSN, and the start of this message may only be lost. */
+	if (burst->is_from_wire && !burst->first)
+		return false;
+
 	reply->burst.op = SHCA_OP_ACK;
-	return nak && answer(qp, reply, nak, burst->psn);
+	return nak && shca_answer(qp, reply, nak, burst->psn);
 }
 
 static bool respond(struct shca_qp *qp, struct shca_port *port, const struct shca_burst *burst,
@@ -272,7 +299,7 @@ static bool respond(struct shca_qp *qp, struct shca_port *port, const struct shc
 static bool copy_to_member(struct shca_qp *qp, struct shca_port *port,
 			   const struct shca_burst *burst)
 {
-	bool is_own = burst->src_qpn == qp->obj.id && shca_port_has_lid(port, burst->slid);
+	bool is_own = burst->src_qpn == qp->obj.id && shca_port_has_sent(port, burst);
 	bool is_here;
 
 	spin_lock(&qp->resp.lock);
@@ -291,8 +318,8 @@ static void receive_multicast(struct shca_hca *hca, struct shca_port *port,
 
 	if (!burst->path.global || burst->dest_qpn != IB_MULTICAST_QPN) {
 		shca_report(&hca->log, &burst->sender, SHCA_SYND_NO_QP,
-			    "qp 0x%x: a packet for multicast LID 0x%x needs a GRH and QP 0x%x",
-			    burst->dest_qpn, burst->path.dlid, IB_MULTICAST_QPN);
+			    "qp 0x%x: a packet for the group at %s needs a GRH and QP 0x%x",
+			    burst->dest_qpn, shca_destination(&burst->path), IB_MULTICAST_QPN);
 		return;
 	}
 
@@ -337,13 +364,15 @@ bool shca_responder_receive(struct shca_port *port, const struct shca_burst *bur
 		qp = get_qp(hca, port, burst->dest_qpn);
 	if (!qp) {
 		shca_report(&hca->log, &burst->sender, SHCA_SYND_NO_QP,
-			    "qp 0x%x: PSN 0x%x from LID %u: there is no such QP",
-			    burst->dest_qpn, burst->psn, burst->slid);
+			    "qp 0x%x: PSN 0x%x from %s: there is no such QP",
+			    burst->dest_qpn, burst->psn, shca_source(burst));
 		return false;
 	}
 
 	spin_lock(&qp->resp.lock);
 	replied = respond(qp, port, burst, reply);
+	if (shca_uses_backlog(qp, burst))
+		replied = shca_backlog_sort(qp, reply, replied);
 	shca_qp_show_responder(qp);
 	/* A flush that has waited for the end of a message can go ahead. */
 	if (unlikely(qp->resp.is_flushing))

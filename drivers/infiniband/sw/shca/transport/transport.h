@@ -5,8 +5,6 @@
 #ifndef SHCA_TRANSPORT_H
 #define SHCA_TRANSPORT_H
 
-#include <linux/sizes.h>
-
 #include "hca/mkey.h"
 #include "hca/qp.h"
 #include "hca/srq.h"
@@ -24,7 +22,12 @@
  * While packets meet fault rules a burst is one packet. One that a rule holds back is
  * delivered by a worker, and its reply reaches the requester while that waits.
  *
- * With one burst in flight, work requests finish in order and every fence holds.
+ * Across a network every packet arrives like that. There a window of sends and WRITEs
+ * follows the first burst without waiting, and after a loss the requester goes back to
+ * the oldest. Anything else begins only when all before it has been acknowledged, and
+ * nothing follows it until it is done. So work requests finish in order, and every fence
+ * holds. Other makers' requesters ask for many READs at once, and for long ones, so a
+ * responder keeps a backlog of what it owes and sends that in pieces.
  *
  * A payload that lies behind an indirect key can be in any number of pieces. It is
  * first put together in a room that each CPU has, and so is copied twice.
@@ -33,11 +36,13 @@
  * Each piece copies it from the ring anew, and checks that copy.
  */
 
-#define SHCA_MAX_BURST		SZ_64K
-
 /* One piece of work, in bytes. A burst or a flush costs at least SHCA_STEP_COST. */
 #define SHCA_BUDGET		(4 * SHCA_MAX_BURST)
 #define SHCA_STEP_COST		SZ_4K
+
+/* After so long, what has waited for a page or for room on the link tries again. */
+#define SHCA_PAGE_WAIT_NS	(500 * NSEC_PER_USEC)
+#define SHCA_LINK_WAIT_NS	(200 * NSEC_PER_USEC)
 
 /* Room for the advertised SGEs, and an inline header before them */
 #define SHCA_MAX_SEGMENTS	(SHCA_MAX_SGE + 2)
@@ -97,6 +102,7 @@ struct shca_sgl {
 /**
  * struct shca_wqe - a private copy of a send WQE, and where its parts are
  * @kind: what its opcode means
+ * @at: where it is, and how much of it had been sent
  * @av: its address vector, on UD and DC; a compact one ends before the GRH
  * @xrc: its destination, on XRC
  * @remote: its remote address, if its kind has one
@@ -111,6 +117,7 @@ struct shca_sgl {
  */
 struct shca_wqe {
 	const struct shca_wqe_kind *kind;
+	struct shca_position at;
 	const struct mlx5_av *av;
 	const struct mlx5_wqe_xrc_seg *xrc;
 	const struct mlx5_wqe_raddr_seg *remote;
@@ -143,8 +150,11 @@ extern const struct shca_engine shca_transport;
 /* Whether a request has left, in part at least, and may yet take effect */
 static inline bool shca_request_is_out(const struct shca_qp *qp)
 {
-	return READ_ONCE(qp->req.sent) || READ_ONCE(qp->req.wait) >= SHCA_WAIT_ACK ||
-	       READ_ONCE(qp->req.may_have_run);
+	u8 wait = READ_ONCE(qp->req.wait);
+
+	return READ_ONCE(qp->req.sent) || wait >= SHCA_WAIT_ACK ||
+	       READ_ONCE(qp->req.may_have_run) ||
+	       (READ_ONCE(qp->req.unanswered) && wait != SHCA_WAIT_RNR);
 }
 
 /* The burst in flight will not be sent again. */
@@ -163,6 +173,38 @@ static inline bool shca_request_has_begun(const struct shca_qp *qp)
 static inline bool shca_sends_await_flush(const struct shca_qp *qp)
 {
 	return unlikely(READ_ONCE(qp->req.doomed)) && !shca_request_is_out(qp);
+}
+
+static inline bool shca_requester_awaits_reply(const struct shca_qp *qp)
+{
+	u8 wait = READ_ONCE(qp->req.wait);
+
+	return wait == SHCA_WAIT_ACK || wait == SHCA_WAIT_FOREVER;
+}
+
+/* The blocks that have been sent whole and not acknowledged, while a reply is awaited */
+static inline u16 shca_blocks_in_flight(const struct shca_qp *qp)
+{
+	return READ_ONCE(qp->req.ahead.head) - READ_ONCE(qp->req.head);
+}
+
+/* Whether a requester that waits has more to send meanwhile, and may try to */
+static inline bool shca_window_is_open(const struct shca_qp *qp)
+{
+	return READ_ONCE(qp->req.has_window) && !READ_ONCE(qp->req.is_shut) &&
+	       READ_ONCE(qp->state) == MLX5_QP_STATE_RTS && shca_requester_awaits_reply(qp) &&
+	       shca_sq_posted(qp) > shca_blocks_in_flight(qp);
+}
+
+static inline bool shca_uses_backlog(const struct shca_qp *qp, const struct shca_burst *request)
+{
+	return unlikely(request->is_from_wire) && qp->backlog;
+}
+
+static inline bool shca_backlog_is_due(struct shca_qp *qp)
+{
+	return unlikely(qp->backlog) && READ_ONCE(qp->backlog->nr_due) &&
+	       !hrtimer_is_queued(&qp->backlog->timer);
 }
 
 static inline u32 shca_device_delay(const struct shca_qp *qp)
@@ -229,9 +271,9 @@ static inline bool shca_burst_fits(const struct shca_burst *burst, u8 log_mtu)
 }
 
 /* wqe.c */
-void shca_wqe_peek(const struct shca_qp *qp, u16 posted, struct shca_wqe *wqe);
-enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, u16 posted, struct shca_wqe *wqe,
-				  struct shca_why *why);
+void shca_wqe_peek(const struct shca_qp *qp, u16 head, u16 posted, struct shca_wqe *wqe);
+enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, struct shca_position at, u16 posted,
+				  struct shca_wqe *wqe, struct shca_why *why);
 enum shca_syndrome shca_gather(const struct shca_sgl *sgl, u32 offset, u32 length,
 			       struct shca_gather *gather, struct shca_why *why);
 void shca_gather_release(struct shca_gather *gather);
@@ -273,11 +315,12 @@ bool shca_rendezvous_complete(struct shca_qp *qp, const struct shca_wqe *wqe,
 enum shca_syndrome shca_build_headers(const struct shca_wqe *wqe, u32 length,
 				      struct shca_burst *burst, struct shca_why *why);
 u32 shca_wqe_peer(const struct shca_wqe *wqe);
-u16 shca_wqe_peer_lid(const struct shca_wqe *wqe);
+const struct shca_path *shca_wqe_path(const struct shca_wqe *wqe, struct shca_path *room);
 
 /* engine.c */
 int shca_transport_init(void);
 void shca_transport_exit(void);
+bool shca_qp_ring(struct shca_qp *qp, bool polling);
 
 /* pace.c */
 int shca_proxies_start(void);
@@ -289,11 +332,11 @@ bool shca_is_held(const struct shca_qp *qp);
 bool shca_may_begin(struct shca_qp *qp, u16 posted);
 
 /* requester.c */
-int shca_rooms_init(void);
-void shca_rooms_exit(void);
-void shca_requester_take(struct shca_qp *qp, const struct shca_burst *reply);
 bool shca_requester_waits(struct shca_qp *qp);
-void shca_requester_run(struct shca_qp *qp, int *budget);
+void shca_requester_run(struct shca_qp *qp, void *room, int *budget);
+
+/* window.c */
+bool shca_window_take(struct shca_qp *qp, const struct shca_burst *reply);
 
 /* receive.c */
 enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why);
@@ -315,6 +358,7 @@ enum shca_syndrome shca_atomic(const struct shca_access *access, const struct sh
 			       u64 *original, struct shca_why *why);
 
 /* xrc.c */
+void shca_xrc_choose(struct shca_qp *qp, u32 srqn);
 void shca_xrc_enter(struct shca_qp *qp, u32 srqn);
 void shca_xrc_leave(struct shca_qp *qp);
 
@@ -326,6 +370,15 @@ void shca_dc_flush(struct shca_qp *qp);
 
 /* responder.c */
 shca_receive_fn shca_responder_receive;
+bool shca_answer(const struct shca_qp *qp, struct shca_reply *reply, u8 aeth, u32 psn);
+bool shca_repeats(const struct shca_qp *qp, const struct shca_burst *burst,
+		  const struct shca_replay *request);
+
+/* backlog.c */
+bool shca_backlog_sort(struct shca_qp *qp, struct shca_reply *reply, bool replied);
+void shca_backlog_repeat(struct shca_qp *qp, const struct shca_burst *request);
+int shca_backlog_run(struct shca_qp *qp, void *room);
+void shca_backlog_clear(struct shca_qp *qp);
 
 /* late.c */
 shca_receive_late_fn shca_receive_late;

@@ -72,17 +72,18 @@ static u32 wqe_size(const struct shca_wqe *wqe)
 
 static void copy_block(const struct shca_qp *qp, struct shca_wqe *wqe, unsigned int block)
 {
-	u32 slot = (qp->req.head + block) & (qp->sq_size - 1);
+	u32 slot = (wqe->at.head + block) & (qp->sq_size - 1);
 
 	shca_mem_read(&qp->sq, slot * MLX5_SEND_WQE_BB, wqe->bytes + block * MLX5_SEND_WQE_BB,
 		      MLX5_SEND_WQE_BB);
 }
 
-/* Copies enough of the current WQE to complete it. It is never less than a block. */
-void shca_wqe_peek(const struct shca_qp *qp, u16 posted, struct shca_wqe *wqe)
+/* Copies enough of the WQE at block @head to complete it. It is never less than a block. */
+void shca_wqe_peek(const struct shca_qp *qp, u16 head, u16 posted, struct shca_wqe *wqe)
 {
 	lockdep_assert_held(&qp->req.lock);
 
+	wqe->at.head = head;
 	copy_block(qp, wqe, 0);
 	wqe->opcode = be32_to_cpu(wqe->ctrl.opmod_idx_opcode) & MLX5_WQE_CTRL_OPCODE_MASK;
 	wqe->blocks = clamp_t(u32, DIV_ROUND_UP(wqe_size(wqe), MLX5_SEND_WQE_BB), 1, posted);
@@ -119,10 +120,10 @@ static enum shca_syndrome parse_data(const struct shca_qp *qp, struct shca_wqe *
 		return shca_blame(why, SHCA_SYND_WQE_LENGTH,
 				  "%s has a buffer of %llu bytes, not %u",
 				  name, length, wqe->operand_size);
-	if (qp->req.sent && qp->req.sent >= length)
+	if (wqe->at.sent && wqe->at.sent >= length)
 		return shca_blame(why, SHCA_SYND_WQE_FORMAT,
 				  "%s shrank to %llu bytes after %u were sent",
-				  name, length, qp->req.sent);
+				  name, length, wqe->at.sent);
 
 	wqe->length = length;
 	return 0;
@@ -174,21 +175,23 @@ static void *locate_segments(const struct shca_qp *qp, struct shca_wqe *wqe)
 }
 
 /**
- * shca_wqe_fetch() - copy the current send WQE from its ring, and check the copy
+ * shca_wqe_fetch() - copy a send WQE from its ring, and check the copy
  * @qp: the QP
- * @posted: how many blocks wait in the ring, at least 1
+ * @at: how far into which WQE the requester has got
+ * @posted: how many blocks wait in the ring from there on, at least 1
  * @wqe: receives the copy
  * @why: receives the failure
  *
  * Return: 0, or the syndrome with which the WQE must complete.
  */
-enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, u16 posted, struct shca_wqe *wqe,
-				  struct shca_why *why)
+enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, struct shca_position at, u16 posted,
+				  struct shca_wqe *wqe, struct shca_why *why)
 {
 	unsigned int block;
 	u32 size;
 
-	shca_wqe_peek(qp, posted, wqe);
+	wqe->at = at;
+	shca_wqe_peek(qp, at.head, posted, wqe);
 	size = wqe_size(wqe);
 	if (!size || size > wqe->blocks * MLX5_SEND_WQE_BB)
 		return shca_blame(why, SHCA_SYND_WQE_FORMAT,

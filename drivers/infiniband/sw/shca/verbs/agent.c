@@ -345,8 +345,8 @@ static int add_agents(struct ib_device *ibdev)
 	u32 port;
 	int err;
 
-	/* The driver id would match real adapters too. */
-	if (ibdev->ops.owner != THIS_MODULE)
+	/* The driver id would match real adapters too. On a network, anyone could ask. */
+	if (ibdev->ops.owner != THIS_MODULE || rdma_protocol_roce(ibdev, 1))
 		return -EOPNOTSUPP;
 
 	agents = kcalloc(ibdev->phys_port_cnt, sizeof(*agents), GFP_KERNEL);

@@ -1,19 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Address handles. The device has no such object: an address travels in each
- * WQE, and on InfiniBand libmlx5 builds its own without asking the kernel.
+ * WQE. libmlx5 builds its own, and asks the kernel only on RoCE, for the MAC address.
  */
 #include "verbs/verbs.h"
 
 static int shca_ib_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init_attr,
 			     struct ib_udata *udata)
 {
+	struct mlx5_ib_create_ah_resp resp = { .response_length = sizeof(resp) };
 	struct shca_ib_ah *ah = to_sah(ibah);
 
 	ah->attr = *init_attr->ah_attr;
 	/* That reference is the caller's. */
 	ah->attr.grh.sgid_attr = NULL;
-	return 0;
+	if (!udata || ah->attr.type != RDMA_AH_ATTR_TYPE_ROCE)
+		return 0;
+
+	memcpy(resp.dmac, ah->attr.roce.dmac, sizeof(resp.dmac));
+	return shca_ib_respond(udata, &resp, sizeof(resp));
 }
 
 static int shca_ib_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)

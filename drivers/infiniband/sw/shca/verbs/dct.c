@@ -110,7 +110,7 @@ void shca_ib_query_dct(const struct shca_ib_qp *qp, struct ib_qp_attr *attr)
 		.min_rnr_timer = MLX5_GET(dctc, dctc, min_rnr_nak),
 		.pkey_index = MLX5_GET(dctc, dctc, pkey_index),
 		.port_num = MLX5_GET(dctc, dctc, port),
-		.ah_attr.type = RDMA_AH_ATTR_TYPE_IB,
+		.ah_attr.type = rdma_ah_find_type(qp->ibqp.device, 1),
 	};
 	rdma_ah_set_port_num(&attr->ah_attr, attr->port_num);
 	rdma_ah_set_grh(&attr->ah_attr, NULL, MLX5_GET(dctc, dctc, flow_label),

@@ -44,7 +44,8 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 				    IB_DEVICE_BAD_QKEY_CNTR | IB_DEVICE_MEM_MGT_EXTENSIONS |
 				    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
 				    (SHCA_CAP(dev, xrc) ? IB_DEVICE_XRC : 0),
-		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK | IBK_ON_DEMAND_PAGING,
+		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK | IBK_ON_DEMAND_PAGING |
+				    (dev->netdev ? IBK_ALLOW_USER_UNREG : 0),
 		.odp_caps = paging_caps(dev),
 		.local_ca_ack_delay = SHCA_CAP(dev, local_ca_ack_delay),
 		.max_fast_reg_page_list_len = SHCA_MAX_FAST_PAGES,
@@ -75,7 +76,7 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 		.max_srq = BIT(SHCA_CAP(dev, log_max_srq)),
 		.max_srq_wr = BIT(SHCA_CAP(dev, log_max_srq_sz)) - 1,
 		.max_srq_sge = SHCA_CAP(dev, max_wqe_sz_rq) / sizeof(struct mlx5_wqe_data_seg) - 1,
-		.max_pkeys = MLX5_MIN_PKEY_TABLE_SIZE << SHCA_CAP(dev, pkey_table_size),
+		.max_pkeys = shca_ib_nr_pkeys(dev),
 	};
 	if (SHCA_CAP(dev, tag_matching))
 		attr->tm_caps = (struct ib_tm_caps) {
@@ -176,7 +177,7 @@ static int set_up(struct shca_ib_dev *dev)
 	       shca_cmd_alloc(shca_ib_kernel(dev), MLX5_CMD_OP_ALLOC_UAR, &dev->kernel_uar);
 }
 
-static void free_device(struct shca_ib_dev *dev)
+static void tear_down(struct shca_ib_dev *dev)
 {
 	shca_hca_listen(dev->hca, NULL, NULL);
 	if (dev->kernel_uar)
@@ -186,18 +187,15 @@ static void free_device(struct shca_ib_dev *dev)
 		put_page(dev->clock_page);
 	xa_destroy(&dev->kernel_qps);
 	xa_destroy(&dev->routes);
-	ib_dealloc_device(&dev->ibdev);
 }
 
-struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent)
+static struct shca_ib_dev *alloc_device(struct shca_hca *hca, struct device *parent)
 {
-	struct shca_ib_dev *dev;
+	struct shca_ib_dev *dev = ib_alloc_device(shca_ib_dev, ibdev);
 	unsigned int i;
-	int err;
 
-	dev = ib_alloc_device(shca_ib_dev, ibdev);
 	if (!dev)
-		return ERR_PTR(-ENOMEM);
+		return NULL;
 
 	dev->hca = hca;
 	dev->ibdev.dev.parent = parent;
@@ -209,17 +207,76 @@ struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent)
 	xa_init_flags(&dev->kernel_qps, XA_FLAGS_ALLOC1);
 	INIT_LIST_HEAD(&dev->subscriptions);
 	shca_hca_listen(hca, shca_ib_event, dev);
+	return dev;
+}
+
+static struct shca_ib_dev *register_device(struct shca_ib_dev *dev, const char *name)
+{
+	int err;
 
 	dev->clock_page = alloc_page(GFP_KERNEL | __GFP_ZERO);
 	err = dev->clock_page ? set_up(dev) : -ENOMEM;
+	if (!err && dev->netdev)
+		err = ib_device_set_netdev(&dev->ibdev, dev->netdev, 1);
 	/* With no DMA device, a DMA address is a kernel pointer. */
 	if (!err)
-		err = ib_register_device(&dev->ibdev, shca_hca_log(hca)->name, NULL);
+		err = ib_register_device(&dev->ibdev, name, NULL);
 	if (err) {
-		free_device(dev);
+		dev->deleted = NULL;
+		tear_down(dev);
+		ib_dealloc_device(&dev->ibdev);
 		return ERR_PTR(err);
 	}
 	return dev;
+}
+
+struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent)
+{
+	struct shca_ib_dev *dev = alloc_device(hca, parent);
+
+	return dev ? register_device(dev, shca_hca_log(hca)->name) : ERR_PTR(-ENOMEM);
+}
+
+/* The last step of the core's unregistration, for which a second one waits */
+static void shca_ib_dealloc_driver(struct ib_device *ibdev)
+{
+	void (*deleted)(struct device *parent) = READ_ONCE(to_sdev(ibdev)->deleted);
+
+	if (deleted)
+		deleted(ibdev->dev.parent);
+}
+
+/**
+ * shca_ib_add_roce() - register an adapter that has a RoCE port
+ * @hca: the adapter
+ * @parent: its platform device
+ * @name: what the user wants it called
+ * @netdev: its interface
+ * @deleted: called when "rdma link del" has unregistered it, which can happen before this
+ *	returns. It then has no QP left, and shca_ib_remove() must still follow.
+ *
+ * Return: the device, or an error pointer.
+ */
+struct shca_ib_dev *shca_ib_add_roce(struct shca_hca *hca, struct device *parent, const char *name,
+				     struct net_device *netdev,
+				     void (*deleted)(struct device *parent))
+{
+	struct shca_ib_dev *registered, *dev = alloc_device(hca, parent);
+
+	if (!dev)
+		return ERR_PTR(-ENOMEM);
+
+	dev->netdev = netdev;
+	dev->deleted = deleted;
+	dev->ibdev.ops.dealloc_driver = shca_ib_dealloc_driver;
+	ib_set_device_ops(&dev->ibdev, &shca_ib_roce_ops);
+
+	/* Unregistering such a device gives up the reference that it was born with. */
+	get_device(&dev->ibdev.dev);
+	registered = register_device(dev, name);
+	if (IS_ERR(registered))
+		put_device(&dev->ibdev.dev);
+	return registered;
 }
 
 struct shca_hca *shca_ib_hca(const struct shca_ib_dev *dev)
@@ -238,7 +295,12 @@ struct shca_hca *shca_ib_remove(struct shca_ib_dev *dev)
 {
 	struct shca_hca *hca = dev->hca;
 
+	WRITE_ONCE(dev->deleted, NULL);
 	ib_unregister_device(&dev->ibdev);
-	free_device(dev);
+	tear_down(dev);
+	if (dev->netdev)
+		put_device(&dev->ibdev.dev);
+	else
+		ib_dealloc_device(&dev->ibdev);
 	return hca;
 }

@@ -74,6 +74,18 @@ static u64 retire_recv(struct shca_ib_qp *qp, u16 counter)
 	return wr_id;
 }
 
+static void describe_network(struct mlx5_cqe64 *cqe, struct ib_wc *wc)
+{
+	wc->network_hdr_type = wc->sl == MLX5_CQE_ROCE_L3_HEADER_TYPE_IPV4 ? RDMA_NETWORK_IPV4 :
+									     RDMA_NETWORK_IPV6;
+	wc->wc_flags |= IB_WC_WITH_NETWORK_HDR_TYPE;
+	wc->sl = 0;
+	if (cqe_has_vlan(cqe)) {
+		wc->vlan_id = be16_to_cpu(cqe->vlan_info);
+		wc->wc_flags |= IB_WC_WITH_VLAN;
+	}
+}
+
 static void describe_message(struct mlx5_cqe64 *cqe, struct ib_wc *wc)
 {
 	u32 source = be32_to_cpu(cqe->flags_rqpn);
@@ -83,6 +95,8 @@ static void describe_message(struct mlx5_cqe64 *cqe, struct ib_wc *wc)
 	wc->src_qp = source & SHCA_24_BITS;
 	wc->dlid_path_bits = cqe->ml_path;
 	wc->wc_flags = source & SHCA_CQE_GRH ? IB_WC_GRH : 0;
+	if (to_sdev(wc->qp->device)->netdev)
+		describe_network(cqe, wc);
 
 	switch (get_cqe_opcode(cqe)) {
 	case MLX5_CQE_RESP_WR_IMM:

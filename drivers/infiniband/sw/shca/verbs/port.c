@@ -2,6 +2,8 @@
 /*
  * Ports: their attributes, their events, and the MADs for their agents.
  */
+#include <rdma/ib_addr.h>
+#include <rdma/ib_cache.h>
 #include <rdma/ib_smi.h>
 
 #include "verbs/verbs.h"
@@ -30,13 +32,18 @@ static int shca_ib_query_port(struct ib_device *ibdev, u32 port, struct ib_port_
 	attr->bad_pkey_cntr = MLX5_GET(hca_vport_context, ctx, pkey_violation_counter);
 	attr->qkey_viol_cntr = MLX5_GET(hca_vport_context, ctx, qkey_violation_counter);
 	attr->gid_tbl_len = 8 << SHCA_CAP(dev, gid_table_size);
-	attr->pkey_tbl_len = MLX5_MIN_PKEY_TABLE_SIZE << SHCA_CAP(dev, pkey_table_size);
+	attr->pkey_tbl_len = shca_ib_nr_pkeys(dev);
 	attr->max_msg_sz = BIT(SHCA_CAP(dev, log_max_msg));
 	attr->max_mtu = IB_MTU_4096;
 	attr->active_mtu = IB_MTU_4096;
 	attr->max_vl_num = 1;
 	attr->active_width = IB_WIDTH_4X;
 	attr->active_speed = IB_SPEED_EDR;
+	if (dev->netdev) {
+		attr->active_mtu = iboe_get_mtu(READ_ONCE(dev->netdev->mtu)) ?: IB_MTU_256;
+		attr->port_cap_flags = IB_PORT_CM_SUP;
+		attr->ip_gids = true;
+	}
 	return 0;
 }
 
@@ -52,7 +59,8 @@ static int shca_ib_get_port_immutable(struct ib_device *ibdev, u32 port,
 
 	immutable->pkey_tbl_len = attr.pkey_tbl_len;
 	immutable->gid_tbl_len = attr.gid_tbl_len;
-	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
+	immutable->core_cap_flags = to_sdev(ibdev)->netdev ? RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP :
+							     RDMA_CORE_PORT_IBA_IB;
 	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
 	return 0;
 }
@@ -169,4 +177,43 @@ const struct ib_device_ops shca_ib_port_ops = {
 	.query_gid = shca_ib_query_gid,
 	.query_pkey = shca_ib_query_pkey,
 	.query_port = shca_ib_query_port,
+};
+
+static int shca_ib_add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	struct shca_ib_dev *dev = to_sdev(attr->device);
+	const struct net_device *netdev;
+	u8 mac[ETH_ALEN];
+	int err, ifindex;
+	u16 vlan;
+
+	err = rdma_read_gid_l2_fields(attr, &vlan, mac);
+	if (err)
+		return err;
+
+	rcu_read_lock();
+	netdev = rcu_dereference(attr->ndev);
+	ifindex = net_eq(dev_net(netdev), dev_net(dev->netdev)) ? netdev->ifindex : 0;
+	rcu_read_unlock();
+
+	/* The core offers those of interfaces in other namespaces too. They stay unusable. */
+	return shca_cmd_set_roce_address(shca_ib_kernel(dev), attr->index, &attr->gid, ifindex,
+					 vlan, mac);
+}
+
+static int shca_ib_del_gid(const struct ib_gid_attr *attr, void **context)
+{
+	return shca_cmd_set_roce_address(shca_ib_kernel(to_sdev(attr->device)), attr->index, NULL,
+					 0, 0, NULL);
+}
+
+static enum rdma_link_layer shca_ib_get_link_layer(struct ib_device *ibdev, u32 port)
+{
+	return IB_LINK_LAYER_ETHERNET;
+}
+
+const struct ib_device_ops shca_ib_roce_ops = {
+	.add_gid = shca_ib_add_gid,
+	.del_gid = shca_ib_del_gid,
+	.get_link_layer = shca_ib_get_link_layer,
 };

@@ -6,6 +6,7 @@
 #define SHCA_PROVIDER_H
 
 struct device;
+struct net_device;
 struct shca_hca;
 struct shca_ib_dev;
 
@@ -13,6 +14,9 @@ void shca_ib_name_counters(void);
 int shca_ib_events_init(void);
 void shca_ib_events_exit(void);
 struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent);
+struct shca_ib_dev *shca_ib_add_roce(struct shca_hca *hca, struct device *parent, const char *name,
+				     struct net_device *netdev,
+				     void (*deleted)(struct device *parent));
 struct shca_hca *shca_ib_hca(const struct shca_ib_dev *dev);
 const char *shca_ib_name(const struct shca_ib_dev *dev);
 struct shca_hca *shca_ib_remove(struct shca_ib_dev *dev);

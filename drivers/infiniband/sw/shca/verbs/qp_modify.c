@@ -139,11 +139,11 @@ static void set_path(void *ads, const struct rdma_ah_attr *ah)
 	memcpy(MLX5_ADDR_OF(ads, ads, rgid_rip), &grh->dgid, sizeof(grh->dgid));
 }
 
-static void get_path(const void *ads, struct rdma_ah_attr *ah)
+static void get_path(struct ib_device *ibdev, const void *ads, struct rdma_ah_attr *ah)
 {
 	union ib_gid dgid;
 
-	ah->type = RDMA_AH_ATTR_TYPE_IB;
+	ah->type = rdma_ah_find_type(ibdev, 1);
 	rdma_ah_set_port_num(ah, MLX5_GET(ads, ads, vhca_port_num));
 	rdma_ah_set_dlid(ah, MLX5_GET(ads, ads, rlid));
 	rdma_ah_set_path_bits(ah, MLX5_GET(ads, ads, mlid));
@@ -267,6 +267,8 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	memset(&qpc, 0, sizeof(qpc));
 	set_context(&qpc, to_sdev(ibqp->device), attr, &asked);
+	MLX5_SET(qpc, &qpc, primary_address_path.udp_sport,
+		 rdma_get_udp_sport(attr->ah_attr.grh.flow_label, qp->qpn, attr->dest_qp_num));
 	/* QP0 and QP1 are given their port when they are created. */
 	MLX5_SET(qpc, &qpc, primary_address_path.vhca_port_num,
 		 mask & IB_QP_PORT ? attr->port_num : ibqp->port);
@@ -330,7 +332,7 @@ int shca_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.max_dest_rd_atomic = qp->asked.max_dest_rd_atomic,
 		.cap = qp->cap,
 	};
-	get_path(ads, &attr->ah_attr);
+	get_path(ibqp->device, ads, &attr->ah_attr);
 	rdma_ah_set_static_rate(&attr->ah_attr, qp->asked.static_rate);
 	return 0;
 }

@@ -21,6 +21,8 @@
  * @ibdev: the core's
  * @hca: the adapter
  * @caps: its capabilities
+ * @netdev: the interface of its RoCE port; NULL on InfiniBand
+ * @deleted: what to call if the core deletes it on a user's request; else NULL
  * @clock_page: what programs need to turn its clock into the time of day
  * @clock_lock: orders the writers of that page
  * @routes: each struct shca_ib_route, by type and number; its lock guards
@@ -33,6 +35,8 @@ struct shca_ib_dev {
 	struct ib_device ibdev;
 	struct shca_hca *hca;
 	struct shca_cmd_hca_cap caps;
+	struct net_device *netdev;
+	void (*deleted)(struct device *parent);
 	struct page *clock_page;
 	spinlock_t clock_lock; /* a leaf */
 	struct xarray routes;
@@ -266,6 +270,12 @@ struct shca_ib_qp {
 #define to_ssrq(p)	container_of(p, struct shca_ib_srq, ibsrq)
 #define to_sqp(p)	container_of(p, struct shca_ib_qp, ibqp)
 
+/* Nothing fills the table of a RoCE port beyond the default. */
+static inline u16 shca_ib_nr_pkeys(const struct shca_ib_dev *dev)
+{
+	return dev->netdev ? 1 : MLX5_MIN_PKEY_TABLE_SIZE << SHCA_CAP(dev, pkey_table_size);
+}
+
 static inline struct shca_issuer shca_ib_kernel(const struct shca_ib_dev *dev)
 {
 	return (struct shca_issuer) { .hca = dev->hca };
@@ -290,7 +300,7 @@ static inline struct shca_issuer shca_ib_caller(struct ib_device *ibdev, struct 
 extern const struct ib_device_ops shca_ib_ah_ops, shca_ib_context_ops, shca_ib_counter_ops,
 				  shca_ib_cq_ops, shca_ib_mr_ops, shca_ib_pd_ops, shca_ib_qp_ops,
 				  shca_ib_srq_ops, shca_ib_port_ops, shca_ib_post_ops,
-				  shca_ib_poll_ops, shca_ib_multicast_ops;
+				  shca_ib_roce_ops, shca_ib_poll_ops, shca_ib_multicast_ops;
 extern const struct uapi_definition shca_ib_uar_defs[], shca_ib_devx_defs[],
 				    shca_ib_context_defs[], shca_ib_pd_defs[],
 				    shca_ib_native_defs[],

@@ -3,59 +3,23 @@
 # NVMe over Fabrics. Both of its ends live in the first network namespace, so
 # it is the host's source address that makes the connection cross the switch.
 
-NVMET=/sys/kernel/config/nvmet
-NQN=nqn.2014-08.org.example:shca
-NVME_PORT=4420
-BACKING=/tmp/backing
-DATA=/tmp/data
-DISK=/dev/nvme0n1
-
-start_target() {
-	local subsystem=$NVMET/subsystems/$NQN port=$NVMET/ports/1
-
-	mountpoint -q /sys/kernel/config || mount -t configfs configfs /sys/kernel/config
-	truncate -s "$DISK_BYTES" $BACKING
-	mkdir $subsystem $subsystem/namespaces/1 $port
-	echo 1 >$subsystem/attr_allow_any_host
-	echo -n $BACKING >$subsystem/namespaces/1/device_path
-	echo 1 >$subsystem/namespaces/1/buffered_io
-	echo 1 >$subsystem/namespaces/1/enable
-	echo rdma >$port/addr_trtype
-	echo ipv4 >$port/addr_adrfam
-	echo "$SERVER_ADDRESS" >$port/addr_traddr
-	echo $NVME_PORT >$port/addr_trsvcid
-	ln -s $subsystem $port/subsystems/
-}
+# shellcheck source=tools/testing/suites/guest/nvme.sh
+. /run/shca/testing/suites/guest/nvme.sh
 
 # Also after a failure, which may have left any part of this undone.
 remove_disk() {
-	nvme disconnect --nqn $NQN || true
+	disconnect_disk
 	end_jobs
-	rm -f $NVMET/ports/1/subsystems/$NQN $BACKING $DATA
-	rmdir $NVMET/ports/1 $NVMET/subsystems/$NQN{/namespaces/1,}
+	stop_target
 }
 
 with_disk() {
 	stop_ipoib
 	start_ipoib
-	modprobe -a nvmet-rdma nvme-rdma
 	trap remove_disk EXIT
 	start_target
-	capture nvme connect --transport rdma --nqn $NQN --traddr "$SERVER_ADDRESS" \
-		--trsvcid $NVME_PORT --host-traddr "$CLIENT_ADDRESS" --reconnect-delay 1
-	eventually test -b $DISK
-	random_file $DATA "$DISK_BYTES"
+	connect_disk --host-traddr "$CLIENT_ADDRESS"
 	"$@"
-}
-
-# write_range OFFSET BYTES [BLOCK]
-write_range() {
-	dd if=$DATA of=$DISK bs="${3:-1M}" skip="$1B" seek="$1B" count="$2B" oflag=direct status=none
-}
-
-# verify_start BYTES [BLOCK]
-verify_start() {
-	dd if=$DISK bs="${2:-1M}" count="$1B" iflag=direct status=none | cmp -n "$1" - $DATA
 }
 
 writes_and_verifies() {

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Adapters on networks: "rdma link add", and the ways in which they end.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/if_arp.h>
+#include <linux/if_vlan.h>
+#include <rdma/rdma_netlink.h>
+
+#include "control/slot.h"
+#include "fabric/roce.h"
+#include "transport/transport.h"
+#include "verbs/provider.h"
+
+#define FIRST_SLOT	(&shca_slots[SHCA_MAX_HCAS])
+#define END_OF_SLOTS	(&shca_slots[SHCA_NUM_SLOTS])
+
+/* Those who learn of an end hold the RTNL or a lock of the core's, which the removal needs. */
+static void shca_reap_links(struct work_struct *work)
+{
+	struct shca_slot *slot;
+
+	guard(mutex)(&shca_control_lock);
+
+	for (slot = FIRST_SLOT; slot < END_OF_SLOTS; slot++)
+		if (slot->pdev && READ_ONCE(slot->is_doomed))
+			shca_slot_empty(slot - shca_slots);
+}
+
+static DECLARE_WORK(reaper, shca_reap_links);
+
+static void doom(struct shca_slot *slot)
+{
+	WRITE_ONCE(slot->is_doomed, true);
+	queue_work(system_unbound_wq, &reaper);
+}
+
+/* By the time that "rdma link del" returns, the UDP port is free for another driver. */
+static void link_deleted(struct device *parent)
+{
+	struct shca_slot *slot = &shca_slots[to_platform_device(parent)->id];
+
+	shca_roce_unplug(slot->hca->ports);
+	doom(slot);
+}
+
+struct shca_ib_dev *shca_link_probe(struct shca_slot *slot, struct device *parent)
+{
+	struct shca_ib_dev *dev;
+
+	if (READ_ONCE(slot->is_doomed))
+		return ERR_PTR(-ENODEV);
+
+	slot->hca = shca_hca_create_roce(slot->name, slot->netdev, &shca_transport);
+	if (IS_ERR(slot->hca))
+		return ERR_CAST(slot->hca);
+
+	dev = shca_ib_add_roce(slot->hca, parent, slot->link_name, slot->netdev, link_deleted);
+	if (IS_ERR(dev))
+		shca_hca_destroy(slot->hca);
+	return dev;
+}
+
+/* The core passes on no message, so the log is where a user learns why. */
+static int refuse(const char *name, const struct net_device *netdev, int err, const char *why)
+{
+	pr_err("cannot add %s on %s: %s\n", name, netdev->name, why);
+	return err;
+}
+
+static int add_link(const char *name, struct net_device *netdev, const struct net *net)
+{
+	struct shca_slot *slot, *free = NULL;
+	bool keeps_name;
+	int err;
+
+	guard(mutex)(&shca_control_lock);
+
+	for (slot = FIRST_SLOT; slot < END_OF_SLOTS; slot++) {
+		if (slot->netdev == netdev)
+			return refuse(name, netdev, -EEXIST, "the interface has a link already");
+		if (!slot->pdev && !free)
+			free = slot;
+	}
+	if (!free)
+		return refuse(name, netdev, -ENOSPC,
+			      "there are " __stringify(SHCA_MAX_LINKS) " links already");
+
+	WRITE_ONCE(free->is_doomed, false);
+	netdev_hold(netdev, &free->tracker, GFP_KERNEL);
+	WRITE_ONCE(free->netdev, netdev);
+	WRITE_ONCE(free->net, net);
+	strscpy(free->link_name, name);
+
+	/* From now on a move is noticed, and this one would not have been. */
+	rtnl_lock();
+	if (dev_net(netdev) != net)
+		WRITE_ONCE(free->is_doomed, true);
+	rtnl_unlock();
+
+	keeps_name = strlen(name) < sizeof(free->name) && shca_slot_named(name) < 0;
+	err = shca_slot_fill(free - shca_slots, keeps_name ? name : NULL);
+	if (err == -EADDRINUSE)
+		return refuse(name, netdev, err,
+			      "UDP port 4791 is in use in this namespace, as it is while rdma_rxe is loaded");
+	if (err == -ENFILE)
+		return refuse(name, netdev, -EEXIST, "another RDMA device has that name");
+	return err;
+}
+
+static int shca_newlink(const char *name, struct net_device *netdev)
+{
+	struct net *net;
+	int err;
+
+	if (netdev->type != ARPHRD_ETHER)
+		return refuse(name, netdev, -EINVAL, "it is no Ethernet interface");
+	if (is_vlan_dev(netdev))
+		return refuse(name, netdev, -EINVAL,
+			      "add the link on the interface below, and it serves every VLAN");
+
+	scoped_guard(rcu)
+		net = maybe_get_net(dev_net(netdev));
+	if (!net)
+		return -ENODEV;
+
+	/* A link that has just been deleted may still have its slot. */
+	flush_work(&reaper);
+	err = add_link(name, netdev, net);
+	put_net(net);
+	return err;
+}
+
+static struct rdma_link_ops link_ops = { .type = KBUILD_MODNAME, .newlink = shca_newlink };
+MODULE_ALIAS_RDMA_LINK(KBUILD_MODNAME);
+
+/* This event also comes when the interface moves to another namespace. */
+static int shca_link_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct shca_slot *slot;
+
+	for (slot = FIRST_SLOT; slot < END_OF_SLOTS; slot++)
+		if (event == NETDEV_UNREGISTER &&
+		    READ_ONCE(slot->netdev) == netdev_notifier_info_to_dev(info))
+			doom(slot);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block notifier = { .notifier_call = shca_link_event };
+
+/* A link's sockets do not hold their namespace, and so must be gone before it is. */
+static void __net_exit shca_net_exit(struct net *net)
+{
+	struct shca_slot *slot;
+
+	for (slot = FIRST_SLOT; slot < END_OF_SLOTS; slot++)
+		if (READ_ONCE(slot->net) == net)
+			doom(slot);
+	flush_work(&reaper);
+}
+
+static struct pernet_operations net_ops = { .exit = shca_net_exit };
+
+int __init shca_links_init(void)
+{
+	int err = register_pernet_subsys(&net_ops);
+
+	if (err)
+		return err;
+
+	err = register_netdevice_notifier(&notifier);
+	if (err)
+		unregister_pernet_subsys(&net_ops);
+	else
+		rdma_link_register(&link_ops);
+	return err;
+}
+
+void shca_links_exit(void)
+{
+	struct shca_slot *slot;
+
+	rdma_link_unregister(&link_ops);
+	for (slot = FIRST_SLOT; slot < END_OF_SLOTS; slot++)
+		doom(slot);
+	flush_work(&reaper);
+
+	unregister_netdevice_notifier(&notifier);
+	unregister_pernet_subsys(&net_ops);
+	/* A deletion that was under way may have asked for it once more. */
+	flush_work(&reaper);
+}

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Reading a RoCEv2 packet, of which anyone on the network may have written every byte.
+ */
+#include <linux/bitfield.h>
+#include <linux/crc32.h>
+#include <linux/unaligned.h>
+#include <net/dsfield.h>
+
+#include "fabric/port.h"
+#include "fabric/wire.h"
+
+#define RELIABLE	(BIT(SHCA_RC) | BIT(SHCA_XRC) | BIT(SHCA_DC))
+#define CONNECTED	(RELIABLE | BIT(SHCA_UC))
+#define ALL		(CONNECTED | BIT(SHCA_UD))
+
+#define FIRST		BIT(0)
+#define LAST		BIT(1)
+#define ONLY		(FIRST | LAST)
+#define IMM		BIT(2)
+#define INV		BIT(3)
+
+#define MIN_MTU		256
+
+/**
+ * struct meaning - what an opcode says apart from its service
+ * @op: an enum shca_op
+ * @services: a bit for each enum shca_service that has it
+ * @flags: the packet's place in its message, and what it carries
+ */
+struct meaning {
+	u8 op;
+	u8 services;
+	u8 flags;
+};
+
+static const struct meaning meanings[32] = {
+	[IB_OPCODE_SEND_FIRST]			= { SHCA_OP_SEND, CONNECTED, FIRST },
+	[IB_OPCODE_SEND_MIDDLE]			= { SHCA_OP_SEND, CONNECTED },
+	[IB_OPCODE_SEND_LAST]			= { SHCA_OP_SEND, CONNECTED, LAST },
+	[IB_OPCODE_SEND_LAST_WITH_IMMEDIATE]	= { SHCA_OP_SEND, CONNECTED, LAST | IMM },
+	[IB_OPCODE_SEND_LAST_WITH_INVALIDATE]	= { SHCA_OP_SEND, RELIABLE, LAST | INV },
+	[IB_OPCODE_SEND_ONLY]			= { SHCA_OP_SEND, ALL, ONLY },
+	[IB_OPCODE_SEND_ONLY_WITH_IMMEDIATE]	= { SHCA_OP_SEND, ALL, ONLY | IMM },
+	[IB_OPCODE_SEND_ONLY_WITH_INVALIDATE]	= { SHCA_OP_SEND, RELIABLE, ONLY | INV },
+	[IB_OPCODE_RDMA_WRITE_FIRST]		= { SHCA_OP_WRITE, CONNECTED, FIRST },
+	[IB_OPCODE_RDMA_WRITE_MIDDLE]		= { SHCA_OP_WRITE, CONNECTED },
+	[IB_OPCODE_RDMA_WRITE_LAST]		= { SHCA_OP_WRITE, CONNECTED, LAST },
+	[IB_OPCODE_RDMA_WRITE_LAST_WITH_IMMEDIATE] = { SHCA_OP_WRITE, CONNECTED, LAST | IMM },
+	[IB_OPCODE_RDMA_WRITE_ONLY]		= { SHCA_OP_WRITE, CONNECTED, ONLY },
+	[IB_OPCODE_RDMA_WRITE_ONLY_WITH_IMMEDIATE] = { SHCA_OP_WRITE, CONNECTED, ONLY | IMM },
+	[IB_OPCODE_RDMA_READ_REQUEST]		= { SHCA_OP_READ, RELIABLE, ONLY },
+	[IB_OPCODE_RDMA_READ_RESPONSE_FIRST]	= { SHCA_OP_READ_RESPONSE, RELIABLE, FIRST },
+	[IB_OPCODE_RDMA_READ_RESPONSE_MIDDLE]	= { SHCA_OP_READ_RESPONSE, RELIABLE },
+	[IB_OPCODE_RDMA_READ_RESPONSE_LAST]	= { SHCA_OP_READ_RESPONSE, RELIABLE, LAST },
+	[IB_OPCODE_RDMA_READ_RESPONSE_ONLY]	= { SHCA_OP_READ_RESPONSE, RELIABLE, ONLY },
+	[IB_OPCODE_ACKNOWLEDGE]			= { SHCA_OP_ACK, RELIABLE, ONLY },
+	[IB_OPCODE_ATOMIC_ACKNOWLEDGE]		= { SHCA_OP_ATOMIC_ACK, RELIABLE, ONLY },
+	[IB_OPCODE_COMPARE_SWAP]		= { SHCA_OP_COMPARE_SWAP, RELIABLE, ONLY },
+	[IB_OPCODE_FETCH_ADD]			= { SHCA_OP_FETCH_ADD, RELIABLE, ONLY },
+	[SHCA_OPCODE_MASKED_SWAP % 32]		= { SHCA_OP_MASKED_COMPARE_SWAP, RELIABLE, ONLY },
+	[SHCA_OPCODE_MASKED_ADD % 32]		= { SHCA_OP_MASKED_FETCH_ADD, RELIABLE, ONLY },
+};
+
+static u32 get_32(const u8 **from)
+{
+	*from += sizeof(u32);
+	return get_unaligned_be32(*from - sizeof(u32));
+}
+
+static u64 get_64(const u8 **from)
+{
+	*from += sizeof(u64);
+	return get_unaligned_be64(*from - sizeof(u64));
+}
+
+/* Returns whether UDP's header follows at once, which the ICRC takes for granted. */
+static bool read_ip(const void *header, struct shca_burst *packet)
+{
+	struct shca_path *path = &packet->path;
+	const struct ipv6hdr *ip6 = header;
+	const struct iphdr *ip = header;
+
+	path->is_roce = true;
+	path->global = true;
+	if (ip->version == IPVERSION) {
+		ipv6_addr_set_v4mapped(ip->saddr, (struct in6_addr *)&packet->sgid);
+		ipv6_addr_set_v4mapped(ip->daddr, (struct in6_addr *)&path->dgid);
+		path->tclass = ip->tos;
+		path->hop_limit = ip->ttl;
+		return ip->ihl == sizeof(*ip) / sizeof(u32);
+	}
+
+	memcpy(&packet->sgid, &ip6->saddr, sizeof(packet->sgid));
+	memcpy(&path->dgid, &ip6->daddr, sizeof(path->dgid));
+	path->tclass = ipv6_get_dsfield(ip6);
+	path->flow_label = be32_to_cpu(ip6_flowlabel(ip6));
+	path->hop_limit = ip6->hop_limit;
+	/* An IPv6 packet must not pass for one of IPv4. */
+	return ip6->nexthdr == IPPROTO_UDP && !shca_gid_is_ipv4(&packet->sgid) &&
+	       !shca_gid_is_ipv4(&path->dgid);
+}
+
+static bool has_icrc(const struct shca_span *span, u32 size, const struct shca_path *path,
+		     const void *headers)
+{
+	u32 crc = shca_wire_icrc_begin(path, headers), skip = shca_wire_base_size(path);
+
+	for (; size; size -= span++->length) {
+		u32 skipped = min(skip, span->length);
+
+		crc = crc32_le(crc, span->bytes + skipped, span->length - skipped);
+		skip -= skipped;
+	}
+	/* What is left of any bytes that are followed by their own CRC */
+	return crc == 0xdebb20e3;
+}
+
+static int service_of(u8 opcode)
+{
+	int service;
+
+	for (service = SHCA_RC; service <= SHCA_DC; service++)
+		if (ALL & BIT(service) &&
+		    shca_service_opcode(service) == (opcode & SHCA_OPCODE_SERVICE))
+			return service;
+	return -EINVAL;
+}
+
+/* Returns whether the opcode is known. */
+static bool read_opcode(const u8 **from, u8 opcode, struct shca_burst *packet)
+{
+	const struct meaning *meaning = &meanings[opcode % ARRAY_SIZE(meanings)];
+	int service = service_of(opcode);
+
+	packet->op = meaning->op;
+	packet->first = meaning->flags & FIRST;
+	packet->last = meaning->flags & LAST;
+	packet->has_imm = meaning->flags & IMM;
+	packet->has_inv = meaning->flags & INV;
+	if (shca_is_masked(packet)) {
+		u32 word = get_32(from);
+
+		packet->dma_length = FIELD_GET(SHCA_MASKED_SIZE, word);
+		packet->swap_mask = get_64(from);
+		packet->compare_mask = get_64(from);
+		if (service != SHCA_DC ||
+		    (packet->dma_length != sizeof(u32) && packet->dma_length != sizeof(u64)))
+			return false;
+		service = service_of(FIELD_GET(SHCA_MASKED_SERVICE, word));
+	}
+
+	packet->service = service;
+	return service >= 0 && meaning->services & BIT(service);
+}
+
+static void read_reply(const u8 **from, struct shca_burst *packet)
+{
+	if (packet->first || packet->last)
+		packet->aeth = FIELD_GET(SHCA_AETH_SYNDROME, get_32(from)) &
+			       (SHCA_AETH_KIND | SHCA_AETH_VALUE);
+	/* The credits that an ACK may grant are only advice, since an RNR NAK stops a sender. */
+	if (!(packet->aeth & SHCA_AETH_KIND))
+		packet->aeth = SHCA_AETH_ACK;
+	if (packet->op == SHCA_OP_ATOMIC_ACK)
+		packet->swap_add = get_64(from);
+}
+
+static void read_request(const u8 **from, struct shca_burst *packet)
+{
+	if (packet->service == SHCA_XRC) {
+		packet->srqn = get_32(from) & SHCA_PSN_MASK;
+	} else if (packet->service == SHCA_UD) {
+		packet->qkey = get_32(from);
+		packet->src_qpn = get_32(from) & SHCA_PSN_MASK;
+	} else if (packet->service == SHCA_DC) {
+		packet->src_qpn = get_32(from) & SHCA_PSN_MASK;
+		packet->dc_key = get_64(from);
+		packet->dc_serial = get_64(from);
+	}
+
+	if (packet->op != SHCA_OP_SEND && packet->first) {
+		packet->va = get_64(from);
+		packet->rkey = get_32(from);
+		if (packet->op <= SHCA_OP_READ) {
+			packet->dma_length = get_32(from);
+		} else {
+			packet->dma_length = packet->dma_length ?: sizeof(u64);
+			packet->swap_add = get_64(from);
+			packet->compare = get_64(from);
+		}
+	}
+	if (packet->has_imm || packet->has_inv)
+		packet->imm = cpu_to_be32(get_32(from));
+}
+
+/* Only the QP knows its MTU, but a packet that does not end its message shows the sender's. */
+static bool takes_payload(struct shca_burst *packet, s32 length)
+{
+	bool may_have_one = packet->op == SHCA_OP_SEND || packet->op == SHCA_OP_WRITE ||
+			    packet->op == SHCA_OP_READ_RESPONSE;
+
+	if (length < 0 || length > (may_have_one ? BIT(SHCA_LOG_MAX_MTU) : 0) ||
+	    (!packet->last && (length < MIN_MTU || !is_power_of_2(length))))
+		return false;
+
+	packet->length = length;
+	packet->log_mtu = packet->last ? SHCA_LOG_MAX_MTU : ilog2(length);
+	return true;
+}
+
+/**
+ * shca_wire_parse() - check a packet, and make a burst of it
+ * @spans: its bytes from the IP header on, in kernel buffers
+ * @size: how many there are
+ * @packet: zeroed; receives the headers and borrows the payload, and in any case the source
+ * @why: receives the failure
+ *
+ * Return: 0, or why the packet must be dropped.
+ */
+enum shca_syndrome shca_wire_parse(const struct shca_span *spans, u32 size,
+				   struct shca_burst *packet, struct shca_why *why)
+{
+	/* Headers that are cut short read as zeros, until the length gives them away. */
+	u8 headers[SHCA_MAX_HEADERS] __aligned(8) = {};
+	const struct shca_span copy = { .bytes = headers, .length = min(size, SHCA_MAX_HEADERS) };
+	const u8 *next;
+	u8 opcode;
+	u32 word;
+
+	shca_copy(&copy, &(struct shca_cursor) { .span = spans }, false);
+	if (!read_ip(headers, packet))
+		return shca_blame(why, SHCA_SYND_MALFORMED, "it has no plain IP header");
+	if (size < shca_wire_base_size(&packet->path) + IB_ICRC_BYTES || size > SHCA_MAX_PACKET ||
+	    size % sizeof(u32))
+		return shca_blame(why, SHCA_SYND_MALFORMED, "no RoCE packet is of that length");
+	if (!has_icrc(spans, size, &packet->path, headers))
+		return shca_blame(why, SHCA_SYND_WRONG_ICRC, "its ICRC is wrong");
+
+	next = headers + shca_wire_base_size(&packet->path) - IB_BTH_BYTES;
+	packet->path.udp_sport = get_unaligned_be16(next - IB_UDP_BYTES);
+	word = get_32(&next);
+	packet->pkey = word;
+	packet->solicited = word & SHCA_BTH_SOLICITED;
+	packet->dest_qpn = get_32(&next) & SHCA_PSN_MASK;
+	packet->psn = get_32(&next);
+	packet->wants_ack = packet->psn & SHCA_BTH_WANTS_ACK;
+	packet->psn &= SHCA_PSN_MASK;
+	opcode = FIELD_GET(SHCA_BTH_OPCODE, word);
+	if (word & SHCA_BTH_VERSION || !read_opcode(&next, opcode, packet))
+		return shca_blame(why, SHCA_SYND_MALFORMED, "opcode 0x%x of version %lu is unknown",
+				  opcode, FIELD_GET(SHCA_BTH_VERSION, word));
+
+	if (shca_is_reply(packet))
+		read_reply(&next, packet);
+	else
+		read_request(&next, packet);
+
+	packet->payload = (struct shca_cursor) { spans, next - headers };
+	if (!takes_payload(packet, size - packet->payload.offset - IB_ICRC_BYTES -
+				   FIELD_GET(SHCA_BTH_PAD, word)))
+		return shca_blame(why, SHCA_SYND_MALFORMED, "opcode 0x%x cannot be of that length",
+				  opcode);
+	return 0;
+}

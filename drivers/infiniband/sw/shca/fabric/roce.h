@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The RoCEv2 link.
+ */
+#ifndef SHCA_ROCE_H
+#define SHCA_ROCE_H
+
+#include <linux/netdevice.h>
+
+#include "fabric/port.h"
+
+/**
+ * DOC: RoCE link
+ *
+ * A RoCE port has a network interface in place of a cable. A burst for an address of any
+ * such port in the same namespace is delivered as on the switch, with one copy. Any other
+ * is cut into UDP packets and given to the IP stack. Those are copies that know nothing of
+ * their QP, so they keep none from being destroyed.
+ *
+ * Packets arrive in a softirq, where the engine's locks are never taken. They wait in a
+ * bounded queue for one worker at a time, which keeps their order. As a softirq would, it
+ * runs at once and ahead of programs, and after 2 ms goes on at their priority.
+ */
+
+/**
+ * struct shca_address - an entry of a RoCE port's GID table
+ * @gid: an IPv6 address, or one of IPv4 mapped into that
+ * @ifindex: the interface that has it: the port's own, or one on top of that
+ * @vlan: that interface's, if @has_vlan
+ * @has_vlan: its frames are tagged
+ * @index: the entry's place in the table
+ * @mac: the interface's address
+ */
+struct shca_address {
+	struct shca_gid gid;
+	int ifindex;
+	u16 vlan;
+	bool has_vlan;
+	u8 index;
+	u8 mac[ETH_ALEN];
+};
+
+/**
+ * struct shca_roce - what a port needs to be on a network
+ * @entry: in shca_roce_links, while it is plugged in
+ * @port: the port
+ * @netdev: its interface, which whoever made the port holds
+ * @net: the namespace of that
+ * @listener: what holds the UDP port there; NULL once it is unplugged
+ * @sender: owns the packets that have not left the machine, and so counts their memory
+ * @arrivals: the packets that have arrived
+ * @arrived_bytes: their memory
+ * @delivery: hands them to the adapter
+ * @long_delivery: takes over from that
+ * @is_delivering: one of the two is queued or runs; under the lock of @arrivals
+ * @room: their place for a reply
+ * @ack: the acknowledgment that they have yet to send, if @holds_ack
+ * @holds_ack: there is one
+ * @addresses: the GID table
+ * @groups_lock: guards @groups
+ * @groups: the multicast groups that QPs are attached to
+ * @joining: makes the interface a member of just those
+ */
+struct shca_roce {
+	struct list_head entry;
+	struct shca_port *port;
+	struct net_device *netdev;
+	struct net *net;
+	struct shca_listener *listener;
+	struct socket *sender;
+	struct sk_buff_head arrivals;
+	atomic_t arrived_bytes;
+	struct work_struct delivery;
+	struct work_struct long_delivery;
+	bool is_delivering;
+	void *room;
+	struct shca_burst ack;
+	bool holds_ack;
+	struct shca_address_entry __rcu *addresses[SHCA_NUM_ROCE_GIDS];
+	struct mutex groups_lock; /* inside the RTNL and an adapter's lock */
+	struct list_head groups;
+	struct work_struct joining;
+};
+
+/* Read under RCU */
+extern struct list_head shca_roce_links;
+
+/* roce.c */
+int shca_roce_init(void);
+void shca_roce_exit(void);
+int shca_roce_plug(struct shca_port *port, struct net_device *netdev);
+void shca_roce_unplug(struct shca_port *port);
+void shca_roce_free(struct shca_port *port);
+
+/* roce_address.c */
+int shca_roce_set_address(struct shca_port *port, const struct shca_address *address);
+void shca_roce_clear_address(struct shca_port *port, u32 index);
+bool shca_roce_address(const struct shca_port *port, u32 index, struct shca_address *address);
+bool shca_roce_find(const struct shca_port *port, const struct shca_gid *gid, int ifindex,
+		    struct shca_address *address);
+struct shca_port *shca_roce_neighbour(struct shca_port *port, const struct shca_gid *gid);
+bool shca_roce_has_interface(const struct shca_roce *link, int ifindex);
+
+/* roce_group.c */
+int shca_roce_join(struct shca_port *port, const struct shca_gid *gid);
+void shca_roce_leave(struct shca_port *port, const struct shca_gid *gid);
+void shca_roce_await_joins(struct shca_port *port);
+void shca_roce_update_groups(struct work_struct *work);
+
+/* roce_send.c */
+struct shca_port *shca_roce_carry(struct shca_port *from, const struct shca_burst *burst);
+void shca_roce_spread(struct shca_port *from, const struct shca_burst *burst);
+void shca_roce_transmit(struct shca_port *from, const struct shca_burst *burst);
+bool shca_roce_is_congested(const struct shca_port *port);
+
+/* roce_receive.c */
+int shca_roce_workers_init(void);
+void shca_roce_workers_exit(void);
+int shca_roce_arrive(struct sock *sk, struct sk_buff *skb);
+void shca_roce_reply(struct shca_port *port, const struct shca_burst *reply);
+void shca_roce_deliver(struct work_struct *work);
+void shca_roce_deliver_long(struct work_struct *work);
+
+/* Whether what @port sends by @path crosses a network */
+static inline bool shca_is_far(struct shca_port *port, const struct shca_path *path)
+{
+	return port->roce && !shca_roce_neighbour(port, &path->dgid);
+}
+
+#endif /* SHCA_ROCE_H */

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Every kind of RoCE packet is read as it was written, and none that has been changed.
+ */
+#include <kunit/test.h>
+#include <linux/random.h>
+
+#include "fabric/port.h"
+#include "fabric/wire.h"
+
+#define MTU	256
+
+/**
+ * struct wire - a packet on its way out and back
+ * @payload: what it carries
+ * @bytes: as it was written
+ * @again: as it was written after it had been read
+ * @why: why it could not be read
+ */
+struct wire {
+	u8 payload[MTU];
+	u8 bytes[SHCA_MAX_PACKET];
+	u8 again[SHCA_MAX_PACKET];
+	struct shca_why why;
+};
+
+static struct shca_burst make(u8 service, u8 op, bool is_ipv4)
+{
+	struct shca_burst packet = {
+		.path = { .tclass = 0x68, .flow_label = 0x12345 },
+		.service = service, .op = op, .first = true, .last = true, .log_mtu = ilog2(MTU),
+		.pkey = 0x8001, .dest_qpn = 0xabcdef, .psn = 0xfedcba, .wants_ack = true,
+		.src_qpn = 0x123456, .srqn = 0x654321, .qkey = 0x1badcafe, .rkey = 0xfeedbeef,
+		.dma_length = sizeof(u64), .va = get_random_u64(), .swap_add = get_random_u64(),
+		.compare = get_random_u64(), .swap_mask = get_random_u64(),
+		.compare_mask = get_random_u64(), .dc_key = get_random_u64(),
+		.dc_serial = get_random_u64(), .imm = cpu_to_be32(0x01020304),
+	};
+
+	shca_path_for_roce(&packet.path, 1);
+	packet.sgid = (struct shca_gid) {
+		cpu_to_be64(is_ipv4 ? 0 : 0x20010db800000000), cpu_to_be64(0xffffc6336401)
+	};
+	packet.path.dgid = packet.sgid;
+	be64_add_cpu(&packet.path.dgid.guid, 1);
+	return packet;
+}
+
+/* It arrives in two pieces, of which the first has @split bytes. */
+static enum shca_syndrome parse(struct wire *wire, u32 size, u32 split, struct shca_span *spans,
+				struct shca_burst *packet)
+{
+	spans[0] = (struct shca_span) { .bytes = wire->bytes, .length = split };
+	spans[1] = (struct shca_span) { .bytes = wire->bytes + split, .length = size - split };
+	*packet = (struct shca_burst) {};
+	return shca_wire_parse(spans, size, packet, &wire->why);
+}
+
+static void expect_round_trip(struct kunit *test, struct shca_burst *sent)
+{
+	struct wire *wire = test->priv;
+	const struct shca_span payload = { .bytes = wire->payload, .length = MTU };
+	u32 split, size = shca_wire_size(sent);
+	struct shca_span spans[2];
+	struct shca_burst got;
+
+	sent->payload.span = &payload;
+	shca_wire_write(sent, wire->bytes);
+	for (split = 1; split < size; split += 13) {
+		KUNIT_ASSERT_EQ_MSG(test, parse(wire, size, split, spans, &got), 0,
+				    "op %u: %s", sent->op, wire->why.text);
+		KUNIT_ASSERT_EQ(test, got.service, sent->service);
+		KUNIT_ASSERT_EQ(test, got.op, sent->op);
+		KUNIT_ASSERT_EQ(test, got.length, sent->length);
+		shca_wire_write(&got, wire->again);
+		KUNIT_ASSERT_MEMEQ(test, wire->again, wire->bytes, size);
+	}
+}
+
+static void expect_message(struct kunit *test, struct shca_burst packet)
+{
+	unsigned int place;
+
+	for (place = 0; place < 4; place++) {
+		packet.first = place & 1;
+		packet.last = place & 2;
+		packet.length = packet.last ? MTU - place : MTU;
+		packet.has_imm = false;
+		packet.has_inv = false;
+		expect_round_trip(test, &packet);
+
+		packet.has_imm = packet.last && !shca_is_reply(&packet);
+		expect_round_trip(test, &packet);
+
+		packet.has_imm = false;
+		packet.has_inv = packet.last && packet.op == SHCA_OP_SEND &&
+				 shca_is_reliable(packet.service);
+		expect_round_trip(test, &packet);
+	}
+}
+
+static void every_packet_is_read_as_written(struct kunit *test)
+{
+	static const u8 reliable[] = { SHCA_RC, SHCA_XRC, SHCA_DC };
+	unsigned int is_ipv4, i, op;
+	struct shca_burst packet;
+
+	for (is_ipv4 = 0; is_ipv4 < 2; is_ipv4++) {
+		for (i = 0; i < ARRAY_SIZE(reliable); i++) {
+			for (op = SHCA_OP_SEND; op <= SHCA_OP_ATOMIC_ACK; op++) {
+				packet = make(reliable[i], op, is_ipv4);
+				if (op <= SHCA_OP_WRITE || op == SHCA_OP_READ_RESPONSE)
+					expect_message(test, packet);
+				else
+					expect_round_trip(test, &packet);
+			}
+		}
+		expect_message(test, make(SHCA_UC, SHCA_OP_SEND, is_ipv4));
+		expect_message(test, make(SHCA_UC, SHCA_OP_WRITE, is_ipv4));
+		packet = make(SHCA_UD, SHCA_OP_SEND, is_ipv4);
+		expect_round_trip(test, &packet);
+	}
+}
+
+static void only_what_routers_change_is_outside_the_icrc(struct kunit *test)
+{
+	/* Type of service, time to live, both checksums, and the BTH's congestion marks */
+	const u64 variant = BIT(1) | BIT(8) | GENMASK(11, 10) | GENMASK(27, 26) | BIT_ULL(32);
+	struct shca_burst got, packet = make(SHCA_RC, SHCA_OP_READ, true);
+	u32 i, size = shca_wire_size(&packet);
+	struct wire *wire = test->priv;
+	struct shca_span spans[2];
+
+	for (i = 0; i < size; i++) {
+		shca_wire_write(&packet, wire->bytes);
+		wire->bytes[i] ^= 1;
+		KUNIT_EXPECT_EQ_MSG(test, !parse(wire, size, 1, spans, &got), variant >> i & 1,
+				    "byte %u", i);
+	}
+}
+
+static void operations_outside_their_service_are_malformed(struct kunit *test)
+{
+	struct shca_burst got, packet = make(SHCA_UC, SHCA_OP_READ, true);
+	struct wire *wire = test->priv;
+	struct shca_span spans[2];
+
+	shca_wire_write(&packet, wire->bytes);
+	KUNIT_EXPECT_EQ(test, parse(wire, shca_wire_size(&packet), 1, spans, &got),
+			SHCA_SYND_MALFORMED);
+
+	packet = make(SHCA_RC, SHCA_OP_MASKED_FETCH_ADD, true);
+	packet.dma_length = 16;
+	shca_wire_write(&packet, wire->bytes);
+	KUNIT_EXPECT_EQ(test, parse(wire, shca_wire_size(&packet), 1, spans, &got),
+			SHCA_SYND_MALFORMED);
+}
+
+static int init(struct kunit *test)
+{
+	struct wire *wire = kunit_kzalloc(test, sizeof(*wire), GFP_KERNEL);
+
+	if (!wire)
+		return -ENOMEM;
+
+	get_random_bytes(wire->payload, sizeof(wire->payload));
+	test->priv = wire;
+	return 0;
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(every_packet_is_read_as_written),
+	KUNIT_CASE(only_what_routers_change_is_outside_the_icrc),
+	KUNIT_CASE(operations_outside_their_service_are_malformed),
+	{}
+};
+
+static struct kunit_suite suite = {
+	.name = "shca_wire",
+	.init = init,
+	.test_cases = cases,
+};
+
+kunit_test_suite(suite);

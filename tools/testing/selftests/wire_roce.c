@@ -1,0 +1,505 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * shca1 against a peer that this program plays itself, packet by packet, from shca0's address.
+ */
+#include <arpa/inet.h>
+#include <netinet/ip.h>
+#include <netinet/udp.h>
+
+#include "lib/devx.h"
+#include "lib/native.h"
+#include "lib/test.h"
+
+#define OUR_ADDRESS	0xc6336401
+#define ITS_ADDRESS	0xc6336402
+#define OTHER_ADDRESS	0xc6336403
+#define ROCE_PORT	4791
+#define OUR_PSN		(PSN_MASK - 20)
+#define WINDOW		256
+#define ICRC_SIZE	sizeof(uint32_t)
+#define ACK		0x1f
+#define NAK_SEQUENCE	0x60
+#define NAK_ACCESS	0x62
+
+enum opcode {
+	WRITE_ONLY = 10, READ_REQUEST = 12, READ_FIRST, READ_MIDDLE, READ_LAST, READ_ONLY,
+	ACKNOWLEDGE, ATOMIC_ACKNOWLEDGE, FETCH_ADD = 20, UNKNOWN = 27, DC_SEND_LAST = 0xe2,
+};
+
+struct packet {
+	size_t size;
+	struct iphdr ip;
+	struct udphdr udp;
+	struct {
+		uint8_t opcode, flags;
+		__be16 pkey;
+		__be32 qpn, psn;
+	} bth;
+	uint8_t rest[PATH_MTU + 64];
+};
+
+#define BASE_SIZE	(offsetof(struct packet, rest) - offsetof(struct packet, ip))
+
+static struct endpoint end;
+static int raw_socket;
+
+static union ibv_gid ipv4_gid(uint32_t address)
+{
+	return (union ibv_gid) { .global.interface_id = htobe64(0xffff00000000 | address) };
+}
+
+static void connect_to_us(size_t size)
+{
+	union ibv_gid ours = ipv4_gid(OUR_ADDRESS), its = ipv4_gid(ITS_ADDRESS);
+	int on = 1, room = 64 * MIB;
+
+	raw_socket = socket(AF_INET, SOCK_RAW | SOCK_NONBLOCK, IPPROTO_UDP);
+	require(!setsockopt(raw_socket, IPPROTO_IP, IP_HDRINCL, &on, sizeof(on)));
+	require(!setsockopt(raw_socket, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)));
+
+	endpoint_create(&end, shared_hca(1), OPTIONS(.size = size));
+	endpoint_aim_at(&end, &(struct address) { .qpn = UNUSED_QPN, .psn = OUR_PSN });
+	endpoint_route_globally(&end, &ours);
+	end.attr.ah_attr.grh.sgid_index = find_gid(end.hca, &its);
+	end.attr.timeout = 0;
+	endpoint_start(&end, IBV_QPS_RTS);
+}
+
+static uint32_t add_to_crc(uint32_t crc, const void *start, size_t size)
+{
+	for (const uint8_t *byte = start; size--; byte++) {
+		crc ^= *byte;
+		for (int bit = 0; bit < 8; bit++)
+			crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
+	}
+	return crc;
+}
+
+/* Of a packet whose size includes it */
+static uint32_t icrc(struct packet packet)
+{
+	const uint64_t absent_lrh = UINT64_MAX;
+
+	packet.ip.tos = UINT8_MAX;
+	packet.ip.ttl = UINT8_MAX;
+	packet.ip.check = UINT16_MAX;
+	packet.udp.check = UINT16_MAX;
+	packet.bth.qpn |= htobe32(0xff000000);
+	return htole32(~add_to_crc(add_to_crc(UINT32_MAX, &absent_lrh, sizeof(absent_lrh)),
+				   &packet.ip, packet.size - ICRC_SIZE));
+}
+
+static struct packet begin(enum opcode opcode, uint32_t psn)
+{
+	return (struct packet) {
+		.size = BASE_SIZE,
+		.ip = {
+			.version = 4, .ihl = 5, .id = 1, .ttl = 9, .protocol = IPPROTO_UDP,
+			.saddr = htonl(OUR_ADDRESS), .daddr = htonl(ITS_ADDRESS),
+		},
+		.udp = { .source = htons(0xc000), .dest = htons(ROCE_PORT) },
+		.bth = { opcode, 0, 0xffff, htobe32(end.qp->qp_num), htobe32(BIT(31) | psn) },
+	};
+}
+
+static void append(struct packet *packet, uint64_t value, size_t size)
+{
+	while (size--)
+		packet->rest[packet->size++ - BASE_SIZE] = value >> 8 * size;
+}
+
+static void set_size(struct packet *packet, size_t size)
+{
+	packet->size = size;
+	packet->ip.tot_len = htons(size);
+	packet->udp.len = htons(size - sizeof(packet->ip));
+}
+
+static struct packet sealed(struct packet packet)
+{
+	uint32_t crc;
+
+	set_size(&packet, packet.size + ICRC_SIZE);
+	crc = icrc(packet);
+	memcpy(packet.rest + packet.size - BASE_SIZE - ICRC_SIZE, &crc, sizeof(crc));
+	return packet;
+}
+
+static void transmit(struct packet packet)
+{
+	struct sockaddr_in to = { AF_INET, .sin_addr.s_addr = packet.ip.daddr };
+
+	wait_until(sendto(raw_socket, (void *)&packet + offsetof(struct packet, ip), packet.size, 0,
+			  (void *)&to, sizeof(to)) == packet.size);
+}
+
+/* @index counts our PSNs. A WRITE is of four bytes of ones, and a fetch adds @length. */
+static struct packet request(enum opcode opcode, uint32_t index, size_t offset, uint32_t length)
+{
+	struct packet packet = begin(opcode, (OUR_PSN + index) & PSN_MASK);
+
+	append(&packet, (uintptr_t)end.buffer + offset, 8);
+	append(&packet, end.mr->rkey, 4);
+	append(&packet, length, opcode == FETCH_ADD ? 8 : 4);
+	if (opcode != READ_REQUEST)
+		append(&packet, UINT64_MAX, opcode == FETCH_ADD ? 8 : 4);
+	return packet;
+}
+
+static void acknowledge(uint32_t index, uint8_t syndrome)
+{
+	struct packet packet = begin(ACKNOWLEDGE, (end.attr.sq_psn + index) & PSN_MASK);
+
+	append(&packet, syndrome << 24, 4);
+	transmit(sealed(packet));
+}
+
+static bool receive(struct packet *packet)
+{
+	packet->size = recv(raw_socket, (void *)packet + offsetof(struct packet, ip),
+			    BASE_SIZE + sizeof(packet->rest), 0);
+	return (ssize_t)packet->size > 0;
+}
+
+static struct packet expect_packet(uint32_t psn)
+{
+	struct packet packet;
+	uint32_t crc;
+
+	wait_until(receive(&packet));
+	if ((be32toh(packet.bth.psn) ^ psn) & PSN_MASK)
+		fail("PSN %#x came in place of %#x", be32toh(packet.bth.psn), psn & PSN_MASK);
+	crc = icrc(packet);
+	expect_bytes(packet.rest + packet.size - BASE_SIZE - ICRC_SIZE, &crc, sizeof(crc));
+	require(be32toh(packet.bth.qpn) == UNUSED_QPN);
+	return packet;
+}
+
+static void expect_silence(void)
+{
+	struct packet packet;
+
+	settle();
+	require(!receive(&packet));
+}
+
+static void expect_ack(uint32_t index, uint8_t syndrome)
+{
+	struct packet packet = expect_packet(OUR_PSN + index);
+
+	require(packet.bth.opcode == ACKNOWLEDGE && packet.rest[0] == syndrome);
+}
+
+static void expect_read(uint32_t index, size_t offset, uint32_t packets)
+{
+	for (uint32_t i = 0; i < packets; i++) {
+		struct packet packet = expect_packet(OUR_PSN + index + i);
+		enum opcode opcode = packets == 1 ? READ_ONLY : !i ? READ_FIRST :
+				     i == packets - 1 ? READ_LAST : READ_MIDDLE;
+
+		require(packet.bth.opcode == opcode);
+		expect_bytes(packet.rest + (opcode == READ_MIDDLE ? 0 : 4),
+			     end.buffer + offset + i * PATH_MTU, PATH_MTU);
+	}
+}
+
+static void expect_original(uint32_t index, uint64_t value)
+{
+	struct packet packet = expect_packet(OUR_PSN + index);
+	__be64 original = htobe64(value);
+
+	require(packet.bth.opcode == ATOMIC_ACKNOWLEDGE);
+	expect_bytes(packet.rest + 4, &original, sizeof(original));
+}
+
+static uint64_t count_drops(void)
+{
+	return reason_count(end.hca, SHCA_SYND_MALFORMED) +
+	       reason_count(end.hca, SHCA_SYND_WRONG_ICRC);
+}
+
+static void expect_drop(struct packet packet, enum shca_syndrome syndrome, const char *words)
+{
+	uint64_t before = reason_count(end.hca, syndrome);
+
+	begin_case("%s", words);
+	transmit(packet);
+	wait_until(reason_count(end.hca, syndrome) == before + 1);
+	require(strstr(expect_reason(end.hca, syndrome), words));
+}
+
+TEST(bad_packets_are_counted_drops)
+{
+	struct packet good, bad;
+	uint64_t drops, random = 1;
+
+	connect_to_us(0);
+	good = request(WRITE_ONLY, 0, 0, 4);
+
+	bad = sealed(good);
+	bad.rest[17] ^= 1;
+	expect_drop(bad, SHCA_SYND_WRONG_ICRC, "from 198.51.100.1: its ICRC is wrong");
+	bad = good;
+	bad.ip.saddr = htonl(OTHER_ADDRESS);
+	expect_drop(sealed(bad), SHCA_SYND_WRONG_SOURCE,
+		    "from 198.51.100.3: the QP is connected to 198.51.100.1");
+	bad = good;
+	bad.bth.opcode = UNKNOWN;
+	expect_drop(sealed(bad), SHCA_SYND_MALFORMED, "opcode 0x1b of version 0 is unknown");
+	bad = good;
+	bad.size = BASE_SIZE + 8;
+	expect_drop(sealed(bad), SHCA_SYND_MALFORMED, "opcode 0xa cannot be of that length");
+	bad = good;
+	bad.bth.pkey = htobe16(0x8001);
+	expect_drop(sealed(bad), SHCA_SYND_WRONG_PKEY, "P_Key 0x8001");
+
+	begin_case("truncated and random packets");
+	drops = count_drops();
+	for (bad = sealed(good); bad.size > sizeof(bad.ip) + sizeof(bad.udp); drops++) {
+		set_size(&bad, bad.size - 1);
+		transmit(bad);
+	}
+	for (int i = 0; i < 200; i++, drops++) {
+		fill_pattern(&bad.bth, sizeof(bad.bth));
+		fill_pattern(bad.rest, sizeof(bad.rest));
+		set_size(&bad, BASE_SIZE + next_random(&random) % PATH_MTU);
+		transmit(bad);
+	}
+	wait_until(count_drops() == drops);
+
+	expect_silence();
+	expect_zero(end.buffer, end.size);
+	transmit(sealed(good));
+	expect_ack(0, ACK);
+	EXPECT_EQ(UINT32_MAX, *(uint32_t *)end.buffer);
+}
+
+TEST(long_reads_are_answered_in_order_and_again)
+{
+	const uint32_t packets = 300, atomic = packets + 1;
+	uint64_t *word;
+
+	connect_to_us(2 * MIB);
+	fill_pattern(end.buffer + PAGE, end.size - PAGE);
+	word = (uint64_t *)end.buffer;
+	*word = 40;
+
+	transmit(sealed(request(READ_REQUEST, 0, PAGE, packets * PATH_MTU)));
+	transmit(sealed(request(READ_REQUEST, packets, 2 * PAGE, PATH_MTU)));
+	transmit(sealed(request(FETCH_ADD, atomic, 0, 2)));
+	transmit(sealed(request(WRITE_ONLY, atomic + 1, 8, 4)));
+	expect_read(0, PAGE, packets);
+	expect_read(packets, 2 * PAGE, 1);
+	expect_original(atomic, 40);
+	expect_ack(atomic + 1, ACK);
+
+	begin_case("the end of the first READ, and the atomic");
+	transmit(sealed(request(READ_REQUEST, packets - 3, PAGE + (packets - 3) * PATH_MTU,
+				3 * PATH_MTU)));
+	expect_read(packets - 3, PAGE + (packets - 3) * PATH_MTU, 3);
+	transmit(sealed(request(FETCH_ADD, atomic, 0, 2)));
+	expect_original(atomic, 40);
+	EXPECT_EQ(42, *word);
+
+	begin_case("an old PSN with a new request");
+	transmit(sealed(request(READ_REQUEST, 1, 0, PATH_MTU)));
+	expect_silence();
+
+	begin_case("a NAK waits its turn");
+	transmit(sealed(request(READ_REQUEST, atomic + 2, PAGE, packets * PATH_MTU)));
+	transmit(sealed(request(WRITE_ONLY, atomic + 2 + packets, end.size, 4)));
+	expect_read(atomic + 2, PAGE, packets);
+	expect_ack(atomic + 2 + packets, NAK_ACCESS);
+	expect_event(end.hca, IBV_EVENT_QP_ACCESS_ERR, end.qp);
+}
+
+TEST(a_late_copy_of_a_read_fails_no_qp)
+{
+	struct packet read;
+
+	connect_to_us(0);
+	read = sealed(request(READ_REQUEST, 0, 0, PATH_MTU));
+	transmit(read);
+	expect_read(0, 0, 1);
+	ASSERT_EQ(0, ibv_dereg_mr(end.mr));
+	transmit(read);
+	expect_ack(0, NAK_ACCESS);
+	expect_state(&end, IBV_QPS_RTS);
+}
+
+TEST(a_dc_message_that_has_lost_its_start_is_not_refused)
+{
+	struct packet packet;
+
+	connect_to_us(0);
+	endpoint_create(&end, end.hca, OPTIONS(.type = IBV_QPT_DRIVER, .is_dc_target = true));
+	packet = begin(DC_SEND_LAST, 1);
+	append(&packet, UNUSED_QPN, 4);
+	append(&packet, DC_KEY, 8);
+	append(&packet, 1, 8);
+	expect_drop(sealed(packet), SHCA_SYND_PACKET_ORDER, "a message that is not known");
+	expect_silence();
+}
+
+static void expect_requests(uint32_t first, uint32_t last)
+{
+	for (uint32_t index = first; index <= last; index++)
+		expect_packet(end.attr.sq_psn + index);
+	expect_silence();
+}
+
+TEST(the_window_slides_and_goes_back)
+{
+	const uint32_t each = 160;
+
+	connect_to_us(each * PATH_MTU);
+	for (int i = 0; i < 3; i++)
+		post_send(&end, IBV_WR_RDMA_WRITE, each * PATH_MTU);
+	post_send(&end, IBV_WR_RDMA_READ, 1);
+	expect_requests(0, WINDOW - 1);
+
+	begin_case("an ACK for what was never sent");
+	acknowledge(WINDOW, ACK);
+	expect_silence();
+
+	begin_case("an ACK");
+	acknowledge(31, ACK);
+	expect_requests(WINDOW, WINDOW + 31);
+	expect_no_completion(&end);
+
+	begin_case("a NAK, which acknowledges what came before it");
+	acknowledge(each + 16, NAK_SEQUENCE);
+	expect_send(&end);
+	expect_requests(each + 16, each + 16 + WINDOW - 1);
+
+	begin_case("the READ waits for all before it");
+	acknowledge(2 * each - 1, ACK);
+	expect_requests(each + 16 + WINDOW, 3 * each - 1);
+	acknowledge(3 * each - 1, ACK);
+	expect_requests(3 * each, 3 * each);
+	expect_send(&end);
+	expect_send(&end);
+	expect_no_completion(&end);
+}
+
+FIXTURE(network)
+{
+	struct pair pair;
+};
+
+FIXTURE_SETUP(network)
+{
+}
+
+FIXTURE_TEARDOWN_PARENT(network)
+{
+	run("shcactl fault clear && ip link set veth0 mtu 4200");
+	run("exec ip route replace 2001:db8::/64 dev veth0 metric 256");
+}
+
+/* Each send has its own part of the buffers, and the atomics between them count. */
+TEST_F(network, a_full_window_survives_loss_and_disorder)
+{
+	const uint32_t count = 200, most = 20 * KIB;
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+	uint32_t lengths[count];
+	uint64_t random = 1;
+
+	pair_create(&self->pair, OPTIONS(.depth = 2 * count, .size = (count + 1) * most));
+	a->attr.timeout = 15;
+	pair_start(&self->pair);
+	fill_pattern(a->buffer + most, count * most);
+	run("exec shcactl fault drop --percent 5 --seed 1");
+	run("exec shcactl fault duplicate --percent 3");
+	run("exec shcactl fault reorder --percent 5 --delay 20000");
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct ibv_sge room = buffer_sge(b, (i + 1) * most, most);
+		struct request send;
+
+		lengths[i] = next_random(&random) % most;
+		post_recv_list(b, &room, 1);
+		request_init(&send, a, IBV_WR_SEND, lengths[i]);
+		send.sge.addr += (i + 1) * most;
+		post_request(a, &send);
+		if (i % 10 == 0)
+			post_send(a, IBV_WR_ATOMIC_FETCH_AND_ADD, ATOMIC_SIZE);
+	}
+	expect_all_sends(a);
+	for (uint32_t i = 0; i < count; i++) {
+		expect_recv(b, lengths[i]);
+		expect_bytes(b->buffer + (i + 1) * most, a->buffer + (i + 1) * most, lengths[i]);
+	}
+	EXPECT_EQ(count / 10, *(uint64_t *)b->buffer);
+	EXPECT_LE(30, rule_hits());
+}
+
+TEST_F(network, a_packet_that_is_too_long_says_so)
+{
+	struct endpoint *a = &self->pair.a;
+
+	run("exec ip link set veth0 mtu 1500");
+	pair_create(&self->pair, OPTIONS());
+	a->attr.timeout = 15;
+	a->attr.retry_cnt = 1;
+	pair_start(&self->pair);
+	post_send(a, IBV_WR_RDMA_WRITE, PATH_MTU);
+	expect_send_error(a, IBV_WC_RETRY_EXC_ERR, SHCA_SYND_RETRY_EXCEEDED);
+	require(strstr(expect_reason(a->hca, SHCA_SYND_LINK_MTU), "MTU of veth0, which is 1500"));
+}
+
+TEST_F(network, a_missing_route_says_so)
+{
+	struct endpoint *a = &self->pair.a;
+
+	pair_open(&self->pair, OPTIONS(.type = IBV_QPT_UC));
+	run("exec ip route delete 2001:db8::/64 dev veth0");
+	post_send(a, IBV_WR_RDMA_WRITE, 1);
+	expect_send(a);
+	require(strstr(expect_reason(a->hca, SHCA_SYND_NO_ROUTE),
+		       "at 2001:db8::2: there is no route from 2001:db8::1"));
+}
+
+TEST_F(network, a_datagram_of_ipv4_can_be_answered)
+{
+	union ibv_gid ours = ipv4_gid(OUR_ADDRESS), its = ipv4_gid(ITS_ADDRESS);
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+	struct iphdr *ip;
+	struct ibv_wc wc;
+
+	pair_create(&self->pair, OPTIONS(.type = IBV_QPT_UD));
+	endpoint_route_globally(a, &its);
+	a->attr.ah_attr.grh.sgid_index = find_gid(a->hca, &ours);
+	a->attr.ah_attr.grh.traffic_class = 0x68;
+	pair_start(&self->pair);
+	post_recv(b, PAGE);
+	post_send(a, IBV_WR_SEND, 1);
+	wc = expect_recv(b, GRH_SIZE + 1);
+	ip = (struct iphdr *)(b->buffer + GRH_SIZE) - 1;
+	EXPECT_TRUE(ip->saddr == htonl(OUR_ADDRESS) && ip->tos == 0x68);
+
+	b->ah = ibv_create_ah_from_wc(b->hca->pd, &wc, (struct ibv_grh *)b->buffer, PORT);
+	ASSERT_NE(NULL, b->ah);
+	post_recv(a, PAGE);
+	post_send(b, IBV_WR_SEND, 2);
+	expect_recv(a, GRH_SIZE + 2);
+}
+
+TEST(devx_reads_the_gid_table)
+{
+	uint32_t in[DEVX_ST_SZ_DW(query_roce_address_in)] = {};
+	uint32_t out[DEVX_ST_SZ_DW(query_roce_address_out)];
+	struct hca *hca = shared_hca(0);
+
+	DEVX_SET(query_roce_address_in, in, opcode, MLX5_CMD_OP_QUERY_ROCE_ADDRESS);
+	DEVX_SET(query_roce_address_in, in, roce_address_index, hca->gid_index);
+	ASSERT_EQ(0, mlx5dv_devx_general_cmd(hca->context, in, sizeof(in), out, sizeof(out)));
+	expect_bytes(DEVX_ADDR_OF(query_roce_address_out, out, roce_address), &hca->gid,
+		     sizeof(hca->gid));
+
+	DEVX_SET(query_roce_address_in, in, roce_address_index, 64);
+	EXPECT_NE(0, mlx5dv_devx_general_cmd(hca->context, in, sizeof(in), out, sizeof(out)));
+	expect_reason(hca, SHCA_SYND_CMD_FIELD);
+}
+
+TEST_HARNESS_MAIN

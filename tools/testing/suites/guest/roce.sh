@@ -1,0 +1,184 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# The life of RoCE links, and the selftests of the current directory over them.
+
+# shellcheck source=tools/testing/suites/guest/veth.sh
+. "$(dirname "$0")/veth.sh"
+# shellcheck source=tools/testing/suites/guest/kselftest.sh
+. "$(dirname "$0")/kselftest.sh"
+
+TRANSPORT_TESTS=(
+	{transfer,rc_error,retry,unreliable,multicast,srq,xrc,dc,masked_atomic,window,mkey}_test
+	{drain,signature,paging,pace,devx_traffic,packet_fault}_test
+)
+# These are about LIDs, the SL, a GRH that is not an IP header, or a GID that the core
+# will not let a program name. wire_roce has their counterparts.
+LEFT_OUT='responder_never_answers|changes_take_effect|no_destination|ud_grh|ud_names_its_sender'
+LEFT_OUT+='|ud_source_gid_is_missing|only_from_the_switch|bad_attachments_are_refused'
+# These time a requester that waits for the answer to each packet.
+LEFT_OUT+='|flushes_spare_the_message_on_the_wire|a_late_reply_needs_no_timeout'
+
+port_is_taken() {
+	grep -q ':12B7 ' /proc/net/udp && grep -q ':12B7 ' /proc/net/udp6
+}
+
+is_gone() {
+	[[ ! -e /sys/class/infiniband/$1 && $(shcactl status) != *"$1 "* ]]
+}
+
+# expect_refusal ERROR WHY NAME INTERFACE: the log gains that one line.
+expect_refusal() {
+	dmesg --clear
+	capture_failure rdma link add "$3" type shca netdev "$4"
+	expect_output "error: $1"
+	output=$(dmesg --notime)
+	expect_output "shca: cannot add $3 on $4: $2"
+	expect_count 1 shca
+}
+
+holds_the_port_only_with_a_link() {
+	use_network near
+	port_is_taken
+	rdma link delete shca0
+	port_is_taken
+	rdma link delete shca1
+	! grep ':12B7 ' /proc/net/udp{,6} || abandon "the port is still taken"
+
+	modprobe rdma_rxe
+	expect_refusal 'Address already in use' 'UDP port 4791 is in use .* rdma_rxe .*' shca0 veth0
+	is_gone shca0
+	# rxe has it in the first namespace alone.
+	ip netns add far
+	ip link set veth1 netns far up
+	"${FAR[@]}" rdma link add shca1 type shca netdev veth1
+	rmmod rdma_rxe
+	add_link 0
+}
+
+refuses_what_cannot_work() {
+	use_network near
+	expect_refusal 'File exists' 'the interface has a link already' second veth0
+	expect_refusal 'Invalid argument' 'it is no Ethernet interface' second lo
+	rdma link delete shca1
+	expect_refusal 'File exists' 'another RDMA device has that name' shca0 veth1
+
+	rdma link add a_name_of_many_letters type shca netdev veth1
+	capture shcactl add
+	expect_output shca1
+	capture shcactl status
+	expect_output 'shca0 +1 +ACTIVE +- .*\(RoCE on veth0\)' 'shca1 +1 +ACTIVE +2 .*' \
+		'shca128 .*\(RoCE on veth1\) +\(now a_name_of_many_letters\)'
+	capture_failure rdma link delete shca1
+	capture shcactl del a_name_of_many_letters
+	is_gone a_name_of_many_letters
+	capture shcactl del shca1
+}
+
+# expect_mtu INTERFACE_MTU ACTIVE_MTU
+expect_mtu() {
+	ip link set veth0 mtu "$1"
+	capture ibv_devinfo -d shca0
+	expect_output "active_mtu:\s+$2 .*" 'link_layer:\s+Ethernet'
+}
+
+lacks_address() {
+	! gid_index "$@"
+}
+
+follows_the_interface() {
+	use_network far
+	background /tmp/events ibv_asyncwatch -d shca0
+	await_line /tmp/events 'async event FD'
+	"${FAR[@]}" ip link set veth1 down
+	await_line /tmp/events PORT_ERR
+	port_reads shca1 state '1: DOWN'
+	"${FAR[@]}" ip link set veth1 up
+	await_line /tmp/events PORT_ACTIVE
+
+	expect_mtu 1500 1024
+	expect_mtu 9000 4096
+	ip address add 203.0.113.1/24 dev veth0
+	eventually gid_index shca0 203.0.113.1
+	ip address delete 203.0.113.1/24 dev veth0
+	eventually lacks_address shca0 203.0.113.1
+}
+
+start_traffic() {
+	local index
+
+	index=$(gid_index shca0 "$IPV4_NETWORK.1")
+	start_pair shca0 shca1 ib_write_bw -F -q 2 -t 4 -s 16384 -x "$index" --run_infinitely
+	eventually has_sent shca0 1000000 || abandon "$(show_pair)"
+}
+
+# ends_in_traffic far|near COMMAND...: it takes shca1 away, and no more than that.
+ends_in_traffic() {
+	use_network "$1"
+	start_traffic
+	capture "${@:2}"
+	eventually is_gone shca1
+	end_jobs
+}
+
+revives_after_fatal_fault() {
+	use_network far
+	start_traffic
+	capture shcactl fault fatal --device shca1
+	[[ ! -e /sys/class/infiniband/shca1 ]]
+	end_jobs
+	capture shcactl fault clear
+	eventually gid_index shca1 "$IPV6_NETWORK:2"
+	run_pair shca0 shca1 ibv_rc_pingpong -c -n 10 -g "$(gid_index shca0 "$IPV4_NETWORK.1")" ||
+		abandon "$(show_pair)"
+
+	# Even while it has failed, it must let its interface go.
+	capture shcactl fault fatal --device shca1
+	capture ip link delete veth0
+	eventually is_gone shca1
+}
+
+sent_by_veth0() {
+	cat /sys/class/net/veth0/statistics/tx_bytes
+}
+
+# takes_path far|near LEAST MOST: so many of a million bytes pass the interface.
+takes_path() {
+	local before
+
+	use_network "$1"
+	before=$(sent_by_veth0)
+	run_pair shca0 shca1 ibv_rc_pingpong -c -s 100000 -n 10 -g "$(gid_index shca0 "$IPV4_NETWORK.1")" ||
+		abandon "$(show_pair)"
+	expect_number "what veth0 sent" $(($(sent_by_veth0) - before)) "$2" "$3"
+	expect_number "what shca0 sent" "$(port_bytes shca0 xmit)" 1000000 2000000
+	expect_number "what shca1 received" "$(port_bytes shca1 rcv)" 1000000 2000000
+}
+
+link_check() {
+	guest_check "roce/link/$1" tidily "${@:2}"
+}
+
+keep_network() {
+	[[ ${network-} == "$1" ]] || use_network "$1"
+	network=$1
+}
+
+link_check udp_port holds_the_port_only_with_a_link
+link_check refusals refuses_what_cannot_work
+link_check interface follows_the_interface
+link_check deleted ends_in_traffic far rdma link delete shca1
+link_check deleted_beside_another ends_in_traffic near rdma link delete shca1
+link_check deleted_by_shcactl ends_in_traffic far shcactl del shca1
+link_check interface_deleted ends_in_traffic far ip link delete veth0
+link_check interface_moved ends_in_traffic far "${FAR[@]}" ip link set veth1 netns 1
+link_check namespace_deleted ends_in_traffic far ip netns delete far
+link_check fatal_fault revives_after_fatal_fault
+link_check packets takes_path far 1000000 2000000
+link_check single_copy takes_path near 0 5000
+
+for program in *_roce "${TRANSPORT_TESTS[@]}"; do
+	run_program roce/far "$program" keep_network far
+done
+for program in {transfer,multicast,dc}_test; do
+	run_program roce/near "$program" keep_network near
+done

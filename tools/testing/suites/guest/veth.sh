@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# Two RoCE links in one guest: shca0 on veth0 and shca1 on veth1.
+
+# shellcheck source=tools/testing/suites/guest/fabric.sh
+. /run/shca/testing/suites/guest/fabric.sh
+# shellcheck source=tools/testing/vm/guest/network.sh
+. /run/shca/testing/vm/guest/network.sh
+
+FAR=(nsenter --net=/run/netns/far)
+
+remove_network() {
+	[[ ! -e /sys/class/net/veth0 ]] || ip link delete veth0
+	[[ ! -e /run/netns/far ]] || ip netns delete far
+}
+
+has_no_devices() {
+	! compgen -G '/sys/class/infiniband/*' >/dev/null
+}
+
+# add_link N [PREFIX...]: returns when it has its addresses.
+add_link() {
+	"${@:2}" rdma link add "shca$1" type shca netdev "veth$1"
+	eventually port_reads "shca$1" state '4: ACTIVE'
+	eventually gid_index "shca$1" "$IPV6_NETWORK:$(($1 + 1))" >/dev/null
+}
+
+# use_network far|near: shca1 is in a namespace of its own, or beside shca0.
+use_network() {
+	local second=()
+
+	remove_network
+	[[ $(</sys/module/shca/parameters/hcas) == 0 ]] || reload_module hcas=0
+	eventually has_no_devices
+	ip link add veth0 type veth peer name veth1
+	if [[ $1 == far ]]; then
+		second=("${FAR[@]}")
+		ip netns add far
+		ip link set veth1 netns far
+	else
+		# The core asks by ARP even for an address of this host.
+		echo 1 | tee /proc/sys/net/ipv4/conf/veth{0,1}/accept_local >/dev/null
+	fi
+	configure_interface veth0 1
+	configure_interface veth1 2 "${second[@]}"
+	add_link 0
+	add_link 1 "${second[@]}"
+}

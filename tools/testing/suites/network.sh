@@ -1,0 +1,20 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# RoCE between two guests, on Debian's kernel. tshark reads the captures here.
+
+# shellcheck source=tools/testing/suites/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=tools/testing/suites/tshark.sh
+. "$TESTING/suites/tshark.sh"
+
+enter_with_mpi_check network
+LAUNCHER=two.sh in_guest stock network.sh
+
+opcode=infiniband.bth.opcode
+# The second guest's packets are as they came from the interface, and rping goes both ways.
+for peer in shca rxe; do
+	check "network/shca-$peer/capture/tshark" decodes $peer 200 "$opcode == 100 && ipv6" \
+		1 infiniband.cm.req 1 infiniband.cm.rep 2 "$opcode == 12" 2 "$opcode == 13" \
+		2 "$opcode == 6 && ip.src == 198.51.100.2" 20 "$opcode == 20" 20 "$opcode == 18" \
+		2 "$opcode == 17 && udp.dstport == 4791"
+done

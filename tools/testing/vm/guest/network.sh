@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# The Ethernet between two guests, and RoCE links in any guest.
+
+# Both are reserved for documentation. Guest N has the address that ends in N.
+IPV4_NETWORK=198.51.100
+IPV6_NETWORK=2001:db8:
+# Room for an RDMA MTU of 4096
+ETHERNET_MTU=4200
+
+# configure_interface NAME N [PREFIX...]: PREFIX is a command that enters its namespace.
+configure_interface() {
+	"${@:3}" ip -batch - <<-END
+		link set lo up
+		link set $1 mtu $ETHERNET_MTU up
+		address add $IPV4_NETWORK.$2/24 dev $1
+		address add $IPV6_NETWORK:$2/64 dev $1 nodad
+	END
+}
+
+# join_network N: for the first guest, this returns when the second takes commands.
+join_network() {
+	echo "guest$1" >/proc/sys/kernel/hostname
+	printf '%s\n' "127.0.0.1 localhost" "$IPV4_NETWORK.1 guest1" "$IPV4_NETWORK.2 guest2" >/etc/hosts
+	ln -s /run/shca/testing/vm/guest/peer /usr/bin
+	modprobe virtio_net && configure_interface eth0 "$1" || return
+	(($1 == 2)) || PATIENCE_SECONDS=120 eventually peer true 2>/dev/null
+}
+
+dismiss_peer() {
+	timeout 20 peer touch /run/dismissed || true
+}
+
+# gid_index DEVICE ADDRESS: fails until the device has it. ADDRESS is of IPv4, or in $IPV6_NETWORK.
+gid_index() {
+	local wanted entry gid
+
+	if [[ $2 == *:* ]]; then
+		printf -v wanted '2001:0db8:0000:0000:0000:0000:0000:%04x' "0x${2##*:}"
+	else
+		# shellcheck disable=SC2086 # its four numbers
+		printf -v wanted '0000:0000:0000:0000:0000:ffff:%02x%02x:%02x%02x' ${2//./ }
+	fi
+	for entry in "/sys/class/infiniband/$1/ports/1/gids/"?; do
+		read -r gid <"$entry" && [[ $gid == "$wanted" ]] && echo "${entry##*/}" && return
+	done 2>/dev/null
+	return 1
+}
