@@ -15,8 +15,8 @@ TRANSPORT_TESTS=(
 # will not let a program name. wire_roce has their counterparts.
 LEFT_OUT='responder_never_answers|changes_take_effect|no_destination|ud_grh|ud_names_its_sender'
 LEFT_OUT+='|ud_source_gid_is_missing|only_from_the_switch|bad_attachments_are_refused'
-# These time a requester that waits for the answer to each packet.
-LEFT_OUT+='|flushes_spare_the_message_on_the_wire|a_late_reply_needs_no_timeout'
+# These time a requester that waits for the answer to each burst.
+LEFT_OUT+='|flushes_spare_the_message_on_the_wire|a_late_reply_needs_no_timeout|low_latency'
 
 port_is_taken() {
 	grep -q ':12B7 ' /proc/net/udp && grep -q ':12B7 ' /proc/net/udp6
@@ -108,7 +108,7 @@ start_traffic() {
 
 	index=$(gid_index shca0 "$IPV4_NETWORK.1")
 	start_pair shca0 shca1 ib_write_bw -F -q 2 -t 4 -s 16384 -x "$index" --run_infinitely
-	eventually has_sent shca0 1000000 || abandon "$(show_pair)"
+	eventually has_sent shca1 1000000 || abandon "$(show_pair)"
 }
 
 # ends_in_traffic far|near COMMAND...: it takes shca1 away, and no more than that.

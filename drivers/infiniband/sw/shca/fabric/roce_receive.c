@@ -182,11 +182,8 @@ static void deliver_until(struct shca_roce *link, u64 deadline)
 
 	while (budget-- && local_clock() < deadline && (skb = skb_dequeue(&link->arrivals))) {
 		atomic_sub(skb->truesize, &link->arrived_bytes);
-		/* The softirqs of kernel consumers then run on the way out. */
-		local_bh_disable();
 		deliver(link, skb);
 		consume_skb(skb);
-		local_bh_enable();
 		cond_resched();
 	}
 	send_held_ack(link);

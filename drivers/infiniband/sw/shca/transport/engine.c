@@ -159,14 +159,23 @@ static void serve_urgent_qps(const struct shca_qp *bulk)
 
 static void work_on(struct shca_qp *qp)
 {
+	/*
+	 * The softirqs of kernel consumers then run once, on the way out. Those of a
+	 * network must not wait: on veth, the QP's next owner would overtake the packets.
+	 */
+	bool defers_softirqs = !shca_is_roce(qp->obj.hca);
+
 	serve_urgent_qps(qp);
 
-	/* The softirqs of kernel consumers then run once, on the way out. */
-	spin_lock_bh(&qp->req.lock);
+	if (defers_softirqs)
+		local_bh_disable();
+	spin_lock(&qp->req.lock);
 	/* Going to the back of the queue lets other QPs, and the scheduler, in. */
 	if (run(qp) <= 0)
 		shca_qp_kick(qp);
-	spin_unlock_bh(&qp->req.lock);
+	spin_unlock(&qp->req.lock);
+	if (defers_softirqs)
+		local_bh_enable();
 }
 
 static void shca_qp_work(struct work_struct *work)

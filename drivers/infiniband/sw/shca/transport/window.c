@@ -34,7 +34,8 @@ void shca_window_begin(struct shca_send *send, u32 length, bool is_far)
 {
 	struct shca_qp *qp = send->qp;
 
-	qp->req.was_resent = qp->req.unanswered;
+	qp->req.was_resent = qp->req.unanswered &&
+			     (qp->req.was_resent || packets_in_flight(qp) > 0);
 	note_sent(send, length);
 	/* The next WQE of a DC initiator may be for another target. */
 	WRITE_ONCE(qp->req.has_window,
@@ -130,6 +131,7 @@ static void go_back(struct shca_qp *qp)
 	if (!qp->req.went_back)
 		qp->req.ahead.psn = qp->req.psn;
 	qp->req.went_back = true;
+	qp->req.was_resent = true;
 }
 
 /* Whether @reply is of the kind that the oldest WQE gets */
@@ -154,6 +156,7 @@ static void take(struct shca_send *send, const struct shca_burst *reply, u32 ind
 			return;
 		/* The responder drops all that follows what it refuses, but a copy may yet come. */
 		WRITE_ONCE(qp->req.may_have_run, qp->req.was_resent);
+		qp->req.ahead.psn = qp->req.psn;
 		shca_conclude(send, shca_take_nak(send, reply));
 	} else if (reply->op == SHCA_OP_ACK) {
 		retire(send, index + 1);
