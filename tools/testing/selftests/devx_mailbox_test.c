@@ -193,7 +193,10 @@ static void expect_closed(struct command *command, uint16_t opcode)
 		syndrome = check_refusal(command, try_command(command), command->out);
 		if (syndrome == SHCA_SYND_CMD_OPCODE)
 			return;
-		if (syndrome != SHCA_SYND_CMD_METHOD)
+		/* This one is open on RoCE alone, where wire_roce tests it. */
+		if (opcode == MLX5_CMD_OP_QUERY_ROCE_ADDRESS && command->method == BY_GENERAL)
+			require(syndrome == SHCA_SYND_CMD_UNSUPPORTED);
+		else if (syndrome != SHCA_SYND_CMD_METHOD)
 			fail("opcode %#x is open to method %d, and has no form to test it with",
 			     opcode, command->method);
 	}
@@ -205,6 +208,7 @@ TEST_F(mailbox, all_other_opcodes_are_closed)
 	struct command command;
 
 	draft(&command, need(self->scene, PD), &recipes[PD].create);
+	command.out_length = DEVX_ST_SZ_BYTES(query_roce_address_out);
 	/* The hardware's opcodes come in groups of 0x100, of which none is used beyond 0x8f. */
 	for (uint16_t opcode = 0; opcode <= MLX5_CMD_OP_MAX; opcode++)
 		if (opcode % 0x100 < 0x90 && !has_form(opcode))
