@@ -303,8 +303,11 @@ static int start_agent(struct port_agent *agent, struct ib_device *ibdev, u32 po
 	bitmap_fill(wanted.method_mask, IB_MGMT_MAX_METHODS);
 
 	mutex_init(&agent->lock);
-	mad_agent = ib_register_mad_agent(ibdev, port, IB_QPT_GSI, &wanted, IB_MGMT_RMPP_VERSION,
-					  reply_ended, request_arrived, agent, 0);
+	/* On a network anyone could ask, so there the agent takes no requests. */
+	mad_agent = ib_register_mad_agent(ibdev, port, IB_QPT_GSI,
+					  rdma_protocol_roce(ibdev, port) ? NULL : &wanted,
+					  IB_MGMT_RMPP_VERSION, reply_ended, request_arrived, agent,
+					  0);
 	if (IS_ERR(mad_agent)) {
 		ibdev_warn(ibdev, "port %u has no MAD agent: %pe\n", port, mad_agent);
 		return PTR_ERR(mad_agent);
@@ -327,14 +330,33 @@ static void stop_agent(struct port_agent *agent)
 	mutex_destroy(&agent->lock);
 }
 
-static void remove_agents(struct ib_device *ibdev, void *client_data)
+static void stop_agents(struct ib_device *ibdev, struct port_agent *agents)
 {
-	struct port_agent *agents = client_data;
 	u32 i;
 
 	for (i = 0; i < ibdev->phys_port_cnt && agents[i].mad_agent; i++)
 		stop_agent(&agents[i]);
 	kfree(agents);
+}
+
+/*
+ * The core frees the agents by which it answers requests while it is still receiving, and
+ * does not wait for an answer that it has begun. So none may be under way by then.
+ */
+static void stop_answers(struct ib_device *ibdev, struct port_agent *agents)
+{
+	u32 i;
+
+	WRITE_ONCE(to_sdev(ibdev)->is_leaving, true);
+	/* QP0 and QP1 of a port share this CQ. */
+	for (i = 0; i < ibdev->phys_port_cnt; i++)
+		flush_work(&agents[i].mad_agent->qp->recv_cq->work);
+}
+
+static void remove_agents(struct ib_device *ibdev, void *agents)
+{
+	stop_answers(ibdev, agents);
+	stop_agents(ibdev, agents);
 }
 
 static struct ib_client client;
@@ -345,8 +367,8 @@ static int add_agents(struct ib_device *ibdev)
 	u32 port;
 	int err;
 
-	/* The driver id would match real adapters too. On a network, anyone could ask. */
-	if (ibdev->ops.owner != THIS_MODULE || rdma_protocol_roce(ibdev, 1))
+	/* The driver id would match real adapters too. */
+	if (ibdev->ops.owner != THIS_MODULE)
 		return -EOPNOTSUPP;
 
 	agents = kcalloc(ibdev->phys_port_cnt, sizeof(*agents), GFP_KERNEL);
@@ -356,7 +378,7 @@ static int add_agents(struct ib_device *ibdev)
 	rdma_for_each_port(ibdev, port) {
 		err = start_agent(&agents[port - 1], ibdev, port);
 		if (err) {
-			remove_agents(ibdev, agents);
+			stop_agents(ibdev, agents);
 			return err;
 		}
 	}

@@ -111,6 +111,15 @@ static int shca_ib_process_mad(struct ib_device *ibdev, int flags, u32 port,
 			       const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
 			       u16 *out_pkey_index)
 {
+	u8 method = in->mad_hdr.method;
+
+	/* The core answers these even if nobody takes them. See stop_answers(). */
+	if (READ_ONCE(to_sdev(ibdev)->is_leaving) &&
+	    (method == IB_MGMT_METHOD_GET || method == IB_MGMT_METHOD_SET ||
+	     is_for_device(&in->mad_hdr))) {
+		shca_count(shca_hca_log(to_sdev(ibdev)->hca), SHCA_SYND_MAD_REFUSED);
+		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
+	}
 	if (!is_for_device(&in->mad_hdr))
 		return IB_MAD_RESULT_SUCCESS;
 	if (shca_cmd_mad(shca_ib_kernel(to_sdev(ibdev)), port, flags & IB_MAD_IGNORE_MKEY, in, out))

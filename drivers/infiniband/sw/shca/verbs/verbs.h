@@ -30,6 +30,7 @@
  * @subscriptions: those to events that are about no object
  * @kernel_uar: the UAR that the queues of kernel consumers name
  * @kernel_qps: their QPs, by the index that their completions carry
+ * @is_leaving: it is being unregistered, and no MAD gets an answer any more
  */
 struct shca_ib_dev {
 	struct ib_device ibdev;
@@ -43,6 +44,7 @@ struct shca_ib_dev {
 	struct list_head subscriptions;
 	u32 kernel_uar;
 	struct xarray kernel_qps;
+	bool is_leaving;
 };
 
 #define SHCA_CAP(dev, field) MLX5_GET(cmd_hca_cap, &(dev)->caps, field)
