@@ -20,8 +20,12 @@ static void resume(struct endpoint *end)
 /* The send cannot end until the peer posts a receive. */
 static void begin_send(struct pair *pair)
 {
+	uint64_t tries = reason_count(pair->b.hca, SHCA_SYND_RECV_EMPTY);
+
 	post_send(&pair->a, IBV_WR_SEND, LENGTH);
 	expect_endpoint_reason(&pair->b, SHCA_SYND_RECV_EMPTY);
+	/* Across a network, later requests begin too until the requester has had the NAK. */
+	wait_until(reason_count(pair->b.hca, SHCA_SYND_RECV_EMPTY) >= tries + 2);
 }
 
 TEST(new_sends_wait_and_receives_go_on)
