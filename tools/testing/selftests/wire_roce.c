@@ -502,4 +502,18 @@ TEST(devx_reads_the_gid_table)
 	expect_reason(hca, SHCA_SYND_CMD_FIELD);
 }
 
+TEST(tag_matching_is_unannounced_and_refused)
+{
+	struct scene *scene = scene_open(0);
+	struct ibv_device_attr_ex attr;
+	struct command command;
+	struct object object;
+
+	ASSERT_EQ(0, ibv_query_device_ex(scene->hca->context, NULL, &attr));
+	EXPECT_EQ(0, attr.tm_caps.flags);
+	draft_create(&command, &object, scene, MATCHING_XRQ);
+	EXPECT_EQ(EOPNOTSUPP, try_command(&command));
+	expect_reason(scene->hca, SHCA_SYND_CMD_UNSUPPORTED);
+}
+
 TEST_HARNESS_MAIN

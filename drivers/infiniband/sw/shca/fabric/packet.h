@@ -36,6 +36,11 @@ enum shca_service {
 	SHCA_DC = 5,
 };
 
+/* Sets of those */
+#define SHCA_RELIABLE		(BIT(SHCA_RC) | BIT(SHCA_XRC) | BIT(SHCA_DC))
+#define SHCA_CONNECTED		(SHCA_RELIABLE | BIT(SHCA_UC))
+#define SHCA_ANY_SERVICE	(SHCA_CONNECTED | BIT(SHCA_UD))
+
 enum shca_op {
 	SHCA_OP_SEND,
 	SHCA_OP_WRITE,
@@ -219,7 +224,7 @@ static inline const char *shca_service_name(enum shca_service service)
 
 static inline bool shca_is_reliable(enum shca_service service)
 {
-	return service != SHCA_UC && service != SHCA_UD;
+	return BIT(service) & SHCA_RELIABLE;
 }
 
 /* Each of their work requests has an address vector. */

@@ -176,6 +176,8 @@ static enum shca_syndrome add_tags(struct shca_command *cmd, const void *context
 	};
 	u8 log_size = MLX5_GET(tag_matching_topology_context, context, log_matching_list_sz);
 
+	if (shca_is_roce(cmd->obj->hca))
+		return shca_refuse(cmd, UNSUPPORTED, "a RoCE adapter has no tag matching");
 	if (shca_require(cmd, SHCA_FEATURE_TAG_MATCHING) || shca_check(cmd, context, rules))
 		return cmd->why.syndrome;
 

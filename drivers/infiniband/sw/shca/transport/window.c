@@ -7,7 +7,6 @@
 #include "transport/requester.h"
 
 /* The most that one QP has on a network without an acknowledgment */
-#define WINDOW_BYTES	SZ_1M
 #define WINDOW_PACKETS	256
 
 static s32 packets_in_flight(const struct shca_qp *qp)
@@ -52,8 +51,7 @@ static bool may_send_ahead(const struct shca_qp *qp)
 
 static bool has_room(const struct shca_qp *qp, u32 length)
 {
-	return packets_in_flight(qp) + shca_packets(length, qp->attr.log_mtu) <=
-	       min(WINDOW_PACKETS, WINDOW_BYTES >> qp->attr.log_mtu);
+	return packets_in_flight(qp) + shca_packets(length, qp->attr.log_mtu) <= WINDOW_PACKETS;
 }
 
 /* Sends one more burst, or shuts the window. A WQE that is wrong fails once it is the oldest. */

@@ -4,46 +4,42 @@
  */
 #include "transport/transport.h"
 
-#define RELIABLE	(BIT(SHCA_RC) | BIT(SHCA_XRC) | BIT(SHCA_DC))
-#define CONNECTED	(RELIABLE | BIT(SHCA_UC))
-#define ALL		(CONNECTED | BIT(SHCA_UD))
-
 /* The modifiers of a masked atomic */
 #define MASKED_4_BYTES	8
 #define MASKED_8_BYTES	9
 
 static const struct shca_wqe_kind wqe_kinds[] = {
 	[MLX5_OPCODE_NOP] = {
-		"NOP", .services = ALL, .is_local = true },
+		"NOP", .services = SHCA_ANY_SERVICE, .is_local = true },
 	[MLX5_OPCODE_UMR] = {
-		"UMR", .services = CONNECTED, .is_local = true, .run = shca_run_umr },
+		"UMR", .services = SHCA_CONNECTED, .is_local = true, .run = shca_run_umr },
 	[MLX5_OPCODE_SET_PSV] = {
-		"SET PSV", .services = CONNECTED, .is_local = true, .run = shca_run_set_psv },
+		"SET PSV", .services = SHCA_CONNECTED, .is_local = true, .run = shca_run_set_psv },
 	[SHCA_OPCODE_TAG_LIST] = {
 		"TAG LIST", .services = BIT(SHCA_RC), .is_local = true, .run = shca_run_tag_list },
 	[MLX5_OPCODE_SEND_INVAL] = {
-		"SEND", SHCA_OP_SEND, RELIABLE, .has_inv = true },
+		"SEND", SHCA_OP_SEND, SHCA_RELIABLE, .has_inv = true },
 	[MLX5_OPCODE_SEND] = {
-		"SEND", SHCA_OP_SEND, ALL },
+		"SEND", SHCA_OP_SEND, SHCA_ANY_SERVICE },
 	[MLX5_OPCODE_SEND_IMM] = {
-		"SEND", SHCA_OP_SEND, ALL, .has_imm = true },
+		"SEND", SHCA_OP_SEND, SHCA_ANY_SERVICE, .has_imm = true },
 	[MLX5_OPCODE_RDMA_WRITE] = {
-		"RDMA WRITE", SHCA_OP_WRITE, CONNECTED, .has_remote = true },
+		"RDMA WRITE", SHCA_OP_WRITE, SHCA_CONNECTED, .has_remote = true },
 	[MLX5_OPCODE_RDMA_WRITE_IMM] = {
-		"RDMA WRITE", SHCA_OP_WRITE, CONNECTED, .has_remote = true, .has_imm = true },
+		"RDMA WRITE", SHCA_OP_WRITE, SHCA_CONNECTED, .has_remote = true, .has_imm = true },
 	[MLX5_OPCODE_RDMA_READ] = {
-		"RDMA READ", SHCA_OP_READ, RELIABLE, .has_remote = true, .scatters = true },
+		"RDMA READ", SHCA_OP_READ, SHCA_RELIABLE, .has_remote = true, .scatters = true },
 	[MLX5_OPCODE_ATOMIC_CS] = {
-		"COMPARE AND SWAP", SHCA_OP_COMPARE_SWAP, RELIABLE,
+		"COMPARE AND SWAP", SHCA_OP_COMPARE_SWAP, SHCA_RELIABLE,
 		.has_remote = true, .is_atomic = true, .scatters = true },
 	[MLX5_OPCODE_ATOMIC_FA] = {
-		"FETCH AND ADD", SHCA_OP_FETCH_ADD, RELIABLE,
+		"FETCH AND ADD", SHCA_OP_FETCH_ADD, SHCA_RELIABLE,
 		.has_remote = true, .is_atomic = true, .scatters = true },
 	[MLX5_OPCODE_ATOMIC_MASKED_CS] = {
-		"MASKED COMPARE AND SWAP", SHCA_OP_MASKED_COMPARE_SWAP, RELIABLE,
+		"MASKED COMPARE AND SWAP", SHCA_OP_MASKED_COMPARE_SWAP, SHCA_RELIABLE,
 		.has_remote = true, .is_atomic = true, .is_masked = true, .scatters = true },
 	[MLX5_OPCODE_ATOMIC_MASKED_FA] = {
-		"MASKED FETCH AND ADD", SHCA_OP_MASKED_FETCH_ADD, RELIABLE,
+		"MASKED FETCH AND ADD", SHCA_OP_MASKED_FETCH_ADD, SHCA_RELIABLE,
 		.has_remote = true, .is_atomic = true, .is_masked = true, .scatters = true },
 };
 
