@@ -10,4 +10,8 @@
 #include <rdma/iter.h>
 #endif
 
+#ifndef CONFIG_SMP
+#define owner_on_cpu(task)	((task) == current)
+#endif
+
 #endif /* SHCA_COMPAT_H */

@@ -11,7 +11,7 @@
 #include "mem.h"
 
 /* The address @offset bytes into @span. Cuts @length to what is contiguous there. */
-static void *span_piece(const struct shca_span *span, u32 offset, u32 *length)
+static __always_inline void *span_piece(const struct shca_span *span, u32 offset, u32 *length)
 {
 	const struct shca_mem *mem = span->mem;
 	u64 page_size;
@@ -26,8 +26,7 @@ static void *span_piece(const struct shca_span *span, u32 offset, u32 *length)
 	return shca_mem_at(mem, span->offset + offset);
 }
 
-/* Takes a private copy of memory that user space may be changing. */
-void shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 length)
+void __shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 length)
 {
 	const struct shca_span span = { .mem = mem, .offset = offset, .length = length };
 	u32 done, piece;
@@ -39,8 +38,6 @@ void shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 length
 		src = span_piece(&span, done, &piece);
 		memcpy(dst + done, src, piece);
 	}
-	/* The compiler must not go back to the source in place of the copy. */
-	barrier();
 }
 
 /*

@@ -6,6 +6,7 @@
 #define SHCA_MEM_H
 
 #include <linux/bits.h>
+#include <linux/string.h>
 #include <linux/types.h>
 
 /**
@@ -73,7 +74,20 @@ static inline struct shca_mem shca_mem_window(const struct shca_mem *mem, u64 of
 	return window;
 }
 
-void shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 length);
+void __shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 length);
 void shca_copy(const struct shca_span *to, struct shca_cursor *from, bool ends_message);
+
+/* Takes a private copy of memory that user space may be changing. */
+static inline void shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 length)
+{
+	u64 first = mem->start + offset;
+
+	if (likely(length && !((first ^ (first + length - 1)) >> mem->page_shift)))
+		memcpy(dst, shca_mem_at(mem, offset), length);
+	else
+		__shca_mem_read(mem, offset, dst, length);
+	/* The compiler must not go back to the source in place of the copy. */
+	barrier();
+}
 
 #endif /* SHCA_MEM_H */

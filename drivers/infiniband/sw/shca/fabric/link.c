@@ -7,7 +7,6 @@
 
 #include "fabric/mad.h"
 #include "fabric/switch.h"
-#include "fabric/wire.h"
 
 #define NOTICE_GENERIC		0x80
 #define NOTICE_URGENT		1
@@ -27,18 +26,6 @@ int shca_link_add_counters(struct shca_port *port)
 	return 0;
 }
 
-/* Counts what the packets of a burst would take on a wire. */
-void shca_link_count(struct shca_port *port, enum shca_direction direction,
-		     const struct shca_burst *burst)
-{
-	u64 __percpu *traffic = port->traffic[direction];
-	u32 packets = shca_packets(burst->length, burst->log_mtu);
-
-	this_cpu_add(traffic[SHCA_WORDS], shca_wire_size(burst) / sizeof(u32));
-	this_cpu_add(traffic[shca_is_multicast(burst) ? SHCA_MULTICAST_PACKETS :
-						       SHCA_UNICAST_PACKETS], packets);
-}
-
 const char *shca_port_state_name(enum ib_port_state state)
 {
 	static const char * const names[] = {
@@ -49,26 +36,15 @@ const char *shca_port_state_name(enum ib_port_state state)
 	return names[state];
 }
 
-/* Takes a burst to the other end of a cable, and returns that port or NULL. */
-struct shca_port *shca_link_cross(struct shca_port *from, const struct shca_burst *burst,
-				  struct shca_log *log)
+/* @near and @far are the states of the two ends that have kept the burst from crossing. */
+void shca_link_discard(struct shca_port *from, const struct shca_burst *burst, u8 near, u8 far,
+		       struct shca_log *log)
 {
-	struct shca_port *to = rcu_dereference(from->peer);
-	u8 far = to ? READ_ONCE(to->state) : IB_PORT_DOWN;
-	u8 near = READ_ONCE(from->state);
-
-	/* Management packets cross a link as soon as it is up. */
-	if (burst->is_smp ? far >= IB_PORT_INIT : near == IB_PORT_ACTIVE && far >= IB_PORT_ARMED) {
-		shca_link_count(from, SHCA_XMIT, burst);
-		return to;
-	}
-
 	shca_port_count(from, SHCA_XMIT_DISCARDS);
 	shca_report(log, &burst->sender, SHCA_SYND_LINK_DOWN,
 		    "qp 0x%x at LID %u: port %u of %s is %s, and the other end %s",
 		    burst->dest_qpn, burst->path.dlid, from->num, from->node->log->name,
 		    shca_port_state_name(near), shca_port_state_name(far));
-	return NULL;
 }
 
 /* All that has ever crossed the cable, whenever the port's counters were cleared */

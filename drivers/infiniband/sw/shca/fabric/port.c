@@ -78,31 +78,20 @@ bool shca_port_has_sent(const struct shca_port *port, const struct shca_burst *b
 	return shca_port_has_lid(port, burst->slid);
 }
 
-/* Fills in the addresses of a burst. The caller has checked both indices. */
-void shca_port_address(const struct shca_port *port, struct shca_burst *burst,
-		       const struct shca_path *path, u16 pkey_index)
+void shca_port_add_source_gid(const struct shca_port *port, struct shca_burst *burst)
 {
-	burst->path = *path;
-	burst->pkey = READ_ONCE(port->pkeys[pkey_index]);
-	if (port->roce) {
-		struct shca_address source;
+	struct shca_address source;
 
-		/* One that has been removed since leaves no interface to send by. */
-		shca_roce_address(port, path->sgid_index, &source);
-		burst->sgid = source.gid;
-		burst->ifindex = source.ifindex;
+	if (!port->roce) {
+		burst->sgid.prefix = READ_ONCE(port->gid_prefix);
+		burst->sgid.guid = READ_ONCE(port->guids[burst->path.sgid_index]);
 		return;
 	}
 
-	/* A directed route has no addresses, and neither must its reply. */
-	if (path->dlid == SHCA_PERMISSIVE_LID)
-		burst->slid = SHCA_PERMISSIVE_LID;
-	else
-		burst->slid = READ_ONCE(port->lid) | (path->path_bits & shca_port_path_mask(port));
-	if (path->global) {
-		burst->sgid.prefix = READ_ONCE(port->gid_prefix);
-		burst->sgid.guid = READ_ONCE(port->guids[path->sgid_index]);
-	}
+	/* One that has been removed since leaves no interface to send by. */
+	shca_roce_address(port, burst->path.sgid_index, &source);
+	burst->sgid = source.gid;
+	burst->ifindex = source.ifindex;
 }
 
 /* The index of an entry that admits @pkey, or -ENOENT */
@@ -130,7 +119,7 @@ static bool has_gid(const struct shca_port *port, const struct shca_gid *gid)
 	return false;
 }
 
-static bool is_for(const struct shca_port *port, const struct shca_burst *burst)
+static __always_inline bool is_for(const struct shca_port *port, const struct shca_burst *burst)
 {
 	const struct shca_path *path = &burst->path;
 
@@ -160,26 +149,21 @@ void shca_port_deliver(struct shca_port *port, const struct shca_burst *burst)
 }
 
 /* The port that takes a unicast burst in, or NULL if the way ends before one. */
-static struct shca_port *carry(struct shca_port *from, const struct shca_burst *burst)
+static __always_inline struct shca_port *carry(struct shca_port *from,
+					       const struct shca_burst *burst)
 {
-	struct shca_log *log = from->node->log;
 	struct shca_port *to = from;
 
 	shca_capture(burst);
 	if (from->roce)
 		return shca_roce_carry(from, burst);
-	if (!shca_port_has_lid(from, burst->path.dlid)) {
-		to = shca_link_cross(from, burst, log);
-		if (to)
-			to = shca_switch_forward(to, burst, log);
-	}
+	if (!shca_port_has_lid(from, burst->path.dlid))
+		to = shca_switch_forward(from, burst);
 	return to && is_for(to, burst) ? to : NULL;
 }
 
 static void spread(struct shca_port *port, const struct shca_burst *burst)
 {
-	struct shca_port *peer;
-
 	shca_capture(burst);
 	if (port->roce) {
 		shca_roce_spread(port, burst);
@@ -188,9 +172,7 @@ static void spread(struct shca_port *port, const struct shca_burst *burst)
 
 	/* The switch sends nothing back by the port that it came in at. */
 	shca_port_deliver(port, burst);
-	peer = shca_link_cross(port, burst, port->node->log);
-	if (peer)
-		shca_switch_replicate(peer, burst, port->node->log);
+	shca_switch_replicate(port, burst);
 }
 
 /**

@@ -157,8 +157,7 @@ extern spinlock_t shca_fabric_lock;
 
 /* port.c */
 void shca_node_init_ports(struct shca_node *node);
-void shca_port_address(const struct shca_port *port, struct shca_burst *burst,
-		       const struct shca_path *path, u16 pkey_index);
+void shca_port_add_source_gid(const struct shca_port *port, struct shca_burst *burst);
 int shca_port_find_pkey(const struct shca_port *port, u16 pkey);
 bool shca_port_send(struct shca_port *port, const struct shca_burst *burst,
 		    struct shca_reply *reply);
@@ -170,10 +169,8 @@ bool shca_port_has_sent(const struct shca_port *port, const struct shca_burst *b
 
 /* link.c */
 int shca_link_add_counters(struct shca_port *port);
-void shca_link_count(struct shca_port *port, enum shca_direction direction,
-		     const struct shca_burst *burst);
-struct shca_port *shca_link_cross(struct shca_port *from, const struct shca_burst *burst,
-				  struct shca_log *log);
+__cold void shca_link_discard(struct shca_port *from, const struct shca_burst *burst, u8 near,
+			      u8 far, struct shca_log *log);
 u64 shca_link_traffic(const struct shca_port *port, enum shca_direction direction,
 		      enum shca_traffic counter);
 void shca_link_train(struct shca_port *port);
@@ -242,6 +239,54 @@ static inline bool shca_is_multicast(const struct shca_burst *burst)
 	if (burst->path.is_roce)
 		return shca_gid_is_group(&burst->path.dgid);
 	return burst->path.dlid >= SHCA_FIRST_MLID && burst->path.dlid != SHCA_PERMISSIVE_LID;
+}
+
+/* Fills in the addresses of a burst. The caller has checked both indices. */
+static inline void shca_port_address(const struct shca_port *port, struct shca_burst *burst,
+				     const struct shca_path *path, u16 pkey_index)
+{
+	burst->path = *path;
+	burst->pkey = READ_ONCE(port->pkeys[pkey_index]);
+	if (port->roce || path->global)
+		shca_port_add_source_gid(port, burst);
+	if (port->roce)
+		return;
+
+	/* A directed route has no addresses, and neither must its reply. */
+	if (path->dlid == SHCA_PERMISSIVE_LID)
+		burst->slid = SHCA_PERMISSIVE_LID;
+	else
+		burst->slid = READ_ONCE(port->lid) | (path->path_bits & shca_port_path_mask(port));
+}
+
+/* Counts the packets of a burst, which would take @size bytes on a wire. */
+static inline void shca_link_count(struct shca_port *port, enum shca_direction direction,
+				   const struct shca_burst *burst, u32 size)
+{
+	u64 __percpu *traffic = port->traffic[direction];
+	u32 packets = shca_packets(burst->length, burst->log_mtu);
+
+	this_cpu_add(traffic[SHCA_WORDS], size / sizeof(u32));
+	this_cpu_add(traffic[shca_is_multicast(burst) ? SHCA_MULTICAST_PACKETS :
+						       SHCA_UNICAST_PACKETS], packets);
+}
+
+/* Takes such a burst to the other end of a cable, and returns that port or NULL. */
+static inline struct shca_port *shca_link_cross(struct shca_port *from,
+						const struct shca_burst *burst, u32 size,
+						struct shca_log *log)
+{
+	struct shca_port *to = rcu_dereference(from->peer);
+	u8 far = to ? READ_ONCE(to->state) : IB_PORT_DOWN;
+	u8 near = READ_ONCE(from->state);
+
+	/* Management packets cross a link as soon as it is up. */
+	if (burst->is_smp ? far >= IB_PORT_INIT : near == IB_PORT_ACTIVE && far >= IB_PORT_ARMED) {
+		shca_link_count(from, SHCA_XMIT, burst, size);
+		return to;
+	}
+	shca_link_discard(from, burst, near, far, log);
+	return NULL;
 }
 
 /* Two ends share a partition if their keys agree and one is a full member. */

@@ -144,7 +144,7 @@ static void deliver(struct shca_roce *link, struct sk_buff *skb)
 	if (shca_is_multicast(&packet) && shca_roce_neighbour(port, &packet.sgid))
 		return;
 
-	shca_link_count(port, SHCA_RCV, &packet);
+	shca_link_count(port, SHCA_RCV, &packet, shca_wire_size(&packet));
 	port->node->receive_late(port, &packet, link->room);
 }
 

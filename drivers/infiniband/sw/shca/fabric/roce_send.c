@@ -174,7 +174,7 @@ static enum shca_syndrome send_packets(struct shca_port *from, const struct shca
 	if (syndrome) {
 		__skb_queue_purge(&packets);
 	} else {
-		shca_link_count(from, SHCA_XMIT, burst);
+		shca_link_count(from, SHCA_XMIT, burst, shca_wire_size(burst));
 		output(from->roce, &packets, shca_gid_is_ipv4(&burst->sgid),
 		       !awaits_neighbour(route, &burst->path.dgid));
 	}
@@ -195,6 +195,7 @@ struct shca_port *shca_roce_carry(struct shca_port *from, const struct shca_burs
 {
 	struct shca_port *to = shca_roce_neighbour(from, &burst->path.dgid);
 	struct shca_why why __uninitialized;
+	u32 size;
 
 	if (!to) {
 		shca_roce_transmit(from, burst);
@@ -205,8 +206,9 @@ struct shca_port *shca_roce_carry(struct shca_port *from, const struct shca_burs
 		return NULL;
 	}
 
-	shca_link_count(from, SHCA_XMIT, burst);
-	shca_link_count(to, SHCA_RCV, burst);
+	size = shca_wire_size(burst);
+	shca_link_count(from, SHCA_XMIT, burst, size);
+	shca_link_count(to, SHCA_RCV, burst, size);
 	return to;
 }
 
@@ -224,7 +226,7 @@ void shca_roce_spread(struct shca_port *from, const struct shca_burst *burst)
 		if (!net_eq(link->net, from->roce->net) || check(link->port, burst, &why))
 			continue;
 		if (link->port != from)
-			shca_link_count(link->port, SHCA_RCV, burst);
+			shca_link_count(link->port, SHCA_RCV, burst, shca_wire_size(burst));
 		link->port->node->receive(link->port, burst, NULL);
 	}
 	if (send_packets(from, burst, &why))

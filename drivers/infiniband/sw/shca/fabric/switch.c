@@ -9,6 +9,7 @@
 #include "fabric/capture.h"
 #include "fabric/disturb.h"
 #include "fabric/switch.h"
+#include "fabric/wire.h"
 
 #define SWITCH_LID		(SHCA_MAX_SWITCH_PORTS + 1)
 #define NUM_LIDS		SHCA_FIRST_MLID
@@ -171,36 +172,39 @@ static struct shca_port *drop(struct shca_port *in, const struct shca_burst *bur
 	return NULL;
 }
 
-static struct shca_port *leave(struct shca_port *in, const struct shca_burst *burst,
-			       struct shca_log *log)
+static inline struct shca_port *leave(struct shca_port *in, const struct shca_burst *burst,
+				      u32 size, struct shca_log *log)
 {
 	u16 dlid = burst->path.dlid;
 	u8 out = dlid <= READ_ONCE(sw->linear_top) ? READ_ONCE(sw->linear[dlid]) : NO_ROUTE;
 
 	if (!out || out > sw->node.nr_ports)
 		return drop(in, burst, log);
-	return shca_link_cross(&sw->ports[out], burst, log);
+	return shca_link_cross(&sw->ports[out], burst, size, log);
 }
 
 /**
  * shca_switch_forward() - take a unicast burst through the switch
- * @in: the port at which it has arrived
+ * @from: the adapter's port that sends it, and is told of a drop
  * @burst: the burst
- * @log: the sender's, which is told of a drop
  *
- * Return: the adapter's port that it reaches, or NULL if it ends in the switch.
+ * Return: the adapter's port that it reaches, or NULL if it ends before one.
  */
-struct shca_port *shca_switch_forward(struct shca_port *in, const struct shca_burst *burst,
-				      struct shca_log *log)
+struct shca_port *shca_switch_forward(struct shca_port *from, const struct shca_burst *burst)
 {
+	struct shca_log *log = from->node->log;
+	u32 size = shca_wire_size(burst);
+	struct shca_port *in = shca_link_cross(from, burst, size, log);
 	u16 dlid = burst->path.dlid;
 
+	if (!in)
+		return NULL;
 	if (shca_port_has_lid(&sw->ports[0], dlid) ||
 	    (burst->is_smp && dlid == SHCA_PERMISSIVE_LID)) {
 		shca_switch_take(in, burst, log);
 		return NULL;
 	}
-	return leave(in, burst, log);
+	return leave(in, burst, size, log);
 }
 
 /* Sends a datagram of the switch's own to a LID. */
@@ -210,17 +214,20 @@ void shca_switch_send(const struct shca_burst *burst, struct shca_log *log)
 
 	guard(rcu)();
 	shca_capture(burst);
-	to = leave(&sw->ports[0], burst, log);
+	to = leave(&sw->ports[0], burst, shca_wire_size(burst), log);
 	if (to)
 		shca_port_deliver(to, burst);
 }
 
-void shca_switch_replicate(struct shca_port *in, const struct shca_burst *burst,
-			   struct shca_log *log)
+void shca_switch_replicate(struct shca_port *from, const struct shca_burst *burst)
 {
-	u32 num, group = burst->path.dlid - SHCA_FIRST_MLID;
+	u32 num, group = burst->path.dlid - SHCA_FIRST_MLID, size = shca_wire_size(burst);
+	struct shca_log *log = from->node->log;
+	struct shca_port *in = shca_link_cross(from, burst, size, log);
 	bool floods = !shca_switch_is_managed();
 
+	if (!in)
+		return;
 	if (!floods && group >= NUM_MLIDS) {
 		drop(in, burst, log);
 		return;
@@ -235,7 +242,7 @@ void shca_switch_replicate(struct shca_port *in, const struct shca_burst *burst,
 				 BIT(num % PORTS_PER_MASK)))
 			continue;
 
-		to = shca_link_cross(out, burst, log);
+		to = shca_link_cross(out, burst, size, log);
 		if (to)
 			shca_port_deliver(to, burst);
 	}

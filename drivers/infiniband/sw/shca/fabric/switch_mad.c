@@ -5,6 +5,7 @@
  */
 #include "fabric/capture.h"
 #include "fabric/switch.h"
+#include "fabric/wire.h"
 
 /**
  * struct visit - a MAD in the switch
@@ -56,7 +57,8 @@ static void send_by_port(struct visit *v, u8 num)
 
 	shca_mad_address(&v->mad, shca_node_port(node, 0), &path, 0);
 	shca_capture(&v->mad.burst);
-	to = shca_link_cross(shca_node_port(node, num), &v->mad.burst, v->log);
+	to = shca_link_cross(shca_node_port(node, num), &v->mad.burst,
+			     shca_wire_size(&v->mad.burst), v->log);
 	if (to)
 		shca_port_deliver(to, &v->mad.burst);
 }

@@ -9,6 +9,9 @@
 /* Send doorbells are a row of registers, each long enough for a copy of a WQE. */
 #define REGISTER_SIZE	0x100
 
+/* The poller's scan is for queues whose hints were overwritten, and rests when it finds none. */
+#define SCAN_REST_NS	(100 * NSEC_PER_USEC)
+
 /* What a scan may spend: an idle queue costs 1, a busy one far more. */
 #define SCAN_BUDGET	64
 #define POLL_BUDGET	8
@@ -27,27 +30,28 @@ static void remember(struct shca_uar *uar, u32 index)
 	WRITE_ONCE(uar->next_recent, (i + 1) % SHCA_RECENT_QUEUES);
 }
 
-/*
- * Returns whether the queue at @index had work. Only the queues of the UAR's own
- * context are in its table, so a hint cannot reach any other.
- */
-static bool ring(struct shca_uar *uar, u32 index, bool polling)
+/* Returns whether @queue had work. A hint can name any, but rings only those of its own UAR. */
+static inline bool ring_and_put(struct shca_uar *uar, struct shca_obj *queue, bool polling)
 {
-	struct shca_obj *queue = index ? shca_obj_get_from(&uar->queues, index) : NULL;
 	bool busy;
 
-	if (!queue)
-		return false;
-
 	if (queue->type == SHCA_OBJ_CQ)
-		busy = shca_cq_ring(queue);
+		busy = container_of(queue, struct shca_cq, obj)->uar == uar && shca_cq_ring(queue);
 	else
-		busy = queue->hca->engine->ring(shca_to_qp(queue), polling);
-	shca_obj_put(queue);
+		busy = shca_to_qp(queue)->uar == uar &&
+		       queue->hca->engine->ring(shca_to_qp(queue), polling);
 
 	if (busy)
-		remember(uar, index);
+		remember(uar, shca_queue_index(queue->type, queue->id));
+	shca_obj_put(queue);
 	return busy;
+}
+
+static inline bool ring(struct shca_uar *uar, u32 index, bool polling)
+{
+	struct shca_obj *queue = index ? shca_queue_get(uar->obj.hca, index) : NULL;
+
+	return queue && ring_and_put(uar, queue, polling);
 }
 
 static bool ring_recent(struct shca_uar *uar, bool polling)
@@ -66,11 +70,13 @@ static bool ring_next(struct shca_uar *uar, unsigned long *cursor, int budget, b
 	bool busy = false;
 
 	for (; budget > 0; budget--) {
-		if (!xa_find_after(&uar->queues, cursor, ULONG_MAX, XA_PRESENT)) {
+		struct shca_obj *queue = shca_obj_get_after(&uar->queues, cursor);
+
+		if (!queue) {
 			*cursor = 0;
 			break;
 		}
-		if (ring(uar, *cursor, polling)) {
+		if (ring_and_put(uar, queue, polling)) {
 			busy = true;
 			budget -= BUSY_COST;
 		}
@@ -126,14 +132,37 @@ void shca_doorbell_store(struct shca_uar *uar, unsigned int offset, const __be64
 		scan(uar);
 }
 
-/* One pass of the poller, which goes on from @cursor. Returns whether it found work. */
-bool shca_doorbell_poll(struct shca_uar *uar, unsigned long *cursor)
+/* Rings the queues that are named by what has been stored to the open page since the last look. */
+static bool ring_hinted(struct shca_uar *uar)
 {
-	const __be64 *latest = page_address(uar->scratch) + MLX5_BF_OFFSET;
-	bool busy;
+	const void *page = page_address(uar->scratch);
+	bool busy = false;
+	unsigned int i;
 
-	busy = ring(uar, hinted_index(MLX5_BF_OFFSET, READ_ONCE(*latest)), true);
+	for (i = 0; i < SHCA_POLLED_REGISTERS; i++) {
+		unsigned int offset = i ? MLX5_BF_OFFSET + (i - 1) * REGISTER_SIZE : MLX5_CQ_DOORBELL;
+		__be64 value = READ_ONCE(*(const __be64 *)(page + offset));
+
+		if (value == uar->poller.hints[i])
+			continue;
+		uar->poller.hints[i] = value;
+		busy |= ring(uar, hinted_index(offset, value), true);
+	}
+	return busy;
+}
+
+/* One pass of the poller, at the time @now. Returns whether it found work. */
+bool shca_doorbell_poll(struct shca_uar *uar, u64 now)
+{
+	struct shca_poller *poller = &uar->poller;
+	bool busy = ring_hinted(uar);
+
 	busy |= ring_recent(uar, true);
-	busy |= ring_next(uar, cursor, POLL_BUDGET, true);
+	if (now < poller->next_scan)
+		return busy;
+	if (ring_next(uar, &poller->cursor, POLL_BUDGET, true))
+		return true;
+
+	poller->next_scan = now + SCAN_REST_NS;
 	return busy;
 }

@@ -35,13 +35,25 @@ int shca_hca_module_init(void)
 	int err;
 
 	prime_lockdep();
+	err = shca_obj_module_init();
+	if (err)
+		return err;
+
 	shca_wq = alloc_workqueue("shca", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (!shca_wq)
-		return -ENOMEM;
+	if (!shca_wq) {
+		err = -ENOMEM;
+		goto exit_objects;
+	}
 
 	err = shca_poller_module_init();
 	if (err)
-		destroy_workqueue(shca_wq);
+		goto destroy_wq;
+	return 0;
+
+destroy_wq:
+	destroy_workqueue(shca_wq);
+exit_objects:
+	shca_obj_module_exit();
 	return err;
 }
 
@@ -49,6 +61,7 @@ void shca_hca_module_exit(void)
 {
 	shca_poller_module_exit();
 	destroy_workqueue(shca_wq);
+	shca_obj_module_exit();
 }
 
 static void raise_port_event(struct shca_port *port, enum shca_port_event event)

@@ -79,14 +79,18 @@ struct shca_engine {
 	shca_receive_late_fn *receive_late;
 };
 
+#define SHCA_CACHED_OBJECTS	16
+
 /**
  * struct shca_table - the objects of one type
  * @objects: by number
+ * @cache: those that the data path has found lately, by the low bits of their numbers
  * @next: where the search for a free number starts, so that reuse comes late
  * @count: how many there are
  */
 struct shca_table {
 	struct xarray objects;
+	struct shca_obj __rcu *cache[SHCA_CACHED_OBJECTS];
 	u32 next;
 	u32 count;
 };

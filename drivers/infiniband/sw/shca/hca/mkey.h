@@ -183,7 +183,7 @@ u8 shca_mkc_rights(const void *mkc);
 /* mkey_access.c */
 enum shca_syndrome shca_mkey_resolve(const struct shca_access *access, struct shca_span *span,
 				     struct shca_why *why);
-void shca_span_release(const struct shca_span *span);
+void __shca_span_release(const struct shca_span *span);
 enum shca_syndrome shca_layout_walk(const struct shca_layout *layout, u64 offset, u32 length,
 				    const struct shca_access *access, struct shca_visitor *visitor,
 				    struct shca_why *why);
@@ -193,11 +193,11 @@ enum shca_syndrome shca_span_walk(const struct shca_span *span, const struct shc
 				  struct shca_visitor *visitor, struct shca_why *why);
 enum shca_syndrome shca_span_read(const struct shca_span *span, const struct shca_access *access,
 				  void *to, struct shca_why *why);
-enum shca_syndrome shca_span_write(const struct shca_span *span, const struct shca_access *access,
-				   struct shca_cursor *from, bool ends_message,
-				   struct shca_why *why);
-enum shca_syndrome shca_span_flatten(struct shca_span *span, const struct shca_access *access,
-				     void *room, struct shca_why *why);
+enum shca_syndrome __shca_span_write(const struct shca_span *span, const struct shca_access *access,
+				     struct shca_cursor *from, bool ends_message,
+				     struct shca_why *why);
+enum shca_syndrome __shca_span_flatten(struct shca_span *span, const struct shca_access *access,
+				       void *room, struct shca_why *why);
 
 /* mkey_update.c */
 enum shca_syndrome shca_mkey_update(const struct shca_qp *qp, struct shca_key_change *change,
@@ -224,6 +224,34 @@ static inline bool shca_access_writes(const struct shca_access *access)
 static inline bool shca_span_is_plain(const struct shca_span *span)
 {
 	return !span->mem || span->mem->pages;
+}
+
+/* Does nothing for a span that is not in registered memory, or is zeroed. */
+static inline void shca_span_release(const struct shca_span *span)
+{
+	if (span->mem)
+		__shca_span_release(span);
+}
+
+/* Makes a span plain, if need be by a copy in @room. If that fails, it is released. */
+static inline enum shca_syndrome shca_span_flatten(struct shca_span *span,
+						   const struct shca_access *access, void *room,
+						   struct shca_why *why)
+{
+	return likely(shca_span_is_plain(span)) ? 0 : __shca_span_flatten(span, access, room, why);
+}
+
+/* As shca_copy(), for a span of any kind. */
+static inline enum shca_syndrome shca_span_write(const struct shca_span *span,
+						 const struct shca_access *access,
+						 struct shca_cursor *from, bool ends_message,
+						 struct shca_why *why)
+{
+	if (unlikely(!shca_span_is_plain(span)))
+		return __shca_span_write(span, access, from, ends_message, why);
+
+	shca_copy(span, from, ends_message);
+	return 0;
 }
 
 #endif /* SHCA_MKEY_H */

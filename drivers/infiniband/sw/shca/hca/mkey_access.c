@@ -41,8 +41,8 @@ static enum shca_syndrome deny(const struct shca_access *access, struct shca_why
 	return why->syndrome;
 }
 
-static enum shca_syndrome check_owner(const struct shca_region *region,
-				      const struct shca_access *access, struct shca_why *why)
+static inline enum shca_syndrome check_owner(const struct shca_region *region,
+					     const struct shca_access *access, struct shca_why *why)
 {
 	enum shca_right right = access->right;
 
@@ -93,7 +93,7 @@ static enum shca_syndrome begin_access(struct shca_mkey *mkey, const struct shca
 	return 0;
 }
 
-static void end_access(struct shca_mkey *mkey)
+static __always_inline void end_access(struct shca_mkey *mkey)
 {
 	/* Pairs with the change that finds no access left. */
 	if (mkey->is_mutable)
@@ -151,10 +151,9 @@ static struct shca_mkey *key_of(const struct shca_span *span)
 	return container_of(span->mem, struct shca_mkey, region.mem);
 }
 
-/* Does nothing for a span that is not in registered memory, or is zeroed. */
-void shca_span_release(const struct shca_span *span)
+void __shca_span_release(const struct shca_span *span)
 {
-	if (span->mem && span->mem != &nowhere)
+	if (span->mem != &nowhere)
 		end_access(key_of(span));
 }
 
@@ -310,16 +309,11 @@ enum shca_syndrome shca_span_read(const struct shca_span *span, const struct shc
 	return shca_span_walk(span, access, &reader.visitor, why);
 }
 
-/* Makes a span plain, if need be by a copy in @room. If that fails, it is released. */
-enum shca_syndrome shca_span_flatten(struct shca_span *span, const struct shca_access *access,
-				     void *room, struct shca_why *why)
+enum shca_syndrome __shca_span_flatten(struct shca_span *span, const struct shca_access *access,
+				       void *room, struct shca_why *why)
 {
-	enum shca_syndrome syndrome;
+	enum shca_syndrome syndrome = shca_span_read(span, access, room, why);
 
-	if (likely(shca_span_is_plain(span)))
-		return 0;
-
-	syndrome = shca_span_read(span, access, room, why);
 	shca_span_release(span);
 	span->mem = NULL;
 	span->bytes = room;
@@ -334,16 +328,11 @@ void shca_write_piece(struct shca_visitor *visitor, const struct shca_span *piec
 	shca_copy(piece, writer->from, writer->ends_message && !writer->left);
 }
 
-/* As shca_copy(), for a span of any kind. */
-enum shca_syndrome shca_span_write(const struct shca_span *span, const struct shca_access *access,
-				   struct shca_cursor *from, bool ends_message,
-				   struct shca_why *why)
+enum shca_syndrome __shca_span_write(const struct shca_span *span, const struct shca_access *access,
+				     struct shca_cursor *from, bool ends_message,
+				     struct shca_why *why)
 {
 	struct shca_writer writer = { { shca_write_piece }, from, span->length, ends_message };
 
-	if (unlikely(!shca_span_is_plain(span)))
-		return shca_span_walk(span, access, &writer.visitor, why);
-
-	shca_copy(span, from, ends_message);
-	return 0;
+	return shca_span_walk(span, access, &writer.visitor, why);
 }

@@ -6,6 +6,28 @@
 
 #include "hca/object.h"
 
+/* QPs are many, and kmalloc() would make each a third larger. */
+static struct kmem_cache *qp_cache;
+
+int shca_obj_module_init(void)
+{
+	qp_cache = kmem_cache_create("shca_qp", shca_classes[SHCA_OBJ_QP]->size, 0,
+				     SLAB_HWCACHE_ALIGN | SLAB_ACCOUNT, NULL);
+	return qp_cache ? 0 : -ENOMEM;
+}
+
+void shca_obj_module_exit(void)
+{
+	kmem_cache_destroy(qp_cache);
+}
+
+static struct shca_obj *alloc_object(enum shca_obj_type type)
+{
+	if (type == SHCA_OBJ_QP)
+		return kmem_cache_zalloc(qp_cache, GFP_KERNEL_ACCOUNT);
+	return kzalloc(shca_classes[type]->size ?: sizeof(struct shca_obj), GFP_KERNEL_ACCOUNT);
+}
+
 static int reserve_number(struct shca_table *table, const struct shca_class *class, u32 *id)
 {
 	u32 first = class->first_id >> class->log_step;
@@ -41,7 +63,7 @@ struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type,
 
 	lockdep_assert_held(&hca->lock);
 
-	obj = kzalloc(class->size ?: sizeof(*obj), GFP_KERNEL_ACCOUNT);
+	obj = alloc_object(type);
 	if (!obj)
 		return ERR_PTR(-ENOMEM);
 
@@ -58,6 +80,30 @@ struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type,
 	obj->subject = (struct shca_subject) { .type = shca_obj_names[type], .id = id };
 	init_completion(&obj->idle);
 	table->count++;
+	return obj;
+}
+
+struct shca_obj *__shca_obj_get(struct shca_table *table, u32 id)
+{
+	struct shca_obj *obj = xa_load(&table->objects, id);
+
+	if (!obj || !shca_obj_tryget(obj))
+		return NULL;
+
+	/* The reference keeps this before the end of shca_obj_withdraw(). */
+	rcu_assign_pointer(table->cache[id % SHCA_CACHED_OBJECTS], obj);
+	return obj;
+}
+
+/* Moves @index on to the next live one of @objects. Returns that with a reference, or NULL. */
+struct shca_obj *shca_obj_get_after(struct xarray *objects, unsigned long *index)
+{
+	struct shca_obj *obj;
+
+	guard(rcu)();
+	do
+		obj = xa_find_after(objects, index, ULONG_MAX, XA_PRESENT);
+	while (obj && !shca_obj_tryget(obj));
 	return obj;
 }
 
@@ -116,9 +162,12 @@ void shca_obj_unuse_since(struct shca_obj *obj, u32 nr_uses)
 /* Takes an object from the data path, and waits until that has let go. */
 void shca_obj_withdraw(struct shca_obj *obj)
 {
+	struct shca_table *table = &obj->hca->tables[obj->type];
+
 	WRITE_ONCE(obj->is_withdrawn, true);
 	shca_obj_put(obj);
 	wait_for_completion(&obj->idle);
+	RCU_INIT_POINTER(table->cache[slot_of(obj) % SHCA_CACHED_OBJECTS], NULL);
 }
 
 void shca_obj_publish(struct shca_obj *obj)

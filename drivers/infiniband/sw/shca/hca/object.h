@@ -82,6 +82,8 @@ struct shca_class {
 
 extern const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES];
 
+int shca_obj_module_init(void);
+void shca_obj_module_exit(void);
 struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type, u32 id, u16 uid);
 int shca_obj_use(struct shca_obj *obj, struct shca_obj *used);
 void shca_obj_unuse(struct shca_obj *obj, struct shca_obj *used);
@@ -90,6 +92,8 @@ void shca_obj_withdraw(struct shca_obj *obj);
 void shca_obj_publish(struct shca_obj *obj);
 void shca_obj_abort(struct shca_obj *obj);
 void shca_obj_destroy(struct shca_obj *obj);
+struct shca_obj *__shca_obj_get(struct shca_table *table, u32 id);
+struct shca_obj *shca_obj_get_after(struct xarray *objects, unsigned long *index);
 
 /* Reports a failure of @obj to its owner. */
 __printf(3, 4) __cold
@@ -111,19 +115,17 @@ static inline bool shca_obj_tryget(struct shca_obj *obj)
 	return !READ_ONCE(obj->is_withdrawn) && refcount_inc_not_zero(&obj->refs);
 }
 
-static inline struct shca_obj *shca_obj_get_from(struct xarray *objects, unsigned long index)
-{
-	struct shca_obj *obj;
-
-	guard(rcu)();
-	obj = xa_load(objects, index);
-	return obj && shca_obj_tryget(obj) ? obj : NULL;
-}
-
 /* For the data path. Returns the enclosing object with a reference, or NULL. */
 static inline void *shca_obj_get(struct shca_hca *hca, enum shca_obj_type type, u32 id)
 {
-	return shca_obj_get_from(&hca->tables[type].objects, id);
+	struct shca_table *table = &hca->tables[type];
+	struct shca_obj *obj;
+
+	/* This kind of RCU reader needs no call. */
+	guard(preempt)();
+	obj = rcu_dereference_sched(table->cache[id % SHCA_CACHED_OBJECTS]);
+	return likely(obj && obj->id == id && shca_obj_tryget(obj)) ? obj :
+								      __shca_obj_get(table, id);
 }
 
 static inline void shca_obj_put(struct shca_obj *obj)

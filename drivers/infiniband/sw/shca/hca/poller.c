@@ -5,6 +5,7 @@
 #include <linux/mm.h>
 #include <linux/sched.h>
 
+#include "compat.h"
 #include "hca/uar.h"
 
 /* So many trapped doorbells in so short a time are a stream. */
@@ -36,6 +37,15 @@ enum shca_doorbell_mode shca_doorbell_mode;
 static struct workqueue_struct *poll_wq;
 static struct kthread_worker *closer;
 
+/* Pollers that are queued, and wait for one that runs to make way */
+static atomic_t nr_waiting;
+
+static void queue_poller(struct shca_poller *poller)
+{
+	if (queue_work(poll_wq, &poller->work))
+		atomic_inc(&nr_waiting);
+}
+
 static void back_off(struct shca_poller *poller, u64 now)
 {
 	u64 delay = clamp(2 * READ_ONCE(poller->backoff_ns), (u64)MIN_BACKOFF_NS,
@@ -65,22 +75,15 @@ static void probe(struct shca_poller *poller)
 		back_off(poller, now);
 }
 
-static void shca_poller_work(struct work_struct *work)
+static void poll(struct shca_uar *uar)
 {
-	struct shca_uar *uar = container_of(work, struct shca_uar, poller.work);
 	struct shca_poller *poller = &uar->poller;
-	u64 start;
+	u64 start = ktime_get_ns(), now = start;
 
-	if (test_bit(PROBING, &poller->flags)) {
-		probe(poller);
-		clear_bit(PROBING, &poller->flags);
-	}
-
-	start = ktime_get_ns();
 	while (test_bit(OPEN, &poller->flags)) {
-		bool busy = shca_doorbell_poll(uar, &poller->cursor);
-		u64 now = ktime_get_ns();
+		bool busy = shca_doorbell_poll(uar, now);
 
+		now = ktime_get_ns();
 		WRITE_ONCE(poller->passes, poller->passes + 1);
 		if (busy) {
 			WRITE_ONCE(poller->last_busy, now);
@@ -88,13 +91,38 @@ static void shca_poller_work(struct work_struct *work)
 			kthread_queue_work(closer, &poller->close);
 			return;
 		}
-		/* There may be more open UARs than workers. */
-		if (now - start > SLICE_NS) {
-			queue_work(poll_wq, work);
+		if (now - start > SLICE_NS && atomic_read(&nr_waiting) > 0) {
+			queue_poller(poller);
 			return;
 		}
 		cond_resched();
 	}
+}
+
+static void shca_poller_work(struct work_struct *work)
+{
+	struct shca_uar *uar = container_of(work, struct shca_uar, poller.work);
+	struct shca_poller *poller = &uar->poller;
+
+	atomic_dec(&nr_waiting);
+	rcu_assign_pointer(poller->task, current);
+	if (test_bit(PROBING, &poller->flags)) {
+		probe(poller);
+		clear_bit(PROBING, &poller->flags);
+	}
+	poll(uar);
+	RCU_INIT_POINTER(poller->task, NULL);
+}
+
+/* On a slow CPU a single pass can outlast the watchdog's period. */
+static bool gets_a_cpu(const struct shca_poller *poller)
+{
+	struct task_struct *task;
+
+	guard(rcu)();
+	task = rcu_dereference(poller->task);
+	return READ_ONCE(poller->passes) != READ_ONCE(poller->passes_seen) ||
+	       (task && owner_on_cpu(task));
 }
 
 static void watch(struct shca_poller *poller)
@@ -112,7 +140,7 @@ static enum hrtimer_restart shca_poller_watchdog(struct hrtimer *timer)
 	if (!test_bit(OPEN, &poller->flags))
 		return HRTIMER_NORESTART;
 
-	if (READ_ONCE(poller->passes) != READ_ONCE(poller->passes_seen))
+	if (gets_a_cpu(poller))
 		watch(poller);
 	else if (kthread_queue_work(closer, &poller->close))
 		shca_uar_count(uar, SHCA_DOORBELLS_STARVED);
@@ -152,7 +180,7 @@ void shca_poller_start(struct shca_uar *uar)
 	WRITE_ONCE(poller->opened, now);
 	shca_uar_count(uar, SHCA_DOORBELLS_OPENED);
 	watch(poller);
-	queue_work(poll_wq, &poller->work);
+	queue_poller(poller);
 }
 
 /* Whether to open the UAR for a store that could be trapped. */
@@ -188,7 +216,7 @@ void shca_poller_note(struct shca_uar *uar, unsigned int offset)
 
 	WRITE_ONCE(poller->probe_ns, window / PROBE_SHARE);
 	if (!test_and_set_bit(PROBING, &poller->flags))
-		queue_work(poll_wq, &poller->work);
+		queue_poller(poller);
 }
 
 void shca_poller_init(struct shca_uar *uar)
@@ -208,7 +236,8 @@ void shca_poller_stop(struct shca_uar *uar)
 
 	clear_bit(OPEN, &poller->flags);
 	hrtimer_cancel(&poller->watchdog);
-	cancel_work_sync(&poller->work);
+	if (cancel_work_sync(&poller->work))
+		atomic_dec(&nr_waiting);
 	kthread_cancel_work_sync(&poller->close);
 }
 

@@ -11,6 +11,7 @@
 #include "hca/store.h"
 
 #define MAX_LENGTH	15
+#define CODE_WORDS	DIV_ROUND_UP(MAX_LENGTH, sizeof(u64))
 
 #define REX_R		BIT(2)
 #define REX_W		BIT(3)
@@ -199,15 +200,33 @@ static unsigned long general_register(struct pt_regs *regs, unsigned int number)
 	return regs_get_register(regs, offsets[number]);
 }
 
+static bool fetch_words(u64 *code, const u64 __user *from)
+{
+	if (!user_read_access_begin(from, CODE_WORDS * sizeof(*from)))
+		return false;
+	unsafe_get_user(code[0], &from[0], fault);
+	unsafe_get_user(code[1], &from[1], fault);
+	user_read_access_end();
+	return true;
+fault:
+	user_read_access_end();
+	return false;
+}
+
 /* Reads the code at @ip without faulting, since the caller is a fault handler. */
-static unsigned int fetch(u8 *code, unsigned long ip)
+static unsigned int fetch(u64 *code, unsigned long ip)
 {
 	unsigned int in_page = PAGE_SIZE - offset_in_page(ip);
 	const void __user *from = (const void __user *)ip;
+	bool is_whole;
 
-	if (!copy_from_user_nofault(code, from, MAX_LENGTH))
+	pagefault_disable();
+	is_whole = fetch_words(code, from);
+	pagefault_enable();
+
+	if (is_whole)
 		return MAX_LENGTH;
-	if (in_page < MAX_LENGTH && !copy_from_user_nofault(code, from, in_page))
+	if (in_page <= MAX_LENGTH && !copy_from_user_nofault(code, from, in_page))
 		return in_page;
 	return 0;
 }
@@ -222,12 +241,12 @@ static unsigned int fetch(u8 *code, unsigned long ip)
 bool shca_store_step(struct pt_regs *regs, struct shca_store *store)
 {
 	struct shca_x86_store insn;
-	u8 code[MAX_LENGTH];
+	u64 code[CODE_WORDS];
 
 	/* A debugger that single-steps expects its trap. */
 	if (!user_64bit_mode(regs) || regs->flags & X86_EFLAGS_TF)
 		return false;
-	if (!shca_x86_decode(code, fetch(code, regs->ip), &insn))
+	if (!shca_x86_decode((u8 *)code, fetch(code, regs->ip), &insn))
 		return false;
 
 	store->has_value = insn.source >= 0;

@@ -41,13 +41,19 @@ extern enum shca_doorbell_mode shca_doorbell_mode;
 
 #define SHCA_RECENT_QUEUES	4
 
+/* That of CQs, and the two pairs that libraries use for sends */
+#define SHCA_POLLED_REGISTERS	5
+
 /**
  * struct shca_poller - the state of a UAR's polled mode
  * @work: the poller
  * @watchdog: notices that the poller has no CPU
  * @close: closes the UAR, in a thread that always gets one
  * @flags: see poller.c
- * @cursor: where the poller's scan goes on
+ * @task: the thread that runs @work, while one does
+ * @hints: what the poller has last seen in each register
+ * @cursor: where its scan goes on
+ * @next_scan: and when
  * @passes: counts the poller's signs of life
  * @passes_seen: @passes at the watchdog's previous look
  * @doorbells: counts trapped send doorbells
@@ -66,7 +72,10 @@ struct shca_poller {
 	struct hrtimer watchdog;
 	struct kthread_work close;
 	unsigned long flags;
+	struct task_struct __rcu *task;
+	__be64 hints[SHCA_POLLED_REGISTERS];
 	unsigned long cursor;
+	u64 next_scan;
 	u32 passes;
 	u32 passes_seen;
 	u32 doorbells;
@@ -112,6 +121,12 @@ static inline u32 shca_queue_index(enum shca_obj_type type, u32 id)
 	return id << 1 | (type == SHCA_OBJ_CQ);
 }
 
+/* The queue that has such an index, with a reference, or NULL */
+static inline struct shca_obj *shca_queue_get(struct shca_hca *hca, u32 index)
+{
+	return shca_obj_get(hca, index & 1 ? SHCA_OBJ_CQ : SHCA_OBJ_QP, index >> 1);
+}
+
 static inline void shca_uar_count(struct shca_uar *uar, enum shca_stat stat)
 {
 	atomic_long_inc(&uar->obj.hca->stats[stat]);
@@ -126,7 +141,7 @@ void shca_uar_put(struct shca_uar *uar);
 
 /* doorbell.c */
 void shca_doorbell_store(struct shca_uar *uar, unsigned int offset, const __be64 *value);
-bool shca_doorbell_poll(struct shca_uar *uar, unsigned long *cursor);
+bool shca_doorbell_poll(struct shca_uar *uar, u64 now);
 void shca_doorbell_sweep(struct work_struct *work);
 
 /* poller.c */

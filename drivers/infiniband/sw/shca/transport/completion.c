@@ -6,8 +6,8 @@
 #include "hca/cq.h"
 #include "transport/transport.h"
 
-static void init_cqe(struct mlx5_cqe64 *cqe, const struct shca_qp *qp, u8 opcode, u8 wqe_opcode,
-		     u16 counter)
+static inline void init_cqe(struct mlx5_cqe64 *cqe, const struct shca_qp *qp, u8 opcode,
+			    u8 wqe_opcode, u16 counter)
 {
 	memset(cqe, 0, sizeof(*cqe));
 	cqe->srqn = cpu_to_be32(qp->user_index);

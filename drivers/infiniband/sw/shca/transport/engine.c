@@ -101,7 +101,7 @@ static int run(struct shca_qp *qp)
 }
 
 /* A look without the lock, so that scanning an idle QP is cheap. */
-static bool may_have_work(struct shca_qp *qp)
+static __always_inline bool may_have_work(struct shca_qp *qp)
 {
 	if (shca_sends_await_flush(qp) || unlikely(READ_ONCE(qp->resp.is_flushing)) ||
 	    shca_backlog_is_due(qp))
@@ -142,15 +142,14 @@ static void serve_urgent_qps(const struct shca_qp *bulk)
 {
 	struct xarray *urgent = &bulk->obj.hca->urgent_qps;
 	unsigned long number = 0;
+	struct shca_obj *obj;
 
 	if (likely(xa_empty(urgent)) || READ_ONCE(bulk->flags) & SHCA_QP_LOW_LATENCY)
 		return;
 
-	while (xa_find_after(urgent, &number, ULONG_MAX, XA_PRESENT)) {
-		struct shca_qp *qp = (void *)shca_obj_get_from(urgent, number);
+	while ((obj = shca_obj_get_after(urgent, &number))) {
+		struct shca_qp *qp = shca_to_qp(obj);
 
-		if (!qp)
-			continue;
 		if (shca_share_worker(qp, bulk) && may_have_work(qp) && try_run(qp) <= 0)
 			shca_qp_kick(qp);
 		shca_obj_put(&qp->obj);

@@ -58,8 +58,8 @@ static enum shca_syndrome resolve(const struct shca_access *access, struct shca_
 	return access->length ? shca_mkey_resolve(access, span, why) : 0;
 }
 
-static enum shca_syndrome check_mtu(const struct shca_qp *qp, const struct shca_burst *burst,
-				    struct shca_why *why)
+static inline enum shca_syndrome check_mtu(const struct shca_qp *qp, const struct shca_burst *burst,
+					   struct shca_why *why)
 {
 	if (shca_burst_fits(burst, qp->attr.log_mtu))
 		return 0;

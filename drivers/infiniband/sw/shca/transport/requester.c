@@ -30,13 +30,6 @@ static u32 rnr_delay_us(u8 code)
 	return (code & 1 ? 30 : 20) << (code / 2 - 1);
 }
 
-bool shca_requester_waits(struct shca_qp *qp)
-{
-	u8 wait = READ_ONCE(qp->req.wait);
-
-	return wait == SHCA_WAIT_FOREVER || (wait && hrtimer_is_queued(&qp->req.timer));
-}
-
 static void wait_for(struct shca_qp *qp, enum shca_wait wait, u64 ns)
 {
 	WRITE_ONCE(qp->req.wait, wait);

@@ -114,8 +114,8 @@ bool shca_answer(const struct shca_qp *qp, struct shca_reply *reply, u8 aeth, u3
 }
 
 /* An ACK names the latest packet that it covers, a response the first of its request. */
-static bool acknowledge(const struct shca_qp *qp, const struct shca_burst *burst,
-			struct shca_reply *reply)
+static inline bool acknowledge(const struct shca_qp *qp, const struct shca_burst *burst,
+			       struct shca_reply *reply)
 {
 	if (reply->burst.op != SHCA_OP_ACK)
 		return shca_answer(qp, reply, SHCA_AETH_ACK, burst->psn);
@@ -138,8 +138,8 @@ static bool refuse(struct shca_qp *qp, const struct shca_burst *burst, struct sh
 	return shca_answer(qp, reply, SHCA_AETH_RNR | qp->attr.rnr_timer, burst->psn);
 }
 
-static bool respond_in_sequence(struct shca_qp *qp, const struct shca_burst *burst,
-				struct shca_reply *reply, struct shca_why *why)
+static inline bool respond_in_sequence(struct shca_qp *qp, const struct shca_burst *burst,
+				       struct shca_reply *reply, struct shca_why *why)
 {
 	if (shca_execute(qp, burst, reply, why))
 		return refuse(qp, burst, reply, why);
@@ -196,15 +196,10 @@ static bool respond_to_repeat(struct shca_qp *qp, const struct shca_burst *burst
 	return acknowledge(qp, burst, reply);
 }
 
-static bool respond_rc(struct shca_qp *qp, const struct shca_burst *burst,
-		       struct shca_reply *reply, struct shca_why *why)
+static bool respond_out_of_sequence(struct shca_qp *qp, const struct shca_burst *burst, s32 ahead,
+				    struct shca_reply *reply, struct shca_why *why)
 {
 	struct shca_responder *resp = &qp->resp;
-	s32 ahead = shca_psn_diff(burst->psn, resp->psn);
-
-	reply->burst.op = SHCA_OP_ACK;
-	if (!ahead)
-		return respond_in_sequence(qp, burst, reply, why);
 
 	shca_blame(why, ahead > 0 ? SHCA_SYND_PSN_AHEAD : SHCA_SYND_PSN_DUPLICATE,
 		   "PSN 0x%x was expected", resp->psn);
@@ -219,6 +214,17 @@ static bool respond_rc(struct shca_qp *qp, const struct shca_burst *burst,
 
 	resp->nak_sent = true;
 	return shca_answer(qp, reply, SHCA_AETH_NAK_SEQUENCE, resp->psn);
+}
+
+static inline bool respond_rc(struct shca_qp *qp, const struct shca_burst *burst,
+			      struct shca_reply *reply, struct shca_why *why)
+{
+	s32 ahead = shca_psn_diff(burst->psn, qp->resp.psn);
+
+	reply->burst.op = SHCA_OP_ACK;
+	if (unlikely(ahead))
+		return respond_out_of_sequence(qp, burst, ahead, reply, why);
+	return respond_in_sequence(qp, burst, reply, why);
 }
 
 static bool respond_xrc(struct shca_qp *qp, const struct shca_burst *burst,

@@ -175,6 +175,13 @@ static inline bool shca_sends_await_flush(const struct shca_qp *qp)
 	return unlikely(READ_ONCE(qp->req.doomed)) && !shca_request_is_out(qp);
 }
 
+static inline bool shca_requester_waits(struct shca_qp *qp)
+{
+	u8 wait = READ_ONCE(qp->req.wait);
+
+	return wait == SHCA_WAIT_FOREVER || (wait && hrtimer_is_queued(&qp->req.timer));
+}
+
 static inline bool shca_requester_awaits_reply(const struct shca_qp *qp)
 {
 	u8 wait = READ_ONCE(qp->req.wait);
@@ -216,6 +223,12 @@ static inline u32 shca_device_delay(const struct shca_qp *qp)
 static inline bool shca_is_paced(const struct shca_qp *qp)
 {
 	return unlikely(READ_ONCE(qp->flags) || shca_device_delay(qp));
+}
+
+static inline void shca_gather_release(struct shca_gather *gather)
+{
+	while (gather->count)
+		shca_span_release(&gather->spans[--gather->count]);
 }
 
 static inline bool shca_av_is_compact(const struct mlx5_av *av)
@@ -276,7 +289,6 @@ enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, struct shca_position at, u
 				  struct shca_wqe *wqe, struct shca_why *why);
 enum shca_syndrome shca_gather(const struct shca_sgl *sgl, u32 offset, u32 length,
 			       struct shca_gather *gather, struct shca_why *why);
-void shca_gather_release(struct shca_gather *gather);
 enum shca_syndrome shca_scatter(const struct shca_sgl *sgl, u32 offset, struct shca_cursor from,
 				u32 length, bool ends_message, struct shca_why *why);
 
@@ -332,7 +344,6 @@ bool shca_is_held(const struct shca_qp *qp);
 bool shca_may_begin(struct shca_qp *qp, u16 posted);
 
 /* requester.c */
-bool shca_requester_waits(struct shca_qp *qp);
 void shca_requester_run(struct shca_qp *qp, void *room, int *budget);
 
 /* window.c */

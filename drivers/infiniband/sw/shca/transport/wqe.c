@@ -66,7 +66,7 @@ static u32 wqe_size(const struct shca_wqe *wqe)
 	return (be32_to_cpu(wqe->ctrl.qpn_ds) & MLX5_WQE_CTRL_DS_MASK) * MLX5_SEND_WQE_DS;
 }
 
-static void copy_block(const struct shca_qp *qp, struct shca_wqe *wqe, unsigned int block)
+static inline void copy_block(const struct shca_qp *qp, struct shca_wqe *wqe, unsigned int block)
 {
 	u32 slot = (wqe->at.head + block) & (qp->sq_size - 1);
 
@@ -269,12 +269,6 @@ enum shca_syndrome shca_gather(const struct shca_sgl *sgl, u32 offset, u32 lengt
 		gather->count++;
 	}
 	return 0;
-}
-
-void shca_gather_release(struct shca_gather *gather)
-{
-	while (gather->count)
-		shca_span_release(&gather->spans[--gather->count]);
 }
 
 /*
