@@ -68,8 +68,8 @@ describe_machine() {
 	)
 	case $ACCEL in
 	kvm) machine+=(-cpu host) ;;
-	# Both "rep movsb" copies and five-level page tables emulate slowly.
-	tcg) machine+=(-cpu 'max,-erms,-fsrm,-la57') ;;
+	# "rep movsb", "rep stosb" and five-level page tables all emulate slowly.
+	tcg) machine+=(-cpu 'max,-erms,-fsrm,-fsrs,-la57') ;;
 	esac
 	((!GUEST)) || add_link
 	share root "$root" readonly=on
