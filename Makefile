@@ -26,7 +26,10 @@ In QEMU guests, which load nothing into this machine's kernel
     TEST=...        only the tests whose names contain this
   make soak       the tests that take too much time or memory for "make test"
   make lint       the lint suite alone
-  make bench      shca beside rdma_rxe
+  make bench      shca beside rdma_rxe and siw
+    PART=...        only these of: speed stacks scale trap poll one_cpu
+                    four_cpus network
+    TEST=...        only the rows whose commands contain this
     ROUNDS=5        how often each figure is measured
 
 For every guest

@@ -1,89 +1,99 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# compare.sh ROUNDS local|network: measure rows on shca and on rdma_rxe, within one
-# guest or from the first of two.
-# The rounds are interleaved, so that a busy host disturbs both alike.
+# compare.sh ROUNDS PART DEVICE...: measure the rows of PART whose commands contain
+# $TEST, on shca and its peers. The rounds are interleaved, so that a busy host
+# disturbs all alike. Leaves PART.txt, for people, and PART.tsv, for the plot.
 
 # shellcheck source=tools/testing/vm/guest/lib.sh
 . /run/shca/testing/vm/guest/lib.sh
-# shellcheck source=tools/testing/vm/guest/remote.sh
-. /run/shca/testing/vm/guest/remote.sh
+# shellcheck source=tools/testing/bench/workloads.sh
+. "$(dirname "$0")/workloads.sh"
 
-rounds=$1 place=$2
+rounds=$1 part=$2 peers=("${@:3}")
 figures=$(mktemp -d)
-
-# shellcheck source=tools/testing/bench/rxe.sh
-. "$(dirname "$0")/rxe.sh"
+declare -A lines
 
 # for_each_row FUNCTION: call it with the row's fields in variables.
 for_each_row() {
-	local places title unit column best command
+	local parts title unit column best command previous=''
 
-	while IFS='|' read -r -u 3 places title unit column best command; do
-		[[ $places != *"$place"* ]] || "$1"
+	while IFS='|' read -r -u 3 parts title unit column best command; do
+		[[ " $parts " == *" $part "* && $command == *"${TEST-}"* ]] || continue
+		"$1"
+		previous=$command
 	done 3< <(sed -e '/^#/d' -e 's/ *| */|/g' "$(dirname "$0")/rows")
 }
 
-# run_on shca|rxe PROGRAM [OPTION...]
-run_on() {
-	case $place/$1 in
-	local/shca) run_pair shca0 shca1 "${@:2}" ;;
-	local/rxe) run_pair rxe0 rxe0 "${@:2}" --gid-index=1 ;;
-	network/*) use_drivers "$1" "$1" && run_across "$IPV4_NETWORK." "${@:2}" ;;
-	esac
+figures_of() {
+	echo "$figures/$1 ${title//\//}"
 }
 
-# measure shca|rxe
+# Rows that follow each other with the same command share one run of it.
 measure() {
-	local words figure=''
+	local words figure
 
 	read -r -a words <<<"$command"
-	if run_on "$1" "${words[@]}" -F -m 4096; then
-		# perftest prints 0 or inf when it could not calibrate its clock.
-		figure=$(perftest_rows | awk -v c="$column" '$c ~ /^[0-9.]+$/ && $c > 0 { print $c }')
+	if [[ $command != "$previous" ]] && ! lines[$device]=$("${words[@]}" 2>/tmp/errors 3<&-); then
+		echo "$command failed on $device:"
+		cat /tmp/errors
 	fi
-	if [[ $figure ]]; then echo "$figure"; else show_pair >&2; fi >>"$figures/$1 ${title//\//}"
-	progress+="  $1 ${figure:-none}"
+	# perftest prints 0 or inf when it could not calibrate its clock.
+	figure=$(awk -v c="$column" '$c ~ /^[0-9.]+$/ && $c > 0 { print $c }' <<<"${lines[$device]}")
+	echo -n "${figure:+$figure$'\n'}" >>"$(figures_of "$device")"
+	progress+=${figure:+  $device $figure}
 }
 
 measure_row() {
 	local progress=''
 
-	measure shca
-	measure rxe
-	printf 'round %d: %-28s%s %s\n' "$round" "$title" "$progress" "$unit"
+	for device in shca "${peers[@]}"; do
+		measure
+	done
+	printf 'round %d: %-36s%s %s\n' "$round" "$title" "$progress" "$unit"
 }
 
-sorted_figures() {
-	sort -g "$figures/$1 ${title//\//}"
+median_of() {
+	sort -g "$(figures_of "$1")" |
+		awk '{ v[NR] = $1 } END { if (NR) print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'
 }
 
-median() {
-	awk '{ v[NR] = $1 } END { if (NR) print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'
-}
-
-summarise_row() {
-	local ours theirs ratio=''
-
-	ours=$(sorted_figures shca | median)
-	case $best in
-	low) theirs=$(sorted_figures rxe | sed -n 1p) ;;
-	high) theirs=$(sorted_figures rxe | tail -n 1) ;;
-	esac
-	[[ -z $ours || -z $theirs ]] || ratio=$(awk "BEGIN { printf \"%.3g\", $ours / $theirs }")
-	print_row "$title" "$unit" "${ours:-none}" "${theirs:-none}" "${ratio:-none}"
+best_of() {
+	if [[ $best == low ]]; then sort -g; else sort -gr; fi <"$(figures_of "$1")" | sed -n 1p
 }
 
 print_row() {
-	printf '%-28s %-7s %12s %12s %9s\n' "$@"
+	printf '%-36s %-6s' "$1" "$2"
+	printf ' %11s' "${@:3}"
+	echo
 }
 
-[[ $place == network ]] || set_up_rxe
+summarise_row() {
+	local ours theirs peer bests=() ratios=()
+
+	ours=$(median_of shca)
+	for peer in "${peers[@]}"; do
+		theirs=$(best_of "$peer")
+		bests+=("${theirs:--}")
+		ratios+=("$(awk -v a="$ours" -v b="$theirs" 'BEGIN { printf a && b ? "%.3g" : "-", b ? a / b : 0 }')")
+	done
+	print_row "$title" "$unit" "${ours:--}" "${bests[@]}" "${ratios[@]}"
+	(IFS=$'\t' && echo "$command	$column	${ours:--}	${bests[*]}") >>"$part.tsv"
+	[[ $ours ]] || status=1
+}
+
+[[ $part == network || ${peers[*]} != *rxe* ]] || set_up_rxe
+[[ ${peers[*]} != *siw* ]] || set_up_siw
 for ((round = 1; round <= rounds; round++)); do
 	for_each_row measure_row
 done
 
-echo
-echo "$place: Linux $(uname -r), $(nproc) CPUs, doorbell=$(</sys/module/shca/parameters/doorbell), $rounds rounds"
-print_row '' '' 'shca median' 'rxe best' 'shca/rxe'
-for_each_row summarise_row
+status=0
+: >"$part.tsv"
+{
+	echo
+	echo "$part: Linux $(uname -r), $(nproc) CPUs," \
+		"doorbell=$(</sys/module/shca/parameters/doorbell), $rounds rounds"
+	print_row '' '' 'shca median' "${peers[@]/%/ best}" "${peers[@]/#/shca/}"
+	for_each_row summarise_row
+} >"$part.txt"
+exit $status

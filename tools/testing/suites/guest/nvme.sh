@@ -32,12 +32,17 @@ stop_target() {
 	rmdir $NVMET/ports/1 $NVMET/subsystems/$NQN{/namespaces/1,}
 }
 
+# attach_disk [OPTION...]
+attach_disk() {
+	modprobe nvme-rdma &&
+		nvme connect --transport rdma --nqn $NQN --traddr "$SERVER_ADDRESS" \
+			--trsvcid $NVME_PORT --reconnect-delay 1 "$@" &&
+		eventually test -b $DISK
+}
+
 # connect_disk [OPTION...]: also makes the data that it is to hold.
 connect_disk() {
-	modprobe nvme-rdma
-	capture nvme connect --transport rdma --nqn $NQN --traddr "$SERVER_ADDRESS" \
-		--trsvcid $NVME_PORT --reconnect-delay 1 "$@"
-	eventually test -b $DISK
+	attach_disk "$@" || abandon "the disk did not appear"
 	head -c "$DISK_BYTES" /dev/urandom >$DATA
 }
 

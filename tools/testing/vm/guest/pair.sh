@@ -4,8 +4,15 @@
 
 SERVER_LOG=/tmp/server.log
 CLIENT_LOG=/tmp/client.log
+PAIR_HOST=localhost
 PAIR_PORT=18515
 PAIR_SECONDS=120
+
+# Unlike sleep it starts no program, which under emulation disturbs a measurement.
+doze() {
+	[[ -p /tmp/silence ]] || mkfifo /tmp/silence
+	read -r -t "$1" <>/tmp/silence || true
+}
 
 server_listens() {
 	grep -qE "$(printf ':%04X' $PAIR_PORT) 0+:0000 0A" /proc/net/tcp /proc/net/tcp6
@@ -20,7 +27,7 @@ start_pair() {
 	timeout $PAIR_SECONDS "$@" -p $PAIR_PORT -d "$server_device" &>$SERVER_LOG &
 	server=$!
 	until server_listens || [[ ! -e /proc/$server ]]; do sleep 0.05; done
-	timeout $PAIR_SECONDS "$@" -p $PAIR_PORT -d "$client_device" localhost &>$CLIENT_LOG &
+	timeout $PAIR_SECONDS "$@" -p $PAIR_PORT -d "$client_device" $PAIR_HOST &>$CLIENT_LOG &
 	client=$!
 }
 
@@ -30,7 +37,7 @@ run_pair() {
 
 	start_pair "$@"
 	# An end whose peer has failed would spin until its time is up.
-	while [[ -e /proc/$server && -e /proc/$client ]]; do sleep 0.5; done
+	while [[ -e /proc/$server && -e /proc/$client ]]; do doze 0.5; done
 	while [[ -e /proc/$server || -e /proc/$client ]] && ((tenths--)); do sleep 0.1; done
 	kill "$server" "$client" 2>/dev/null || true
 

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# The commands of the rows. Each runs on $device and prints one line of figures, or
+# nothing where that device cannot do the work. What else it has to say goes to its
+# standard error.
+
+# shellcheck source=tools/testing/vm/guest/remote.sh
+. /run/shca/testing/vm/guest/remote.sh
+# shellcheck source=tools/testing/bench/peers.sh
+. /run/shca/testing/bench/peers.sh
+# shellcheck source=tools/testing/suites/guest/nvme.sh
+. /run/shca/testing/suites/guest/nvme.sh
+
+device='' part=''
+DISK_BYTES=$((64 << 20))
+
+# For rdma_cm. Those of shca are on two HCAs, so that the switch is crossed.
+find_addresses() {
+	case $device in
+	shca) SERVER_ADDRESS=$(ipoib_address 0) CLIENT_ADDRESS=$(ipoib_address 1) ;;
+	rxe) SERVER_ADDRESS=$RXE_ADDRESS CLIENT_ADDRESS=$RXE_ADDRESS ;;
+	siw) SERVER_ADDRESS=$SIW_ADDRESS CLIENT_ADDRESS=$SIW_ADDRESS ;;
+	*) return 1 ;;
+	esac
+}
+
+# perftest PROGRAM [OPTION...]
+perftest() {
+	case $part/$device in
+	*/memcpy) return ;;
+	network/*) use_drivers "$device" "$device" && run_across "$IPV4_NETWORK." "$@" -F -m 4096 ;;
+	*/shca) run_pair shca0 shca1 "$@" -F -m 4096 ;;
+	*/rxe) run_pair rxe0 rxe0 "$@" -F -m 4096 --gid-index=1 ;;
+	*/siw) PAIR_HOST=$SIW_ADDRESS run_pair siw0 siw0 "$@" -F -R ;;
+	esac && perftest_rows && return
+	show_pair >&2
+	return 1
+}
+
+# write_or_copy BYTES: as ib_write_bw, whose fourth figure memcpy has too.
+write_or_copy() {
+	[[ $device == memcpy ]] || { perftest ib_write_bw -s "$1" -D 2; return; }
+	insmod memcpy_speed.ko bytes="$1"
+	echo "$1 - - $(</sys/module/memcpy_speed/parameters/mib_per_second)"
+	rmmod memcpy_speed
+}
+
+# UCX has no transport for iWARP. Its one RC transport on rxe is rc_verbs.
+ucx_tag_lat() {
+	local settings
+
+	# shellcheck disable=SC2016 # for the shell of each rank
+	case $device in
+	shca) settings='UCX_TLS=rc_x UCX_NET_DEVICES=shca$OMPI_COMM_WORLD_RANK:1' ;;
+	rxe) settings='UCX_TLS=rc_v UCX_NET_DEVICES=rxe0:1 UCX_UD_VERBS_ETH_DGID_CHECK=n' ;;
+	*) return 0 ;;
+	esac
+	timeout $PAIR_SECONDS mpirun --allow-run-as-root -np 2 --oversubscribe --mca pml ob1 \
+		--mca btl self,sm --mca osc ^ucx \
+		sh -c "$settings exec ucx_perftest -t tag_lat -s 8 -n 2000 -w 200 -f" |
+		tee /dev/stderr | awk '$1 == 2000'
+}
+
+nvme_read() {
+	find_addresses || return 0
+	{
+		start_target
+		head -c $DISK_BYTES /dev/zero 1<>$BACKING
+		attach_disk --host-traddr "$CLIENT_ADDRESS"
+	} >&2
+	fio --name=read --filename=$DISK --rw=read --bs=128k --direct=1 --ioengine=libaio \
+		--iodepth=8 --time_based --runtime=2 --output-format=json |
+		jq '.jobs[0].read.bw / 1024 | round'
+	disconnect_disk >&2
+	stop_target
+}
+
+# With the stock libsiw a context fails to create more than about 70 QPs.
+scale() {
+	find_addresses && [[ $device != siw || $1 == bulk ]] || return 0
+	timeout $PAIR_SECONDS ./scale "$1" "$SERVER_ADDRESS" "$CLIENT_ADDRESS"
+}
