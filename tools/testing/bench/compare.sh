@@ -96,4 +96,4 @@ status=0
 	print_row '' '' 'shca median' "${peers[@]/%/ best}" "${peers[@]/#/shca/}"
 	for_each_row summarise_row
 } >"$part.txt"
-exit $status
+((status == 0))

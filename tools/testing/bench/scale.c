@@ -12,9 +12,11 @@
 
 #include "connection.h"
 
+#define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
+
 #define FEW		1000
 #define MANY		10000
-#define BULK_BYTES	(1UL << 30)
+#define BULK_BYTES	(1024UL * 1024 * 1024)
 #define MAX_SAMPLES	1000000
 #define SAMPLING_US	1e6
 
@@ -43,7 +45,7 @@ static double spare_bytes(void)
 	must(refresh && zones);
 	fgetc(refresh);
 	while (fgets(line, sizeof(line), zones))
-		for (size_t i = 0; i < sizeof(formats) / sizeof(formats[0]); i++)
+		for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 			if (sscanf(line, formats[i], &pages) == 1)
 				total += pages;
 	fclose(refresh);
@@ -99,19 +101,20 @@ static void *create_qp(const struct rdma_cm_id *id)
 static void add_idle_qps(struct rdma_cm_id *id)
 {
 	struct ibv_qp_attr attrs[] = {
-		{ .qp_state = IBV_QPS_INIT }, { .qp_state = IBV_QPS_RTR }, { .qp_state = IBV_QPS_RTS },
+		{ .qp_state = IBV_QPS_INIT },
+		{ .qp_state = IBV_QPS_RTR },
+		{ .qp_state = IBV_QPS_RTS },
 	};
-	enum { STEPS = sizeof(attrs) / sizeof(attrs[0]) };
-	int masks[STEPS];
+	int masks[ARRAY_SIZE(attrs)];
 
-	for (int step = 0; step < STEPS; step++)
+	for (size_t step = 0; step < ARRAY_SIZE(attrs); step++)
 		must(!rdma_init_qp_attr(id, &attrs[step], &masks[step]));
 
 	for (int i = 0; i < MANY; i++) {
 		struct ibv_qp *qp = create_qp(id);
 
 		must(qp);
-		for (int step = 0; step < STEPS; step++)
+		for (size_t step = 0; step < ARRAY_SIZE(attrs); step++)
 			must(!ibv_modify_qp(qp, &attrs[step], masks[step]));
 	}
 }
@@ -207,7 +210,7 @@ static void objects(void)
 	struct connection connection;
 
 	connection_open(&connection, server, client);
-	for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		double few, many;
 
 		/* Warms up. */

@@ -140,7 +140,7 @@ static bool ring_hinted(struct shca_uar *uar)
 	unsigned int i;
 
 	for (i = 0; i < SHCA_POLLED_REGISTERS; i++) {
-		unsigned int offset = i ? MLX5_BF_OFFSET + (i - 1) * REGISTER_SIZE : MLX5_CQ_DOORBELL;
+		u32 offset = i ? MLX5_BF_OFFSET + (i - 1) * REGISTER_SIZE : MLX5_CQ_DOORBELL;
 		__be64 value = READ_ONCE(*(const __be64 *)(page + offset));
 
 		if (value == uar->poller.hints[i])
