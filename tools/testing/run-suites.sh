@@ -5,8 +5,8 @@
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/vm/lib.sh"
 
-# Those that need the debug kernel come last, so that it is built beside the others.
-all_suites=(lint programs control pyverbs stacks subnet network consumers kunit roce selftests)
+# A whole run lints, and builds for the debug kernel, beside the suites that need neither.
+all_suites=(programs control pyverbs stacks subnet network consumers selftests roce kunit lint)
 read -r -a suites <<<"${SUITE:-${all_suites[*]}}"
 for suite in "${suites[@]}"; do
 	check_choice SUITE "$suite" "${all_suites[@]}" soak
@@ -22,7 +22,12 @@ run_suite() {
 	local start=$SECONDS status=0
 
 	say "suite $1"
-	"$TESTING/suites/$1.sh" | tee "$results/$1" || status=$?
+	if [[ $1 == lint && $linter ]]; then
+		wait "$linter" || status=$?
+		cat "$results/lint"
+	else
+		"$TESTING/suites/$1.sh" | tee "$results/$1" || status=$?
+	fi
 	if ((status)); then
 		echo "FAIL $1: the suite ended with status $status"
 	elif [[ -z ${TEST-} ]] && ! grep -aqE '^(PASS|FAIL) ' "$results/$1"; then
@@ -32,22 +37,23 @@ run_suite() {
 }
 
 # The stock guests leave a CPU idle much of the time. "timeout" makes a process
-# group of the build, and passes on the signal that ends it.
-start_debug_kernel() {
-	timeout 0 nice -n 19 "$VM/debug-kernel.sh" >/dev/null &
-	builder=$!
+# group of each job, and passes on the signal that ends it.
+start_background_jobs() {
+	timeout 0 nice -n 19 "$VM/module.sh" debug >/dev/null &
+	timeout 0 nice -n 19 "$TESTING/suites/lint.sh" >"$results/lint" &
+	linter=$!
 }
 
 clean_up() {
-	[[ -z $builder ]] || kill "$builder" 2>/dev/null || true
+	jobs -pr | xargs -r kill 2>/dev/null || true
 	rm -rf "$results"
 }
 
 cd "$TOP"
 "$VM/root.sh" >/dev/null
-results=$(mktemp -d) builder=
+results=$(mktemp -d) linter=
 trap clean_up EXIT
-[[ ${SUITE-} ]] || start_debug_kernel
+[[ ${SUITE-} ]] || start_background_jobs
 for suite in "${suites[@]}"; do
 	run_suite "$suite"
 	cat "$results/$suite" >>"$results/all"

@@ -29,12 +29,15 @@ list_tests() {
 		END { flush() }'
 }
 
-# report_tap PREFIX COUNT: only a plain "ok" passes, and COUNT results must come.
+# report_tap PREFIX [COUNT]: only a plain "ok" passes. COUNT results must come, or else
+# as many as the program announces, which must be some.
 report_tap() {
-	local prefix=$1 missing=$2 line log=''
+	local prefix=$1 missing=${2:--1} line log=''
 
 	while IFS= read -r line; do
-		if [[ $line =~ ^#\ +RUN\ +([^ ]+) ]]; then
+		if (($# == 1)) && [[ $line =~ ^1\.\.([1-9][0-9]*)$ ]]; then
+			missing=${BASH_REMATCH[1]}
+		elif [[ $line =~ ^#\ +RUN\ +([^ ]+) ]]; then
 			mark_log "$prefix/${BASH_REMATCH[1]}"
 			log=
 		elif [[ $line =~ ^ok\ [0-9]+\ ([^ ]+)\ *$ ]]; then
@@ -54,6 +57,13 @@ report_tap() {
 # extended regular expression $LEFT_OUT.
 run_program() {
 	local program=$2 prefix=$1/$2 tests name options=()
+
+	# Under emulation a list takes seconds, so it is made only to choose from.
+	if [[ -z ${LEFT_OUT-} ]] && selected "$prefix/"; then
+		"${@:3}"
+		{ "./$program" 2>&1 || true; } | report_tap "$prefix"
+		return
+	fi
 
 	tests=$(list_tests "$program")
 	[[ $tests ]] || report_failure "$prefix" "it lists no test"

@@ -1,22 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# The life of RoCE links, and the selftests of the current directory over them.
+# The life of RoCE links, and the programs of the current directory that play a peer.
 
 # shellcheck source=tools/testing/suites/guest/veth.sh
 . "$(dirname "$0")/veth.sh"
 # shellcheck source=tools/testing/suites/guest/kselftest.sh
 . "$(dirname "$0")/kselftest.sh"
-
-TRANSPORT_TESTS=(
-	{transfer,rc_error,retry,unreliable,multicast,srq,xrc,dc,masked_atomic,window,mkey}_test
-	{drain,signature,paging,pace,devx_traffic,packet_fault}_test
-)
-# These are about LIDs, the SL, a GRH that is not an IP header, or a GID that the core
-# will not let a program name. wire_roce has their counterparts.
-LEFT_OUT='responder_never_answers|changes_take_effect|no_destination|ud_grh|ud_names_its_sender'
-LEFT_OUT+='|ud_source_gid_is_missing|only_from_the_switch|bad_attachments_are_refused'
-# These time a requester that waits for the answer to each burst.
-LEFT_OUT+='|flushes_spare_the_message_on_the_wire|a_late_reply_needs_no_timeout|low_latency'
 
 port_is_taken() {
 	grep -q ':12B7 ' /proc/net/udp && grep -q ':12B7 ' /proc/net/udp6
@@ -158,11 +147,6 @@ link_check() {
 	guest_check "roce/link/$1" tidily "${@:2}"
 }
 
-keep_network() {
-	[[ ${network-} == "$1" ]] || use_network "$1"
-	network=$1
-}
-
 link_check udp_port holds_the_port_only_with_a_link
 link_check refusals refuses_what_cannot_work
 link_check interface follows_the_interface
@@ -176,9 +160,6 @@ link_check fatal_fault revives_after_fatal_fault
 link_check packets takes_path far 1000000 2000000
 link_check single_copy takes_path near 0 5000
 
-for program in *_roce "${TRANSPORT_TESTS[@]}"; do
+for program in *_roce; do
 	run_program roce/far "$program" keep_network far
-done
-for program in {transfer,multicast,dc}_test; do
-	run_program roce/near "$program" keep_network near
 done

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# selftests.sh [soak]: run the selftests of the current directory in each doorbell
-# mode, or the long ones in the default mode.
+# selftests.sh MODE...|soak: run the selftests of the current directory in those doorbell
+# modes, or the long ones in the default mode.
 
 # shellcheck source=tools/testing/suites/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -30,15 +30,17 @@ kill_in_traffic() {
 	rmmod shca
 }
 
-if [[ ${1-} == soak ]]; then
+if [[ $1 == soak ]]; then
 	for program in *_soak; do
 		run_program selftests/auto "$program" use_doorbell auto
 	done
 	exit
 fi
 
-for mode in "${DOORBELL_MODES[@]}"; do
+for mode; do
 	for program in *_test; do
+		# Debian's kernel cannot make allocations fail.
+		[[ $program != no_memory_test || -e /proc/self/fail-nth ]] || continue
 		run_program "selftests/$mode" "$program" use_doorbell "$mode"
 	done
 	guest_check "selftests/$mode/kill_in_traffic" kill_in_traffic "$mode"

@@ -46,3 +46,8 @@ use_network() {
 	add_link 0
 	add_link 1 "${second[@]}"
 }
+
+keep_network() {
+	[[ ${network-} == "$1" ]] || use_network "$1"
+	network=$1
+}

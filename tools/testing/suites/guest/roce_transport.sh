@@ -1,0 +1,26 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# The transport's selftests, from the current directory, over RoCE links.
+
+# shellcheck source=tools/testing/suites/guest/veth.sh
+. "$(dirname "$0")/veth.sh"
+# shellcheck source=tools/testing/suites/guest/kselftest.sh
+. "$(dirname "$0")/kselftest.sh"
+
+TRANSPORT_TESTS=(
+	{transfer,rc_error,retry,unreliable,multicast,srq,xrc,dc,masked_atomic,window,mkey}_test
+	{drain,signature,paging,pace,devx_traffic,packet_fault}_test
+)
+# These are about LIDs, the SL, a GRH that is not an IP header, or a GID that the core
+# will not let a program name. wire_roce has their counterparts.
+LEFT_OUT='responder_never_answers|changes_take_effect|no_destination|ud_grh|ud_names_its_sender'
+LEFT_OUT+='|ud_source_gid_is_missing|only_from_the_switch|bad_attachments_are_refused'
+# These time a requester that waits for the answer to each burst.
+LEFT_OUT+='|flushes_spare_the_message_on_the_wire|a_late_reply_needs_no_timeout|low_latency'
+
+for program in "${TRANSPORT_TESTS[@]}"; do
+	run_program roce/far "$program" keep_network far
+done
+for program in {transfer,multicast,dc}_test; do
+	run_program roce/near "$program" keep_network near
+done
