@@ -21,6 +21,7 @@ MODULE_PARM_DESC(mib_per_second, "The result");
 
 static int __init memcpy_speed_init(void)
 {
+	void *(*copy)(void *to, const void *from, size_t size) = memcpy;
 	u8 *buffers = vzalloc(2UL * bytes);
 	ktime_t start = ktime_get();
 	u64 copied = 0;
@@ -29,8 +30,10 @@ static int __init memcpy_speed_init(void)
 	if (!buffers)
 		return -ENOMEM;
 
+	/* In code that runs once, the compiler would put a slower "rep movsb" in its place. */
+	OPTIMIZER_HIDE_VAR(copy);
 	do {
-		memcpy(buffers + bytes, buffers, bytes);
+		copy(buffers + bytes, buffers, bytes);
 		barrier_data(buffers);
 		copied += bytes;
 		cond_resched();
