@@ -266,6 +266,34 @@ TEST_F(tags, long_eager_message)
 }
 
 /* The library frees a receive for each completion with data that it purges. */
+/* The message takes a receive, is told to come again for a missing page, and then matches. */
+TEST_F(tags, late_match_leaves_the_receive_alone)
+{
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+	uint8_t *absent = map_buffer(PAGE);
+	struct ibv_mr *mr = register_memory(b->hca->pd, absent, PAGE,
+					    IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_ON_DEMAND);
+	struct ibv_sge room = { (uintptr_t)absent, PAGE, mr->lkey };
+	uint64_t misses = reason_count(b->hca, SHCA_SYND_PAGE_FAULT);
+
+	append(self, 1, 1, EXACTLY, LENGTH, 0);
+	/* The longest, 655 ms */
+	b->attr.min_rnr_timer = 0;
+	ASSERT_EQ(0, endpoint_try_move(b, IBV_QPS_RTS, IBV_QP_STATE | IBV_QP_MIN_RNR_TIMER));
+	post_recv_list(b, &room, 1);
+	post_recv(b, PAGE);
+	post_eager(a, 2, LENGTH);
+	wait_until(reason_count(b->hca, SHCA_SYND_PAGE_FAULT) > misses);
+	append(self, 2, 2, EXACTLY, LENGTH, 0);
+	expect_send(a);
+	expect(self->cq, IBV_WC_TM_RECV, MATCH_AND_DATA, 2, LENGTH);
+
+	post_eager(a, 3, LENGTH);
+	expect_send(a);
+	expect(self->cq, IBV_WC_TM_RECV, 0, 0, sizeof(struct ibv_tmh) + LENGTH);
+	expect_bytes(absent, a->buffer, sizeof(struct ibv_tmh) + LENGTH);
+}
+
 TEST_F(tags, cancelled_match_frees_no_receive)
 {
 	struct endpoint *a = &self->pair.a, *b = &self->pair.b;

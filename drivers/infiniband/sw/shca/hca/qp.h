@@ -223,7 +223,8 @@ struct shca_backlog {
  * @dma_length: its whole length
  * @received: bytes of the message in progress
  * @srqn: on XRC, the queue that it is for
- * @slot: the entry of the receive, or of the tag, that is held
+ * @slot: the entry of the receive that is held
+ * @tag: and that of the tag. A receive stays held when its message is told to come again.
  * @page_misses: how often the burst that is expected has waited for a page
  * @op: the operation of the message in progress
  * @in_message: a message has begun and not ended
@@ -255,6 +256,7 @@ struct shca_responder {
 		u32 received;
 		u32 srqn;
 		u16 slot;
+		u16 tag;
 		u16 page_misses;
 		u8 op;
 		bool in_message;

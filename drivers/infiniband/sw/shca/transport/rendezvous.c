@@ -44,7 +44,7 @@ void shca_rendezvous_post(struct shca_qp *qp, const struct shca_rendezvous_heade
 	lockdep_assert_held(&qp->resp.lock);
 
 	*read = (struct read_wqe) {
-		.ctrl = control(MLX5_OPCODE_RDMA_READ, sizeof(*read), qp->resp.slot),
+		.ctrl = control(MLX5_OPCODE_RDMA_READ, sizeof(*read), qp->resp.tag),
 		.remote = { headers->va, headers->rkey },
 		.data = { headers->length, qp->resp.tag_buffer.lkey, qp->resp.tag_buffer.addr },
 	};

@@ -33,7 +33,7 @@ static enum shca_syndrome announce(struct shca_qp *qp, enum shca_tag_event event
 				   const struct shca_tag_header *header,
 				   const struct shca_burst *burst, u32 length, struct shca_why *why)
 {
-	struct shca_tag_note note = { .event = event, .index = cpu_to_be16(qp->resp.slot) };
+	struct shca_tag_note note = { .event = event, .index = cpu_to_be16(qp->resp.tag) };
 
 	if (header)
 		note.header = *header;
@@ -160,9 +160,9 @@ static enum shca_syndrome begin(struct shca_qp *qp, const struct shca_burst *bur
 	if (shca_send_invalidate(qp, burst, why))
 		return why->syndrome;
 
-	qp->resp.slot = entry - tags->entries;
+	qp->resp.tag = entry - tags->entries;
 	qp->resp.tag_buffer = entry->buffer;
-	qp->resp.holds_tag = shca_tags_remove(tags, qp->resp.slot);
+	qp->resp.holds_tag = shca_tags_remove(tags, qp->resp.tag);
 	count(qp, SHCA_TAGS_MATCHED);
 	if (headers.tag.protocol == SHCA_TAG_EAGER)
 		return begin_eager(qp, burst, &headers.tag, why);
