@@ -6,14 +6,6 @@
 
 #define MAD_SIZE	sizeof(struct ib_mad)
 
-static void read_bytes(void *to, u32 length, const struct shca_burst *burst)
-{
-	const struct shca_span span = { .bytes = to, .length = length };
-	struct shca_cursor from = burst->payload;
-
-	shca_copy(&span, &from, false);
-}
-
 /* An adapter forwards nothing, so a directed route must end there. */
 static bool ends_here(const struct ib_smp *smp)
 {
@@ -25,11 +17,13 @@ static bool ends_here(const struct ib_smp *smp)
 /*
  * The checks of QP0 and QP1. What the core would discard is dropped here, where
  * it is counted; nor can a packet of the wrong size then fail one of those QPs.
+ * The sender can still change its bytes, so @smp receives those that were checked.
  */
 enum shca_syndrome shca_mad_admit(struct shca_port *port, const struct shca_burst *burst,
-				  struct shca_why *why)
+				  struct ib_smp *smp, struct shca_why *why)
 {
-	struct ib_smp smp;
+	const struct shca_span copy = { .bytes = smp, .length = MAD_SIZE };
+	struct shca_cursor from = burst->payload;
 
 	if (burst->is_smp != !burst->dest_qpn)
 		return shca_blame(why, SHCA_SYND_WRONG_SERVICE, "QP0 talks only to QP0");
@@ -47,24 +41,18 @@ enum shca_syndrome shca_mad_admit(struct shca_port *port, const struct shca_burs
 		return shca_blame(why, SHCA_SYND_MAD_MALFORMED, "a MAD has %zu bytes, not %u",
 				  MAD_SIZE, burst->length);
 
-	read_bytes(&smp, MAD_SIZE, burst);
-	if (smp.base_version != IB_MGMT_BASE_VERSION ||
-	    shca_is_smp_class(smp.mgmt_class) != burst->is_smp)
+	shca_copy(&copy, &from, false);
+	if (smp->base_version != IB_MGMT_BASE_VERSION ||
+	    shca_is_smp_class(smp->mgmt_class) != burst->is_smp)
 		return shca_blame(why, SHCA_SYND_MAD_MALFORMED,
 				  "base version %u with class 0x%x is not for this QP",
-				  smp.base_version, smp.mgmt_class);
-	if (smp.mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE && !port->node->is_switch &&
-	    !ends_here(&smp))
+				  smp->base_version, smp->mgmt_class);
+	if (smp->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE && !port->node->is_switch &&
+	    !ends_here(smp))
 		return shca_blame(why, SHCA_SYND_MAD_MALFORMED,
 				  "a directed route goes on beyond the adapter, at hop %u of %u",
-				  smp.hop_ptr, smp.hop_cnt);
+				  smp->hop_ptr, smp->hop_cnt);
 	return 0;
-}
-
-/* Copies the MAD of a burst that has been admitted. */
-void shca_mad_read(struct shca_mad *mad, const struct shca_burst *burst)
-{
-	read_bytes(&mad->smp, MAD_SIZE, burst);
 }
 
 /* Makes @mad->burst a packet from the management QP of its class at port @from. */

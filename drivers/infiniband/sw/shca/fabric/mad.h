@@ -61,8 +61,7 @@ static inline bool shca_is_smp_class(u8 class)
 
 /* mad.c */
 enum shca_syndrome shca_mad_admit(struct shca_port *port, const struct shca_burst *burst,
-				  struct shca_why *why);
-void shca_mad_read(struct shca_mad *mad, const struct shca_burst *burst);
+				  struct ib_smp *smp, struct shca_why *why);
 void shca_mad_address(struct shca_mad *mad, const struct shca_port *from,
 		      const struct shca_path *path, u32 dest_qpn);
 bool shca_mad_answer(struct shca_port *port, struct shca_mad *mad, bool is_local,

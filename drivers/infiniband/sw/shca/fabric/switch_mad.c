@@ -98,11 +98,11 @@ static void go_back(struct visit *v)
 }
 
 static enum shca_syndrome admit(struct shca_port *in, const struct shca_burst *burst,
-				struct shca_why *why)
+				struct ib_smp *smp, struct shca_why *why)
 {
 	if (burst->service != SHCA_UD || burst->dest_qpn > 1)
 		return shca_blame(why, SHCA_SYND_NO_QP, "it has only QP0 and QP1");
-	return shca_mad_admit(shca_node_port(in->node, 0), burst, why);
+	return shca_mad_admit(shca_node_port(in->node, 0), burst, smp, why);
 }
 
 /* Handles a burst that is addressed to the switch, or to whoever is next. */
@@ -112,13 +112,12 @@ void shca_switch_take(struct shca_port *in, const struct shca_burst *burst, stru
 	struct ib_smp *smp = &v.mad.smp;
 	struct shca_why why;
 
-	if (admit(in, burst, &why)) {
+	if (admit(in, burst, smp, &why)) {
 		shca_report(log, &burst->sender, why.syndrome, "qp 0x%x of the switch: %s",
 			    burst->dest_qpn, why.text);
 		return;
 	}
 
-	shca_mad_read(&v.mad, burst);
 	if (smp->mgmt_class != IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE) {
 		if (shca_mad_answer(in, &v.mad, false, log))
 			send_to_lid(&v, burst->slid);

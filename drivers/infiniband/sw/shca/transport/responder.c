@@ -26,6 +26,15 @@ static void report_drop_once(struct shca_qp *qp, const struct shca_burst *burst,
 	}
 }
 
+/* The core checks what it receives once more, so this copy is not kept. */
+static noinline_for_stack enum shca_syndrome
+admit_mad(struct shca_port *port, const struct shca_burst *burst, struct shca_why *why)
+{
+	struct ib_smp smp;
+
+	return shca_mad_admit(port, burst, &smp, why);
+}
+
 /* The checks of the headers. A burst that fails one is dropped without an answer. */
 static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port,
 				const struct shca_burst *burst, struct shca_why *why)
@@ -46,7 +55,7 @@ static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port
 				  "it came by port %u, and the QP is on %u",
 				  port->num, qp->attr.port_num);
 	if (qp->role || burst->is_smp)
-		return shca_mad_admit(port, burst, why);
+		return admit_mad(port, burst, why);
 
 	if (!shca_pkeys_match(burst->pkey, pkey)) {
 		shca_port_count(port, SHCA_PKEY_VIOLATIONS);
