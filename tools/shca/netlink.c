@@ -3,6 +3,7 @@
  * Finding the family, and one exchange of messages with it.
  */
 #include <errno.h>
+#include <linux/filter.h>
 #include <string.h>
 
 #include "netlink.h"
@@ -26,7 +27,6 @@ static union {
 
 static struct mnl_socket *control;
 static uint16_t family;
-static uint32_t capture_group;
 
 static struct mnl_socket *open_socket(void)
 {
@@ -99,27 +99,14 @@ static void exchange(void (*take)(const struct nlmsghdr *message, void *context)
 	}
 }
 
-/* The family has one group. */
-static void read_groups(const struct nlattr *groups)
-{
-	const struct nlattr *attr, *group = mnl_attr_get_payload(groups);
-
-	mnl_attr_for_each_nested(attr, group)
-		if (mnl_attr_get_type(attr) == CTRL_ATTR_MCAST_GRP_ID)
-			capture_group = mnl_attr_get_u32(attr);
-}
-
 static void read_family(const struct nlmsghdr *message, void *context)
 {
 	const struct nlattr *attr;
 
 	(void)context;
-	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
+	mnl_attr_for_each(attr, message, GENL_HDRLEN)
 		if (mnl_attr_get_type(attr) == CTRL_ATTR_FAMILY_ID)
 			family = mnl_attr_get_u16(attr);
-		if (mnl_attr_get_type(attr) == CTRL_ATTR_MCAST_GROUPS)
-			read_groups(attr);
-	}
 }
 
 static void find_family(void)
@@ -173,28 +160,28 @@ void request_run(void (*take)(struct json_object *record))
 	exchange(read_record, &take);
 }
 
-static int change_membership(int change)
-{
-	return mnl_socket_setsockopt(control, change, &capture_group, sizeof(capture_group));
-}
-
-/* Joining comes last, so that no packet is taken for the answer. */
+/* Packets can come before the answer, so their room is made first. Both need one privilege. */
 int start_capture(void)
 {
 	int size = CAPTURE_BUFFER;
 
 	request_begin(SHCA_NL_CAPTURE);
-	request_run(NULL);
 	if (setsockopt(mnl_socket_get_fd(control), SOL_SOCKET, SO_RCVBUFFORCE, &size,
-		       sizeof(size)) ||
-	    change_membership(NETLINK_ADD_MEMBERSHIP))
-		err(EXIT_FAILURE, "cannot listen to the packets");
+		       sizeof(size)) && errno != EPERM)
+		err(EXIT_FAILURE, "cannot make room for the packets");
+	request_run(NULL);
 	return mnl_socket_get_fd(control);
 }
 
+/* What has come can still be read. */
 void stop_capture(void)
 {
-	change_membership(NETLINK_DROP_MEMBERSHIP);
+	struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
+	const struct sock_fprog filter = { 1, &drop };
+
+	if (setsockopt(mnl_socket_get_fd(control), SOL_SOCKET, SO_ATTACH_FILTER, &filter,
+		       sizeof(filter)))
+		err(EXIT_FAILURE, "cannot stop the packets");
 }
 
 /* A name that is too long for any device or command must not overflow the request. */

@@ -114,7 +114,7 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  * @SHCA_SYND_CMD_NO_OBJECT: The context has no object of that number.
  * @SHCA_SYND_CMD_BUSY: Other objects still use the object.
  * @SHCA_SYND_CMD_QP_STATE: The transition does not start from the QP's state.
- * @SHCA_SYND_CMD_LIMIT: The table of such objects is full.
+ * @SHCA_SYND_CMD_LIMIT: The table of such objects, or the user's share of it, is full.
  * @SHCA_SYND_CMD_NO_MEMORY: Kernel memory ran out.
  * @SHCA_SYND_CMD_UMEM_RANGE: A ring, record or key is misaligned in its
  *	registered memory, or reaches beyond it.

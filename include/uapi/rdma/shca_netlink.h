@@ -7,7 +7,6 @@
 
 #define SHCA_NL_FAMILY		"shca"
 #define SHCA_NL_VERSION		1
-#define SHCA_NL_CAPTURE_GROUP	"capture"
 
 /**
  * enum shca_nl_command - all but the three dumps need CAP_NET_ADMIN
@@ -19,8 +18,8 @@
  * @SHCA_NL_SET_DELAY: takes DEVICE and DELAY_US
  * @SHCA_NL_ADD_RULE: takes KIND and what goes with that, and answers with the rule
  * @SHCA_NL_DEL_RULE: takes RULE, or nothing for all
- * @SHCA_NL_CAPTURE: while this socket is in the capture group, it gets each packet as a
- *	message of this type with SEQUENCE, TIME_NS, and PACKET or IP_PACKET
+ * @SHCA_NL_CAPTURE: until this socket is closed, it gets each packet as a message of this type
+ *	with SEQUENCE, TIME_NS, and PACKET or IP_PACKET. ENOBUFS says that some were lost.
  */
 enum shca_nl_command {
 	SHCA_NL_GET_PORTS = 1,

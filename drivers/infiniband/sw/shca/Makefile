@@ -4,7 +4,22 @@ obj-$(CONFIG_INFINIBAND_SHCA) += shca.o
 ccflags-y += -I$(src)
 
 # Feature tests for compat.h
-ccflags-y += $(if $(wildcard $(srctree)/include/rdma/iter.h),-DSHCA_HAS_RDMA_ITER_H)
+#
+# $(call has,HEADER,WORDS): a SHCA_HAS_ macro for each of the words that the header has
+has = $(addprefix -DSHCA_HAS_,$(sort $(shell grep -ow $(addprefix -e ,$(2)) $(srctree)/include/$(1))))
+# $(call says,HEADER,PATTERN,NAME)
+says = $(shell grep -q '$(2)' $(srctree)/include/$(1) && echo -DSHCA_HAS_$(3))
+
+ccflags-y += $(call has,linux/crc32.h,__crc32c_le) $(call has,linux/crc64.h,crc64_nvme)
+ccflags-y += $(call has,linux/hrtimer.h,hrtimer_setup) $(call has,linux/mm.h,vm_flags_mod)
+ccflags-y += $(call has,linux/skbuff.h,skb_frags_readable) $(call has,linux/string.h,sized_strscpy)
+ccflags-y += $(call has,linux/workqueue.h,system_bh_wq system_dfl_wq WQ_PERCPU)
+ccflags-y += $(call has,linux/mlx5/qp.h,MLX5_TERMINATE_SCATTER_LIST_LKEY)
+ccflags-y += $(call has,linux/mlx5/mlx5_ifc.h,req_rnr_retries_exceeded silent_mode_valid wq_umem_offset)
+ccflags-y += $(call has,rdma/ib_umem.h,ib_umem_get_va)
+ccflags-y += $(call has,rdma/ib_verbs.h,create_user_cq ib_dmah ib_virt_dma_to_ptr resize_user_cq)
+ccflags-y += $(call says,linux/slab.h,^DEFINE_FREE.kvfree\W,kvfree)
+ccflags-y += $(call says,net/udp_tunnel.h,udp_tunnel_sock_release.struct sock\W,udp_tunnel_sk)
 
 shca-y := main.o fault.o ifc.o journal.o mem.o paging.o reason.o
 
@@ -20,8 +35,8 @@ shca-y += $(addprefix cmd/, mailbox.o srq.o wrappers.o)
 shca-y += $(addprefix hca/, command.o counters.o cq.o cq_command.o dct.o descriptor.o \
 	doorbell.o eth_port.o eth_queue.o feature.o field.o flow.o flow_action.o guard.o hca.o \
 	layout.o mcg.o mkey.o mkey_access.o mkey_update.o object.o opcodes.o poller.o qp.o \
-	qp_control.o qp_modify.o query.o signature.o signature_walk.o srq.o tags.o uar.o \
-	uar_map.o uctx.o umem.o vport.o)
+	qp_control.o qp_modify.o query.o reserved_qpn.o signature.o signature_walk.o srq.o \
+	tags.o uar.o uar_map.o uctx.o umem.o vport.o)
 shca-$(CONFIG_X86_64) += hca/store_x86.o
 
 shca-y += $(addprefix transport/, atomic.o backlog.o completion.o dc.o engine.o execute.o \
@@ -30,7 +45,7 @@ shca-y += $(addprefix transport/, atomic.o backlog.o completion.o dc.o engine.o 
 
 shca-y += $(addprefix fabric/, capture.o disturb.o link.o mad.o parse.o pma.o port.o \
 	port_info.o roce.o roce_address.o roce_group.o roce_receive.o roce_send.o sma.o switch.o \
-	switch_mad.o wire.o)
+	switch_mad.o trap.o wire.o)
 
 shca-$(CONFIG_INFINIBAND_SHCA_KUNIT_TEST) += $(addprefix tests/, abi_test.o command_test.o \
 	fixture.o kernel_verbs_test.o mem_test.o reason_test.o responder_test.o sma_test.o \

@@ -1,17 +1,200 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Differences between kernel versions.
+ * Differences between kernel versions. The driver uses the newest names, and this file
+ * supplies them. What a stable series may take over is a feature test of the Makefile.
  */
 #ifndef SHCA_COMPAT_H
 #define SHCA_COMPAT_H
 
-/* The block iterator has left rdma/ib_umem.h, in some stable series too. */
-#ifdef SHCA_HAS_RDMA_ITER_H
+#include <linux/hrtimer.h>
+#include <linux/kthread.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/version.h>
+#include <linux/workqueue.h>
+#include <net/genetlink.h>
+#include <rdma/ib_verbs.h>
+
+#define SHCA_KERNEL_BEFORE(major, minor) (LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
+
+/* Headers */
+
+#if __has_include(<linux/unaligned.h>)
+#include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
+#endif
+
+#if __has_include(<rdma/iter.h>)
 #include <rdma/iter.h>
 #endif
 
+/* Core kernel */
+
 #ifndef CONFIG_SMP
 #define owner_on_cpu(task)	((task) == current)
+#endif
+
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
+#ifndef SHCA_HAS_sized_strscpy
+#undef strscpy
+#define strscpy(to, from, ...)	(strscpy)(to, from, (__VA_ARGS__ + 0) ?: sizeof(to))
+#endif
+
+#ifndef SHCA_HAS_hrtimer_setup
+#define hrtimer_setup(timer, callback, clock, mode) do {	\
+	struct hrtimer *__timer = (timer);			\
+								\
+	hrtimer_init(__timer, clock, mode);			\
+	__timer->function = (callback);				\
+} while (0)
+#endif
+
+#ifndef kthread_run_worker
+#define kthread_run_worker	kthread_create_worker
+#endif
+
+#ifndef SHCA_HAS_system_bh_wq
+#define system_bh_wq		system_highpri_wq
+#endif
+
+#ifndef SHCA_HAS_system_dfl_wq
+#define system_dfl_wq		system_unbound_wq
+#endif
+
+#ifndef SHCA_HAS_WQ_PERCPU
+#define WQ_PERCPU		0
+#endif
+
+#if SHCA_KERNEL_BEFORE(6, 8)
+#define shca_eventfd_signal(context)	eventfd_signal(context, 1)
+#else
+#define shca_eventfd_signal		eventfd_signal
+#endif
+
+#if SHCA_KERNEL_BEFORE(6, 11)
+#define shca_platform_remove	remove_new
+#else
+#define shca_platform_remove	remove
+#endif
+
+/* Memory */
+
+#ifndef SHCA_HAS_kvfree
+DEFINE_FREE(kvfree, void *, if (!IS_ERR_OR_NULL(_T)) kvfree(_T))
+#endif
+
+#ifndef SHCA_HAS_vm_flags_mod
+static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
+{
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+}
+
+#define vm_flags_set(vma, flags)	vm_flags_mod(vma, flags, 0)
+#endif
+
+#if SHCA_KERNEL_BEFORE(6, 5)
+#define pin_user_pages_remote(...)	pin_user_pages_remote(__VA_ARGS__, NULL)
+#endif
+
+/* CRCs */
+
+#ifdef SHCA_HAS___crc32c_le
+#define crc32c		__crc32c_le
+#endif
+
+#ifndef SHCA_HAS_crc64_nvme
+#define crc64_nvme	crc64_rocksoft_generic
+#endif
+
+/* Networking */
+
+#ifndef SHCA_HAS_skb_frags_readable
+#define skb_frags_readable(skb)		true
+#endif
+
+#if SHCA_KERNEL_BEFORE(6, 6)
+#define shca_stop_multicast_loop(sk)	(inet_sk(sk)->mc_loop = 0)
+#define genl_info_dump			genl_dumpit_info
+#else
+#define shca_stop_multicast_loop(sk)	inet_clear_bit(MC_LOOP, sk)
+#endif
+
+#ifdef SHCA_HAS_udp_tunnel_sk
+#define shca_tunnel_of(socket)		((socket)->sk)
+#else
+#define shca_tunnel_of(socket)		(socket)
+#endif
+
+/* An acknowledgment has no room for text there. Only the administrator races for this one. */
+#ifndef GENL_SET_ERR_MSG_FMT
+#define GENL_SET_ERR_MSG_FMT(info, ...) do {		\
+	static char __text[96];				\
+							\
+	snprintf(__text, sizeof(__text), __VA_ARGS__);	\
+	(info)->extack->_msg = __text;			\
+} while (0)
+#endif
+
+/* The RDMA core */
+
+#ifndef SHCA_HAS_ib_virt_dma_to_ptr
+#define ib_virt_dma_to_ptr(address)	((void *)(uintptr_t)(address))
+#endif
+
+#ifndef SHCA_HAS_ib_umem_get_va
+#define ib_umem_get_va			ib_umem_get
+#endif
+
+#ifndef SHCA_HAS_create_user_cq
+#define SHCA_CREATE_CQ_OPS(create)	.create_cq = (create)
+#else
+#define SHCA_CREATE_CQ_OPS(create)	.create_cq = (create), .create_user_cq = (create)
+#endif
+
+#if SHCA_KERNEL_BEFORE(6, 11)
+#define SHCA_CQ_CALL			struct ib_udata
+#define shca_udata_of_cq_call(call)	(call)
+#else
+#define SHCA_CQ_CALL			struct uverbs_attr_bundle
+#define shca_udata_of_cq_call(call)	(&(call)->driver_udata)
+#endif
+
+#ifndef SHCA_HAS_resize_user_cq
+#define resize_user_cq			resize_cq
+#define SHCA_CQ_SIZE			int
+#else
+#define SHCA_CQ_SIZE			unsigned int
+#endif
+
+/* The core passes no DMA handle to a device that cannot allocate one. */
+#ifdef SHCA_HAS_ib_dmah
+#define SHCA_DMA_HANDLE_PARAMETER	struct ib_dmah *dmah,
+#else
+#define SHCA_DMA_HANDLE_PARAMETER
+#endif
+
+/* Parts of linux/mlx5 that were reserved. Only their places and single bits are used. */
+
+#ifndef SHCA_HAS_MLX5_TERMINATE_SCATTER_LIST_LKEY
+#define MLX5_TERMINATE_SCATTER_LIST_LKEY	cpu_to_be32(MLX5_INVALID_LKEY)
+#endif
+
+#ifndef SHCA_HAS_wq_umem_offset
+#define dbr_umem_id			reserved_at_140[0]
+#define wq_umem_id			reserved_at_140[0x20]
+#define wq_umem_offset			reserved_at_140[0x40]
+#endif
+
+#ifndef SHCA_HAS_req_rnr_retries_exceeded
+#define req_rnr_retries_exceeded	reserved_at_320[0x60]
+#endif
+
+#ifndef SHCA_HAS_silent_mode_valid
+#define silent_mode_valid		reserved_at_e0[0x10]
 #endif
 
 #endif /* SHCA_COMPAT_H */

@@ -47,7 +47,7 @@ struct shca_effect {
  * @rcu: for freeing it
  * @effect: what it does
  * @device: to which adapter; empty for all
- * @number: to which QP, CQ, SRQ or port, or SHCA_ANY
+ * @number: to which QP, CQ or SRQ, or SHCA_ANY
  * @opcode: to which command or request, or SHCA_ANY
  * @share: to how many occasions in SHCA_PPM
  * @nth: or to which one alone; else 0

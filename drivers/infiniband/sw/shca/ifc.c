@@ -2,8 +2,6 @@
 /*
  * What both ends of the mailbox must agree on, beyond the layouts in ifc.h.
  */
-#include <linux/unaligned.h>
-
 #include "ifc.h"
 
 const char * const shca_obj_names[SHCA_NUM_OBJ_TYPES] = {

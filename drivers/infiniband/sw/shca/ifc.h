@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The parts of the command interface that linux/mlx5/mlx5_ifc.h leaves out.
- * They follow its convention, one u8 for each bit, so MLX5_GET() reads them.
+ * The formats of commands, WQEs and CQEs that the headers of linux/mlx5 leave out.
+ * Those of commands follow mlx5_ifc.h, one u8 for each bit, so MLX5_GET() reads them.
  */
 #ifndef SHCA_IFC_H
 #define SHCA_IFC_H
@@ -9,6 +9,8 @@
 #include <linux/mlx5/cq.h>
 #include <linux/mlx5/device.h>
 #include <linux/mlx5/qp.h>
+
+#include "compat.h"
 
 /* Numbers of QPs and other objects, PSNs and CQ indices all have 24 bits. */
 #define SHCA_24_BITS		GENMASK(23, 0)
@@ -251,6 +253,23 @@ struct mlx5_ifc_shca_roce_addr_bits {
 };
 
 #define SHCA_OBJ_TYPE_RESERVED_QPN	0x2c
+
+/* Older headers lack these fields of the two commands. */
+struct mlx5_ifc_shca_query_q_counter_in_bits {
+	u8 header[0x40];
+	u8 other_vport[0x1];
+	u8 reserved_at_41[0x80];
+	u8 aggregate[0x1];
+	u8 reserved_at_c2[0x1e];
+};
+
+struct mlx5_ifc_shca_reserve_qpns_in_bits {
+	u8 header[0x60];
+	u8 alias_object[0x1];
+	u8 reserved_at_61[0x2];
+	u8 log_obj_range[0x5];
+	u8 reserved_at_68[0x18];
+};
 
 /* Over cmd_hca_cap */
 struct mlx5_ifc_shca_hca_cap_bits {

@@ -3,9 +3,9 @@
  * The journal: a ring in which each failure takes the place of the oldest.
  */
 #include <linux/cred.h>
+#include <linux/ktime.h>
 #include <linux/pid.h>
 #include <linux/spinlock.h>
-#include <linux/timekeeping.h>
 
 #include "journal.h"
 

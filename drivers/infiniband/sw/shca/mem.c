@@ -5,9 +5,9 @@
 #include <linux/align.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
-#include <linux/unaligned.h>
 #include <asm/barrier.h>
 
+#include "compat.h"
 #include "mem.h"
 
 /* The address @offset bytes into @span. Cuts @length to what is contiguous there. */

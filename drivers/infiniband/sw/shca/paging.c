@@ -10,7 +10,9 @@
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
+#include "compat.h"
 #include "paging.h"
+#include "share.h"
 
 /* Beyond either limit, a region gives up what it has before it gets more. */
 #define MAX_CACHED	4096
@@ -171,7 +173,7 @@ static void shca_paging_fetch(struct work_struct *work)
 	for (; index < end; index++)
 		if (!fetch_page(paging, index, writes))
 			fetch_page(paging, index, writes);
-	queue_delayed_work(system_unbound_wq, &paging->expiry, LIFETIME);
+	queue_delayed_work(system_dfl_wq, &paging->expiry, LIFETIME);
 }
 
 /* For a range of the current process, which need not be mapped yet */
@@ -183,7 +185,7 @@ struct shca_paging *shca_paging_create(u64 start, u64 length)
 	if (!length || start >= TASK_SIZE_MAX || length > TASK_SIZE_MAX - start)
 		return ERR_PTR(-EINVAL);
 
-	paging = kzalloc(sizeof(*paging), GFP_KERNEL_ACCOUNT);
+	paging = kzalloc(sizeof(*paging), SHCA_GFP_CALLER);
 	if (!paging)
 		return ERR_PTR(-ENOMEM);
 
@@ -232,7 +234,7 @@ static enum shca_presence find(struct shca_paging *paging, unsigned long index, 
 		paging->first = index;
 		paging->wanted = last - index + 1;
 		paging->wants_to_write = writes;
-		queue_work(system_unbound_wq, &paging->fetch);
+		queue_work(system_dfl_wq, &paging->fetch);
 		return SHCA_ASKED_FOR;
 	}
 	return SHCA_PRESENT;

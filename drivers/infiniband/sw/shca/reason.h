@@ -10,6 +10,8 @@
 #include <linux/uidgid.h>
 #include <rdma/shca-abi.h>
 
+#include "compat.h"
+
 #define SHCA_NUM_REASONS	88
 #define SHCA_SENTENCE_LEN	160
 

@@ -10,7 +10,5 @@
 #define MAILBOX(name, layout) u32 name[MLX5_ST_SZ_DW(layout)] __aligned(8) = {}
 
 int shca_cmd_run(struct shca_issuer by, u16 opcode, void *in, size_t in_len, u32 *id);
-int shca_cmd_query(struct shca_issuer by, u16 opcode, void *in, size_t out_len, size_t offset,
-		   void *result, size_t size);
 
 #endif /* SHCA_WRAPPER_H */

@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "cmd/wrapper.h"
+#include "share.h"
 
 /* Runs a command whose reply is at most the number of a new object. */
 int shca_cmd_run(struct shca_issuer by, u16 opcode, void *in, size_t in_len, u32 *id)
@@ -21,8 +22,8 @@ int shca_cmd_run(struct shca_issuer by, u16 opcode, void *in, size_t in_len, u32
 }
 
 /* Runs a query, and returns the @size bytes at @offset in its reply. */
-int shca_cmd_query(struct shca_issuer by, u16 opcode, void *in, size_t out_len, size_t offset,
-		   void *result, size_t size)
+static int shca_cmd_query(struct shca_issuer by, u16 opcode, void *in, size_t out_len,
+			  size_t offset, void *result, size_t size)
 {
 	void *out __free(kfree) = kmalloc(out_len, GFP_KERNEL);
 	int err;
@@ -184,7 +185,7 @@ int shca_cmd_mad(struct shca_issuer by, u8 port, bool is_local, const void *requ
 	return err;
 }
 
-/* Creates an object that has no attributes: a PD or a UAR. */
+/* Creates an object that has no attributes, such as a PD. */
 int shca_cmd_alloc(struct shca_issuer by, u16 opcode, u32 *id)
 {
 	MAILBOX(in, shca_in);
@@ -232,7 +233,7 @@ int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *i
 {
 	size_t in_len = size_add(MLX5_ST_SZ_BYTES(create_umem_in),
 				 array_size(pages->count, MLX5_ST_SZ_BYTES(mtt)));
-	void *in __free(kvfree) = kvzalloc(in_len, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	void *in __free(kvfree) = kvzalloc(in_len, SHCA_GFP_CALLER);
 	u64 rights = pages->writable ? MLX5_EN_RD | MLX5_EN_WR : MLX5_EN_RD;
 	__be64 *mtts;
 	void *umem;

@@ -80,7 +80,7 @@ static struct platform_driver shca_driver = {
 		.probe_type = PROBE_FORCE_SYNCHRONOUS,
 	},
 	.probe = shca_probe,
-	.remove = shca_remove,
+	.shca_platform_remove = shca_remove,
 };
 
 /* Taking the device's lock also waits for an unbind that is under way. */

@@ -33,7 +33,7 @@ static DECLARE_WORK(reaper, shca_reap_links);
 static void doom(struct shca_slot *slot)
 {
 	WRITE_ONCE(slot->is_doomed, true);
-	queue_work(system_unbound_wq, &reaper);
+	queue_work(system_dfl_wq, &reaper);
 }
 
 /* By the time that "rdma link del" returns, the UDP port is free for another driver. */

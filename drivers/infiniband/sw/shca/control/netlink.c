@@ -38,10 +38,6 @@ static const struct genl_small_ops ops[] = {
 	{ .cmd = SHCA_NL_CAPTURE, .doit = shca_nl_capture, .flags = GENL_ADMIN_PERM },
 };
 
-static const struct genl_multicast_group groups[] = {
-	{ .name = SHCA_NL_CAPTURE_GROUP, .flags = GENL_MCAST_CAP_NET_ADMIN },
-};
-
 struct genl_family shca_family __ro_after_init = {
 	.name = SHCA_NL_FAMILY,
 	.version = SHCA_NL_VERSION,
@@ -53,8 +49,6 @@ struct genl_family shca_family __ro_after_init = {
 	.maxattr = SHCA_NUM_ATTRIBUTES - 1,
 	.small_ops = ops,
 	.n_small_ops = ARRAY_SIZE(ops),
-	.mcgrps = groups,
-	.n_mcgrps = ARRAY_SIZE(groups),
 };
 
 int __init shca_netlink_init(void)
@@ -88,7 +82,8 @@ int shca_nl_reply(struct genl_info *info, shca_describe_fn *describe, const void
 	if (!skb)
 		return -ENOMEM;
 
-	err = fill(skb, genlmsg_iput(skb, info), describe, thing);
+	err = fill(skb, genlmsg_put_reply(skb, info, &shca_family, 0, info->genlhdr->cmd),
+		   describe, thing);
 	if (!err)
 		return genlmsg_reply(skb, info);
 	nlmsg_free(skb);
@@ -99,8 +94,10 @@ int shca_nl_reply(struct genl_info *info, shca_describe_fn *describe, const void
 int shca_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, shca_describe_fn *describe,
 		     const void *thing)
 {
+	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
+
 	return fill(skb, genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
-				     &shca_family, NLM_F_MULTI, genl_info_dump(cb)->genlhdr->cmd),
+				     &shca_family, NLM_F_MULTI, request->cmd),
 		    describe, thing);
 }
 

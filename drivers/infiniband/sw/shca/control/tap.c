@@ -8,13 +8,11 @@
 #include "fabric/capture.h"
 #include "fabric/wire.h"
 
-/* The family has no other. */
-#define GROUP		0
 #define MAX_READERS	8
 
 /*
- * Anyone can join a group's number before a family has it, so being a member proves
- * nothing. These have asked with privilege. Each is held, and read under RCU.
+ * These have asked with privilege. Each is held, and read under RCU. A multicast group
+ * would not do, since anyone can join a group's number before a family has it.
  */
 static struct sock *readers[MAX_READERS];
 static bool is_closed;
@@ -34,14 +32,27 @@ static bool has_readers(void)
 	return false;
 }
 
-static int is_stranger(struct sock *sk, struct sk_buff *skb, void *data)
+static void deliver(struct sk_buff *skb)
 {
 	unsigned int i;
 
-	for (i = 0; i < MAX_READERS; i++)
-		if (READ_ONCE(readers[i]) == sk)
-			return false;
-	return true;
+	for (i = 0; i < MAX_READERS; i++) {
+		struct sock *sk = READ_ONCE(readers[i]);
+		struct sk_buff *copy;
+		int err;
+
+		if (!is_open(sk))
+			continue;
+		copy = skb_clone(skb, GFP_NOWAIT | __GFP_NOWARN);
+		err = copy ? sock_queue_rcv_skb(sk, copy) : -ENOMEM;
+		if (err)
+			kfree_skb(copy);
+		if (err == -ENOMEM) {
+			WRITE_ONCE(sk->sk_err, ENOBUFS);
+			sk_error_report(sk);
+		}
+	}
+	consume_skb(skb);
 }
 
 static void release_readers(void)
@@ -100,18 +111,13 @@ static void tap(const struct shca_burst *packet, const struct sk_buff *arrived)
 	else if (skb_copy_bits(arrived, 0, bytes, size))
 		memset(bytes, 0, size);
 	genlmsg_end(skb, header);
-	genlmsg_multicast_netns_filtered(&shca_family, &init_net, skb, 0, GROUP,
-					 GFP_NOWAIT | __GFP_NOWARN, is_stranger, NULL);
+	deliver(skb);
 }
 
 int shca_nl_capture(struct sk_buff *skb, struct genl_info *info)
 {
 	struct sock *sk = NETLINK_CB(skb).sk;
 	unsigned int i = 0;
-
-	if (!net_eq(genl_info_net(info), &init_net))
-		return shca_nl_refuse(info, -EOPNOTSUPP,
-				      "packets go to the first network namespace only");
 
 	guard(mutex)(&shca_control_lock);
 	if (is_closed)
@@ -128,7 +134,7 @@ int shca_nl_capture(struct sk_buff *skb, struct genl_info *info)
 	return 0;
 }
 
-/* Before the family goes, and with it the claim to the group's number */
+/* Before the family goes */
 void shca_tap_close(void)
 {
 	scoped_guard(mutex, &shca_control_lock) {

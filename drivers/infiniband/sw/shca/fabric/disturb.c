@@ -82,8 +82,7 @@ static enum hrtimer_restart shca_held_timer(struct hrtimer *expired)
 
 void shca_disturb_init(void)
 {
-	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	timer.function = shca_held_timer;
+	hrtimer_setup(&timer, shca_held_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 }
 
 /* Every node is gone, and so is every packet. */

@@ -35,7 +35,7 @@ static int open_socket(struct net *net, u8 family, struct socket **sock)
 
 	err = udp_sock_create(net, &port, sock);
 	if (!err)
-		setup_udp_tunnel_sock(net, *sock, &tunnel);
+		setup_udp_tunnel_sock(net, shca_tunnel_of(*sock), &tunnel);
 	return err;
 }
 
@@ -50,9 +50,9 @@ static void stop_listening(struct shca_roce *link)
 		return;
 
 	if (listener->ipv4)
-		udp_tunnel_sock_release(listener->ipv4);
+		udp_tunnel_sock_release(shca_tunnel_of(listener->ipv4));
 	if (listener->ipv6)
-		udp_tunnel_sock_release(listener->ipv6);
+		udp_tunnel_sock_release(shca_tunnel_of(listener->ipv6));
 	kfree(listener);
 }
 
@@ -139,7 +139,7 @@ int shca_roce_plug(struct shca_port *port, struct net_device *netdev)
 	if (err)
 		return err;
 	/* The members of a group in this namespace get their copies directly. */
-	inet_clear_bit(MC_LOOP, link->sender->sk);
+	shca_stop_multicast_loop(link->sender->sk);
 
 	guard(mutex)(&links_lock);
 

@@ -10,6 +10,7 @@
 #include <net/addrconf.h>
 
 #include "fabric/roce.h"
+#include "share.h"
 
 /**
  * struct group - a multicast group
@@ -46,7 +47,7 @@ int shca_roce_join(struct shca_port *port, const struct shca_gid *gid)
 
 	group = find(link, gid);
 	if (!group) {
-		group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
+		group = kzalloc(sizeof(*group), SHCA_GFP_CALLER);
 		if (!group)
 			return -ENOMEM;
 		group->gid = *gid;

@@ -18,7 +18,7 @@ static struct workqueue_struct *prompt_wq, *long_wq;
 
 int shca_roce_workers_init(void)
 {
-	prompt_wq = alloc_workqueue("shca_roce", WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	prompt_wq = alloc_workqueue("shca_roce", WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	if (!prompt_wq)
 		return -ENOMEM;
 

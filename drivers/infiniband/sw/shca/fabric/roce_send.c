@@ -70,7 +70,7 @@ static struct dst_entry *find_route(const struct shca_roce *link, const struct s
 	flow.u.ip6.daddr = *shca_gid_ip(&burst->path.dgid);
 	flow.u.ip6.fl6_sport = sport;
 	flow.u.ip6.fl6_dport = dport;
-	return ipv6_stub->ipv6_dst_lookup_flow(link->net, NULL, &flow.u.ip6, NULL);
+	return ip6_dst_lookup_flow(link->net, NULL, &flow.u.ip6, NULL);
 }
 
 /*

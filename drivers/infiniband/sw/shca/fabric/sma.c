@@ -2,8 +2,6 @@
 /*
  * The subnet management agent.
  */
-#include <linux/unaligned.h>
-
 #include "fabric/mad.h"
 #include "fabric/switch.h"
 

@@ -4,7 +4,6 @@
  */
 #include <linux/bitfield.h>
 #include <linux/crc32.h>
-#include <linux/unaligned.h>
 #include <net/ip.h>
 
 #include "fabric/wire.h"

@@ -92,7 +92,7 @@ static enum shca_syndrome build(struct shca_command *cmd)
 		obj->subject.owner = &container_of(uctx, struct shca_uctx, obj)->owner;
 	}
 	if (shca_classes[obj->type]->context) {
-		obj->input = kmemdup(cmd->in, cmd->in_len, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+		obj->input = kmemdup(cmd->in, cmd->in_len, SHCA_GFP_CALLER);
 		if (!obj->input)
 			return shca_refuse(cmd, NO_MEMORY, "no memory to keep the context");
 		obj->input_len = cmd->in_len;
@@ -122,6 +122,9 @@ static enum shca_syndrome refuse_reserve(struct shca_command *cmd, int err, u32 
 
 	if (err == -ENOSPC)
 		return shca_refuse(cmd, LIMIT, "the adapter has its %lu objects of type %s",
+				   BIT(shca_classes[cmd->op->type]->log_max), name);
+	if (err == -EDQUOT)
+		return shca_refuse(cmd, LIMIT, "the user has its share of %lu objects of type %s",
 				   BIT(shca_classes[cmd->op->type]->log_max), name);
 	if (err == -EBUSY)
 		return shca_refuse(cmd, EXISTS, "%s 0x%x has that key already", name, id);

@@ -159,6 +159,10 @@ shca_handler_fn shca_query_adapter;
 shca_handler_fn shca_query_stats;
 shca_handler_fn shca_query_objects;
 
+/* reserved_qpn.c */
+extern const struct shca_class shca_reserved_qpn_class;
+shca_handler_fn shca_reserve_qpns;
+
 /* vport.c */
 struct shca_port *shca_find_port(struct shca_command *cmd, u32 num, const char *field);
 shca_handler_fn shca_query_vport_context;

@@ -30,8 +30,8 @@ static void read_counters(struct shca_counters *counters, bool clear, __be32 *ou
 enum shca_syndrome shca_query_counters(struct shca_command *cmd)
 {
 	static const struct shca_rule rules[] = {
-		SHCA_ABSENT(query_q_counter_in, other_vport),
-		SHCA_ABSENT(query_q_counter_in, aggregate),
+		SHCA_ABSENT(shca_query_q_counter_in, other_vport),
+		SHCA_ABSENT(shca_query_q_counter_in, aggregate),
 		{}
 	};
 

@@ -2,8 +2,7 @@
 /*
  * Completion queues at work: writing entries, arming, moderation and overrun.
  */
-#include <linux/timekeeping.h>
-#include <linux/unaligned.h>
+#include <linux/ktime.h>
 
 #include "fault.h"
 #include "hca/cq.h"
@@ -114,8 +113,7 @@ void shca_cq_start(struct shca_cq *cq)
 {
 	spin_lock_init(&cq->lock);
 	INIT_WORK(&cq->work, shca_cq_period_work);
-	hrtimer_init(&cq->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
-	cq->timer.function = shca_cq_period_timer;
+	hrtimer_setup(&cq->timer, shca_cq_period_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	WRITE_ONCE(cq->record[SHCA_CQ_ARM], ARM_TAKEN);
 }
 

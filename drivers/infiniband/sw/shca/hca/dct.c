@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * DC targets, and reserved QP numbers. Both take numbers that no QP can have.
+ * DC targets. They take numbers that no QP can have.
  */
 #include "hca/dct.h"
 #include "hca/mkey.h"
 #include "hca/srq.h"
-
-#define LOG_QPN_RANGE	8
 
 static void drain(struct shca_obj *obj)
 {
@@ -129,31 +127,4 @@ enum shca_syndrome shca_drain_dct(struct shca_command *cmd)
 	drain(cmd->obj);
 	shca_hca_raise(cmd->hca, MLX5_EVENT_TYPE_DCT_DRAINED, cmd->obj->id);
 	return 0;
-}
-
-static const struct shca_rule general_key[] = {
-	SHCA_KEY(general_obj_in_cmd_hdr, obj_type),
-	{}
-};
-
-const struct shca_class shca_reserved_qpn_class = {
-	.first_id = 0x800000,
-	.log_max = 14,
-	.log_step = LOG_QPN_RANGE,
-	.context = MLX5_ST_SZ_BYTES(general_obj_in_cmd_hdr),
-	.key = general_key,
-};
-
-enum shca_syndrome shca_reserve_qpns(struct shca_command *cmd)
-{
-	static const struct shca_rule rules[] = {
-		SHCA_RULE(general_obj_in_cmd_hdr, obj_type, UNSUPPORTED, SHCA_OBJ_TYPE_RESERVED_QPN,
-			  SHCA_OBJ_TYPE_RESERVED_QPN),
-		SHCA_ABSENT(general_obj_in_cmd_hdr, vhca_tunnel_id),
-		SHCA_ABSENT(general_obj_in_cmd_hdr, op_param.create.alias_object),
-		SHCA_RANGE(general_obj_in_cmd_hdr, op_param.create.log_obj_range, 0, LOG_QPN_RANGE),
-		{}
-	};
-
-	return shca_check(cmd, cmd->in, rules);
 }

@@ -43,12 +43,11 @@ struct shca_dct {
 
 #define shca_to_dct(p)	container_of(p, struct shca_dct, qp)
 
-extern const struct shca_class shca_dct_class, shca_reserved_qpn_class;
+extern const struct shca_class shca_dct_class;
 
 shca_handler_fn shca_create_dct;
 shca_handler_fn shca_query_dct;
 shca_handler_fn shca_arm_dct;
 shca_handler_fn shca_drain_dct;
-shca_handler_fn shca_reserve_qpns;
 
 #endif /* SHCA_DCT_H */

@@ -32,10 +32,10 @@ static struct shca_descriptor *get_descriptor(struct shca_uctx *uctx, u32 kind, 
 	struct page *page = xa_load(&uctx->blocks, index);
 
 	if (!page) {
-		page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+		page = alloc_page(SHCA_GFP_CALLER | __GFP_ZERO);
 		if (!page)
 			return NULL;
-		if (xa_insert(&uctx->blocks, index, page, GFP_KERNEL)) {
+		if (xa_insert(&uctx->blocks, index, page, SHCA_GFP_CALLER)) {
 			put_page(page);
 			return NULL;
 		}
@@ -47,7 +47,7 @@ static struct shca_descriptor *get_descriptor(struct shca_uctx *uctx, u32 kind, 
 static enum shca_syndrome take_place(struct shca_command *cmd, struct ida *places, u32 first_kind,
 				     u32 count, struct shca_descriptor **views, u32 *place)
 {
-	int taken = ida_alloc(places, GFP_KERNEL_ACCOUNT);
+	int taken = ida_alloc(places, SHCA_GFP_CALLER);
 	u32 i;
 
 	for (i = 0; taken >= 0 && i < count; i++) {

@@ -31,10 +31,10 @@ void shca_guard_add(struct shca_guard *guard, const void *bytes, u32 length)
 		guard->state = crc32_be(guard->state, bytes, length);
 		break;
 	case SHCA_GUARD_CRC32C:
-		guard->state = __crc32c_le(guard->state, bytes, length);
+		guard->state = crc32c(guard->state, bytes, length);
 		break;
 	case SHCA_GUARD_CRC64:
-		guard->state = crc64_rocksoft_generic(guard->state, bytes, length);
+		guard->state = crc64_nvme(guard->state, bytes, length);
 		break;
 	case SHCA_GUARD_DIF_CRC:
 		guard->state = crc_t10dif_update(guard->state, bytes, length);

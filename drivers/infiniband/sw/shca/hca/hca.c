@@ -4,7 +4,6 @@
  */
 #include <linux/etherdevice.h>
 #include <linux/slab.h>
-#include <linux/unaligned.h>
 #include <net/addrconf.h>
 
 #include "fabric/roce.h"
@@ -121,8 +120,10 @@ static struct shca_hca *alloc_hca(u64 guid, u8 nr_ports, const struct shca_engin
 	hca->engine = engine;
 	mutex_init(&hca->lock);
 	xa_init(&hca->urgent_qps);
-	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++)
+	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++) {
 		xa_init_flags(&hca->tables[type].objects, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+		xa_init(&hca->tables[type].shares);
+	}
 
 	init_node(hca, guid, nr_ports);
 	return hca;
@@ -178,6 +179,7 @@ void shca_hca_destroy(struct shca_hca *hca)
 	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++) {
 		WARN_ON(hca->tables[type].count);
 		xa_destroy(&hca->tables[type].objects);
+		xa_destroy(&hca->tables[type].shares);
 	}
 	mutex_destroy(&hca->lock);
 	kfree(hca->port_counters);

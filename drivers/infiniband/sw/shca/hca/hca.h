@@ -85,12 +85,14 @@ struct shca_engine {
  * struct shca_table - the objects of one type
  * @objects: by number
  * @cache: those that the data path has found lately, by the low bits of their numbers
+ * @shares: how many each user has, by user id
  * @next: where the search for a free number starts, so that reuse comes late
  * @count: how many there are
  */
 struct shca_table {
 	struct xarray objects;
 	struct shca_obj __rcu *cache[SHCA_CACHED_OBJECTS];
+	struct xarray shares;
 	u32 next;
 	u32 count;
 };

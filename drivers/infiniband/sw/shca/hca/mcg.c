@@ -55,14 +55,25 @@ const struct shca_class shca_mcg_class = {
 	.teardown = mcg_teardown,
 };
 
-static unsigned int count_members(struct shca_hca *hca, const struct shca_gid *gid)
+/* One datagram is copied to all the members in one piece of work. */
+static enum shca_syndrome check_room(struct shca_command *cmd, const struct shca_gid *gid)
 {
-	unsigned int count = 0;
+	u32 held = 0, vacant = SHCA_MAX_GROUP_MEMBERS;
 	struct shca_mcg *mcg;
 
-	hash_for_each_possible(hca->multicast, mcg, entry, shca_mcg_hash(gid))
-		count += shca_mcg_is_of(mcg, gid);
-	return count;
+	hash_for_each_possible(cmd->hca->multicast, mcg, entry, shca_mcg_hash(gid)) {
+		if (shca_mcg_is_of(mcg, gid)) {
+			held += uid_eq(mcg->obj.user, cmd->obj->user);
+			vacant--;
+		}
+	}
+	if (!vacant)
+		return shca_refuse(cmd, LIMIT, "multicast_gid %pI6c has its %u QPs", gid,
+				   SHCA_MAX_GROUP_MEMBERS);
+	if (!shca_is_within_share(held, vacant))
+		return shca_refuse(cmd, LIMIT, "the user has its share of %u QPs in %pI6c",
+				   SHCA_MAX_GROUP_MEMBERS, gid);
+	return 0;
 }
 
 enum shca_syndrome shca_attach_to_mcg(struct shca_command *cmd)
@@ -81,10 +92,8 @@ enum shca_syndrome shca_attach_to_mcg(struct shca_command *cmd)
 	if (!shca_gid_is_group(&mcg->gid) || (shca_gid_is_ipv4(&mcg->gid) && !is_roce))
 		return shca_refuse(cmd, FIELD, "multicast_gid %pI6c is no multicast GID",
 				   &mcg->gid);
-	/* One datagram is copied to all of them in one piece of work. */
-	if (count_members(cmd->hca, &mcg->gid) >= SHCA_MAX_GROUP_MEMBERS)
-		return shca_refuse(cmd, LIMIT, "multicast_gid %pI6c has its %u QPs", &mcg->gid,
-				   SHCA_MAX_GROUP_MEMBERS);
+	if (check_room(cmd, &mcg->gid))
+		return cmd->why.syndrome;
 	if (is_roce && shca_roce_join(cmd->hca->ports, &mcg->gid))
 		return shca_refuse(cmd, NO_MEMORY, "no memory to join %pI6c", &mcg->gid);
 

@@ -144,7 +144,7 @@ static enum shca_syndrome add_signature(struct shca_command *cmd, const void *mk
 	if (shca_require(cmd, SHCA_FEATURE_SIGNATURES) || shca_check(cmd, mkc, rules))
 		return cmd->why.syndrome;
 
-	mkey->signature = kzalloc(sizeof(*mkey->signature), GFP_KERNEL_ACCOUNT);
+	mkey->signature = kzalloc(sizeof(*mkey->signature), SHCA_GFP_CALLER);
 	if (!mkey->signature)
 		return shca_refuse(cmd, NO_MEMORY, "no memory for a BSF");
 
@@ -187,8 +187,7 @@ static enum shca_syndrome build_indirect(struct shca_command *cmd, const void *m
 	if (MLX5_GET(mkc, mkc, bsf_en) && add_signature(cmd, mkc))
 		return cmd->why.syndrome;
 
-	mkey->layout = kvzalloc(struct_size(mkey->layout, extents, mkey->room),
-				GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	mkey->layout = kvzalloc(struct_size(mkey->layout, extents, mkey->room), SHCA_GFP_CALLER);
 	if (!mkey->layout) {
 		kfree(mkey->signature);
 		return shca_refuse(cmd, NO_MEMORY, "no memory for %u entries", mkey->room);

@@ -18,14 +18,40 @@ int shca_obj_module_init(void)
 
 void shca_obj_module_exit(void)
 {
+	rcu_barrier();
 	kmem_cache_destroy(qp_cache);
 }
 
 static struct shca_obj *alloc_object(enum shca_obj_type type)
 {
 	if (type == SHCA_OBJ_QP)
-		return kmem_cache_zalloc(qp_cache, GFP_KERNEL_ACCOUNT);
-	return kzalloc(shca_classes[type]->size ?: sizeof(struct shca_obj), GFP_KERNEL_ACCOUNT);
+		return kmem_cache_zalloc(qp_cache, SHCA_GFP_CALLER);
+	return kzalloc(shca_classes[type]->size ?: sizeof(struct shca_obj), SHCA_GFP_CALLER);
+}
+
+static int take_share(struct shca_table *table, const struct shca_class *class, kuid_t user)
+{
+	u32 held = xa_to_value(xa_load(&table->shares, __kuid_val(user)));
+	u32 vacant = BIT(class->log_max) - table->count;
+	int err;
+
+	if (!vacant)
+		return -ENOSPC;
+	if (!shca_is_within_share(held, vacant))
+		return -EDQUOT;
+
+	err = xa_err(xa_store(&table->shares, __kuid_val(user), xa_mk_value(held + 1), GFP_KERNEL));
+	table->count += !err;
+	return err;
+}
+
+static void return_share(struct shca_table *table, kuid_t user)
+{
+	u32 left = xa_to_value(xa_load(&table->shares, __kuid_val(user))) - 1;
+
+	/* The entry exists, so this cannot fail. */
+	xa_store(&table->shares, __kuid_val(user), left ? xa_mk_value(left) : NULL, GFP_KERNEL);
+	table->count--;
 }
 
 static int reserve_number(struct shca_table *table, const struct shca_class *class, u32 *id)
@@ -33,14 +59,12 @@ static int reserve_number(struct shca_table *table, const struct shca_class *cla
 	u32 first = class->first_id >> class->log_step;
 	int err;
 
-	if (table->count >= BIT(class->log_max))
-		return -ENOSPC;
 	if (*id != SHCA_ANY_ID)
-		return xa_insert(&table->objects, *id, NULL, GFP_KERNEL);
+		return xa_insert(&table->objects, *id, NULL, SHCA_GFP_CALLER);
 
 	err = xa_alloc_cyclic(&table->objects, id, NULL,
 			      XA_LIMIT(first, first + BIT(class->log_max) - 1), &table->next,
-			      GFP_KERNEL);
+			      SHCA_GFP_CALLER);
 	*id <<= class->log_step;
 	return min(err, 0);
 }
@@ -51,25 +75,28 @@ static unsigned long slot_of(const struct shca_obj *obj)
 }
 
 /*
- * A zeroed object with number @id, or with a free one, which nobody can look up
- * yet. Fails with -ENOSPC if the table is full, and -EBUSY if @id is taken.
+ * A zeroed object with number @id, or with a free one, which nobody can look up yet. Fails with
+ * -ENOSPC if the table is full, -EDQUOT if the caller's share is, and -EBUSY if @id is taken.
  */
 struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type, u32 id, u16 uid)
 {
 	const struct shca_class *class = shca_classes[type];
 	struct shca_table *table = &hca->tables[type];
+	kuid_t user = shca_current_user();
 	struct shca_obj *obj;
 	int err;
 
 	lockdep_assert_held(&hca->lock);
 
-	obj = alloc_object(type);
-	if (!obj)
-		return ERR_PTR(-ENOMEM);
+	err = take_share(table, class, user);
+	if (err)
+		return ERR_PTR(err);
 
-	err = reserve_number(table, class, &id);
+	obj = alloc_object(type);
+	err = obj ? reserve_number(table, class, &id) : -ENOMEM;
 	if (err) {
 		kfree(obj);
+		return_share(table, user);
 		return ERR_PTR(err);
 	}
 
@@ -77,9 +104,9 @@ struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type,
 	obj->hca = hca;
 	obj->type = type;
 	obj->uid = uid;
+	obj->user = user;
 	obj->subject = (struct shca_subject) { .type = shca_obj_names[type], .id = id };
 	init_completion(&obj->idle);
-	table->count++;
 	return obj;
 }
 
@@ -128,7 +155,7 @@ int shca_obj_use(struct shca_obj *obj, struct shca_obj *used)
 
 	lockdep_assert_held(&obj->hca->lock);
 
-	uses = krealloc_array(obj->uses, obj->nr_uses + 1, sizeof(*uses), GFP_KERNEL_ACCOUNT);
+	uses = krealloc_array(obj->uses, obj->nr_uses + 1, sizeof(*uses), SHCA_GFP_CALLER);
 	if (!uses)
 		return -ENOMEM;
 
@@ -188,7 +215,7 @@ static void release_number_and_uses(struct shca_obj *obj)
 	kfree(obj->uses);
 	kfree(obj->input);
 	xa_erase(&table->objects, slot_of(obj));
-	table->count--;
+	return_share(table, obj->user);
 }
 
 /* Gives up an object that was never published. */
@@ -196,6 +223,12 @@ void shca_obj_abort(struct shca_obj *obj)
 {
 	release_number_and_uses(obj);
 	kfree(obj);
+}
+
+/* Not by kfree_rcu(), for which older kernels cannot wait before a cache is destroyed */
+static void free_object(struct rcu_head *rcu)
+{
+	kfree(container_of(rcu, struct shca_obj, rcu));
 }
 
 /* When this returns, nothing touches the object's memory on its behalf again. */
@@ -211,5 +244,5 @@ void shca_obj_destroy(struct shca_obj *obj)
 	if (class->free)
 		class->free(obj);
 	else
-		kfree_rcu(obj, rcu);
+		call_rcu(&obj->rcu, free_object);
 }

@@ -9,6 +9,7 @@
 #include <linux/refcount.h>
 
 #include "hca/hca.h"
+#include "share.h"
 
 /**
  * struct shca_obj - the first member of every device object
@@ -23,6 +24,7 @@
  * @uses: the objects that this one uses; each is older or uses none, so there is no cycle
  * @input: the command that created it, if its class keeps that
  * @input_len: the length of @input
+ * @user: whose share of the table it is in
  * @reason: the syndrome of its latest failure
  * @subject: how reasons name it
  * @view: its descriptor, if it is watched; else NULL
@@ -41,6 +43,7 @@ struct shca_obj {
 	struct shca_obj **uses;
 	void *input;
 	u32 input_len;
+	kuid_t user;
 	u16 reason;
 	struct shca_subject subject;
 	struct shca_descriptor *view;

@@ -5,7 +5,6 @@
 #include <linux/mm.h>
 #include <linux/sched.h>
 
-#include "compat.h"
 #include "hca/uar.h"
 
 /* So many trapped doorbells in so short a time are a stream. */
@@ -225,8 +224,7 @@ void shca_poller_init(struct shca_uar *uar)
 
 	INIT_WORK(&poller->work, shca_poller_work);
 	kthread_init_work(&poller->close, shca_poller_close);
-	hrtimer_init(&poller->watchdog, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
-	poller->watchdog.function = shca_poller_watchdog;
+	hrtimer_setup(&poller->watchdog, shca_poller_watchdog, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 }
 
 /* The UAR is dead, so no fault starts anything. Each step here can start the next. */
@@ -247,7 +245,7 @@ int shca_poller_module_init(void)
 	if (!poll_wq)
 		return -ENOMEM;
 
-	closer = kthread_create_worker(0, "shca_close");
+	closer = kthread_run_worker(0, "shca_close");
 	if (IS_ERR(closer)) {
 		destroy_workqueue(poll_wq);
 		return PTR_ERR(closer);

@@ -154,7 +154,7 @@ static enum shca_syndrome add_rendezvous(struct shca_command *cmd, struct shca_q
 	if (qp->sq_size)
 		return 0;
 
-	queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
+	queue = kzalloc(sizeof(*queue), SHCA_GFP_CALLER);
 	if (!queue)
 		return shca_refuse(cmd, NO_MEMORY, "no memory for a queue of rendezvous");
 
@@ -221,7 +221,7 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 			return cmd->why.syndrome;
 	}
 	if (shca_is_roce(cmd->hca) && (qp->service == SHCA_RC || qp->xrcd)) {
-		qp->backlog = kzalloc(sizeof(*qp->backlog), GFP_KERNEL_ACCOUNT);
+		qp->backlog = kzalloc(sizeof(*qp->backlog), SHCA_GFP_CALLER);
 		if (!qp->backlog)
 			return shca_refuse(cmd, NO_MEMORY, "no memory for the QP's responses");
 	}

@@ -12,15 +12,23 @@
 static enum shca_syndrome make_urgent(struct shca_command *cmd)
 {
 	struct xarray *urgent = &cmd->hca->urgent_qps;
-	unsigned long number, count = 0;
+	u32 held = 0, vacant = MAX_URGENT_QPS;
 	struct shca_obj *other;
+	unsigned long number;
 
-	xa_for_each(urgent, number, other)
-		count += other != cmd->obj;
-	if (count == MAX_URGENT_QPS)
+	xa_for_each(urgent, number, other) {
+		if (other == cmd->obj)
+			return 0;
+		held += uid_eq(other->user, cmd->obj->user);
+		vacant--;
+	}
+	if (!vacant)
 		return shca_refuse(cmd, LIMIT, "the adapter has its %u QPs of low latency",
 				   MAX_URGENT_QPS);
-	if (xa_is_err(xa_store(urgent, cmd->obj->id, cmd->obj, GFP_KERNEL_ACCOUNT)))
+	if (!shca_is_within_share(held, vacant))
+		return shca_refuse(cmd, LIMIT, "the user has its share of %u QPs of low latency",
+				   MAX_URGENT_QPS);
+	if (xa_is_err(xa_store(urgent, cmd->obj->id, cmd->obj, SHCA_GFP_CALLER)))
 		return shca_refuse(cmd, NO_MEMORY, "no memory to list a QP of low latency");
 	return 0;
 }

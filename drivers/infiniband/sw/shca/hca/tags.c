@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "hca/tags.h"
+#include "share.h"
 
 /* It is freed by kvfree(). */
 struct shca_tags *shca_tags_create(u8 log_size)
@@ -12,7 +13,7 @@ struct shca_tags *shca_tags_create(u8 log_size)
 	struct shca_tags *tags;
 	unsigned int i;
 
-	tags = kvzalloc(struct_size(tags, entries, BIT(log_size)), GFP_KERNEL_ACCOUNT);
+	tags = kvzalloc(struct_size(tags, entries, BIT(log_size)), SHCA_GFP_CALLER);
 	if (!tags)
 		return NULL;
 

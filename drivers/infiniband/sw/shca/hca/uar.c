@@ -10,7 +10,7 @@ enum shca_syndrome shca_alloc_uar(struct shca_command *cmd)
 {
 	struct shca_uar *uar = container_of(cmd->obj, struct shca_uar, obj);
 
-	uar->scratch = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	uar->scratch = alloc_page(SHCA_GFP_CALLER | __GFP_ZERO);
 	if (!uar->scratch)
 		return shca_refuse(cmd, NO_MEMORY, "no memory for the page of a UAR");
 
@@ -70,7 +70,8 @@ struct shca_uar *shca_uar_attach(struct shca_command *cmd, u32 index)
 	if (!uar)
 		return NULL;
 
-	if (xa_insert(&uar->queues, shca_queue_index(queue->type, queue->id), queue, GFP_KERNEL)) {
+	if (xa_insert(&uar->queues, shca_queue_index(queue->type, queue->id), queue,
+		      SHCA_GFP_CALLER)) {
 		shca_refuse(cmd, NO_MEMORY, "no memory for another queue on uar 0x%x", index);
 		return NULL;
 	}

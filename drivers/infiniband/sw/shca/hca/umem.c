@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Registered memory. CREATE_UMEM is the only command that carries addresses;
- * every ring, record and key is a window on a umem of the same context.
+ * Registered memory. Only CREATE_UMEM, and CREATE_MKEY for an on-demand region, carry kernel
+ * addresses. Every other ring, record and key is a window on a umem of the same context.
  */
 #include <linux/slab.h>
 
@@ -35,7 +35,7 @@ enum shca_syndrome shca_create_umem(struct shca_command *cmd)
 		return shca_refuse(cmd, FIELD, "length %llu does not fit num_of_mtt %llu",
 				   mem->length, count);
 
-	pages = kvmalloc_array(count, sizeof(*pages), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	pages = kvmalloc_array(count, sizeof(*pages), SHCA_GFP_CALLER);
 	if (!pages)
 		return shca_refuse(cmd, NO_MEMORY, "no memory for a list of %llu pages", count);
 

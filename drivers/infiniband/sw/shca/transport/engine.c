@@ -2,9 +2,9 @@
 /*
  * Who runs a QP's work, and when: the posting thread, the poller or a worker.
  */
+#include <linux/ktime.h>
 #include <linux/local_lock.h>
 #include <linux/slab.h>
-#include <linux/timekeeping.h>
 
 #include "transport/transport.h"
 
@@ -137,14 +137,18 @@ static int try_run(struct shca_qp *qp)
 	return left;
 }
 
-/* Gives each QP of low latency a piece of work, before @bulk gets one from their worker. */
+/*
+ * Gives each QP of low latency a piece of work, before @bulk gets one from their worker.
+ * Anyone can make those, so the kernel's QPs do not wait for them.
+ */
 static void serve_urgent_qps(const struct shca_qp *bulk)
 {
 	struct xarray *urgent = &bulk->obj.hca->urgent_qps;
 	unsigned long number = 0;
 	struct shca_obj *obj;
 
-	if (likely(xa_empty(urgent)) || READ_ONCE(bulk->flags) & SHCA_QP_LOW_LATENCY)
+	if (likely(xa_empty(urgent)) || !bulk->obj.uid ||
+	    READ_ONCE(bulk->flags) & SHCA_QP_LOW_LATENCY)
 		return;
 
 	while ((obj = shca_obj_get_after(urgent, &number))) {
@@ -153,6 +157,7 @@ static void serve_urgent_qps(const struct shca_qp *bulk)
 		if (shca_share_worker(qp, bulk) && may_have_work(qp) && try_run(qp) <= 0)
 			shca_qp_kick(qp);
 		shca_obj_put(&qp->obj);
+		cond_resched();
 	}
 }
 
@@ -250,12 +255,11 @@ static void engine_attach(struct shca_qp *qp)
 {
 	INIT_WORK(&qp->req.work, shca_qp_work);
 	kthread_init_work(&qp->req.proxy_work, shca_qp_proxy_work);
-	hrtimer_init(&qp->req.timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
-	qp->req.timer.function = shca_qp_timer;
+	hrtimer_setup(&qp->req.timer, shca_qp_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	if (qp->backlog) {
 		qp->backlog->qp = qp;
-		hrtimer_init(&qp->backlog->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
-		qp->backlog->timer.function = shca_backlog_timer;
+		hrtimer_setup(&qp->backlog->timer, shca_backlog_timer, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL);
 	}
 }
 

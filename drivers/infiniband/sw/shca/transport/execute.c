@@ -102,8 +102,8 @@ static enum shca_syndrome execute_write(struct shca_qp *qp, const struct shca_bu
 		return why->syndrome;
 	if (burst->last ? burst->length != left : burst->length >= left)
 		return shca_blame(why, SHCA_SYND_PACKET_LENGTH,
-				  "RDMA WRITE brings %u bytes where %u are left",
-				  burst->length, left);
+				  "RDMA WRITE %s %u bytes where %u are left",
+				  burst->last ? "ends with" : "goes on after", burst->length, left);
 	if (permit(qp, burst->op, resp->rkey, resp->va + resp->received, left, &access, why) ||
 	    resolve(&access, &span, why))
 		return why->syndrome;

@@ -21,7 +21,7 @@ int shca_proxies_start(void)
 	unsigned int i;
 
 	for (i = 0; i < SHCA_NUM_PROXIES; i++) {
-		proxies[i] = kthread_create_worker(0, "shca-proxy%u", i);
+		proxies[i] = kthread_run_worker(0, "shca-proxy%u", i);
 		if (IS_ERR(proxies[i])) {
 			shca_proxies_stop();
 			return PTR_ERR(proxies[i]);

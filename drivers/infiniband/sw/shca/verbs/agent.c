@@ -6,7 +6,6 @@
  * like any other. That also makes it leave before the ports do.
  */
 #include <linux/module.h>
-#include <linux/unaligned.h>
 #include <rdma/ib_mad.h>
 
 #include "verbs/agent.h"

@@ -8,6 +8,7 @@
 #include <linux/sizes.h>
 #include <rdma/uverbs_types.h>
 
+#include "share.h"
 #include "verbs/channel.h"
 
 #define MAX_UNREAD_BYTES	SZ_1M
@@ -27,8 +28,7 @@ static struct record *new_record(u64 cookie, const void *data, size_t size, gfp_
 {
 	struct record *record;
 
-	record = kmalloc(struct_size(record, bytes, sizeof(cookie) + size),
-			 gfp | __GFP_ACCOUNT | __GFP_NOWARN);
+	record = kmalloc(struct_size(record, bytes, sizeof(cookie) + size), gfp);
 	if (!record)
 		return NULL;
 
@@ -55,7 +55,7 @@ static bool enqueue(struct shca_channel *channel, struct record *record)
 
 int shca_channel_reply(struct shca_channel *channel, u64 cookie, const void *data, size_t size)
 {
-	struct record *record = new_record(cookie, data, size, GFP_KERNEL);
+	struct record *record = new_record(cookie, data, size, SHCA_GFP_CALLER);
 	bool queued;
 
 	if (!record)
@@ -80,8 +80,9 @@ int shca_channel_reply(struct shca_channel *channel, u64 cookie, const void *dat
 void shca_channel_event(struct shca_channel *channel, u64 cookie, const void *data, size_t size,
 			u64 *previous)
 {
+	const gfp_t gfp = GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN;
 	struct mem_cgroup *memcg = set_active_memcg(channel->memcg);
-	struct record *record = new_record(cookie, data, size, GFP_NOWAIT);
+	struct record *record = new_record(cookie, data, size, gfp);
 	unsigned long flags;
 
 	set_active_memcg(memcg);

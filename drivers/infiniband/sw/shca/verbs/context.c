@@ -2,8 +2,8 @@
 /*
  * User contexts, and what they can map.
  */
+#include <linux/ktime.h>
 #include <linux/mm.h>
-#include <linux/timekeeping.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
 #include "verbs/verbs.h"

@@ -65,9 +65,9 @@ static int get_request(struct ib_device *ibdev, struct ib_udata *udata,
 }
 
 static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-			     struct uverbs_attr_bundle *attrs)
+			     SHCA_CQ_CALL *call)
 {
-	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
+	struct ib_udata *udata = call ? shca_udata_of_cq_call(call) : NULL;
 	struct mlx5_ib_create_cq_resp resp = {};
 	struct shca_ib_cq *cq = to_scq(ibcq);
 	struct mlx5_ib_create_cq req;
@@ -115,7 +115,7 @@ static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 	return err;
 }
 
-static int shca_ib_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
+static int shca_ib_resize_cq(struct ib_cq *ibcq, SHCA_CQ_SIZE cqe, struct ib_udata *udata)
 {
 	struct shca_ib_cq *cq = to_scq(ibcq);
 	struct mlx5_ib_resize_cq req;
@@ -162,10 +162,10 @@ static int shca_ib_modify_cq(struct ib_cq *ibcq, u16 count, u16 period)
 }
 
 const struct ib_device_ops shca_ib_cq_ops = {
-	.create_cq = shca_ib_create_cq,
+	SHCA_CREATE_CQ_OPS(shca_ib_create_cq),
 	.destroy_cq = shca_ib_destroy_cq,
 	.modify_cq = shca_ib_modify_cq,
-	.resize_cq = shca_ib_resize_cq,
+	.resize_user_cq = shca_ib_resize_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, shca_ib_cq, ibcq),
 };

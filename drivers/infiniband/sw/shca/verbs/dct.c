@@ -18,7 +18,7 @@ int shca_ib_create_dct(struct shca_ib_qp *qp, const struct ib_qp_init_attr *attr
 		return shca_ib_refuse(qp->ibqp.device, -EINVAL,
 				      "create_qp: a DC target needs an SRQ and a receive CQ");
 
-	qp->dct = kzalloc(sizeof(*qp->dct), GFP_KERNEL_ACCOUNT);
+	qp->dct = kzalloc(sizeof(*qp->dct), SHCA_GFP_CALLER);
 	if (!qp->dct)
 		return -ENOMEM;
 

@@ -31,7 +31,7 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 	struct shca_ib_dev *dev = to_sdev(ibdev);
 	struct mlx5_ib_query_device_resp resp = {};
 
-	if (udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
+	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "query_device: the request is not empty");
 
 	*attr = (struct ib_device_attr) {
@@ -87,8 +87,10 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 			.max_sge = 1,
 		};
 
+	if (!udata || !udata->outlen)
+		return 0;
 	resp.response_length = min(sizeof(resp), udata->outlen);
-	return udata->outlen ? shca_ib_respond(udata, &resp, sizeof(resp)) : 0;
+	return shca_ib_respond(udata, &resp, sizeof(resp));
 }
 
 static int shca_ib_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *modify)

@@ -37,6 +37,7 @@ struct event_channel {
  * @eventfd: if not NULL, is signalled in place of @channel
  * @cookie: begins each record
  * @previous: see shca_channel_event()
+ * @user: whose share of the list it is in
  * @type: the type of event
  */
 struct subscription {
@@ -46,6 +47,7 @@ struct subscription {
 	struct eventfd_ctx *eventfd;
 	u64 cookie;
 	u64 previous;
+	kuid_t user;
 	u16 type;
 };
 
@@ -64,7 +66,7 @@ void shca_ib_publish(struct list_head *subscriptions, const struct mlx5_eqe *eqe
 		if (sub->type != eqe->type)
 			continue;
 		if (sub->eventfd)
-			eventfd_signal(sub->eventfd);
+			shca_eventfd_signal(sub->eventfd);
 		else if (sub->channel->omit_data)
 			shca_channel_event(channel, sub->cookie, eqe, 0, &sub->previous);
 		else
@@ -104,11 +106,12 @@ static int make_subscription(struct uverbs_attr_bundle *attrs, const struct shca
 				      "subscribe: there is no event 0x%x about %s", type,
 				      route ? shca_obj_names[route->name.type] : "the adapter");
 
-	sub = kzalloc(sizeof(*sub), GFP_KERNEL_ACCOUNT);
+	sub = kzalloc(sizeof(*sub), SHCA_GFP_CALLER);
 	if (!sub)
 		return -ENOMEM;
 
 	sub->type = type;
+	sub->user = shca_current_user();
 	INIT_LIST_HEAD(&sub->of_channel);
 	list_add_tail(&sub->of_object, made);
 	if (uverbs_attr_is_valid(attrs, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE))
@@ -129,6 +132,20 @@ static int make_subscription(struct uverbs_attr_bundle *attrs, const struct shca
 	return 0;
 }
 
+static bool has_room_for(struct list_head *made, struct list_head *subscriptions)
+{
+	int held = 0, vacant = MAX_SUBSCRIPTIONS, before_last = list_count_nodes(made) - 1;
+	kuid_t user = shca_current_user();
+	struct subscription *sub;
+
+	list_for_each_entry(sub, subscriptions, of_object) {
+		held += uid_eq(sub->user, user);
+		vacant--;
+	}
+	return vacant > before_last &&
+	       shca_is_within_share(held + before_last, vacant - before_last);
+}
+
 static int attach(struct shca_ib_dev *dev, struct event_channel *channel, struct list_head *made,
 		  struct list_head *subscriptions)
 {
@@ -136,7 +153,7 @@ static int attach(struct shca_ib_dev *dev, struct event_channel *channel, struct
 	bool has_room;
 
 	xa_lock(&dev->routes);
-	has_room = list_count_nodes(subscriptions) + list_count_nodes(made) <= MAX_SUBSCRIPTIONS;
+	has_room = has_room_for(made, subscriptions);
 	if (has_room) {
 		list_for_each_entry(sub, made, of_object) {
 			sub->channel = channel;
@@ -147,7 +164,7 @@ static int attach(struct shca_ib_dev *dev, struct event_channel *channel, struct
 	xa_unlock(&dev->routes);
 
 	return has_room ? 0 : shca_ib_refuse(&dev->ibdev, -ENOMEM,
-					     "subscribe: the object has its %u subscriptions",
+					     "subscribe: the user has its share of %u subscriptions",
 					     MAX_SUBSCRIPTIONS);
 }
 

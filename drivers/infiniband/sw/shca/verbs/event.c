@@ -61,7 +61,7 @@ int shca_ib_route(struct ib_device *ibdev, struct shca_ib_route *route, enum shc
 	*route = (struct shca_ib_route) { { type, id }, verbs, uobject };
 	INIT_LIST_HEAD(&route->subscriptions);
 	return xa_err(xa_store(&to_sdev(ibdev)->routes, route_index(route->name), route,
-			       GFP_KERNEL));
+			       SHCA_GFP_CALLER));
 }
 
 /* Destroys an object, and then its route, so that a refusal loses no event. */

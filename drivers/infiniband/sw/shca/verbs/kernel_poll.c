@@ -207,8 +207,11 @@ void shca_ib_cq_interrupt(struct work_struct *work)
 {
 	struct ib_cq *ibcq = &container_of(work, struct shca_ib_cq, interrupt)->ibcq;
 
+	/* On kernels without BH workqueues this runs in a thread. */
+	local_bh_disable();
 	if (ibcq->comp_handler)
 		ibcq->comp_handler(ibcq, ibcq->cq_context);
+	local_bh_enable();
 }
 
 const struct ib_device_ops shca_ib_poll_ops = {

@@ -159,7 +159,8 @@ static void free_mr(struct shca_issuer by, struct shca_ib_mr *mr)
 }
 
 static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
-					 int access, struct ib_udata *udata)
+					 int access, SHCA_DMA_HANDLE_PARAMETER
+					 struct ib_udata *udata)
 {
 	struct shca_ib_pd *pd = to_spd(ibpd);
 	struct shca_mkc mkc = {};
@@ -169,7 +170,7 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 	if (!udata)
 		return ERR_PTR(-EOPNOTSUPP);
 
-	mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+	mr = kzalloc(sizeof(*mr), SHCA_GFP_CALLER);
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 

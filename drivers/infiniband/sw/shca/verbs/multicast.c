@@ -52,7 +52,7 @@ static int shca_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 		return 0;
 	}
 
-	group = kmalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
+	group = kmalloc(sizeof(*group), SHCA_GFP_CALLER);
 	if (!group)
 		return -ENOMEM;
 

@@ -5,7 +5,6 @@
 #include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
 
-#include "compat.h"
 #include "verbs/verbs.h"
 
 /* The offset into the first page has 32 bits. */
@@ -91,9 +90,9 @@ static int get(struct shca_ib_ucontext *context, u64 address, u64 length, int ac
 		return shca_ib_refuse(context->ibucontext.device, -EINVAL,
 				      "0 bytes at 0x%llx cannot be registered", address);
 
-	pinned = ib_umem_get(context->ibucontext.device, address, length, wished);
+	pinned = ib_umem_get_va(context->ibucontext.device, address, length, wished);
 	if (pinned == ERR_PTR(-EFAULT) && wished != access)
-		pinned = ib_umem_get(context->ibucontext.device, address, length, access);
+		pinned = ib_umem_get_va(context->ibucontext.device, address, length, access);
 	if (IS_ERR(pinned))
 		return explain_pin(by.hca, address, length, access, PTR_ERR(pinned));
 
@@ -150,7 +149,7 @@ static struct shca_ib_record_page *get_record_page(struct shca_ib_ucontext *cont
 		return page;
 	}
 
-	page = kzalloc(sizeof(*page), GFP_KERNEL_ACCOUNT);
+	page = kzalloc(sizeof(*page), SHCA_GFP_CALLER);
 	if (!page)
 		return ERR_PTR(-ENOMEM);
 
@@ -164,7 +163,7 @@ static struct shca_ib_record_page *get_record_page(struct shca_ib_ucontext *cont
 	page->context = context;
 	page->users = 1;
 	/* If this fails, the next record in the page pins it again. */
-	xa_store(&context->record_pages, PHYS_PFN(address), page, GFP_KERNEL);
+	xa_store(&context->record_pages, PHYS_PFN(address), page, SHCA_GFP_CALLER);
 	return page;
 }
 

@@ -12,6 +12,7 @@
 
 #include "cmd/cmd.h"
 #include "reason.h"
+#include "share.h"
 
 /* The first mmap command that libmlx5 gives no meaning of its own */
 #define SHCA_MMAP_UAR	9
