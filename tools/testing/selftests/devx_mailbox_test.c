@@ -3,6 +3,7 @@
  * Mailboxes of the wrong size, by the wrong method, or full of noise, for every opcode.
  */
 #include "lib/devx.h"
+#include "lib/fuzz.h"
 #include "lib/test.h"
 
 #define MAILBOX_LIMIT	(32 * KIB)
@@ -217,8 +218,6 @@ TEST_F(mailbox, all_other_opcodes_are_closed)
 	expect_closed(&command, UINT16_MAX);
 }
 
-static uint64_t seed = 1;
-
 /* It succeeds, or it is refused properly. What it makes can be destroyed. */
 static void expect_clean_end(struct command *command)
 {
@@ -237,7 +236,7 @@ static void try_noise(const struct command *valid)
 		struct command command = *valid;
 
 		for (int i = HEADER_SIZE / 8; i < valid->in_length / 4; i++)
-			command.in[i] = next_random(&seed);
+			command.in[i] = random_word();
 		/* Noise alone seldom names an object, and so gets no further than that check. */
 		for_each_setting(valid->form)
 			if (round % 2)
@@ -248,19 +247,16 @@ static void try_noise(const struct command *valid)
 }
 
 /* Most of a mailbox is reserved, so half of the mutations aim at the words that are in use. */
-static void mutate(struct command *command)
+static void mutate_command(struct command *command)
 {
-	size_t at = next_random(&seed) % command->in_length;
+	uint32_t word = below(command->in_length / 4);
 	int seen = 0;
 
-	if (next_random(&seed) % 2)
+	if (one_in(2))
 		for_each_setting(command->form)
-			if (next_random(&seed) % ++seen == 0)
-				at = setting->field.offset / 32 * 4 + at % 4;
-	if (next_random(&seed) % 2)
-		((uint8_t *)command->in)[at] = next_random(&seed);
-	else
-		((uint8_t *)command->in)[at] ^= BIT(next_random(&seed) % 8);
+			if (one_in(++seen))
+				word = setting->field.offset / 32;
+	mutate(&command->in[word], sizeof(*command->in));
 }
 
 static void try_mutations(const struct command *valid)
@@ -270,7 +266,7 @@ static void try_mutations(const struct command *valid)
 	for (int round = 0; round < MUTATION_ROUNDS; round++) {
 		command = *valid;
 		for (int count = round % 3; count >= 0; count--)
-			mutate(&command);
+			mutate_command(&command);
 		expect_clean_end(&command);
 	}
 }
@@ -287,7 +283,10 @@ static void try_random_mailboxes(const struct command *valid)
 
 TEST_F(mailbox, random)
 {
-	offer_every_command(self->scene, try_random_mailboxes);
+	while (next_round(1)) {
+		offer_every_command(self->scene, try_random_mailboxes);
+		scene_clear(self->scene);
+	}
 }
 
 TEST_HARNESS_MAIN

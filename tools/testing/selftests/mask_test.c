@@ -6,6 +6,7 @@
 #include <rdma/mlx5-abi.h>
 
 #include "lib/devx_work.h"
+#include "lib/native.h"
 #include "lib/tags.h"
 #include "lib/test.h"
 
@@ -171,15 +172,6 @@ static void probe_without_devx(void *unused)
 	expect_pair_works(&pair);
 }
 
-static void reload(const char *mask)
-{
-	char command[128];
-
-	snprintf(command, sizeof(command), "rmmod shca && modprobe shca doorbell=%s mask=%s",
-		 read_file("/sys/module/shca/parameters/doorbell"), mask);
-	require(!system(command));
-}
-
 FIXTURE(mask)
 {
 };
@@ -191,7 +183,7 @@ FIXTURE_SETUP(mask)
 /* In the parent, so that the next program finds every feature even after a failure */
 FIXTURE_TEARDOWN_PARENT(mask)
 {
-	reload("");
+	reload_module("");
 }
 
 TEST_F(mask, takes_away_what_it_names)
@@ -210,7 +202,7 @@ TEST_F(mask, takes_away_what_it_names)
 
 	trace_start();
 	for_each_case(masks) {
-		reload(row->name);
+		reload_module(row->name);
 		expect_child_passed(start_child(row->probe, row->absent));
 	}
 }

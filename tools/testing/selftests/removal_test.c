@@ -2,20 +2,28 @@
 /*
  * shca1 is removed while a program uses it.
  */
+#include "lib/native.h"
 #include "lib/test.h"
 
 #define DRIVER		"/sys/bus/platform/drivers/shca/"
-#define PLATFORM_DEVICE	"shca.1"
-
-static bool is_bound(void)
-{
-	return !access(DRIVER PLATFORM_DEVICE, F_OK);
-}
+#define MOST_SECONDS	10
 
 FIXTURE(removal)
 {
 	struct pair pair;
 };
+
+FIXTURE_VARIANT(removal)
+{
+	const char *remove, *restore;
+};
+
+FIXTURE_VARIANT_ADD(removal, unbind) {
+	"echo shca.1 >" DRIVER "unbind", "echo shca.1 >" DRIVER "bind"
+};
+
+FIXTURE_VARIANT_ADD(removal, del) { "shcactl del shca1", "shcactl add" };
+FIXTURE_VARIANT_ADD(removal, fatal) { "shcactl fault fatal --device shca1", "shcactl fault clear" };
 
 FIXTURE_SETUP(removal)
 {
@@ -26,13 +34,16 @@ FIXTURE_SETUP(removal)
 
 FIXTURE_TEARDOWN_PARENT(removal)
 {
-	if (!is_bound())
-		write_file(PLATFORM_DEVICE, DRIVER "bind");
+	if (access(DRIVER "shca.1", F_OK))
+		run("%s", variant->restore);
 }
 
-static void remove_device(struct hca *hca)
+static void remove_device(struct hca *hca, const char *how)
 {
-	write_file(PLATFORM_DEVICE, DRIVER "unbind");
+	uint64_t start = now_ns();
+
+	run("%s", how);
+	require(now_ns() - start < MOST_SECONDS * NS_PER_S);
 	expect_event(hca, IBV_EVENT_DEVICE_FATAL, NULL);
 }
 
@@ -57,7 +68,7 @@ TEST_F(removal, while_waiting_for_events)
 	ASSERT_EQ(0, ibv_req_notify_cq(cq, 0));
 	ASSERT_EQ(0, pthread_create(&waiter, NULL, wait_for_notification, channel));
 	settle();
-	remove_device(b->hca);
+	remove_device(b->hca, variant->remove);
 	ASSERT_EQ(0, pthread_join(waiter, NULL));
 
 	EXPECT_EQ(EIO, ibv_query_port(b->hca->context, PORT, &port));
@@ -81,7 +92,7 @@ TEST_F(removal, in_mid_traffic)
 	fill_pattern(a->buffer, a->size);
 	stream_start(&there, a, IBV_WR_RDMA_WRITE, a->size);
 	stream_start(&back, b, IBV_WR_RDMA_READ, 8);
-	remove_device(b->hca);
+	remove_device(b->hca, variant->remove);
 	memset(b->buffer, 0, b->size);
 	stream_expect_error(&there, IBV_WC_RETRY_EXC_ERR, SHCA_SYND_RETRY_EXCEEDED);
 	stream_abandon(&back);
@@ -96,11 +107,11 @@ TEST_F(removal, and_return)
 	struct pair *pair = &self->pair;
 	struct endpoint old = pair->b;
 
-	remove_device(old.hca);
+	remove_device(old.hca, variant->remove);
 	post_send(&pair->a, IBV_WR_SEND, 1);
 	expect_reason(pair->a.hca, SHCA_SYND_LINK_DOWN);
 	endpoint_move(&pair->a, IBV_QPS_RESET);
-	write_file(PLATFORM_DEVICE, DRIVER "bind");
+	run("%s", variant->restore);
 
 	endpoint_create(&pair->b, hca_open(1), OPTIONS());
 	endpoint_aim(&pair->a, &pair->b);

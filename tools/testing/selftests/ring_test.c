@@ -2,6 +2,7 @@
 /*
  * Rings and doorbell records are user memory: what is wrong with one harms only its own QP.
  */
+#include "lib/fuzz.h"
 #include "lib/test.h"
 
 #define COUNTER_RANGE	0x10000
@@ -115,12 +116,6 @@ TEST_F(hostile, receive_record_beyond_the_ring)
 	expect_record_refused(&self->pair.a);
 }
 
-static void fill_randomly(void *ring, size_t size, uint64_t seed)
-{
-	for (uint64_t *word = ring; word < (uint64_t *)(ring + size); word++)
-		*word = next_random(&seed);
-}
-
 static void expect_explained_error(struct endpoint *end, struct ibv_cq *cq)
 {
 	struct ibv_wc wc = wait_completion(cq);
@@ -143,7 +138,8 @@ TEST_F(hostile, random_send_ring)
 	for (int seed = 1; seed <= 24; seed++) {
 		begin_case("seed %d", seed);
 		restart(&self->pair, &self->ring);
-		fill_randomly(dv->sq.buf, dv->sq.wqe_cnt * dv->sq.stride, seed);
+		seed_thread(seed);
+		fill_randomly(dv->sq.buf, dv->sq.wqe_cnt * dv->sq.stride);
 		/* Chance alone would seldom get past the control segment. */
 		if (seed > 8)
 			mlx5dv_set_ctrl_seg(&first->control, 0, opcodes[seed % ARRAY_SIZE(opcodes)],
@@ -161,7 +157,8 @@ TEST_F(hostile, random_receive_ring)
 	for (int seed = 1; seed <= 8; seed++) {
 		begin_case("seed %d", seed);
 		restart(&self->pair, &self->ring);
-		fill_randomly(dv->rq.buf, dv->rq.wqe_cnt * dv->rq.stride, seed);
+		seed_thread(seed);
+		fill_randomly(dv->rq.buf, dv->rq.wqe_cnt * dv->rq.stride);
 		dv->dbrec[MLX5_RCV_DBR] = htobe32(dv->rq.wqe_cnt);
 		post_send(&self->pair.b, IBV_WR_SEND, RING_PAYLOAD);
 		expect_explained_error(&self->pair.a, self->pair.a.recv_cq);

@@ -2,141 +2,25 @@
 /*
  * shca1 against a peer that this program plays itself, packet by packet, from shca0's address.
  */
-#include <arpa/inet.h>
-#include <netinet/ip.h>
-#include <netinet/udp.h>
-
 #include "lib/devx.h"
 #include "lib/native.h"
+#include "lib/packet.h"
 #include "lib/test.h"
 
-#define OUR_ADDRESS	0xc6336401
-#define ITS_ADDRESS	0xc6336402
-#define OTHER_ADDRESS	0xc6336403
-#define ROCE_PORT	4791
-#define OUR_PSN		(PSN_MASK - 20)
-#define WINDOW		256
-#define ICRC_SIZE	sizeof(uint32_t)
-#define ACK		0x1f
-#define NAK_SEQUENCE	0x60
-#define NAK_ACCESS	0x62
-
-enum opcode {
-	WRITE_ONLY = 10, READ_REQUEST = 12, READ_FIRST, READ_MIDDLE, READ_LAST, READ_ONLY,
-	ACKNOWLEDGE, ATOMIC_ACKNOWLEDGE, FETCH_ADD = 20, UNKNOWN = 27, DC_SEND_LAST = 0xe2,
-};
-
-struct packet {
-	size_t size;
-	struct iphdr ip;
-	struct udphdr udp;
-	struct {
-		uint8_t opcode, flags;
-		__be16 pkey;
-		__be32 qpn, psn;
-	} bth;
-	uint8_t rest[PATH_MTU + 64];
-};
-
-#define BASE_SIZE	(offsetof(struct packet, rest) - offsetof(struct packet, ip))
-
 static struct endpoint end;
-static int raw_socket;
-
-static union ibv_gid ipv4_gid(uint32_t address)
-{
-	return (union ibv_gid) { .global.interface_id = htobe64(0xffff00000000 | address) };
-}
 
 static void connect_to_us(size_t size)
 {
-	union ibv_gid ours = ipv4_gid(OUR_ADDRESS), its = ipv4_gid(ITS_ADDRESS);
-	int on = 1, room = 64 * MIB;
-
-	raw_socket = socket(AF_INET, SOCK_RAW | SOCK_NONBLOCK, IPPROTO_UDP);
-	require(!setsockopt(raw_socket, IPPROTO_IP, IP_HDRINCL, &on, sizeof(on)));
-	require(!setsockopt(raw_socket, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)));
-
 	endpoint_create(&end, shared_hca(1), OPTIONS(.size = size));
-	endpoint_aim_at(&end, &(struct address) { .qpn = UNUSED_QPN, .psn = OUR_PSN });
-	endpoint_route_globally(&end, &ours);
-	end.attr.ah_attr.grh.sgid_index = find_gid(end.hca, &its);
 	end.attr.timeout = 0;
+	aim_at_us(&end);
 	endpoint_start(&end, IBV_QPS_RTS);
-}
-
-static uint32_t add_to_crc(uint32_t crc, const void *start, size_t size)
-{
-	for (const uint8_t *byte = start; size--; byte++) {
-		crc ^= *byte;
-		for (int bit = 0; bit < 8; bit++)
-			crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
-	}
-	return crc;
-}
-
-/* Of a packet whose size includes it */
-static uint32_t icrc(struct packet packet)
-{
-	const uint64_t absent_lrh = UINT64_MAX;
-
-	packet.ip.tos = UINT8_MAX;
-	packet.ip.ttl = UINT8_MAX;
-	packet.ip.check = UINT16_MAX;
-	packet.udp.check = UINT16_MAX;
-	packet.bth.qpn |= htobe32(0xff000000);
-	return htole32(~add_to_crc(add_to_crc(UINT32_MAX, &absent_lrh, sizeof(absent_lrh)),
-				   &packet.ip, packet.size - ICRC_SIZE));
-}
-
-static struct packet begin(enum opcode opcode, uint32_t psn)
-{
-	return (struct packet) {
-		.size = BASE_SIZE,
-		.ip = {
-			.version = 4, .ihl = 5, .id = 1, .ttl = 9, .protocol = IPPROTO_UDP,
-			.saddr = htonl(OUR_ADDRESS), .daddr = htonl(ITS_ADDRESS),
-		},
-		.udp = { .source = htons(0xc000), .dest = htons(ROCE_PORT) },
-		.bth = { opcode, 0, 0xffff, htobe32(end.qp->qp_num), htobe32(BIT(31) | psn) },
-	};
-}
-
-static void append(struct packet *packet, uint64_t value, size_t size)
-{
-	while (size--)
-		packet->rest[packet->size++ - BASE_SIZE] = value >> 8 * size;
-}
-
-static void set_size(struct packet *packet, size_t size)
-{
-	packet->size = size;
-	packet->ip.tot_len = htons(size);
-	packet->udp.len = htons(size - sizeof(packet->ip));
-}
-
-static struct packet sealed(struct packet packet)
-{
-	uint32_t crc;
-
-	set_size(&packet, packet.size + ICRC_SIZE);
-	crc = icrc(packet);
-	memcpy(packet.rest + packet.size - BASE_SIZE - ICRC_SIZE, &crc, sizeof(crc));
-	return packet;
-}
-
-static void transmit(struct packet packet)
-{
-	struct sockaddr_in to = { AF_INET, .sin_addr.s_addr = packet.ip.daddr };
-
-	wait_until(sendto(raw_socket, (void *)&packet + offsetof(struct packet, ip), packet.size, 0,
-			  (void *)&to, sizeof(to)) == packet.size);
 }
 
 /* @index counts our PSNs. A WRITE is of four bytes of ones, and a fetch adds @length. */
 static struct packet request(enum opcode opcode, uint32_t index, size_t offset, uint32_t length)
 {
-	struct packet packet = begin(opcode, (OUR_PSN + index) & PSN_MASK);
+	struct packet packet = begin(&end, opcode, (OUR_PSN + index) & PSN_MASK);
 
 	append(&packet, (uintptr_t)end.buffer + offset, 8);
 	append(&packet, end.mr->rkey, 4);
@@ -148,17 +32,10 @@ static struct packet request(enum opcode opcode, uint32_t index, size_t offset, 
 
 static void acknowledge(uint32_t index, uint8_t syndrome)
 {
-	struct packet packet = begin(ACKNOWLEDGE, (end.attr.sq_psn + index) & PSN_MASK);
+	struct packet packet = begin(&end, ACKNOWLEDGE, (end.attr.sq_psn + index) & PSN_MASK);
 
 	append(&packet, syndrome << 24, 4);
 	transmit(sealed(packet));
-}
-
-static bool receive(struct packet *packet)
-{
-	packet->size = recv(raw_socket, (void *)packet + offsetof(struct packet, ip),
-			    BASE_SIZE + sizeof(packet->rest), 0);
-	return (ssize_t)packet->size > 0;
 }
 
 static struct packet expect_packet(uint32_t psn)
@@ -333,7 +210,7 @@ TEST(a_dc_message_that_has_lost_its_start_is_not_refused)
 
 	connect_to_us(0);
 	endpoint_create(&end, end.hca, OPTIONS(.type = IBV_QPT_DRIVER, .is_dc_target = true));
-	packet = begin(DC_SEND_LAST, 1);
+	packet = begin(&end, DC_SEND_LAST, 1);
 	append(&packet, UNUSED_QPN, 4);
 	append(&packet, DC_KEY, 8);
 	append(&packet, 1, 8);

@@ -23,6 +23,12 @@ const char *run(const char *format, ...)
 	return output;
 }
 
+void reload_module(const char *mask)
+{
+	run("rmmod shca && exec modprobe shca doorbell=%s mask=%s",
+	    read_file("/sys/module/shca/parameters/doorbell"), mask);
+}
+
 void strike_qp(const struct endpoint *end, const char *rule)
 {
 	run("exec shcactl fault %s --device %s --qp %u", rule, end->hca->name, end->qp->qp_num);

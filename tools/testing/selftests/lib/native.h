@@ -11,6 +11,9 @@
 
 /* Returns what the shell command has printed, which lasts until the next call. */
 __printf(1, 2) const char *run(const char *format, ...);
+/* In the same doorbell mode, and with that value of the parameter "mask" */
+void reload_module(const char *mask);
+
 /* Adds a fault rule for that QP. */
 void strike_qp(const struct endpoint *end, const char *rule);
 /* Of the oldest rule */

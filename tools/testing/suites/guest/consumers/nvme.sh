@@ -73,5 +73,37 @@ reconnects_after_flap() {
 	verify_start "$DISK_BYTES"
 }
 
+# survives_removal DEVICE ARGUMENT...: shcactl takes it from under NVMe and IPoIB, in mid-read.
+survives_removal() {
+	local start
+
+	write_range 0 "$MIB"
+	rm -f /tmp/enough
+	verify_until_told "$MIB" &>/tmp/reader.log &
+	eventually has_sent shca1 $(($(port_bytes shca1 xmit) + MIB))
+	start=$SECONDS
+	capture shcactl "${@:2}"
+	expect_number "the seconds that it took" $((SECONDS - start)) 0 15
+	[[ ! -e /sys/class/infiniband/$1 ]]
+}
+
+# Each run needs every adapter, and a manager on the one that stays.
+start_afresh() {
+	stop_ipoib
+	kill "$opensm"
+	eventually test ! -e "/proc/$opensm"
+	reload_module hcas=3
+	start_opensm shca2
+	disown
+}
+
 consumer_check nvme/write_and_verify with_disk writes_and_verifies
 consumer_check nvme/link_flap with_disk reconnects_after_flap
+if selected "consumers/$LABEL/nvme/host_deleted"; then
+	start_afresh
+	consumer_check nvme/host_deleted with_disk survives_removal shca0 del shca0
+fi
+if selected "consumers/$LABEL/nvme/target_failed"; then
+	start_afresh
+	consumer_check nvme/target_failed with_disk survives_removal shca1 fault fatal --device shca1
+fi

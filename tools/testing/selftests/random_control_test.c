@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Random native calls, netlink requests and MADs. Each is answered or refused, and
+ * afterwards the module still unloads and works.
+ */
+#include <linux/genetlink.h>
+#include <rdma/shca_netlink.h>
+#include <sys/socket.h>
+
+#include "lib/fuzz.h"
+#include "lib/mad.h"
+#include "lib/native.h"
+#include "lib/test.h"
+
+#define PER_ROUND	300
+#define SWITCH_LID	255
+
+/* Also in the parent, so that the next program finds the adapters whole even after a failure */
+FIXTURE(control)
+{
+};
+
+FIXTURE_SETUP(control)
+{
+	trace_start();
+}
+
+FIXTURE_TEARDOWN_PARENT(control)
+{
+	reload_module("");
+}
+
+static void check_adapters(void *unused)
+{
+	struct pair pair;
+
+	pair_open(&pair, OPTIONS());
+	expect_pair_works(&pair);
+}
+
+/* Every request is a mask, and then small numbers of which the first often is a QP's. */
+static int call_natively(struct endpoint *end)
+{
+	static const size_t sizes[] = {
+		sizeof(struct shca_plain_req), sizeof(struct shca_step_req),
+		sizeof(struct shca_memory_req),
+	};
+	const uint32_t handles[] = { end->mr->handle, end->send_cq->handle, odd_word() };
+	uint32_t request[16] = { [2] = one_in(4) ? odd_word() : end->qp->qp_num }, response[32];
+	enum shca_methods method = SHCA_METHOD_NEGOTIATE + below(8);
+	bool answers = method <= SHCA_METHOD_WATCH || method == SHCA_METHOD_POST_MORTEM;
+
+	for (int count = below(3); count; count--)
+		request[one_in(8) ? below(ARRAY_SIZE(request)) : 3 + below(4)] =
+			one_in(2) ? below(16) : odd_word();
+	return shca_call(end->hca->context, method, request,
+			 one_in(8) ? below(sizeof(request)) : one_of(sizes),
+			 answers ? response : NULL,
+			 one_in(8) ? below(sizeof(response)) : sizeof(response),
+			 one_in(2) ? &one_of(handles) : NULL);
+}
+
+TEST(random_native_calls)
+{
+	unsigned int accepted = 0, refused = 0;
+	struct pair pair;
+
+	while (next_round(4)) {
+		pair_open(&pair, OPTIONS());
+		watch(&pair.a, SHCA_DESCRIPTOR_QP);
+		for (int i = 0; i < PER_ROUND; i++) {
+			int result = call_natively(&pair.a);
+
+			ASSERT_LE(result, 0);
+			accepted += !result;
+			refused += !!result;
+			if (i % (PER_ROUND / 8) == 0) {
+				post_recv(&pair.b, PAGE);
+				post_send(&pair.a, IBV_WR_SEND, PAGE);
+			}
+		}
+		pair_close(&pair);
+	}
+	EXPECT_TRUE(accepted && refused);
+	check_adapters(NULL);
+}
+
+struct netlink_request {
+	struct nlmsghdr header;
+	struct genlmsghdr generic;
+	uint8_t attributes[512];
+};
+
+static struct netlink_request begin_netlink(uint16_t family, uint8_t command, uint16_t flags)
+{
+	return (struct netlink_request) {
+		{ NLMSG_LENGTH(GENL_HDRLEN), family, NLM_F_REQUEST | NLM_F_ACK | flags },
+		{ command, SHCA_NL_VERSION },
+	};
+}
+
+static void put(struct netlink_request *request, uint16_t type, const void *value, size_t size)
+{
+	struct nlattr *attribute = (void *)request + request->header.nlmsg_len;
+
+	*attribute = (struct nlattr) { NLA_HDRLEN + size, type };
+	memcpy(attribute + 1, value, size);
+	request->header.nlmsg_len += NLA_ALIGN(attribute->nla_len);
+}
+
+/* Returns the errno that ends the answer. A family's number in it is left in @family. */
+static int exchange(int fd, const struct netlink_request *request, uint16_t *family)
+{
+	static uint32_t answer[16 * KIB];
+
+	require(send(fd, request, request->header.nlmsg_len, 0) > 0);
+	for (;;) {
+		int left = recv(fd, answer, sizeof(answer), 0);
+
+		require(left > 0);
+		for (struct nlmsghdr *part = (void *)answer; NLMSG_OK(part, left);
+		     part = NLMSG_NEXT(part, left)) {
+			struct nlattr *attribute = NLMSG_DATA(part) + GENL_HDRLEN;
+
+			if (part->nlmsg_type == NLMSG_ERROR || part->nlmsg_type == NLMSG_DONE)
+				return -*(int *)NLMSG_DATA(part);
+			while (family && attribute->nla_type != CTRL_ATTR_FAMILY_ID)
+				attribute = (void *)attribute + NLA_ALIGN(attribute->nla_len);
+			if (family)
+				*family = *(uint16_t *)(attribute + 1);
+		}
+	}
+}
+
+static struct netlink_request random_netlink(uint16_t family)
+{
+	static const char * const names[] = { "shca0", "shca1", "shca2", "CREATE_QP", "%s%n", "" };
+	static const uint16_t numbers[] = {
+		SHCA_A_DELAY_US, SHCA_A_PORT, SHCA_A_SEQUENCE, SHCA_A_NUMBER, SHCA_A_RULE,
+		SHCA_A_OPCODE, SHCA_A_STATUS, SHCA_A_NTH, SHCA_A_SHARE_PPM, SHCA_A_SEED,
+	};
+	uint8_t command = one_in(2) ? SHCA_NL_ADD_RULE : below(SHCA_NL_CAPTURE + 2);
+	uint64_t number = below(SHCA_NUM_FAULT_KINDS + 1);
+	struct netlink_request request;
+	const char *name = one_of(names);
+
+	/* These take a thousand times as long as the others. */
+	if ((command == SHCA_NL_ADD_DEVICE || command == SHCA_NL_DEL_DEVICE) && !one_in(16))
+		command = SHCA_NL_DEL_RULE;
+	request = begin_netlink(family, command,
+				(command <= SHCA_NL_GET_RULES) != one_in(16) ? NLM_F_DUMP : 0);
+	if (command == SHCA_NL_ADD_RULE && (number != SHCA_FAULT_FATAL || one_in(4)))
+		put(&request, SHCA_A_KIND, &number, sizeof(number));
+	if (!one_in(4))
+		put(&request, one_in(8) ? SHCA_A_COMMAND : SHCA_A_DEVICE, name, strlen(name) + 1);
+	for (int count = below(3); count; count--) {
+		number = one_in(8) ? random_word() : odd_word();
+		put(&request, one_in(8) ? below(64) : one_of(numbers), &number, sizeof(number));
+	}
+	if (one_in(4))
+		mutate(&request.generic, request.header.nlmsg_len - NLMSG_HDRLEN);
+	return request;
+}
+
+TEST_F(control, random_netlink)
+{
+	const struct timeval patience = { .tv_sec = PATIENCE_MS / 1000 };
+	unsigned int accepted = 0, refused = 0;
+
+	while (next_round(1)) {
+		struct netlink_request request = begin_netlink(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, 0);
+		int fd = socket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC);
+		uint16_t family;
+
+		ASSERT_EQ(0, setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)));
+		put(&request, CTRL_ATTR_FAMILY_NAME, SHCA_NL_FAMILY, sizeof(SHCA_NL_FAMILY));
+		ASSERT_EQ(0, exchange(fd, &request, &family));
+		for (int i = 0; i < 4 * PER_ROUND; i++) {
+			request = random_netlink(family);
+			if (exchange(fd, &request, NULL))
+				refused++;
+			else
+				accepted++;
+		}
+		close(fd);
+		reload_module("");
+		expect_child_passed(start_child(check_adapters, NULL));
+	}
+	EXPECT_TRUE(accepted && refused);
+}
+
+static union mad random_mad(struct mad_port *port, bool may_set)
+{
+	static const uint16_t lids[] = { 1, 2, SWITCH_LID };
+	bool is_directed = port->class.mgmt_class == UMAD_CLASS_SUBN_DIRECTED_ROUTE;
+	uint8_t method = may_set && one_in(2) ? UMAD_METHOD_SET : UMAD_METHOD_GET;
+	union mad mad = mad_create(port, method, one_in(8) ? odd_word() : 0x10 + below(0x12),
+				   one_in(4) ? odd_word() : below(4));
+
+	port->peer = is_directed ? PERMISSIVE_LID : one_of(lids);
+	if (is_directed) {
+		mad.smp.hop_cnt = one_in(16) ? odd_word() : below(3);
+		mad.smp.initial_path[2] = below(4);
+	}
+	if (one_in(4))
+		fill_randomly(mad.smp.data, sizeof(mad.smp.data));
+	for (int count = below(8); count; count--)
+		mutate(mad.smp.data, sizeof(mad.smp.data));
+	/* Not the versions, the class, the method and the transaction, which are the core's */
+	if (one_in(4))
+		mutate(&mad.header.attr_id, MAD_SIZE - offsetof(struct umad_hdr, attr_id));
+	if (may_set && one_in(16))
+		mad.header.method = below(UMAD_METHOD_RESP_MASK);
+	return mad;
+}
+
+static void send_mads(struct mad_port *ports, int count, bool may_set)
+{
+	unsigned int answers = 0;
+
+	for (int i = 0; i < PER_ROUND; i++) {
+		struct mad_port *port = &ports[below(count)];
+		union mad mad = random_mad(port, may_set);
+		struct { struct ib_user_mad header; uint8_t bytes[16 * KIB]; } answer;
+		int length = sizeof(answer.bytes);
+
+		/* The core refuses some directed routes itself. */
+		mad_try_send(port, &mad, MAD_SIZE, 100);
+		while (!umad_poll(port->fd, 1) && umad_recv(port->fd, &answer, &length, 0) >= 0) {
+			answers += !umad_status(&answer);
+			length = sizeof(answer.bytes);
+		}
+	}
+	require(answers);
+}
+
+/* Gets change nothing. Sets may do anything to the subnet, as on a real one. */
+static void manage_randomly(void *unused)
+{
+	struct hca *hca = shared_hca(0);
+	struct mad_port ports[] = {
+		mad_open(hca, 0, (struct umad_reg_attr) { UMAD_CLASS_SUBN_DIRECTED_ROUTE, 1 }),
+		mad_open(hca, 0, (struct umad_reg_attr) { UMAD_CLASS_SUBN_LID_ROUTED, 1 }),
+		mad_open(hca, 0, (struct umad_reg_attr) { UMAD_CLASS_PERF_MGMT, 1 }),
+		agent_open(hca, 0, 0),
+	};
+
+	send_mads(ports, ARRAY_SIZE(ports), false);
+	check_adapters(NULL);
+	send_mads(ports, ARRAY_SIZE(ports), true);
+}
+
+TEST_F(control, random_mads)
+{
+	while (next_round(1)) {
+		expect_child_passed(start_child(manage_randomly, NULL));
+		reload_module("");
+	}
+	expect_child_passed(start_child(check_adapters, NULL));
+}
+
+TEST_HARNESS_MAIN
