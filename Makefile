@@ -3,11 +3,17 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 MODULE := drivers/infiniband/sw/shca/shca.ko
+RELEASE = $(firstword $(shell PATH=$$PATH:/sbin modinfo -F vermagic $(MODULE) 2>/dev/null) \
+		      $(shell uname -r))
+DESTDIR ?= $(INSTALL_MOD_PATH)
 
 define HELP
 On this machine
-  make            build shca.ko for the running kernel, or for KDIR=...
-  make install    install it for that kernel
+  make            build shcactl, libshca, and shca.ko for the running kernel or KDIR=...
+  make install    install them, under PREFIX=/usr/local and DESTDIR=...
+  make uninstall  remove them again
+  make deb        build the packages shca-dkms and shca-tools, into packages/
+  make manual     build the manual as HTML
   make clean      remove what "make" built
 
 In QEMU guests, which load nothing into this machine's kernel
@@ -15,6 +21,7 @@ In QEMU guests, which load nothing into this machine's kernel
   make vm         a shell, with the module loaded and this directory shared
     CMD='...'       one command instead of the shell
     KERNEL=debug    KASAN, lockdep and kmemleak instead of Debian's kernel
+    DISTRO=...      debian12 or backports instead of debian13
     PARAMS='...'    module parameters, such as 'hcas=4 doorbell=poll'
     SUBNET=1        opensm running, and IPoIB up at 192.0.2.1, 192.0.2.2, ...
     PEER=1          a second guest on eth0, where "peer COMMAND" runs
@@ -25,6 +32,9 @@ In QEMU guests, which load nothing into this machine's kernel
                     control stacks subnet network consumers roce
     TEST=...        only the tests whose names contain this
   make soak       the tests that take too much time or memory for "make test"
+    MINUTES=60      of random input and churn
+  make hosts      install from packages and from git, on each supported kernel
+  make coverage   the share of the driver's lines that the tests reach
   make lint       the lint suite alone
   make bench      shca beside rdma_rxe and siw
     PART=...        only these of: speed stacks scale trap poll one_cpu
@@ -43,18 +53,40 @@ export CMD
 export CALLER_DIR := $(or $(value PWD),$(CURDIR))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all install clean check-kdir help demo vm test soak lint bench
+.PHONY: all module tools install uninstall deb manual clean check-kdir help
+.PHONY: demo vm test soak hosts coverage lint bench
 
-all: check-kdir
+all: module tools
+
+module: check-kdir
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
+tools:
+	$(MAKE) -C tools/shca
+
 # Kbuild skips depmod with Debian's headers, which have no System.map.
+REFRESH = $(if $(DESTDIR),,depmod $(RELEASE) && ldconfig)
+
 install: all
-	$(MAKE) -C $(KDIR) M=$(CURDIR) modules_install
-	depmod -b '$(INSTALL_MOD_PATH)/' $$(modinfo -F vermagic $(MODULE) | cut -d' ' -f1)
+	$(MAKE) -C $(KDIR) M=$(CURDIR) INSTALL_MOD_PATH='$(DESTDIR)' INSTALL_MOD_DIR=updates \
+		DEPMOD=true modules_install
+	$(MAKE) -C tools/shca DESTDIR='$(DESTDIR)' install
+	$(REFRESH)
+
+uninstall:
+	rm -f '$(DESTDIR)'/lib/modules/$(RELEASE)/updates/$(MODULE)*
+	$(MAKE) -C tools/shca DESTDIR='$(DESTDIR)' uninstall
+	$(REFRESH)
+
+deb:
+	@tools/packaging/deb.sh packages
+
+manual:
+	@tools/testing/manual.sh
 
 clean: check-kdir
 	$(MAKE) -C $(KDIR) M=$(CURDIR) clean
+	$(MAKE) -C tools/shca clean
 
 check-kdir:
 	@test -e '$(KDIR)/Makefile' || { \
@@ -76,7 +108,13 @@ test:
 	@tools/testing/run-suites.sh
 
 soak:
-	@SUITE=soak tools/testing/run-suites.sh
+	@SUITE='soak abuse' tools/testing/run-suites.sh
+
+hosts:
+	@SUITE=hosts tools/testing/run-suites.sh
+
+coverage:
+	@tools/testing/coverage.sh
 
 lint:
 	@SUITE=lint tools/testing/run-suites.sh

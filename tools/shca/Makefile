@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# make [O=<output directory>] [install [PREFIX=...] [DESTDIR=...]]
+# make [O=<output directory>] [install|uninstall [PREFIX=...] [LIBDIR=...] [DESTDIR=...]]
 
 O ?= .
 PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
 CFLAGS ?= -O2 -g -Wall -Wextra
 
 UAPI := ../../include/uapi
@@ -14,9 +15,11 @@ OBJECTS := $(addprefix $(O)/,capture.o devices.o dump.o fault.o mad.o netlink.o 
 TABLES := $(addprefix $(O)/,attributes.inc fault-names.inc state-names.inc syndromes.inc \
 	type-names.inc)
 LIBRARY := libshca.so.1
+VERSION := $(shell sed -n 's/^PACKAGE_VERSION=//p' ../../dkms.conf)
 TO = $(DESTDIR)$(PREFIX)
+TO_LIB = $(DESTDIR)$(LIBDIR)
 
-.PHONY: all install clean
+.PHONY: all install uninstall clean
 .DELETE_ON_ERROR:
 
 all: $(O)/shcactl $(O)/$(LIBRARY)
@@ -47,12 +50,21 @@ $(O):
 
 install: all
 	install -D -t '$(TO)/bin' $(O)/shcactl
-	install -D -m 644 -t '$(TO)/lib' $(O)/$(LIBRARY)
-	ln -sf $(LIBRARY) '$(TO)/lib/libshca.so'
+	install -D -m 644 -t '$(TO_LIB)' $(O)/$(LIBRARY)
+	ln -sf $(LIBRARY) '$(TO_LIB)/libshca.so'
+	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' libshca.pc.in | \
+		install -D -m 644 /dev/stdin '$(TO_LIB)/pkgconfig/libshca.pc'
 	install -D -m 644 -t '$(TO)/include' shca.h
 	install -D -m 644 -t '$(TO)/include/rdma' $(HEADERS)
 	install -D -m 644 -t '$(TO)/share/man/man8' shcactl.8
+	install -D -m 644 -t '$(TO)/share/man/man3' libshca.3
 	install -D -m 644 completion.sh '$(TO)/share/bash-completion/completions/shcactl'
+
+uninstall:
+	rm -f $(patsubst %,'$(TO_LIB)/%',$(LIBRARY) libshca.so pkgconfig/libshca.pc)
+	rm -f $(patsubst %,'$(TO)/%',bin/shcactl include/shca.h $(HEADERS:$(UAPI)/%=include/%) \
+		share/man/man8/shcactl.8 share/man/man3/libshca.3 \
+		share/bash-completion/completions/shcactl)
 
 clean:
 	rm -f $(O)/shcactl $(O)/$(LIBRARY) $(OBJECTS) $(TABLES)

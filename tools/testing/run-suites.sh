@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Run the suites in $SUITE (default: all but soak) and count their results.
+# Run the suites in $SUITE (default: all that "make test" has) and count their results.
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/vm/lib.sh"
@@ -9,7 +9,7 @@
 all_suites=(programs control pyverbs stacks subnet network consumers selftests roce kunit lint)
 read -r -a suites <<<"${SUITE:-${all_suites[*]}}"
 for suite in "${suites[@]}"; do
-	check_choice SUITE "$suite" "${all_suites[@]}" soak
+	check_choice SUITE "$suite" "${all_suites[@]}" soak abuse hosts
 done
 
 count() {

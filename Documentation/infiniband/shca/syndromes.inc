@@ -232,7 +232,7 @@
      - The transition does not start from the QP's state.
    * - 0x108
      - ``cmd_limit``
-     - The table of such objects is full.
+     - The table of such objects, or the user's share of it, is full.
    * - 0x109
      - ``cmd_no_memory``
      - Kernel memory ran out.

@@ -40,6 +40,9 @@ enter_with_mpi_check() {
 
 # in_guest stock|debug PROGRAM [ARGUMENT...]: run a program of suites/guest.
 in_guest() {
-	KERNEL=$1 PARAMS='' TIMEOUT=${TIMEOUT:-1800} \
+	local kernel=$1
+
+	[[ -z ${SHCA_COVERAGE-} ]] || kernel=coverage
+	KERNEL=$kernel PARAMS='' TIMEOUT=${TIMEOUT:-1800} \
 		"$VM/${LAUNCHER:-run.sh}" env TEST="${TEST-}" "$GUEST_TESTING/suites/guest/$2" "${@:3}"
 }

@@ -82,8 +82,9 @@ manual_tables_are_current() {
 cd "$TOP"
 check lint/layers layers_call_downwards
 check lint/manual_tables manual_tables_are_current
+check lint/manual "$TESTING/manual.sh"
 check lint/headers headers_compile_alone
-check lint/man_page "$VM/in-root.sh" mandoc -T lint -W warning tools/shca/shcactl.8
+check lint/man_page "$VM/in-root.sh" mandoc -T lint -W warning tools/shca/{shcactl.8,libshca.3}
 check lint/checkpatch run_checkpatch
 check lint/shellcheck run_shellcheck
 check lint/sparse run_sparse

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# initramfs.sh stock|debug: print the path of an initramfs for that kernel.
+# initramfs.sh KERNEL: print the path of an initramfs for that kernel.
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -12,12 +12,12 @@ pack() {
 	local tree=$1/tree module number=10
 
 	mkdir -p "$tree"/{bin,modules}
-	cp "$root/usr/bin/busybox" "$tree/bin"
+	cp "$root/bin/busybox" "$tree/bin"
 	cp "$VM/guest/mount-root.sh" "$tree/init"
 	cd "$tree"
 	# Numbered, so that a glob gives the order of loading.
 	for module in $("$VM/in-root.sh" modprobe -d "${modules%/lib/modules/*}" -S "${modules##*/}" \
-		--show-depends -a 9pnet_virtio 9p overlay | awk '$1 == "insmod" && !seen[$2]++ { print $2 }'); do
+		--show-depends -a virtio_pci 9pnet_virtio 9p overlay | awk '$1 == "insmod" && !seen[$2]++ { print $2 }'); do
 		"$VM/in-root.sh" xz -dcf "$module" >"modules/$number.ko"
 		number=$((number + 1))
 	done

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# kbuild.sh stock|debug DIR [ARGUMENT...]: run kbuild on the driver, with its
+# kbuild.sh KERNEL DIR [ARGUMENT...]: run kbuild on the driver, with its
 # output in DIR. Linux 6.12 writes objects beside their sources, so DIR gets a
 # link to each source.
 

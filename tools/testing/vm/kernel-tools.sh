@@ -1,13 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Print the directory that holds checkpatch and the kselftest headers.
+# Print the directory that holds checkpatch, kernel-doc and the kselftest headers.
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 root=$("$VM/root.sh")
 files=(
-	scripts/{checkpatch.pl,const_structs.checkpatch,spelling.txt}
+	scripts/{checkpatch.pl,const_structs.checkpatch,spelling.txt,kernel-doc}
+	Documentation/sphinx/{kerneldoc.py,kernellog.py}
 	tools/testing/selftests/{kselftest.h,kselftest_harness.h}
 )
 
@@ -18,4 +19,4 @@ extract() {
 }
 
 cached "kernel-tools-$(digest <<<"$root ${files[*]}")" \
-	"taking checkpatch and the kselftest headers from linux-source" extract
+	"taking checkpatch, kernel-doc and the kselftest headers from linux-source" extract

@@ -51,6 +51,23 @@ without_comments() {
 	sed -e 's/[[:space:]]*#.*//' -e '/^$/d' "$@"
 }
 
+# package_list NAME: a file of vm/packages, joined by commas.
+package_list() {
+	without_comments "$VM/packages/$1" | xargs -n 1 | sort | paste -sd,
+}
+
+# bootstrap DIR SUITE [OPTION...]: make a Debian root. Going through tar leaves every file owned
+# by the caller, who can then delete it. INITRD=No skips Debian's initramfs: guests boot with ours.
+bootstrap() (
+	local mode=unshare
+
+	((EUID != 0)) || mode=root
+	umask 022
+	INITRD=No mmdebstrap --verbose --mode=$mode --variant=apt --format=tar \
+		--keyring="$DEBIAN_KEYRING" "${@:3}" "$2" - |
+		tar -x -C "$1" --no-same-owner --no-same-permissions --exclude='./dev/*'
+)
+
 # The directory for what is built from this checkout.
 build_dir() {
 	echo "$CACHE/build-$(digest <<<"$TOP")"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# module.sh stock|debug [COPY]: bring shca.ko up to date for a guest kernel.
+# module.sh KERNEL [COPY]: bring shca.ko up to date for a guest kernel.
 # COPY is taken under the lock, so a later build cannot change it under a guest.
 
 # shellcheck source=tools/testing/vm/lib.sh
@@ -11,8 +11,9 @@ out=$(build_dir)/module-$1-$(digest <<<"$modules")
 
 # BTF would need a vmlinux, which Debian's headers lack.
 options=(CONFIG_DEBUG_INFO_BTF_MODULES=)
-# The debug kernel grows from tinyconfig, which has the frame limit of 32 bits.
+# Our kernels grow from tinyconfig, which has the frame limit of 32 bits.
 [[ $1 == stock ]] || options+=(CONFIG_INFINIBAND_SHCA_KUNIT_TEST=y CONFIG_FRAME_WARN=2048)
+[[ $1 != coverage ]] || options+=(GCOV_PROFILE=y)
 
 lock "$out"
 "$VM/kbuild.sh" "$1" "$out" "${options[@]}" modules >&2 || die "the module does not build"

@@ -6,7 +6,7 @@
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-root=$("$VM/root.sh")
+root=$("$VM/root.sh" debian13)
 libraries=$root/usr/lib/x86_64-linux-gnu
 
 QEMU_MODULE_DIR=$libraries/qemu exec "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" \

@@ -1,25 +1,34 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Print the path of the Debian root, making it first if need be.
+# root.sh [DISTRO]: print the path of a Debian root, making it first if need be.
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-suite=trixie
-packages=$(without_comments "$VM/root.packages" | xargs -n 1 | sort | paste -sd,)
+# A suite can bring a root in which shca is installed.
+if (($# == 0)) && [[ ${SHCA_INSTALLED-} ]]; then
+	echo "$SHCA_INSTALLED"
+	exit
+fi
 
-# Going through tar leaves every file owned by the caller, who can then delete
-# the cache. INITRD=No skips Debian's initramfs: guests boot with ours.
-bootstrap() {
-	local mode=unshare
+distro=${1:-${DISTRO:-debian13}} suite=trixie list=small options=()
+check_choice DISTRO "$distro" debian12 debian13 backports
+# shellcheck disable=SC2016 # for the hook's shell
+case $distro in
+debian12) suite=bookworm ;;
+debian13) list=debian13 ;;
+backports)
+	options=(
+		--setup-hook='sed -i "1{p;s/ trixie / trixie-backports /}" "$1/etc/apt/sources.list"'
+		--aptopt='APT::Default-Release "trixie-backports"'
+	)
+	;;
+esac
+packages=$(package_list "$list")
 
-	((EUID != 0)) || mode=root
-	umask 022
-	INITRD=No mmdebstrap --verbose --mode=$mode --variant=apt --format=tar \
-		--include="$packages" --keyring="$DEBIAN_KEYRING" "$suite" - |
-		tar -x -C "$1" --no-same-owner --no-same-permissions --exclude='./dev/*'
+fill() {
+	bootstrap "$1" $suite --include="$packages" "${options[@]}"
 }
 
 "$VM/host-packages.sh"
-cached "root-$(digest <<<"$suite $packages")" \
-	"making the Debian 13 root (once; about 2 minutes)" bootstrap
+cached "root-$(digest <<<"$distro $packages")" "making the $distro root (once; about 2 minutes)" fill

@@ -21,8 +21,10 @@ write_job() {
 	read -r -a parameters <<<"${PARAMS-}"
 	declare -p command parameters terminal rows columns SUBNET GUEST >"$job/settings"
 	printf '%s' "$PWD" >"$job/directory"
-	"$VM/module.sh" "$KERNEL" "$job/shca.ko"
-	"$VM/shcactl.sh" "$job/usr"
+	if [[ -z ${SHCA_INSTALLED-} ]]; then
+		"$VM/module.sh" "$KERNEL" "$job/shca.ko"
+		"$VM/shcactl.sh" "$job"
+	fi
 	touch "$job"/{stdout,stderr,console,monitor.out}
 	mkfifo "$job/monitor.in"
 }
@@ -130,7 +132,7 @@ clean_up() {
 : "${TIMEOUT:=$(($# ? 600 : 0))}" "${SUBNET:=0}"
 # two.sh numbers its guests from 1.
 GUEST=${SHCA_GUEST:-0}
-check_choice KERNEL "$KERNEL" stock debug
+check_choice KERNEL "$KERNEL" stock debug coverage
 check_choice ACCEL "$ACCEL" kvm tcg
 check_choice SUBNET "$SUBNET" 0 1
 check_number CPUS "$CPUS" 1 64
@@ -146,4 +148,5 @@ trap clean_up EXIT
 write_job "$@"
 describe_machine
 boot "$@"
+[[ ! -d $job/gcov || -z ${SHCA_COVERAGE-} ]] || mv "$job/gcov" "$SHCA_COVERAGE/${job##*/}"
 judge

@@ -13,6 +13,7 @@
 export PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8
 job=/run/shca/job
 kmemleak=/sys/kernel/debug/kmemleak
+gcov=/sys/kernel/debug/gcov
 module_text=/sys/module/shca/sections/.text
 
 fail() {
@@ -99,6 +100,18 @@ scan_for_leaks() {
 	fail "the kernel leaked memory"
 }
 
+# The kernel adds up the counts of every load. Its files have no size, which cp would believe.
+save_coverage() {
+	local file copy
+
+	[[ -d $gcov ]] || return 0
+	find $gcov -name '*.gcda' | while IFS= read -r file; do
+		copy=$job/gcov${file#"$gcov"}
+		[[ -d ${copy%/*} ]] || mkdir -p "${copy%/*}"
+		cat "$file" >"$copy"
+	done
+}
+
 # The job may have unloaded the module, and its failures with it.
 show_failures() {
 	[[ ! -e /sys/module/shca ]] || shcactl why | first_lines 'shca: the latest failures:'
@@ -116,8 +129,11 @@ command=() parameters=() relays=() terminal='' rows='' columns='' SUBNET=0 GUEST
 # shellcheck source=/dev/null
 . $job/settings
 
-cp -r --no-preserve=ownership $job/usr /
-register_module
+# Otherwise the root has them installed.
+if [[ -e $job/shca.ko ]]; then
+	cp -r --no-preserve=ownership $job/usr /
+	register_module
+fi
 modprobe shca "${parameters[@]}" 2>>$job/stderr || fail "the module did not load"
 first_text=$(<$module_text)
 ((!SUBNET)) || start_subnet 2>>$job/stderr || fail "the subnet did not come up"
@@ -137,4 +153,5 @@ end_leftovers
 
 [[ ! -e /sys/module/shca ]] || rmmod shca 2>>$job/stderr || fail "the module did not unload"
 scan_for_leaks
+save_coverage
 echo "$status" >$job/status

@@ -1,15 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Print the path of the debug kernel, building it first if need be. It is laid
-# out like the root: boot/vmlinuz-* and lib/modules/*/build.
+# build-kernel.sh debug|coverage: print the path of that kernel, building it first if need
+# be. It is laid out like the root: boot/vmlinuz-* and lib/modules/*/build.
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+[[ ${DISTRO:-debian13} == debian13 ]] || die "KERNEL=$1 needs DISTRO=debian13"
 root=$("$VM/root.sh")
+fragments=("$VM/base.config" "$VM/$1.config")
 
 settings() {
-	grep -E '^(CONFIG_|# CONFIG_.* is not set)' "$VM/debug.config"
+	grep -hE '^(CONFIG_|# CONFIG_.* is not set)' "${fragments[@]}"
 }
 
 # Not the root's own name: another package in the root needs no new kernel.
@@ -31,7 +33,7 @@ build() {
 	"$VM/in-root.sh" tar -x --strip-components=1 -f "$root"/usr/src/linux-source-*.tar.xz
 
 	kbuild tinyconfig
-	"$VM/in-root.sh" scripts/kconfig/merge_config.sh -m .config "$VM/debug.config" >/dev/null
+	"$VM/in-root.sh" scripts/kconfig/merge_config.sh -m .config "${fragments[@]}" >/dev/null
 	kbuild olddefconfig
 	if ignored=$(settings | grep -vxFf .config); then
 		die "Kconfig did not accept:"$'\n'"$ignored"
@@ -52,5 +54,5 @@ build() {
 	rm -rf source
 }
 
-cached "debug-kernel-$(inputs | digest)" \
-	"building the debug kernel (once; about 10 minutes on 2 CPUs)" build
+cached "$1-kernel-$(inputs | digest)" \
+	"building the $1 kernel (once; about 10 minutes on 2 CPUs)" build

@@ -1,0 +1,79 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# What users' machines do: other kernels, installing in a clean root, and a kernel's own tree.
+
+# shellcheck source=tools/testing/suites/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+out=$(build_dir)/hosts
+lock "$out"
+rm -rf "$out"
+mkdir -p "$out/empty"
+cd "$out/empty"
+
+builds_without_warnings() {
+	local log
+
+	log=$("$VM/kbuild.sh" stock "$out/$DISTRO" -k W=1 "$DRIVER/") || log+=$'\n'"the build failed"
+	! grep -vE '^  (CC|LD|AR) |^make.*directory' <<<"$log"
+}
+
+# is_refused SETTING SENTENCE: the setting stands in for another kernel's.
+is_refused() {
+	local log
+
+	! log=$("$VM/kbuild.sh" stock "$out/refused" "$1" modules) || die "it builds"
+	grep "$2" <<<"$log" || die "$log"
+}
+
+try_distro() (
+	export DISTRO=$1
+	selected "hosts/$1/" || exit 0
+	check "hosts/$1/warnings" builds_without_warnings
+	TEST='' in_guest stock smoke.sh "hosts/$1"
+)
+
+# try_installing HOW PACKAGES HOOK: the root gets those packages, and then runs the hook as root
+# in a clone of the last commit. Nothing of the clone is left when it boots.
+try_installing() {
+	local root=$out/$1
+
+	selected "hosts/installed_$1/" || return 0
+	mkdir "$root"
+	git -C "$TOP" bundle create -q "$out/shca.git" HEAD
+	with_progress "installing $1 in a clean root" "$root.log" bootstrap "$root" trixie \
+		--include="$(package_list small),udev,git,$2" \
+		--customize-hook="upload '$out/shca.git' /tmp/shca.git" \
+		--chrooted-customize-hook="git clone -q /tmp/shca.git /tmp/shca && cd /tmp/shca &&
+			export KDIR=\$(echo /lib/modules/*/build) MAKEFLAGS=-j$(nproc) && $3 && rm -r /tmp/shca*" ||
+		die "$(tail -n 30 "$root.log")"
+	TEST='' SHCA_INSTALLED=$root in_guest stock installed.sh "hosts/installed_$1"
+	rm -rf "$root"
+}
+
+runs_kunit_in_a_tree() {
+	mkdir "$out/linux"
+	cd "$out/linux"
+	"$VM/in-root.sh" sh -c 'tar -x --strip-components=1 -f /usr/src/linux-source-*.tar.xz'
+	"$TOP/tools/packaging/into-kernel.sh" .
+	"$VM/in-root.sh" tools/testing/kunit/kunit.py run --arch=x86_64 --kunitconfig="$DRIVER/tests" \
+		'shca*' | tee "$out/kunit.log"
+	grep -qE 'Ran ([1-9][0-9]*) tests: passed: \1([^0-9]|$)' "$out/kunit.log"
+	rm -rf "$out/linux"
+}
+
+check hosts/unsupported/version is_refused VERSION=5 'shca needs Linux 6.5 or later'
+check hosts/unsupported/option is_refused CONFIG_INFINIBAND_USER_ACCESS= \
+	'shca needs CONFIG_INFINIBAND_USER_ACCESS, which'
+for distro in debian12 debian13 backports; do
+	try_distro $distro
+done
+try_installing from_packages build-essential,debhelper,dh-dkms,dkms \
+	'make deb && apt-get install -y ./packages/*.deb'
+# The first two installations must leave no file.
+# shellcheck disable=SC2016 # for the hook's shell
+try_installing from_git kmod 'make && make install DESTDIR=/tmp/shca.staged PREFIX=/opt &&
+	test -x /tmp/shca.staged/opt/bin/shcactl && make uninstall DESTDIR=/tmp/shca.staged PREFIX=/opt &&
+	make install && make uninstall &&
+	test -z "$(find /tmp/shca.staged /usr/local /lib/modules/ ! -type d -path "*shca*")" && make install'
+check hosts/in_tree/kunit runs_kunit_in_a_tree
