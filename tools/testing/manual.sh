@@ -10,7 +10,7 @@ out=$(build_dir)/manual
 
 cd "$TOP"
 lock "$out"
-"$VM/in-root.sh" env PYTHONPATH="$tools" PYTHONDONTWRITEBYTECODE=1 srctree="$TOP" \
+"$VM/in-root.sh" env PYTHONPATH="$tools" PYTHONDONTWRITEBYTECODE=1 KDOC_WERROR=1 srctree="$TOP" \
 	sphinx-build -q -E -W -c Documentation -D kerneldoc_bin="$tools/kernel-doc" \
 	-D kerneldoc_srctree="$TOP" Documentation/infiniband/shca "$out"
 say "the manual is $out/index.html"

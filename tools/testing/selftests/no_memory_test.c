@@ -29,7 +29,8 @@ static bool was_reached;
 #define make_and_destroy(create, destroy) do {	\
 	void *made;				\
 						\
-	if (survives(made = (create)))		\
+	survives(made = (create));		\
+	if (made)				\
 		require(destroy);		\
 } while (0)
 

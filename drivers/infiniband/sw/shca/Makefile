@@ -7,8 +7,8 @@ ccflags-y += -I$(src)
 #
 # $(call has,HEADER,WORDS): a SHCA_HAS_ macro for each of the words that the header has
 has = $(addprefix -DSHCA_HAS_,$(sort $(shell grep -ow $(addprefix -e ,$(2)) $(srctree)/include/$(1))))
-# $(call says,HEADER,PATTERN,NAME)
-says = $(shell grep -q '$(2)' $(srctree)/include/$(1) && echo -DSHCA_HAS_$(3))
+# $(call says,HEADER,PATTERN,NAME): the pattern can span lines, and \W stands for a parenthesis
+says = $(shell grep -qz '$(2)' $(srctree)/include/$(1) && echo -DSHCA_HAS_$(3))
 
 ccflags-y += $(call has,linux/crc32.h,__crc32c_le) $(call has,linux/crc64.h,crc64_nvme)
 ccflags-y += $(call has,linux/hrtimer.h,hrtimer_setup) $(call has,linux/mm.h,vm_flags_mod)
@@ -18,8 +18,13 @@ ccflags-y += $(call has,linux/mlx5/qp.h,MLX5_TERMINATE_SCATTER_LIST_LKEY)
 ccflags-y += $(call has,linux/mlx5/mlx5_ifc.h,req_rnr_retries_exceeded silent_mode_valid wq_umem_offset)
 ccflags-y += $(call has,rdma/ib_umem.h,ib_umem_get_va)
 ccflags-y += $(call has,rdma/ib_verbs.h,create_user_cq ib_dmah ib_virt_dma_to_ptr resize_user_cq)
-ccflags-y += $(call says,linux/slab.h,^DEFINE_FREE.kvfree\W,kvfree)
-ccflags-y += $(call says,net/udp_tunnel.h,udp_tunnel_sock_release.struct sock\W,udp_tunnel_sk)
+ccflags-y += $(call has,net/genetlink.h,genl_info_dump) $(call has,net/inet_sock.h,inet_clear_bit)
+ccflags-y += $(call says,linux/eventfd.h,eventfd_signal\Wstruct eventfd_ctx .ctx. __u64,eventfd_count)
+ccflags-y += $(call says,linux/mm.h,long pin_user_pages_remote[^;]*vmas,pinned_vmas)
+ccflags-y += $(call says,linux/platform_device.h,int \W\*remove\W,remove_status)
+ccflags-y += $(call says,linux/slab.h,DEFINE_FREE\Wkvfree\W,kvfree)
+ccflags-y += $(call says,net/udp_tunnel.h,udp_tunnel_sock_release\Wstruct sock\W,udp_tunnel_sk)
+ccflags-y += $(call says,rdma/ib_verbs.h,\*create_cq\W[^;]*uverbs_attr_bundle,cq_bundle)
 
 shca-y := main.o fault.o ifc.o journal.o mem.o paging.o reason.o
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * Differences between kernel versions. The driver uses the newest names, and this file
- * supplies them. What a stable series may take over is a feature test of the Makefile.
+ * supplies them. Stable series take changes over, so the Makefile tests for each feature.
  */
 #ifndef SHCA_COMPAT_H
 #define SHCA_COMPAT_H
@@ -10,22 +10,19 @@
 #include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
-#include <linux/version.h>
 #include <linux/workqueue.h>
 #include <net/genetlink.h>
 #include <rdma/ib_verbs.h>
 
-#define SHCA_KERNEL_BEFORE(major, minor) (LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
-
 /* Headers */
 
-#if __has_include(<linux/unaligned.h>)
+#if __has_include("linux/unaligned.h")
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
 #endif
 
-#if __has_include(<rdma/iter.h>)
+#if __has_include("rdma/iter.h")
 #include <rdma/iter.h>
 #endif
 
@@ -41,7 +38,7 @@
 
 #ifndef SHCA_HAS_sized_strscpy
 #undef strscpy
-#define strscpy(to, from, ...)	(strscpy)(to, from, (__VA_ARGS__ + 0) ?: sizeof(to))
+#define strscpy(to, from, ...)	((strscpy)(to, from, (__VA_ARGS__ + 0) ?: sizeof(to)))
 #endif
 
 #ifndef SHCA_HAS_hrtimer_setup
@@ -69,13 +66,13 @@
 #define WQ_PERCPU		0
 #endif
 
-#if SHCA_KERNEL_BEFORE(6, 8)
+#ifdef SHCA_HAS_eventfd_count
 #define shca_eventfd_signal(context)	eventfd_signal(context, 1)
 #else
 #define shca_eventfd_signal		eventfd_signal
 #endif
 
-#if SHCA_KERNEL_BEFORE(6, 11)
+#ifdef SHCA_HAS_remove_status
 #define shca_platform_remove	remove_new
 #else
 #define shca_platform_remove	remove
@@ -84,7 +81,7 @@
 /* Memory */
 
 #ifndef SHCA_HAS_kvfree
-DEFINE_FREE(kvfree, void *, if (!IS_ERR_OR_NULL(_T)) kvfree(_T))
+DEFINE_FREE(kvfree, void *, kvfree(IS_ERR(_T) ? NULL : _T))
 #endif
 
 #ifndef SHCA_HAS_vm_flags_mod
@@ -96,7 +93,7 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #define vm_flags_set(vma, flags)	vm_flags_mod(vma, flags, 0)
 #endif
 
-#if SHCA_KERNEL_BEFORE(6, 5)
+#ifdef SHCA_HAS_pinned_vmas
 #define pin_user_pages_remote(...)	pin_user_pages_remote(__VA_ARGS__, NULL)
 #endif
 
@@ -113,12 +110,18 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 /* Networking */
 
 #ifndef SHCA_HAS_skb_frags_readable
-#define skb_frags_readable(skb)		true
+static inline bool skb_frags_readable(const struct sk_buff *skb)
+{
+	return true;
+}
 #endif
 
-#if SHCA_KERNEL_BEFORE(6, 6)
-#define shca_stop_multicast_loop(sk)	(inet_sk(sk)->mc_loop = 0)
+#ifndef SHCA_HAS_genl_info_dump
 #define genl_info_dump			genl_dumpit_info
+#endif
+
+#ifndef SHCA_HAS_inet_clear_bit
+#define shca_stop_multicast_loop(sk)	(inet_sk(sk)->mc_loop = 0)
 #else
 #define shca_stop_multicast_loop(sk)	inet_clear_bit(MC_LOOP, sk)
 #endif
@@ -150,12 +153,10 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #endif
 
 #ifndef SHCA_HAS_create_user_cq
-#define SHCA_CREATE_CQ_OPS(create)	.create_cq = (create)
-#else
-#define SHCA_CREATE_CQ_OPS(create)	.create_cq = (create), .create_user_cq = (create)
+#define create_user_cq			create_cq
 #endif
 
-#if SHCA_KERNEL_BEFORE(6, 11)
+#ifndef SHCA_HAS_cq_bundle
 #define SHCA_CQ_CALL			struct ib_udata
 #define shca_udata_of_cq_call(call)	(call)
 #else

@@ -20,7 +20,7 @@ void seed_thread(uint64_t seed);
 uint64_t random_word(void);
 uint32_t below(uint32_t limit);
 #define one_in(count)	(!below(count))
-#define one_of(array)	((array)[below(ARRAY_SIZE(array))])
+#define one_of(array) (*({ typeof(array) *__all = &(array); *__all + below(ARRAY_SIZE(*__all)); }))
 
 /* Offer a key, a number or an address to odd_word(), until the round ends. */
 void offer_word(uint32_t word);

@@ -33,7 +33,7 @@ uint32_t icrc(struct packet packet)
 				   &packet.ip, packet.size - ICRC_SIZE));
 }
 
-struct packet begin(const struct endpoint *to, enum opcode opcode, uint32_t psn)
+struct packet begin(const struct endpoint *to, uint8_t opcode, uint32_t psn)
 {
 	return (struct packet) {
 		.size = BASE_SIZE,

@@ -45,7 +45,7 @@ union ibv_gid ipv4_gid(uint32_t address);
 /* This comes before any packet is sent. */
 void aim_at_us(struct endpoint *end);
 
-struct packet begin(const struct endpoint *to, enum opcode opcode, uint32_t psn);
+struct packet begin(const struct endpoint *to, uint8_t opcode, uint32_t psn);
 /* In big-endian order */
 void append(struct packet *packet, uint64_t value, size_t size);
 void set_size(struct packet *packet, size_t size);

@@ -104,7 +104,7 @@ struct shca_node {
 	u16 device;
 	u8 nr_ports;
 	bool is_switch;
-	char description[IB_SMP_DATA_SIZE] __nonstring;
+	char description[IB_SMP_DATA_SIZE];
 };
 
 /**

@@ -162,10 +162,15 @@ static int shca_ib_modify_cq(struct ib_cq *ibcq, u16 count, u16 period)
 }
 
 const struct ib_device_ops shca_ib_cq_ops = {
-	SHCA_CREATE_CQ_OPS(shca_ib_create_cq),
+	.create_cq = shca_ib_create_cq,
 	.destroy_cq = shca_ib_destroy_cq,
 	.modify_cq = shca_ib_modify_cq,
-	.resize_user_cq = shca_ib_resize_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, shca_ib_cq, ibcq),
+};
+
+/* Apart, since older kernels have one field for both ways to create a CQ */
+const struct ib_device_ops shca_ib_user_cq_ops = {
+	.create_user_cq = shca_ib_create_cq,
+	.resize_user_cq = shca_ib_resize_cq,
 };

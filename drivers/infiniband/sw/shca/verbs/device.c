@@ -142,6 +142,7 @@ static const struct ib_device_ops * const all_ops[] = {
 	&shca_ib_device_ops, &shca_ib_ah_ops, &shca_ib_context_ops, &shca_ib_counter_ops,
 	&shca_ib_cq_ops, &shca_ib_mr_ops, &shca_ib_pd_ops, &shca_ib_qp_ops, &shca_ib_srq_ops,
 	&shca_ib_port_ops, &shca_ib_post_ops, &shca_ib_poll_ops, &shca_ib_multicast_ops,
+	&shca_ib_user_cq_ops,
 };
 
 static const struct uapi_definition shca_ib_defs[] = {

@@ -303,7 +303,8 @@ static inline struct shca_issuer shca_ib_caller(struct ib_device *ibdev, struct 
 extern const struct ib_device_ops shca_ib_ah_ops, shca_ib_context_ops, shca_ib_counter_ops,
 				  shca_ib_cq_ops, shca_ib_mr_ops, shca_ib_pd_ops, shca_ib_qp_ops,
 				  shca_ib_srq_ops, shca_ib_port_ops, shca_ib_post_ops,
-				  shca_ib_roce_ops, shca_ib_poll_ops, shca_ib_multicast_ops;
+				  shca_ib_roce_ops, shca_ib_poll_ops, shca_ib_multicast_ops,
+				  shca_ib_user_cq_ops;
 extern const struct uapi_definition shca_ib_uar_defs[], shca_ib_devx_defs[],
 				    shca_ib_context_defs[], shca_ib_pd_defs[],
 				    shca_ib_native_defs[],

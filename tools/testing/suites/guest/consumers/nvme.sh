@@ -90,7 +90,7 @@ survives_removal() {
 # Each run needs every adapter, and a manager on the one that stays.
 start_afresh() {
 	stop_ipoib
-	kill "$opensm"
+	kill "${opensm:?}"
 	eventually test ! -e "/proc/$opensm"
 	reload_module hcas=3
 	start_opensm shca2
