@@ -12,8 +12,6 @@
 
 #define MODULE		"/run/shca/job/shca.ko"
 #define DRIVER		"/sys/bus/platform/drivers/shca/"
-#define MODULE_AREA	"0xffffffffa0000000"
-#define END_OF_MEMORY	"0xffffffffffffffff"
 #define SWEEP_SECONDS	1200
 
 FIXTURE(sweep)
@@ -26,18 +24,8 @@ FIXTURE_SETUP(sweep)
 
 FIXTURE_TEARDOWN_PARENT(sweep)
 {
-	set_injection("require-start", "0");
-	set_injection("require-end", END_OF_MEMORY);
-	set_injection("stacktrace-depth", "32");
+	inject_anywhere();
 	run("rmmod shca 2>/dev/null; modprobe shca");
-}
-
-/* Only what has a caller in this range can fail, so the loader's own thousands do not count. */
-static void inject_under(const char *start, const char *end, const char *depth)
-{
-	set_injection("require-start", start);
-	set_injection("require-end", end);
-	set_injection("stacktrace-depth", depth);
 }
 
 TEST_F_TIMEOUT(sweep, load, SWEEP_SECONDS)
@@ -46,7 +34,8 @@ TEST_F_TIMEOUT(sweep, load, SWEEP_SECONDS)
 	bool was_reached = true;
 
 	run("rmmod shca");
-	inject_under(MODULE_AREA, END_OF_MEMORY, "32");
+	/* The loader makes thousands of its own. */
+	inject_under_modules();
 	for (int step = 1; was_reached; step++) {
 		bool has_loaded;
 
@@ -61,19 +50,14 @@ TEST_F_TIMEOUT(sweep, load, SWEEP_SECONDS)
 	EXPECT_LT(0, refusals);
 }
 
-/* With a short reach, since the core makes thousands more on an adapter's behalf */
 TEST_F_TIMEOUT(sweep, adapter, SWEEP_SECONDS)
 {
 	int bind = open(DRIVER "bind", O_WRONLY), refusals = 0;
-	char start[32], end[32];
 	bool was_reached = true;
 	struct pair pair;
 
-	snprintf(start, sizeof(start), "%s", read_file("/sys/module/shca/sections/.text"));
-	snprintf(end, sizeof(end), "0x%s",
-		 run("grep ' t .*\\[shca]' /proc/kallsyms | cut -c-16 | sort | tail -n 1"));
 	write_file("shca.1", DRIVER "unbind");
-	inject_under(start, end, "8");
+	inject_under_driver();
 	for (int step = 1; was_reached; step++) {
 		bool is_bound;
 

@@ -111,15 +111,15 @@ static void try_resize(struct endpoint *end)
 	require(!ibv_destroy_cq(cq));
 }
 
-static void try_srq_of(struct endpoint *end, enum ibv_srq_type type, struct ibv_xrcd *xrcd)
+static void try_srq_of(struct endpoint *end, enum ibv_srq_type type, struct ibv_cq *cq,
+		       struct ibv_xrcd *xrcd)
 {
 	struct ibv_srq_init_attr_ex init = {
 		.attr = { .max_wr = 1, .max_sge = 1 },
 		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD | IBV_SRQ_INIT_ATTR_CQ |
 			     (xrcd ? IBV_SRQ_INIT_ATTR_XRCD : 0) |
 			     (type == IBV_SRQT_TM ? IBV_SRQ_INIT_ATTR_TM : 0),
-		.srq_type = type, .pd = end->hca->pd, .cq = end->recv_cq, .xrcd = xrcd,
-		.tm_cap = { 4, 4 },
+		.srq_type = type, .pd = end->hca->pd, .cq = cq, .xrcd = xrcd, .tm_cap = { 4, 4 },
 	};
 
 	make_and_destroy(ibv_create_srq_ex(end->hca->context, &init), !ibv_destroy_srq(made));
@@ -127,19 +127,23 @@ static void try_srq_of(struct endpoint *end, enum ibv_srq_type type, struct ibv_
 
 static void try_srq(struct endpoint *end)
 {
-	try_srq_of(end, IBV_SRQT_BASIC, NULL);
+	try_srq_of(end, IBV_SRQT_BASIC, NULL, NULL);
 }
 
 static void try_tag_srq(struct endpoint *end)
 {
-	try_srq_of(end, IBV_SRQT_TM, NULL);
+	struct ibv_cq_init_attr_ex init = { .cqe = 1 };
+	struct ibv_cq *cq = ibv_cq_ex_to_cq(ibv_create_cq_ex(end->hca->context, &init));
+
+	try_srq_of(end, IBV_SRQT_TM, cq, NULL);
+	require(!ibv_destroy_cq(cq));
 }
 
 static void try_xrc_srq(struct endpoint *end)
 {
 	struct ibv_xrcd *xrcd = open_xrcd(end->hca, -1);
 
-	try_srq_of(end, IBV_SRQT_XRC, xrcd);
+	try_srq_of(end, IBV_SRQT_XRC, end->recv_cq, xrcd);
 	require(!ibv_close_xrcd(xrcd));
 }
 
@@ -226,10 +230,14 @@ static void try_native_calls(struct endpoint *end)
 	hca_close(hca);
 }
 
+/* And the library keeps a context's UARs. */
 static void try_uar(struct endpoint *end)
 {
-	make_and_destroy(ibv_alloc_td(end->hca->context, &(struct ibv_td_init_attr) {}),
+	struct hca *hca = hca_open(0);
+
+	make_and_destroy(ibv_alloc_td(hca->context, &(struct ibv_td_init_attr) {}),
 			 !ibv_dealloc_td(made));
+	hca_close(hca);
 }
 
 static void try_umem(struct endpoint *end)
@@ -260,7 +268,7 @@ static const struct verb {
 	{ "memory type", try_memory_type }, { "window", try_window },
 	{ "signature key", try_signature_key }, { "CQ", try_cq }, { "resize", try_resize },
 	{ "SRQ", try_srq }, { "XRC SRQ", try_xrc_srq }, { "tag SRQ", try_tag_srq },
-	{ "QP", try_qp }, { "XRC target", try_xrc_target }, { "transitions", try_transitions },
+	{ "QP", try_qp }, { "transitions", try_transitions },
 	{ "DC target", try_dc_target }, { "attachment", try_attachment },
 	{ "native calls", try_native_calls }, { "UAR", try_uar }, { "umem", try_umem },
 	{ "subscription", try_subscription },
@@ -284,8 +292,16 @@ static void sweep_verb(void *argument)
 	expect_pair_works(&pair);
 }
 
+/* If an allocation of its own fails here, Linux's core keeps a use of the domain, and warns. */
+TEST(the_drivers_steps_of_an_xrc_target)
+{
+	inject_under_driver();
+	sweep_verb(&(struct verb) { "XRC target", try_xrc_target });
+}
+
 TEST(every_step_of_every_verb)
 {
+	inject_anywhere();
 	for_each_case(verbs)
 		expect_child_passed(start_child(sweep_verb, (void *)row));
 }
@@ -321,6 +337,7 @@ TEST(every_step_of_every_devx_command)
 	struct scene *scene = scene_open(0);
 	struct census before = take_census(scene->hca);
 
+	inject_anywhere();
 	for_each_kind() {
 		begin_case("%s", recipes[kind].name);
 		for_each_step()

@@ -29,6 +29,8 @@ static const struct service {
 static struct endpoint end;
 /* Those that the QP expects next, as far as we can tell */
 static uint32_t request_psn, reply_psn;
+/* The reply that the QP waits for, or 0 if an ACK will do */
+static unsigned int owed;
 /* The operation that would end the message in progress, or 0 */
 static unsigned int ending;
 
@@ -69,6 +71,10 @@ static unsigned int random_operation(enum ibv_qp_type type)
 		return below(OPERATIONS);
 	if (type == IBV_QPT_UD)
 		return SEND_ONLY;
+	if (is_reply(operation) && !one_in(4)) {
+		operation = owed ?: ACKNOWLEDGE;
+		owed = 0;
+	}
 	ending = operation == SEND_FIRST || operation == WRITE_FIRST ? operation + TO_LAST : 0;
 	return operation;
 }
@@ -111,11 +117,19 @@ static void follow_replies(void)
 	struct packet packet;
 
 	usleep(200);
-	while (receive(&packet))
-		if ((packet.bth.opcode & 0x1f) == ACKNOWLEDGE && packet.rest[0] > ACK)
+	while (receive(&packet)) {
+		unsigned int operation = packet.bth.opcode & 0x1f;
+
+		if (operation == ACKNOWLEDGE && packet.rest[0] > ACK)
 			request_psn = be32toh(packet.bth.psn);
-		else if (!is_reply(packet.bth.opcode & 0x1f) && one_in(2))
-			reply_psn = be32toh(packet.bth.psn);
+		if (is_reply(operation) || owed)
+			continue;
+		reply_psn = be32toh(packet.bth.psn);
+		if (operation == READ_REQUEST)
+			owed = READ_ONLY;
+		else if (operation == FETCH_ADD)
+			owed = ATOMIC_ACKNOWLEDGE;
+	}
 }
 
 static void start_qp(const struct service *service)
@@ -129,10 +143,12 @@ static void start_qp(const struct service *service)
 	endpoint_create(&end, shared_hca(1),
 			OPTIONS(.type = service->type, .size = SIZE, .xrcd = xrcd,
 				.is_dc_target = service->type == IBV_QPT_DRIVER));
+	end.attr.timeout = one_in(4) ? SHORT_TIMEOUT : 0;
 	aim_at_us(&end);
 	if (service->type != IBV_QPT_DRIVER)
 		endpoint_start(&end, IBV_QPS_RTS);
 	ending = 0;
+	owed = 0;
 	request_psn = OUR_PSN;
 	reply_psn = end.attr.sq_psn;
 
@@ -173,8 +189,8 @@ TEST(random_packets)
 		offer_word((uintptr_t)forbidden);
 		start_qp(service);
 		for (int i = 0; i < PACKETS; i++) {
-			transmit(random_packet(service));
 			follow_replies();
+			transmit(random_packet(service));
 		}
 		sends += count_successes(end.send_cq);
 		receives += count_successes(end.recv_cq);

@@ -3,17 +3,47 @@
 #include <fcntl.h>
 
 #include "inject.h"
+#include "native.h"
 
-#define DEBUGFS "/sys/kernel/debug/"
+#define DEBUGFS		"/sys/kernel/debug/"
+#define MODULE_AREA	"0xffffffffa0000000"
+#define END_OF_MEMORY	"0xffffffffffffffff"
 
 static int fail_nth;
 
-void set_injection(const char *knob, const char *value)
+static void set_injection(const char *knob, const char *value)
 {
 	static const char * const kinds[] = { "failslab", "fail_page_alloc", "fail_usercopy" };
 
 	for (int i = 0; i < ARRAY_SIZE(kinds); i++)
 		write_file(value, DEBUGFS "%s/%s", kinds[i], knob);
+}
+
+static void inject_under(const char *start, const char *end, const char *depth)
+{
+	set_injection("require-start", start);
+	set_injection("require-end", end);
+	set_injection("stacktrace-depth", depth);
+}
+
+void inject_anywhere(void)
+{
+	inject_under("0", END_OF_MEMORY, "32");
+}
+
+void inject_under_modules(void)
+{
+	inject_under(MODULE_AREA, END_OF_MEMORY, "32");
+}
+
+void inject_under_driver(void)
+{
+	char start[32], end[32];
+
+	snprintf(start, sizeof(start), "%s", read_file("/sys/module/shca/sections/.text"));
+	snprintf(end, sizeof(end), "0x%s",
+		 run("grep ' t .*\\[shca]' /proc/kallsyms | cut -c-16 | sort | tail -n 1"));
+	inject_under(start, end, "8");
 }
 
 /* These settings do nothing until a step is chosen, so they can stay. */

@@ -7,8 +7,11 @@
 
 #include "base.h"
 
-/* Sets a file of debugfs for each kind of failure. */
-void set_injection(const char *knob, const char *value);
+/* For every process, until the next of these: only what has such a caller can fail. */
+void inject_anywhere(void);
+void inject_under_modules(void);
+/* With a short reach, since the core makes thousands more on an adapter's behalf */
+void inject_under_driver(void);
 
 void inject_at(int step);
 /* Returns whether the kernel got as far as that step. Leaves errno as it was. */
