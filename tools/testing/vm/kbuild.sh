@@ -7,7 +7,9 @@
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-kdir=$("$VM/kernel.sh" "$1")/build
+# Debian's headers go by their path inside the root. By another, Linux 7 writes into them.
+kdir=$(realpath "$("$VM/kernel.sh" "$1")/build")
+kdir=${kdir#"$("$VM/root.sh")"}
 out=$2
 shift 2
 

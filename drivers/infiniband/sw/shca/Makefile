@@ -24,6 +24,7 @@ ccflags-y += $(call says,linux/mm.h,long pin_user_pages_remote[^;]*vmas,pinned_v
 ccflags-y += $(call says,linux/platform_device.h,int \W\*remove\W,remove_status)
 ccflags-y += $(call says,linux/slab.h,DEFINE_FREE\Wkvfree\W,kvfree)
 ccflags-y += $(call says,net/udp_tunnel.h,udp_tunnel_sock_release\Wstruct sock\W,udp_tunnel_sk)
+ccflags-y += $(call says,trace/stages/stage6_event_callback.h,__assign_str\Wdst. src,string_source)
 ccflags-y += $(call says,rdma/ib_verbs.h,\*create_cq\W[^;]*uverbs_attr_bundle,cq_bundle)
 
 shca-y := main.o fault.o ifc.o journal.o mem.o paging.o reason.o

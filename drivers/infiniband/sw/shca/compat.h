@@ -72,6 +72,12 @@
 #define shca_eventfd_signal		eventfd_signal
 #endif
 
+#ifdef SHCA_HAS_string_source
+#define shca_assign_str			__assign_str
+#else
+#define shca_assign_str(field, ...)	__assign_str(field)
+#endif
+
 #ifdef SHCA_HAS_remove_status
 #define shca_platform_remove	remove_new
 #else

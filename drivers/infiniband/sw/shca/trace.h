@@ -17,8 +17,8 @@ TRACE_EVENT(shca_reason,
 			     __string(name, reason->name)
 			     __field(u16, syndrome)
 			     __vstring(sentence, sentence->fmt, sentence->va)),
-	    TP_fast_assign(__assign_str(device);
-			   __assign_str(name);
+	    TP_fast_assign(shca_assign_str(device, log->name);
+			   shca_assign_str(name, reason->name);
 			   __entry->syndrome = reason->syndrome;
 			   __assign_vstr(sentence, sentence->fmt, sentence->va);),
 	    TP_printk("%s: %s (0x%x): %s", __get_str(device), __get_str(name),
@@ -35,8 +35,8 @@ TRACE_EVENT(shca_command,
 			     __field(u16, uid)
 			     __field(u16, syndrome)
 			     __field(bool, by_devx)),
-	    TP_fast_assign(__assign_str(device);
-			   __assign_str(name);
+	    TP_fast_assign(shca_assign_str(device, log->name);
+			   shca_assign_str(name, name);
 			   __entry->id = id;
 			   __entry->uid = uid;
 			   __entry->syndrome = syndrome;
@@ -54,7 +54,7 @@ TRACE_EVENT(shca_post_mortem,
 			     __field(u32, srqn)
 			     __field(u32, sends)
 			     __field(u32, receives)),
-	    TP_fast_assign(__assign_str(device);
+	    TP_fast_assign(shca_assign_str(device, log->name);
 			   __entry->qpn = record->qpn;
 			   __entry->srqn = record->srqn;
 			   __entry->sends = record->sends;

@@ -8,6 +8,8 @@
 #include <net/genetlink.h>
 #include <rdma/shca_netlink.h>
 
+#include "compat.h"
+
 #define SHCA_MAX_HCAS	127
 #define SHCA_MAX_LINKS	32
 

@@ -2,6 +2,7 @@
 /*
  * User contexts, and what they can map.
  */
+#include <linux/bitfield.h>
 #include <linux/ktime.h>
 #include <linux/mm.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>

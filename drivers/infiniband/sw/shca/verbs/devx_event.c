@@ -4,6 +4,7 @@
  */
 #include <linux/eventfd.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>
+#include <rdma/mlx5_user_ioctl_verbs.h>
 #include <rdma/uverbs_std_types.h>
 
 #include "verbs/channel.h"

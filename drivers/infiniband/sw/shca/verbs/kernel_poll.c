@@ -2,6 +2,8 @@
 /*
  * Polling and arming the CQs of kernel consumers, in any context.
  */
+#include <linux/bitfield.h>
+
 #include "verbs/kernel.h"
 
 /* Entry @index of the CQ if the device has written it, or NULL */

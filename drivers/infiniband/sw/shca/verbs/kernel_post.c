@@ -2,6 +2,8 @@
 /*
  * Posting the work requests of kernel consumers, in any context.
  */
+#include <linux/bitfield.h>
+
 #include "verbs/kernel.h"
 
 #define UMR_SIZE	(sizeof(struct mlx5_wqe_umr_ctrl_seg) + sizeof(struct mlx5_mkey_seg))

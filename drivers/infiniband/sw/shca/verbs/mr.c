@@ -2,6 +2,7 @@
 /*
  * Memory regions and windows.
  */
+#include <linux/bitfield.h>
 #include <linux/random.h>
 
 #include "verbs/verbs.h"

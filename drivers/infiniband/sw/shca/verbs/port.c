@@ -2,6 +2,7 @@
 /*
  * Ports: their attributes, their events, and the MADs for their agents.
  */
+#include <linux/bitfield.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_smi.h>

@@ -3,6 +3,7 @@
  * The uverbs object by which the library allocates UARs.
  */
 #include <rdma/mlx5_user_ioctl_cmds.h>
+#include <rdma/mlx5_user_ioctl_verbs.h>
 #include <rdma/uverbs_std_types.h>
 
 #include "verbs/verbs.h"
