@@ -23,6 +23,7 @@ add_link() {
 	"${@:2}" rdma link add "shca$1" type shca netdev "veth$1"
 	eventually port_reads "shca$1" state '4: ACTIVE'
 	eventually gid_index "shca$1" "$IPV6_NETWORK:$(($1 + 1))" >/dev/null
+	eventually can_solicit "veth$1" "${@:2}"
 }
 
 # use_network far|near: shca1 is in a namespace of its own, or beside shca0.

@@ -10,6 +10,7 @@ ETHERNET_MTU=4200
 
 # configure_interface NAME N [PREFIX...]: PREFIX is a command that enters its namespace.
 configure_interface() {
+	"${@:3}" tee "/proc/sys/net/ipv6/conf/$1/accept_dad" <<<0 >/dev/null
 	"${@:3}" ip -batch - <<-END
 		link set lo up
 		link set $1 mtu $ETHERNET_MTU up
@@ -18,12 +19,18 @@ configure_interface() {
 	END
 }
 
+# can_solicit NAME [PREFIX...]: IPv6 asks for neighbours only from a link-local address that
+# is no longer tentative, and the RDMA core does not wait for a second try.
+can_solicit() {
+	[[ $("${@:2}" ip -6 address show dev "$1" scope link -tentative) ]]
+}
+
 # join_network N: for the first guest, this returns when the second takes commands.
 join_network() {
 	echo "guest$1" >/proc/sys/kernel/hostname
 	printf '%s\n' "127.0.0.1 localhost" "$IPV4_NETWORK.1 guest1" "$IPV4_NETWORK.2 guest2" >/etc/hosts
 	ln -s /run/shca/testing/vm/guest/peer /usr/bin
-	modprobe virtio_net && configure_interface eth0 "$1" || return
+	modprobe virtio_net && configure_interface eth0 "$1" && eventually can_solicit eth0 || return
 	(($1 == 2)) || PATIENCE_SECONDS=120 eventually peer true 2>/dev/null
 }
 
