@@ -9,8 +9,12 @@ ccflags-y += -I$(src)
 has = $(addprefix -DSHCA_HAS_,$(sort $(shell grep -ow $(addprefix -e ,$(2)) $(srctree)/include/$(1))))
 # $(call says,HEADER,PATTERN,NAME): the pattern can span lines, and \W stands for a parenthesis
 says = $(shell grep -qz '$(2)' $(srctree)/include/$(1) && echo -DSHCA_HAS_$(3))
+# $(call exists,HEADER): in place of __has_include(), which sparse lacks
+exists = $(if $(wildcard $(srctree)/include/$(1)),-DSHCA_HAS_$(subst .,_,$(notdir $(1))))
 
-ccflags-y += $(call has,linux/crc32.h,__crc32c_le) $(call has,linux/crc64.h,crc64_nvme)
+ccflags-y += $(call exists,linux/unaligned.h) $(call exists,rdma/iter.h)
+ccflags-y += $(call has,linux/crc32.h,__crc32c_le crc32_optimizations)
+ccflags-y += $(call has,linux/crc64.h,crc64_nvme)
 ccflags-y += $(call has,linux/hrtimer.h,hrtimer_setup) $(call has,linux/mm.h,vm_flags_mod)
 ccflags-y += $(call has,linux/skbuff.h,skb_frags_readable) $(call has,linux/string.h,sized_strscpy)
 ccflags-y += $(call has,linux/workqueue.h,system_bh_wq system_dfl_wq WQ_PERCPU)
@@ -27,7 +31,7 @@ ccflags-y += $(call says,net/udp_tunnel.h,udp_tunnel_sock_release\Wstruct sock\W
 ccflags-y += $(call says,trace/stages/stage6_event_callback.h,__assign_str\Wdst. src,string_source)
 ccflags-y += $(call says,rdma/ib_verbs.h,\*create_cq\W[^;]*uverbs_attr_bundle,cq_bundle)
 
-shca-y := main.o fault.o ifc.o journal.o mem.o paging.o reason.o
+shca-y := main.o compat.o fault.o ifc.o journal.o mem.o paging.o reason.o
 
 shca-y += $(addprefix control/, adapters.o links.o netlink.o rules.o status.o tap.o why.o)
 

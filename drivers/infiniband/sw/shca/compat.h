@@ -6,6 +6,7 @@
 #ifndef SHCA_COMPAT_H
 #define SHCA_COMPAT_H
 
+#include <linux/crc32.h>
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/mm.h>
@@ -16,13 +17,13 @@
 
 /* Headers */
 
-#if __has_include("linux/unaligned.h")
+#ifdef SHCA_HAS_unaligned_h
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
 #endif
 
-#if __has_include("rdma/iter.h")
+#ifdef SHCA_HAS_iter_h
 #include <rdma/iter.h>
 #endif
 
@@ -111,6 +112,18 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 
 #ifndef SHCA_HAS_crc64_nvme
 #define crc64_nvme	crc64_rocksoft_generic
+#endif
+
+/* There only the crypto API has a CRC32 that uses the CPU's carry-less multiplication. */
+#if !defined(SHCA_HAS_crc32_optimizations) && IS_REACHABLE(CONFIG_CRYPTO_HASH2)
+#define SHCA_CRC32_BY_CRYPTO
+void shca_compat_init(void);
+void shca_compat_exit(void);
+u32 shca_crc32(u32 crc, const void *bytes, size_t length);
+#else
+static inline void shca_compat_init(void) {}
+static inline void shca_compat_exit(void) {}
+#define shca_crc32	crc32_le
 #endif
 
 /* Networking */

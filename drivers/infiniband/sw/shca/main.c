@@ -73,6 +73,7 @@ static int __init shca_init(void)
 	if (err)
 		return err;
 
+	shca_compat_init();
 	err = shca_roce_init();
 	if (err)
 		goto destroy_switch;
@@ -112,6 +113,7 @@ exit_transport:
 exit_roce:
 	shca_roce_exit();
 destroy_switch:
+	shca_compat_exit();
 	shca_switch_destroy();
 	return err;
 }
@@ -128,6 +130,7 @@ static void __exit shca_exit(void)
 	shca_hca_module_exit();
 	shca_transport_exit();
 	shca_roce_exit();
+	shca_compat_exit();
 	shca_switch_destroy();
 }
 module_exit(shca_exit);

@@ -3,7 +3,6 @@
  * Reading a RoCEv2 packet, of which anyone on the network may have written every byte.
  */
 #include <linux/bitfield.h>
-#include <linux/crc32.h>
 #include <net/dsfield.h>
 
 #include "fabric/port.h"
@@ -105,7 +104,7 @@ static bool has_icrc(const struct shca_span *span, u32 size, const struct shca_p
 	for (; size; size -= span++->length) {
 		u32 skipped = min(skip, span->length);
 
-		crc = crc32_le(crc, span->bytes + skipped, span->length - skipped);
+		crc = shca_crc32(crc, span->bytes + skipped, span->length - skipped);
 		skip -= skipped;
 	}
 	/* What is left of any bytes that are followed by their own CRC */

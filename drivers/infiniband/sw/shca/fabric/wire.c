@@ -317,6 +317,6 @@ void shca_wire_write(const struct shca_burst *packet, void *to)
 	put_extended_headers(&next, packet);
 	shca_copy(&(struct shca_span) { .bytes = next, .length = packet->length }, &from, false);
 	memset(next + packet->length, 0, -packet->length % sizeof(u32));
-	crc = crc32_le(shca_wire_icrc_begin(&packet->path, to), to + base, covered - base);
+	crc = shca_crc32(shca_wire_icrc_begin(&packet->path, to), to + base, covered - base);
 	put_unaligned_le32(~crc, to + covered);
 }
