@@ -88,7 +88,8 @@ for mode in poll trap auto; do
 done
 smoke_check why says_why
 smoke_check capture captures_packets
-smoke_check consumers serves_kernel_consumers
+# Once opensm has run, an adapter that is added would wait for it.
 smoke_check removal survives_removal
+smoke_check consumers serves_kernel_consumers
 smoke_check other_drivers lives_beside_other_drivers
 smoke_check roce crosses_a_network
