@@ -2,7 +2,7 @@
 /*
  * The cache of an on-demand region's pages, and the worker that fills it.
  */
-#include <linux/hugetlb_inline.h>
+#include <linux/hugetlb.h>
 #include <linux/mm.h>
 #include <linux/mmu_notifier.h>
 #include <linux/sched/mm.h>
