@@ -23,7 +23,9 @@ for guest in "$out"/counts/*; do
 done
 say "each line is shown in $out/html/index.html"
 # The kernel's counters are not atomic, so two CPUs can leave a difference of them negative.
+# The kernel's own headers have paths within its tree, which is gone.
 "$VM/in-root.sh" gcovr -j "$(nproc)" --filter "$DRIVER/" --exclude "$DRIVER/tests/" \
+	--gcov-ignore-errors=source_not_found \
 	--gcov-ignore-parse-errors=negative_hits.warn_once_per_file --merge-mode-functions=merge-use-line-min \
 	--txt --html-details "$out/html/index.html" --print-summary --fail-under-line $LEAST_PERCENT \
 	"$out/counts"
