@@ -259,6 +259,51 @@ TEST(the_window_slides_and_goes_back)
 	expect_no_completion(&end);
 }
 
+TEST(the_window_widens_until_a_loss)
+{
+	static const uint32_t widths[] = {
+		WINDOW, WINDOW, 2 * WINDOW, 4 * WINDOW, WIDEST_WINDOW, WIDEST_WINDOW
+	};
+	uint32_t next = 0;
+
+	connect_to_us(WIDEST_WINDOW * PATH_MTU);
+	for (int i = 0; i < 4; i++)
+		post_send(&end, IBV_WR_RDMA_WRITE, WIDEST_WINDOW * PATH_MTU);
+	for (size_t i = 0; i < ARRAY_SIZE(widths); i++) {
+		begin_case("after %u packets", next);
+		if (next)
+			acknowledge(next - 1, ACK);
+		expect_requests(next, next + widths[i] - 1);
+		next += widths[i];
+	}
+
+	begin_case("a loss");
+	next -= WIDEST_WINDOW;
+	acknowledge(next, NAK_SEQUENCE);
+	expect_requests(next, next + WINDOW - 1);
+}
+
+TEST(the_window_narrows_with_time)
+{
+	const uint32_t packets = 2 * WINDOW;
+
+	endpoint_create(&end, shared_hca(1), OPTIONS(.size = packets * PATH_MTU));
+	/* 4.3 s */
+	end.attr.timeout = 20;
+	aim_at_us(&end);
+	endpoint_start(&end, IBV_QPS_RTS);
+	post_send(&end, IBV_WR_RDMA_WRITE, packets * PATH_MTU);
+	for (uint32_t next = 0; next < packets; next += WINDOW) {
+		expect_requests(next, next + WINDOW - 1);
+		acknowledge(next + WINDOW - 1, ACK);
+	}
+	expect_send(&end);
+
+	sleep(5);
+	post_send(&end, IBV_WR_RDMA_WRITE, packets * PATH_MTU);
+	expect_requests(packets, packets + WINDOW - 1);
+}
+
 FIXTURE(network)
 {
 	struct pair pair;

@@ -17,6 +17,7 @@
 #define ROCE_PORT	4791
 #define OUR_PSN		(PSN_MASK - 20)
 #define WINDOW		256
+#define WIDEST_WINDOW	2048
 #define ICRC_SIZE	sizeof(uint32_t)
 #define ACK		0x1f
 #define NAK_SEQUENCE	0x60

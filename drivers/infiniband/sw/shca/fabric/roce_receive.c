@@ -10,9 +10,13 @@
 #include "fabric/wire.h"
 #include "fault.h"
 
-/* Of memory in packets that wait for a port's worker */
-#define MAX_WAITING	SZ_16M
-#define PROMPT_NS	(2 * NSEC_PER_MSEC)
+/* Of memory in packets that wait for a port's worker: a QP's widest window, in large buffers */
+#define MAX_WAITING	SZ_32M
+
+/* A worker's turn ends with the ACK that it holds, which costs both ends an interrupt. */
+#define TURN_PACKETS	256
+#define PROMPT_TURN_NS	(2 * NSEC_PER_MSEC)
+#define LONG_TURN_NS	(8 * NSEC_PER_MSEC)
 
 static struct workqueue_struct *prompt_wq, *long_wq;
 
@@ -175,9 +179,10 @@ void shca_roce_reply(struct shca_port *port, const struct shca_burst *reply)
 	link->holds_ack = true;
 }
 
-static void deliver_until(struct shca_roce *link, u64 deadline)
+static void take_turn(struct shca_roce *link, u64 ns)
 {
-	unsigned int budget = NAPI_POLL_WEIGHT;
+	u64 deadline = local_clock() + ns;
+	unsigned int budget = TURN_PACKETS;
 	struct sk_buff *skb;
 
 	while (budget-- && local_clock() < deadline && (skb = skb_dequeue(&link->arrivals))) {
@@ -197,10 +202,10 @@ static void deliver_until(struct shca_roce *link, u64 deadline)
 
 void shca_roce_deliver(struct work_struct *work)
 {
-	deliver_until(container_of(work, struct shca_roce, delivery), local_clock() + PROMPT_NS);
+	take_turn(container_of(work, struct shca_roce, delivery), PROMPT_TURN_NS);
 }
 
 void shca_roce_deliver_long(struct work_struct *work)
 {
-	deliver_until(container_of(work, struct shca_roce, long_delivery), U64_MAX);
+	take_turn(container_of(work, struct shca_roce, long_delivery), LONG_TURN_NS);
 }

@@ -89,6 +89,8 @@ struct shca_position {
  * @sent: bytes of the current WQE that have been acknowledged
  * @ahead: while it waits for a reply, the end of what it has sent
  * @unanswered: the PSNs from @psn on that it has ever sent without getting a reply
+ * @credit: packets that have been acknowledged lately, which sets the width of its window
+ * @credit_period: when that was last brought up to date, in ACK timeouts since boot
  * @poll_us: the interval at which a QP in ERR is polled
  * @released: of a stepped QP, the requests that may still run
  * @head: the block at which the current WQE begins
@@ -122,6 +124,8 @@ struct shca_requester {
 	u32 sent;
 	struct shca_position ahead;
 	u32 unanswered;
+	u32 credit;
+	u32 credit_period;
 	u32 poll_us;
 	u32 released;
 	u16 head;

@@ -8,7 +8,6 @@
 #include "fault.h"
 #include "transport/requester.h"
 
-#define ACK_TIMEOUT_UNIT_NS	4096ULL
 #define RNR_RETRY_FOREVER	7
 
 /* The timer is a minimum. A responder that stays unready is not asked in a storm. */
@@ -42,9 +41,9 @@ static void wait_for(struct shca_qp *qp, enum shca_wait wait, u64 ns)
 
 enum shca_syndrome shca_await_timeout(struct shca_qp *qp)
 {
-	u8 code = qp->attr.ack_timeout;
+	u64 timeout = shca_ack_timeout_ns(qp);
 
-	wait_for(qp, code ? SHCA_WAIT_ACK : SHCA_WAIT_FOREVER, ACK_TIMEOUT_UNIT_NS << code);
+	wait_for(qp, timeout ? SHCA_WAIT_ACK : SHCA_WAIT_FOREVER, timeout);
 	return 0;
 }
 

@@ -31,6 +31,12 @@ static inline struct shca_position shca_oldest(const struct shca_qp *qp)
 	return (struct shca_position) { qp->req.psn, qp->req.sent, qp->req.head };
 }
 
+/* A power of two, or 0 if it waits for ever */
+static inline u64 shca_ack_timeout_ns(const struct shca_qp *qp)
+{
+	return qp->attr.ack_timeout ? 4096ULL << qp->attr.ack_timeout : 0;
+}
+
 /* requester.c */
 u8 shca_log_burst(const struct shca_qp *qp);
 enum shca_syndrome shca_load_burst(struct shca_send *send, u32 length, struct shca_burst *burst,

@@ -6,12 +6,29 @@
 #include "fault.h"
 #include "transport/requester.h"
 
-/* The most that one QP has on a network without an acknowledgment */
-#define WINDOW_PACKETS	256
+/* Bounds on the packets that one QP may have on a network without an acknowledgment */
+#define MIN_WINDOW	256U
+#define MAX_WINDOW	2048U
 
 static s32 packets_in_flight(const struct shca_qp *qp)
 {
 	return shca_psn_diff(qp->req.ahead.psn, qp->req.psn);
+}
+
+/*
+ * A wide window keeps the peer busy while either end waits for a CPU. But other QPs queue
+ * behind it, and must not run out of retries there. So it is as wide as what the peer has
+ * acknowledged, halved at each ACK timeout: at most two timeouts' worth.
+ */
+static void earn(struct shca_qp *qp, u32 packets)
+{
+	u64 timeout = shca_ack_timeout_ns(qp);
+	u32 period = timeout ? ktime_get_ns() >> ilog2(timeout) : 0;
+	struct shca_requester *req = &qp->req;
+
+	req->credit >>= min_t(u32, period - req->credit_period, BITS_PER_TYPE(u32) - 1);
+	req->credit = min(req->credit + packets, 2 * MAX_WINDOW);
+	req->credit_period = period;
 }
 
 static void note_sent(struct shca_send *send, u32 length)
@@ -35,6 +52,10 @@ void shca_window_begin(struct shca_send *send, u32 length, bool is_far)
 
 	qp->req.was_resent = qp->req.unanswered &&
 			     (qp->req.was_resent || packets_in_flight(qp) > 0);
+	/* The way has not borne what is being sent again. */
+	if (qp->req.unanswered)
+		qp->req.credit = 0;
+	earn(qp, 0);
 	note_sent(send, length);
 	/* The next WQE of a DC initiator may be for another target. */
 	WRITE_ONCE(qp->req.has_window,
@@ -51,7 +72,8 @@ static bool may_send_ahead(const struct shca_qp *qp)
 
 static bool has_room(const struct shca_qp *qp, u32 length)
 {
-	return packets_in_flight(qp) + shca_packets(length, qp->attr.log_mtu) <= WINDOW_PACKETS;
+	return packets_in_flight(qp) + shca_packets(length, qp->attr.log_mtu) <=
+	       clamp(qp->req.credit, MIN_WINDOW, MAX_WINDOW);
 }
 
 /* Sends one more burst, or shuts the window. A WQE that is wrong fails once it is the oldest. */
@@ -157,6 +179,7 @@ static void take(struct shca_send *send, const struct shca_burst *reply, u32 ind
 		qp->req.ahead.psn = qp->req.psn;
 		shca_conclude(send, shca_take_nak(send, reply));
 	} else if (reply->op == SHCA_OP_ACK) {
+		earn(qp, index + 1);
 		retire(send, index + 1);
 	} else if (index) {
 		go_back(qp);
@@ -181,7 +204,7 @@ static void wait_on(struct shca_qp *qp, u8 wait, bool has_advanced)
 /* After a loss, replies that are no longer awaited are usual and need no sentence. */
 static void drop_stray(struct shca_qp *qp, const struct shca_burst *reply)
 {
-	if (abs(shca_psn_diff(reply->psn, qp->req.psn)) <= WINDOW_PACKETS)
+	if (abs(shca_psn_diff(reply->psn, qp->req.psn)) <= MAX_WINDOW)
 		shca_count(&qp->obj.hca->log, SHCA_SYND_STRAY_REPLY);
 	else
 		shca_obj_report(&qp->obj, SHCA_SYND_STRAY_REPLY,
