@@ -5,6 +5,7 @@
 #include <linux/hrtimer.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "fabric/disturb.h"
 
 #define MAX_HELD	1024
@@ -69,14 +70,14 @@ static void shca_deliver_held(struct work_struct *work)
 	on_its_way = NULL;
 	spin_unlock(&held_lock);
 	kfree(held);
-	queue_work(system_unbound_wq, work);
+	queue_work(system_dfl_wq, work);
 }
 
 static DECLARE_WORK(delivery, shca_deliver_held);
 
 static enum hrtimer_restart shca_held_timer(struct hrtimer *expired)
 {
-	queue_work(system_unbound_wq, &delivery);
+	queue_work(system_dfl_wq, &delivery);
 	return HRTIMER_NORESTART;
 }
 
@@ -158,7 +159,7 @@ static void hold(struct held *held)
 	insert(held);
 	nr_held++;
 	spin_unlock(&held_lock);
-	queue_work(system_unbound_wq, &delivery);
+	queue_work(system_dfl_wq, &delivery);
 }
 
 static bool has_sender_of(const struct held *held, const struct shca_port *from,
@@ -204,7 +205,7 @@ static bool takes_turn(struct shca_port *from, const struct shca_burst *packet)
 	spin_unlock(&held_lock);
 
 	if (first)
-		queue_work(system_unbound_wq, &delivery);
+		queue_work(system_dfl_wq, &delivery);
 	return first;
 }
 
