@@ -26,7 +26,7 @@ static void earn(struct shca_qp *qp, u32 packets)
 	u32 period = timeout ? ktime_get_ns() >> ilog2(timeout) : 0;
 	struct shca_requester *req = &qp->req;
 
-	req->credit >>= min_t(u32, period - req->credit_period, BITS_PER_TYPE(u32) - 1);
+	req->credit >>= min_t(u32, period - req->credit_period, ilog2(U32_MAX));
 	req->credit = min(req->credit + packets, 2 * MAX_WINDOW);
 	req->credit_period = period;
 }
