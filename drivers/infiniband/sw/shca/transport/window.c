@@ -212,19 +212,23 @@ static void drop_stray(struct shca_qp *qp, const struct shca_burst *reply)
 				qp->obj.id, shca_source(reply), reply->psn, qp->req.psn);
 }
 
-/* Handles a reply that has not come within its request's call. Returns whether it was awaited. */
+/*
+ * Handles a reply that has not come within its request's call. Returns whether the caller
+ * must ring. A window that was open has a sender already, which a second would only contend with.
+ */
 bool shca_window_take(struct shca_qp *qp, const struct shca_burst *reply)
 {
 	struct shca_requester *req = &qp->req;
 	struct shca_send send __uninitialized;
+	bool is_awaited, has_sender;
 	u32 psn, index;
-	bool is_awaited;
 	u8 wait;
 
 	send.qp = qp;
 	spin_lock(&req->lock);
 	psn = req->psn;
 	wait = req->wait;
+	has_sender = shca_window_is_open(qp);
 	index = (reply->psn - psn) & SHCA_PSN_MASK;
 	is_awaited = shca_requester_awaits_reply(qp) && index < req->unanswered &&
 		     fetch_oldest(&send) && is_from_peer(&send.wqe, reply) &&
@@ -237,6 +241,7 @@ bool shca_window_take(struct shca_qp *qp, const struct shca_burst *reply)
 	} else {
 		drop_stray(qp, reply);
 	}
+	has_sender = has_sender && shca_window_is_open(qp);
 	spin_unlock(&req->lock);
-	return is_awaited;
+	return is_awaited && !has_sender;
 }
