@@ -29,7 +29,9 @@ static struct shca_ib_posted *alloc_queue(struct ib_device *ibdev, u32 ring_size
 {
 	u32 record_offset = ALIGN(ring_size, SMP_CACHE_BYTES);
 	u32 shared_size = record_offset + SMP_CACHE_BYTES;
-	void *buffer = vzalloc(shared_size + nr_posted * sizeof(struct shca_ib_posted));
+	/* The consumer chooses the size, and hears of a failure. */
+	void *buffer = __vmalloc(shared_size + nr_posted * sizeof(struct shca_ib_posted),
+				 GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
 	struct buffer_walk walk = {
 		.pages = {
 			.next = next_page,
