@@ -34,25 +34,13 @@ int shca_hca_module_init(void)
 	int err;
 
 	prime_lockdep();
-	err = shca_obj_module_init();
-	if (err)
-		return err;
-
 	shca_wq = alloc_workqueue("shca", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (!shca_wq) {
-		err = -ENOMEM;
-		goto exit_objects;
-	}
+	if (!shca_wq)
+		return -ENOMEM;
 
 	err = shca_poller_module_init();
 	if (err)
-		goto destroy_wq;
-	return 0;
-
-destroy_wq:
-	destroy_workqueue(shca_wq);
-exit_objects:
-	shca_obj_module_exit();
+		destroy_workqueue(shca_wq);
 	return err;
 }
 
@@ -60,7 +48,6 @@ void shca_hca_module_exit(void)
 {
 	shca_poller_module_exit();
 	destroy_workqueue(shca_wq);
-	shca_obj_module_exit();
 }
 
 static void raise_port_event(struct shca_port *port, enum shca_port_event event)

@@ -6,29 +6,6 @@
 
 #include "hca/object.h"
 
-/* QPs are many, and kmalloc() would make each a third larger. */
-static struct kmem_cache *qp_cache;
-
-int shca_obj_module_init(void)
-{
-	qp_cache = kmem_cache_create("shca_qp", shca_classes[SHCA_OBJ_QP]->size, 0,
-				     SLAB_HWCACHE_ALIGN | SLAB_ACCOUNT, NULL);
-	return qp_cache ? 0 : -ENOMEM;
-}
-
-void shca_obj_module_exit(void)
-{
-	rcu_barrier();
-	kmem_cache_destroy(qp_cache);
-}
-
-static struct shca_obj *alloc_object(enum shca_obj_type type)
-{
-	if (type == SHCA_OBJ_QP)
-		return kmem_cache_zalloc(qp_cache, SHCA_GFP_CALLER);
-	return kzalloc(shca_classes[type]->size ?: sizeof(struct shca_obj), SHCA_GFP_CALLER);
-}
-
 static int take_share(struct shca_table *table, const struct shca_class *class, kuid_t user)
 {
 	u32 held = xa_to_value(xa_load(&table->shares, __kuid_val(user)));
@@ -92,7 +69,7 @@ struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type,
 	if (err)
 		return ERR_PTR(err);
 
-	obj = alloc_object(type);
+	obj = kzalloc(class->size ?: sizeof(*obj), SHCA_GFP_CALLER);
 	err = obj ? reserve_number(table, class, &id) : -ENOMEM;
 	if (err) {
 		kfree(obj);
@@ -225,12 +202,6 @@ void shca_obj_abort(struct shca_obj *obj)
 	kfree(obj);
 }
 
-/* Not by kfree_rcu(), for which older kernels cannot wait before a cache is destroyed */
-static void free_object(struct rcu_head *rcu)
-{
-	kfree(container_of(rcu, struct shca_obj, rcu));
-}
-
 /* When this returns, nothing touches the object's memory on its behalf again. */
 void shca_obj_destroy(struct shca_obj *obj)
 {
@@ -244,5 +215,5 @@ void shca_obj_destroy(struct shca_obj *obj)
 	if (class->free)
 		class->free(obj);
 	else
-		call_rcu(&obj->rcu, free_object);
+		kfree_rcu(obj, rcu);
 }

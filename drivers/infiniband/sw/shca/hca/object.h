@@ -85,8 +85,6 @@ struct shca_class {
 
 extern const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES];
 
-int shca_obj_module_init(void);
-void shca_obj_module_exit(void);
 struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type, u32 id, u16 uid);
 int shca_obj_use(struct shca_obj *obj, struct shca_obj *used);
 void shca_obj_unuse(struct shca_obj *obj, struct shca_obj *used);

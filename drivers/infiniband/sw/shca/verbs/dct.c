@@ -64,7 +64,7 @@ static int move_to_rtr(struct shca_ib_qp *qp, const struct ib_qp_attr *attr, str
 	MLX5_SET(dctc, dctc, hop_limit, grh->hop_limit);
 	MLX5_SET(dctc, dctc, tclass, grh->traffic_class);
 	MLX5_SET(dctc, dctc, flow_label, grh->flow_label);
-	err = shca_cmd_create_dct(qp->by, dctc, &qp->qpn);
+	err = shca_cmd_create_dct(shca_ib_qp_owner(qp), dctc, &qp->qpn);
 	if (err)
 		return err;
 
@@ -72,7 +72,7 @@ static int move_to_rtr(struct shca_ib_qp *qp, const struct ib_qp_attr *attr, str
 	resp.dctn = qp->qpn;
 	err = shca_ib_respond(udata, &resp, sizeof(resp));
 	if (err) {
-		shca_cmd_destroy(qp->by, MLX5_CMD_OP_DESTROY_DCT, qp->qpn);
+		shca_cmd_destroy(shca_ib_qp_owner(qp), MLX5_CMD_OP_DESTROY_DCT, qp->qpn);
 		return err;
 	}
 	qp->ibqp.qp_num = qp->qpn;
@@ -123,7 +123,7 @@ int shca_ib_destroy_dct(struct shca_ib_qp *qp)
 	int err = 0;
 
 	if (qp->dct->state == IB_QPS_RTR)
-		err = shca_cmd_destroy(qp->by, MLX5_CMD_OP_DESTROY_DCT, qp->qpn);
+		err = shca_cmd_destroy(shca_ib_qp_owner(qp), MLX5_CMD_OP_DESTROY_DCT, qp->qpn);
 	if (!err)
 		kfree(qp->dct);
 	return err;

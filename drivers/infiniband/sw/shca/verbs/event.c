@@ -140,18 +140,19 @@ static void notify(struct shca_ib_dev *dev, const struct event_kind *kind, void 
 /* The core promises the event handler of a kernel QP that it may sleep. */
 static void notify_later(struct shca_ib_qp *qp, const struct event_kind *kind)
 {
-	set_bit(kind - event_kinds, &qp->events);
-	queue_work(event_wq, &qp->event_work);
+	set_bit(kind - event_kinds, &qp->kernel->events);
+	queue_work(event_wq, &qp->kernel->event_work);
 }
 
 void shca_ib_qp_event_work(struct work_struct *work)
 {
-	struct shca_ib_qp *qp = container_of(work, struct shca_ib_qp, event_work);
+	struct shca_ib_kernel_qp *kernel = container_of(work, struct shca_ib_kernel_qp, event_work);
+	struct ib_qp *ibqp = &kernel->qp->ibqp;
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(event_kinds); i++)
-		if (test_and_clear_bit(i, &qp->events))
-			notify(to_sdev(qp->ibqp.device), &event_kinds[i], &qp->ibqp);
+		if (test_and_clear_bit(i, &kernel->events))
+			notify(to_sdev(ibqp->device), &event_kinds[i], ibqp);
 }
 
 /*

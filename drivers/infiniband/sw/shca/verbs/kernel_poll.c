@@ -47,18 +47,18 @@ static enum ib_wc_status status_of(u8 syndrome)
 /* A completion also retires the unsignalled requests before it. */
 static void retire_send(struct shca_ib_qp *qp, u16 counter, struct ib_wc *wc)
 {
-	const struct shca_ib_posted *posted = shca_ib_wq_posted(&qp->sq, counter);
+	const struct shca_ib_posted *posted = shca_ib_wq_posted(&qp->kernel->sq, counter);
 
 	wc->wr_id = posted->wr_id;
 	wc->opcode = posted->opcode;
 	/* Pairs with the post that reuses the entries. */
-	smp_store_release(&qp->sq.tail, posted->end);
+	smp_store_release(&qp->kernel->sq.tail, posted->end);
 }
 
 /* Returns the receive's wr_id. An entry of an SRQ goes to the end of its list. */
 static u64 retire_recv(struct shca_ib_qp *qp, u16 counter)
 {
-	struct shca_ib_wq *wq = qp->ibqp.srq ? &to_ssrq(qp->ibqp.srq)->wq : &qp->rq;
+	struct shca_ib_wq *wq = qp->ibqp.srq ? &to_ssrq(qp->ibqp.srq)->wq : &qp->kernel->rq;
 	u64 wr_id = shca_ib_wq_posted(wq, counter)->wr_id;
 	struct mlx5_wqe_srq_next_seg *link;
 
@@ -176,7 +176,7 @@ void shca_ib_cq_purge(struct ib_cq *ibcq, struct shca_ib_qp *qp)
 
 	spin_lock_irq(&cq->lock);
 	for (index = cq->consumed; (cqe = written(cq, index)); index++) {
-		if (be32_to_cpu(cqe->srqn) != qp->index)
+		if (be32_to_cpu(cqe->srqn) != qp->kernel->index)
 			continue;
 		if (!is_send(cqe))
 			retire_recv(qp, be16_to_cpu(cqe->wqe_counter));

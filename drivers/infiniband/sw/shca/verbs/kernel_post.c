@@ -214,7 +214,7 @@ static int add_body(struct builder *b, const struct shca_ib_qp *qp, const struct
 static int post_one_send(struct shca_ib_qp *qp, const struct ib_send_wr *wr)
 {
 	struct builder b __uninitialized;
-	struct shca_ib_wq *sq = &qp->sq;
+	struct shca_ib_wq *sq = &qp->kernel->sq;
 	u32 i, blocks;
 	int err;
 
@@ -234,7 +234,7 @@ static int post_one_send(struct shca_ib_qp *qp, const struct ib_send_wr *wr)
 
 	b.ctrl.opmod_idx_opcode = cpu_to_be32(sq->head << 8 | send_ops[wr->opcode].wqe);
 	b.ctrl.qpn_ds = cpu_to_be32(qp->qpn << MLX5_WQE_CTRL_QPN_SHIFT | b.size / MLX5_SEND_WQE_DS);
-	if (wr->send_flags & IB_SEND_SIGNALED || qp->sq_sig_type == IB_SIGNAL_ALL_WR)
+	if (wr->send_flags & IB_SEND_SIGNALED || qp->signals_all)
 		b.ctrl.fm_ce_se |= MLX5_WQE_CTRL_CQ_UPDATE;
 	if (wr->send_flags & IB_SEND_SOLICITED)
 		b.ctrl.fm_ce_se |= MLX5_WQE_CTRL_SOLICITED;
@@ -272,14 +272,14 @@ static int shca_ib_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	unsigned long flags;
 	int err = 0;
 
-	spin_lock_irqsave(&qp->sq.lock, flags);
+	spin_lock_irqsave(&qp->kernel->sq.lock, flags);
 	while (wr && !err) {
 		*bad_wr = wr;
 		err = post_one_send(qp, wr);
 		wr = wr->next;
 	}
-	publish(&qp->queue.record[MLX5_SND_DBR], qp->sq.head);
-	spin_unlock_irqrestore(&qp->sq.lock, flags);
+	publish(&qp->queue.record[MLX5_SND_DBR], qp->kernel->sq.head);
+	spin_unlock_irqrestore(&qp->kernel->sq.lock, flags);
 
 	shca_hca_kick(to_sdev(ibqp->device)->hca, qp->qpn);
 	return err ? refuse(ibqp->device, err, "the send queue of qp", qp->qpn) : 0;
@@ -307,7 +307,7 @@ static int shca_ib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 			     const struct ib_recv_wr **bad_wr)
 {
 	struct shca_ib_qp *qp = to_sqp(ibqp);
-	struct shca_ib_wq *rq = &qp->rq;
+	struct shca_ib_wq *rq = &qp->kernel->rq;
 	unsigned long flags;
 	int err = 0;
 

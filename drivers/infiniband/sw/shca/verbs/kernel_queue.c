@@ -120,38 +120,40 @@ static int size_rings(struct shca_ib_qp *qp)
 				      "create_qp: %llu send blocks or %u receives are more than %d",
 				      blocks, recvs, limits->max_qp_wr);
 
-	qp->sq.size = blocks ? roundup_pow_of_two(blocks) : 0;
-	qp->sq.log_stride = ilog2(MLX5_SEND_WQE_BB);
+	qp->kernel->sq.size = blocks ? roundup_pow_of_two(blocks) : 0;
+	qp->kernel->sq.log_stride = ilog2(MLX5_SEND_WQE_BB);
 	/* At least a block of the shortest entries, so that the send ring is aligned. */
-	qp->rq.size = recvs ? roundup_pow_of_two(max(recvs, 4U)) : 0;
-	qp->rq.log_stride = order_base_2(cap->max_recv_sge) + SHCA_LOG_MIN_STRIDE;
+	qp->kernel->rq.size = recvs ? roundup_pow_of_two(max(recvs, 4U)) : 0;
+	qp->kernel->rq.log_stride = order_base_2(cap->max_recv_sge) + SHCA_LOG_MIN_STRIDE;
 	return 0;
 }
 
 int shca_ib_kernel_qp_init(struct shca_ib_qp *qp, struct shca_queue_mem *mem)
 {
+	struct shca_ib_wq *sq = &qp->kernel->sq, *rq = &qp->kernel->rq;
 	struct shca_ib_dev *dev = to_sdev(qp->ibqp.device);
+	u32 *index = &qp->kernel->index;
 	u32 rq_bytes;
 	int err;
 
 	err = size_rings(qp) ?:
-	      xa_alloc(&dev->kernel_qps, &qp->index, qp, XA_LIMIT(1, SHCA_24_BITS), GFP_KERNEL);
+	      xa_alloc(&dev->kernel_qps, index, qp, XA_LIMIT(1, SHCA_24_BITS), GFP_KERNEL);
 	if (err)
 		return err;
 
-	rq_bytes = qp->rq.size << qp->rq.log_stride;
-	qp->rq.posted = alloc_queue(&dev->ibdev, rq_bytes + qp->sq.size * MLX5_SEND_WQE_BB,
-				    qp->rq.size + qp->sq.size, &qp->queue, mem);
-	if (IS_ERR(qp->rq.posted)) {
-		xa_erase(&dev->kernel_qps, qp->index);
-		return PTR_ERR(qp->rq.posted);
+	rq_bytes = rq->size << rq->log_stride;
+	rq->posted = alloc_queue(&dev->ibdev, rq_bytes + sq->size * MLX5_SEND_WQE_BB,
+				 rq->size + sq->size, &qp->queue, mem);
+	if (IS_ERR(rq->posted)) {
+		xa_erase(&dev->kernel_qps, *index);
+		return PTR_ERR(rq->posted);
 	}
 
-	spin_lock_init(&qp->rq.lock);
-	spin_lock_init(&qp->sq.lock);
-	qp->rq.ring = qp->queue.buffer;
-	qp->sq.ring = qp->queue.buffer + rq_bytes;
-	qp->sq.posted = qp->rq.posted + qp->rq.size;
+	spin_lock_init(&rq->lock);
+	spin_lock_init(&sq->lock);
+	rq->ring = qp->queue.buffer;
+	sq->ring = qp->queue.buffer + rq_bytes;
+	sq->posted = rq->posted + rq->size;
 	return 0;
 }
 
@@ -163,10 +165,10 @@ void shca_ib_kernel_qp_reset(struct shca_ib_qp *qp)
 	if (qp->ibqp.send_cq)
 		shca_ib_cq_purge(qp->ibqp.send_cq, qp);
 
-	qp->sq.head = 0;
-	qp->sq.tail = 0;
-	qp->rq.head = 0;
-	qp->rq.tail = 0;
+	qp->kernel->sq.head = 0;
+	qp->kernel->sq.tail = 0;
+	qp->kernel->rq.head = 0;
+	qp->kernel->rq.tail = 0;
 	WRITE_ONCE(qp->queue.record[MLX5_RCV_DBR], 0);
 	WRITE_ONCE(qp->queue.record[MLX5_SND_DBR], 0);
 }
@@ -174,5 +176,5 @@ void shca_ib_kernel_qp_reset(struct shca_ib_qp *qp)
 void shca_ib_kernel_qp_exit(struct shca_ib_qp *qp)
 {
 	shca_ib_kernel_qp_reset(qp);
-	xa_erase(&to_sdev(qp->ibqp.device)->kernel_qps, qp->index);
+	xa_erase(&to_sdev(qp->ibqp.device)->kernel_qps, qp->kernel->index);
 }

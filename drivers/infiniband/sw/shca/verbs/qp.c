@@ -125,22 +125,25 @@ static void build_context(const struct ib_qp *ibqp, const struct ib_qp_init_attr
 static void release_queues(struct shca_ib_qp *qp)
 {
 	/* A consumer may count on last-WQE-reached. */
-	flush_work(&qp->event_work);
+	if (qp->kernel)
+		flush_work(&qp->kernel->event_work);
 	if (qp->queue.buffer)
 		shca_ib_kernel_qp_exit(qp);
 	if (qp->ibqp.qp_type != IB_QPT_XRC_TGT)
-		shca_ib_queue_release(qp->by, &qp->queue);
+		shca_ib_queue_release(shca_ib_qp_owner(qp), &qp->queue);
+	kfree(qp->kernel);
 }
 
 static int shca_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct shca_ib_qp *qp = to_sqp(ibqp);
+	struct shca_issuer by = shca_ib_qp_owner(qp);
 	int err;
 
 	if (qp->dct)
 		return shca_ib_destroy_dct(qp);
 
-	err = shca_ib_destroy(ibqp->device, shca_ib_destroyer(qp->by, udata, ibqp->uobject),
+	err = shca_ib_destroy(ibqp->device, shca_ib_destroyer(by, udata, ibqp->uobject),
 			      &qp->route, MLX5_CMD_OP_DESTROY_QP);
 	if (err)
 		return err;
@@ -184,11 +187,29 @@ static int get_kernel_queues(struct shca_ib_qp *qp, struct mlx5_ib_create_qp *re
 		return err;
 
 	req->bfreg_index = to_sdev(qp->ibqp.device)->kernel_uar;
-	req->uidx = qp->index;
-	req->sq_wqe_count = qp->sq.size;
-	req->rq_wqe_count = qp->rq.size;
-	req->rq_wqe_shift = qp->rq.log_stride;
+	req->uidx = qp->kernel->index;
+	req->sq_wqe_count = qp->kernel->sq.size;
+	req->rq_wqe_count = qp->kernel->rq.size;
+	req->rq_wqe_shift = qp->kernel->rq.log_stride;
 	return 0;
+}
+
+static int adopt_for_kernel(struct shca_ib_qp *qp, struct mlx5_ib_create_qp *req,
+			    struct shca_queue_mem *mem)
+{
+	int err = 0;
+
+	qp->kernel = kzalloc(sizeof(*qp->kernel), SHCA_GFP_CALLER);
+	if (!qp->kernel)
+		return -ENOMEM;
+
+	qp->kernel->qp = qp;
+	INIT_WORK(&qp->kernel->event_work, shca_ib_qp_event_work);
+	if (qp->ibqp.qp_type != IB_QPT_XRC_TGT)
+		err = get_kernel_queues(qp, req, mem);
+	if (err)
+		kfree(qp->kernel);
+	return err;
 }
 
 static int create(struct shca_ib_qp *qp, const struct ib_qp_init_attr *attr,
@@ -197,18 +218,15 @@ static int create(struct shca_ib_qp *qp, const struct ib_qp_init_attr *attr,
 	struct shca_queue_mem mem = {};
 	struct ib_qp *ibqp = &qp->ibqp;
 	struct shca_qpc qpc = {};
-	int err = 0;
+	int err;
 
-	if (udata)
-		err = get_user_queues(qp, req, udata, &mem);
-	else if (attr->qp_type != IB_QPT_XRC_TGT)
-		err = get_kernel_queues(qp, req, &mem);
+	err = udata ? get_user_queues(qp, req, udata, &mem) : adopt_for_kernel(qp, req, &mem);
 	if (err)
 		return err;
 
 	build_context(ibqp, attr, req, &qpc);
 	MLX5_SET(qpc, &qpc, user_index, req->uidx);
-	err = shca_cmd_create_qp(qp->by, &qpc, &mem, &qp->qpn);
+	err = shca_cmd_create_qp(shca_ib_qp_owner(qp), &qpc, &mem, &qp->qpn);
 	if (err) {
 		release_queues(qp);
 		return err;
@@ -235,10 +253,9 @@ static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 	int err;
 
 	mutex_init(&qp->lock);
-	INIT_WORK(&qp->event_work, shca_ib_qp_event_work);
-	qp->by = shca_ib_caller(ibqp->device, udata);
+	qp->uid = shca_ib_caller(ibqp->device, udata).uid;
 	qp->groups = RB_ROOT;
-	qp->sq_sig_type = attr->sq_sig_type;
+	qp->signals_all = attr->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->cap = attr->cap;
 
 	err = check_attr(ibqp->device, attr);

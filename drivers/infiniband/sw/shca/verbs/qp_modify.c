@@ -251,7 +251,7 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		return check_ranges(ibqp, attr, mask) ?: shca_ib_modify_dct(qp, attr, mask, udata);
 
 	/* Only the device knows whether an error has moved the QP. */
-	err = shca_cmd_query_qp(qp->by, qp->qpn, &qpc);
+	err = shca_cmd_query_qp(shca_ib_qp_owner(qp), qp->qpn, &qpc);
 	if (err)
 		return err;
 
@@ -272,8 +272,8 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	/* QP0 and QP1 are given their port when they are created. */
 	MLX5_SET(qpc, &qpc, primary_address_path.vhca_port_num,
 		 mask & IB_QP_PORT ? attr->port_num : ibqp->port);
-	err = shca_cmd_modify_qp(qp->by, opcode_of(from, to), modifier(attr, mask), qp->qpn,
-				 optional_fields(mask), &qpc);
+	err = shca_cmd_modify_qp(shca_ib_qp_owner(qp), opcode_of(from, to), modifier(attr, mask),
+				 qp->qpn, optional_fields(mask), &qpc);
 	if (err)
 		return err;
 
@@ -300,14 +300,14 @@ int shca_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.recv_cq = ibqp->recv_cq,
 		.srq = ibqp->srq,
 		.cap = qp->cap,
-		.sq_sig_type = qp->sq_sig_type,
+		.sq_sig_type = qp->signals_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
 	};
 	if (qp->dct) {
 		shca_ib_query_dct(qp, attr);
 		return 0;
 	}
 
-	err = shca_cmd_query_qp(qp->by, qp->qpn, &qpc);
+	err = shca_cmd_query_qp(shca_ib_qp_owner(qp), qp->qpn, &qpc);
 	if (err)
 		return err;
 

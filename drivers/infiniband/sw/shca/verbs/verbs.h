@@ -81,15 +81,17 @@ struct shca_ib_umem {
 /**
  * struct shca_ib_queue - the memory of a CQ, an SRQ or a QP
  * @ring: its ring
- * @record_page: of a user's queue, the page of its record, which it shares with others
- * @buffer: of the kernel's, the ring; else NULL
+ * @buffer: of the kernel's queue, the ring; else NULL
  * @record: of the kernel's, the doorbell record
+ * @record_page: of a user's, the page of its record, which it shares with others
  */
 struct shca_ib_queue {
 	struct shca_ib_umem ring;
-	struct shca_ib_record_page *record_page;
 	void *buffer;
-	__be32 *record;
+	union {
+		__be32 *record;
+		struct shca_ib_record_page *record_page;
+	};
 };
 
 /**
@@ -226,41 +228,54 @@ struct shca_ib_dct {
 };
 
 /**
- * struct shca_ib_qp - a queue pair
- * @ibqp: the core's
- * @by: its owner; the kernel for an XRC target, which outlives its creator
- * @dct: if it is a DC target; it then has no queue and no route
- * @route: for its events
- * @queue: its memory
- * @cap: the sizes that it was created with
- * @sq_sig_type: likewise
- * @lock: makes a modify, which is two commands, one step; guards @asked and @groups
- * @asked: for queries
- * @groups: the multicast groups that it is attached to
- * @qpn: its number in the device, which for QP0 and QP1 is not the core's
- * @index: of the kernel's, its place in the adapter's table of those
- * @sq: of the kernel's, its send ring
- * @rq: and its receive ring
- * @events: of the kernel's and of an XRC target, those that have not been delivered
+ * struct shca_ib_kernel_qp - what a QP needs only if the kernel owns it
+ * @qp: that QP
+ * @index: its place in the adapter's table of QPs that have rings here
+ * @sq: its send ring
+ * @rq: its receive ring
+ * @events: those that have not been delivered
  * @event_work: delivers them
  */
-struct shca_ib_qp {
-	struct ib_qp ibqp;
-	struct shca_issuer by;
-	struct shca_ib_dct *dct;
-	struct shca_ib_route route;
-	struct shca_ib_queue queue;
-	struct ib_qp_cap cap;
-	enum ib_sig_type sq_sig_type;
-	struct mutex lock; /* outside the device's locks */
-	struct shca_ib_qp_asked asked;
-	struct rb_root groups;
-	u32 qpn;
+struct shca_ib_kernel_qp {
+	struct shca_ib_qp *qp;
 	u32 index;
 	struct shca_ib_wq sq;
 	struct shca_ib_wq rq;
 	unsigned long events;
 	struct work_struct event_work;
+};
+
+/**
+ * struct shca_ib_qp - a queue pair
+ * @ibqp: the core's
+ * @kernel: if the kernel owns it, as it does an XRC target, which outlives its creator
+ * @dct: if it is a DC target; it then has no queue and no route
+ * @route: for its events
+ * @queue: its memory
+ * @cap: the sizes that it was created with
+ * @lock: makes a modify, which is two commands, one step; guards @asked and @groups
+ * @asked: for queries
+ * @groups: the multicast groups that it is attached to
+ * @qpn: its number in the device, which for QP0 and QP1 is not the core's
+ * @uid: its owner
+ * @signals_all: every send gets a completion
+ *
+ * Programs make these by the thousand. On Linux 6.12 one just fits into 512 bytes, and a
+ * field more would make kmalloc() take twice that.
+ */
+struct shca_ib_qp {
+	struct ib_qp ibqp;
+	struct shca_ib_kernel_qp *kernel;
+	struct shca_ib_dct *dct;
+	struct shca_ib_route route;
+	struct shca_ib_queue queue;
+	struct ib_qp_cap cap;
+	struct mutex lock; /* outside the device's locks */
+	struct shca_ib_qp_asked asked;
+	struct rb_root groups;
+	u32 qpn;
+	u16 uid;
+	bool signals_all;
 };
 
 #define to_sdev(p)	container_of(p, struct shca_ib_dev, ibdev)
@@ -287,6 +302,11 @@ static inline struct shca_issuer shca_ib_kernel(const struct shca_ib_dev *dev)
 static inline struct shca_issuer shca_ib_issuer(const struct shca_ib_ucontext *context)
 {
 	return (struct shca_issuer) { to_sdev(context->ibucontext.device)->hca, context->uid };
+}
+
+static inline struct shca_issuer shca_ib_qp_owner(const struct shca_ib_qp *qp)
+{
+	return (struct shca_issuer) { to_sdev(qp->ibqp.device)->hca, qp->uid };
 }
 
 static inline struct shca_ib_ucontext *shca_ib_context_of(struct ib_udata *udata)
