@@ -2,6 +2,8 @@
 /*
  * shca1 against a peer that this program plays itself, packet by packet, from shca0's address.
  */
+#include <sched.h>
+
 #include "lib/devx.h"
 #include "lib/native.h"
 #include "lib/packet.h"
@@ -302,6 +304,60 @@ TEST(the_window_narrows_with_time)
 	sleep(5);
 	post_send(&end, IBV_WR_RDMA_WRITE, packets * PATH_MTU);
 	expect_requests(packets, packets + WINDOW - 1);
+}
+
+/* 537 ms, and no second try */
+#define ONLY_TIMEOUT	17
+
+static void send_with_one_try(void)
+{
+	endpoint_create(&end, shared_hca(1), OPTIONS());
+	end.attr.timeout = ONLY_TIMEOUT;
+	end.attr.retry_cnt = 0;
+	aim_at_us(&end);
+	endpoint_start(&end, IBV_QPS_RTS);
+	post_send(&end, IBV_WR_RDMA_WRITE, 4);
+	expect_packet(end.attr.sq_psn);
+}
+
+/* What we transmit arrives on our CPU, where the port's worker now waits until we sleep. */
+static void hold_cpu(void)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(sched_getcpu(), &cpus);
+	require(!sched_setaffinity(0, sizeof(cpus), &cpus));
+	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { .sched_priority = 1 }));
+}
+
+/* The doorbell has the requester look at its timer before the port's worker runs. */
+static void post_after_the_timeout(void)
+{
+	uint64_t until = now_ns() + (4096ULL << ONLY_TIMEOUT);
+
+	while (now_ns() < until)
+		;
+	post_send(&end, IBV_WR_RDMA_WRITE, 4);
+	require(!sched_setscheduler(0, SCHED_OTHER, &(struct sched_param) {}));
+}
+
+TEST(an_ack_that_waits_for_the_worker_is_in_time)
+{
+	send_with_one_try();
+	hold_cpu();
+	acknowledge(0, ACK);
+	post_after_the_timeout();
+	expect_send(&end);
+}
+
+TEST(other_packets_that_wait_only_put_the_timeout_off)
+{
+	send_with_one_try();
+	hold_cpu();
+	acknowledge(WINDOW, ACK);
+	post_after_the_timeout();
+	expect_send_error(&end, IBV_WC_RETRY_EXC_ERR, SHCA_SYND_RETRY_EXCEEDED);
 }
 
 FIXTURE(network)

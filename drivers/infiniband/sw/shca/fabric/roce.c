@@ -173,6 +173,7 @@ void shca_roce_unplug(struct shca_port *port)
 	cancel_work_sync(&link->delivery);
 	cancel_work_sync(&link->long_delivery);
 	skb_queue_purge(&link->arrivals);
+	WRITE_ONCE(link->nr_delivered, link->nr_arrived);
 	shca_forget_held_packets(port->node);
 	flush_work(&link->joining);
 	sock_release(link->sender);

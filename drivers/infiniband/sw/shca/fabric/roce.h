@@ -50,6 +50,8 @@ struct shca_address {
  * @sender: owns the packets that have not left the machine, and so counts their memory
  * @arrivals: the packets that have arrived
  * @arrived_bytes: their memory
+ * @nr_arrived: counts all that have joined them, under their lock
+ * @nr_delivered: counts those of them that are done with
  * @delivery: hands them to the adapter
  * @long_delivery: takes over from that
  * @is_delivering: one of the two is queued or runs; under the lock of @arrivals
@@ -70,6 +72,8 @@ struct shca_roce {
 	struct socket *sender;
 	struct sk_buff_head arrivals;
 	atomic_t arrived_bytes;
+	u32 nr_arrived;
+	u32 nr_delivered;
 	struct work_struct delivery;
 	struct work_struct long_delivery;
 	bool is_delivering;
@@ -120,6 +124,17 @@ int shca_roce_arrive(struct sock *sk, struct sk_buff *skb);
 void shca_roce_reply(struct shca_port *port, const struct shca_burst *reply);
 void shca_roce_deliver(struct work_struct *work);
 void shca_roce_deliver_long(struct work_struct *work);
+
+/* Stands for the packets that have reached @port so far. */
+static inline u32 shca_roce_mark(const struct shca_port *port)
+{
+	return READ_ONCE(port->roce->nr_arrived);
+}
+
+static inline bool shca_roce_has_delivered(const struct shca_port *port, u32 mark)
+{
+	return (s32)(READ_ONCE(port->roce->nr_delivered) - mark) >= 0;
+}
 
 /* Whether what @port sends by @path crosses a network */
 static inline bool shca_is_far(struct shca_port *port, const struct shca_path *path)

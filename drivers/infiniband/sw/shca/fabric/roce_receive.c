@@ -75,6 +75,7 @@ int shca_roce_arrive(struct sock *sk, struct sk_buff *skb)
 	atomic_add(skb->truesize, &link->arrived_bytes);
 	spin_lock_bh(&link->arrivals.lock);
 	__skb_queue_tail(&link->arrivals, skb);
+	WRITE_ONCE(link->nr_arrived, link->nr_arrived + 1);
 	if (!link->is_delivering)
 		queue_work(prompt_wq, &link->delivery);
 	link->is_delivering = true;
@@ -188,6 +189,7 @@ static void take_turn(struct shca_roce *link, u64 ns)
 	while (budget-- && local_clock() < deadline && (skb = skb_dequeue(&link->arrivals))) {
 		atomic_sub(skb->truesize, &link->arrived_bytes);
 		deliver(link, skb);
+		WRITE_ONCE(link->nr_delivered, link->nr_delivered + 1);
 		consume_skb(skb);
 		cond_resched();
 	}

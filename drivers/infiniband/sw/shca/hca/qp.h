@@ -91,6 +91,7 @@ struct shca_position {
  * @unanswered: the PSNs from @psn on that it has ever sent without getting a reply
  * @credit: packets that have been acknowledged lately, which sets the width of its window
  * @credit_period: when that was last brought up to date, in ACK timeouts since boot
+ * @mark: if @is_overdue, what its RoCE port must deliver before the timeout counts
  * @poll_us: the interval at which a QP in ERR is polled
  * @released: of a stepped QP, the requests that may still run
  * @head: the block at which the current WQE begins
@@ -107,6 +108,7 @@ struct shca_position {
  * @page_misses: how often that has waited for a page
  * @may_have_run: an earlier try of it may have reached the responder, or may yet
  * @wait: an enum shca_wait
+ * @is_overdue: that is for an ACK, and its time has passed
  * @timeouts: timeouts since the last progress
  * @rnr_naks: RNR NAKs since the last progress; saturates
  * @met_bad_signature: the current step has met a wrong signature
@@ -126,6 +128,7 @@ struct shca_requester {
 	u32 unanswered;
 	u32 credit;
 	u32 credit_period;
+	u32 mark;
 	u32 poll_us;
 	u32 released;
 	u16 head;
@@ -141,6 +144,7 @@ struct shca_requester {
 	u16 page_misses;
 	bool may_have_run;
 	u8 wait;
+	bool is_overdue;
 	u8 timeouts;
 	u8 rnr_naks;
 	bool met_bad_signature;

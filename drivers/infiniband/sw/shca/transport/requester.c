@@ -32,6 +32,7 @@ static u32 rnr_delay_us(u8 code)
 static void wait_for(struct shca_qp *qp, enum shca_wait wait, u64 ns)
 {
 	WRITE_ONCE(qp->req.wait, wait);
+	qp->req.is_overdue = false;
 	/* An RNR NAK speaks only of the try that it answers, of which a rule may hold a copy. */
 	if (wait != SHCA_WAIT_RNR || shca_packets_meet_faults())
 		WRITE_ONCE(qp->req.may_have_run, true);
@@ -418,7 +419,8 @@ void shca_requester_run(struct shca_qp *qp, void *room, int *budget)
 	send.qp = qp;
 	send.room = room;
 	while (may_send(qp) && *budget > 0) {
-		bool waits = shca_requester_waits(qp);
+		bool waits = shca_requester_waits(qp) ||
+			     (unlikely(qp->req.wait == SHCA_WAIT_ACK) && shca_put_timeout_off(qp));
 		u16 posted = shca_sq_posted(qp);
 
 		if (!posted || shca_sends_await_flush(qp) || (waits && !shca_window_is_open(qp)))

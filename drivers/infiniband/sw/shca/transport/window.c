@@ -104,6 +104,30 @@ noinline_for_stack void shca_window_extend(struct shca_send *send, u16 posted)
 		shca_stop_for_signature(qp);
 }
 
+/*
+ * The ACK timer has run out, but the reply may be among the packets that wait for the
+ * port's worker. Returns whether the wait goes on. Later arrivals do not prolong it.
+ */
+bool shca_put_timeout_off(struct shca_qp *qp)
+{
+	const struct shca_port *port = shca_qp_port(qp);
+	struct shca_requester *req = &qp->req;
+
+	lockdep_assert_held(&req->lock);
+
+	if (!port->roce)
+		return false;
+	if (!req->is_overdue)
+		req->mark = shca_roce_mark(port);
+	req->is_overdue = true;
+	if (shca_roce_has_delivered(port, req->mark))
+		return false;
+
+	hrtimer_start(&req->timer, max_t(u64, shca_ack_timeout_ns(qp) / 4, SHCA_LINK_WAIT_NS),
+		      HRTIMER_MODE_REL);
+	return true;
+}
+
 /* Returns whether there is a WQE that can get a reply. What else is wrong, the timer will find. */
 static bool fetch_oldest(struct shca_send *send)
 {
