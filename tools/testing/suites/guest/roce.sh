@@ -7,6 +7,9 @@
 # shellcheck source=tools/testing/suites/guest/kselftest.sh
 . "$(dirname "$0")/kselftest.sh"
 
+# 4 s. On the debug kernel a peer can need more than the usual 67 ms, and is then sent all again.
+PATIENT=--qp-timeout=20
+
 port_is_taken() {
 	grep -q ':12B7 ' /proc/net/udp && grep -q ':12B7 ' /proc/net/udp6
 }
@@ -96,7 +99,7 @@ start_traffic() {
 	local index
 
 	index=$(gid_index shca0 "$IPV4_NETWORK.1")
-	start_pair shca0 shca1 ib_write_bw -F -q 2 -t 4 -s 16384 -x "$index" --run_infinitely
+	start_pair shca0 shca1 ib_write_bw -F $PATIENT -q 2 -t 4 -s 16384 -x "$index" --run_infinitely
 	eventually has_sent shca1 1000000 || abandon "$(show_pair)"
 }
 
@@ -132,15 +135,18 @@ sent_by_veth0() {
 
 # takes_path far|near LEAST MOST: so many of a million bytes pass the interface.
 takes_path() {
-	local before
+	local before index
 
 	use_network "$1"
+	index=$(gid_index shca0 "$IPV4_NETWORK.1")
 	before=$(sent_by_veth0)
-	run_pair shca0 shca1 ibv_rc_pingpong -c -s 100000 -n 10 -g "$(gid_index shca0 "$IPV4_NETWORK.1")" ||
-		abandon "$(show_pair)"
+	run_pair shca1 shca0 ib_send_bw -F $PATIENT -s 100000 -n 10 -x "$index" || abandon "$(show_pair)"
 	expect_number "what veth0 sent" $(($(sent_by_veth0) - before)) "$2" "$3"
-	expect_number "what shca0 sent" "$(port_bytes shca0 xmit)" 1000000 2000000
-	expect_number "what shca1 received" "$(port_bytes shca1 rcv)" 1000000 2000000
+	expect_number "what shca0 sent" "$(port_bytes shca0 xmit)" 1000000 1100000
+	expect_number "what shca1 received" "$(port_bytes shca1 rcv)" 1000000 1100000
+
+	run_pair shca0 shca1 ibv_rc_pingpong -c -s 100000 -n 10 -g "$index" || abandon "$(show_pair)"
+	! grep 'invalid data' $SERVER_LOG $CLIENT_LOG || abandon "$(show_pair)"
 }
 
 link_check() {
@@ -157,7 +163,7 @@ link_check interface_deleted ends_in_traffic far ip link delete veth0
 link_check interface_moved ends_in_traffic far "${FAR[@]}" ip link set veth1 netns 1
 link_check namespace_deleted ends_in_traffic far ip netns delete far
 link_check fatal_fault revives_after_fatal_fault
-link_check packets takes_path far 1000000 2000000
+link_check packets takes_path far 1000000 1100000
 link_check single_copy takes_path near 0 5000
 
 for program in *_roce; do
