@@ -2,6 +2,9 @@
 /*
  * Fault rules for packets, and what the reliable services make of them.
  */
+#include <pthread.h>
+#include <sched.h>
+
 #include "lib/native.h"
 #include "lib/test.h"
 
@@ -68,6 +71,49 @@ TEST_F(packets, a_late_reply_needs_no_timeout)
 		EXPECT_LE(4 * DELAY_MS * NS_PER_MS, now_ns() - start);
 	}
 	EXPECT_EQ(8, rule_hits());
+}
+
+static void *spin(void *until)
+{
+	while (now_ns() < *(uint64_t *)until)
+		;
+	return NULL;
+}
+
+/* No worker runs from now on, until we sleep at some time after @until. */
+static void hold_cpus(uint64_t until)
+{
+	static uint64_t others_until;
+	pthread_t thread;
+
+	others_until = until + 50 * NS_PER_MS;
+	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { .sched_priority = 1 }));
+	for (int i = 1; i < sysconf(_SC_NPROCESSORS_ONLN); i++)
+		require(!pthread_create(&thread, NULL, spin, &others_until));
+	spin(&until);
+}
+
+/* The rule lets the ACK go after half of the timeout, when the machine has become busy. */
+TEST_F(packets, only_the_rules_delay_counts_against_the_timeout)
+{
+	struct endpoint *a = &self->pair.a;
+	uint64_t expiry;
+
+	pair_create(&self->pair, OPTIONS());
+	a->attr.timeout = 18;
+	a->attr.retry_cnt = 0;
+	pair_start(&self->pair);
+	run("exec shcactl fault delay --device shca1 --nth 1 --delay 500000");
+	post_send(a, IBV_WR_RDMA_WRITE, 4);
+	expiry = now_ns() + (4096ULL << a->attr.timeout);
+	usleep(400000);
+
+	hold_cpus(expiry);
+	/* The doorbell has the requester look at its timer. */
+	post_send(a, IBV_WR_RDMA_WRITE, 4);
+	require(!sched_setscheduler(0, SCHED_OTHER, &(struct sched_param) {}));
+	expect_all_sends(a);
+	EXPECT_EQ(1, rule_hits());
 }
 
 TEST_F(packets, corruption_flips_one_bit)

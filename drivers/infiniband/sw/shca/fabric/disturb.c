@@ -110,6 +110,17 @@ void shca_forget_held_packets(const struct shca_node *node)
 	flush_work(&delivery);
 }
 
+/* Whether a packet that was to go on no later than @by still waits for the worker */
+bool shca_holds_packets_due(ktime_t by)
+{
+	const struct held *first;
+
+	guard(spinlock)(&held_lock);
+	first = list_first_entry_or_null(&held_packets, struct held, entry);
+	return (on_its_way && !ktime_after(on_its_way->due, by)) ||
+	       (first && !ktime_after(first->due, by));
+}
+
 /* What it carries, or for a READ what it asks for */
 static u32 size_of(const struct shca_burst *burst)
 {

@@ -11,6 +11,7 @@
 void shca_disturb_init(void);
 void shca_disturb_exit(void);
 void shca_forget_held_packets(const struct shca_node *node);
+bool shca_holds_packets_due(ktime_t by);
 bool __shca_passes(struct shca_port *from, const struct shca_burst *burst);
 
 /* Whether a burst goes on its way now. If not, it has been dropped or is held back. */

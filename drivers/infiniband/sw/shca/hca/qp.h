@@ -85,13 +85,14 @@ struct shca_position {
  * @proxy_work: does that for a QP that has a proxy
  * @timer: ends a wait, or paces the polling of a QP in ERR; it only queues work
  * @serial: counts its WQEs, for DC targets to tell them apart
+ * @overdue_since: when it found that the time for an ACK had passed, or 0
  * @psn: the PSN of the first packet that has not been acknowledged
  * @sent: bytes of the current WQE that have been acknowledged
  * @ahead: while it waits for a reply, the end of what it has sent
  * @unanswered: the PSNs from @psn on that it has ever sent without getting a reply
  * @credit: packets that have been acknowledged lately, which sets the width of its window
  * @credit_period: when that was last brought up to date, in ACK timeouts since boot
- * @mark: if @is_overdue, what its RoCE port must deliver before the timeout counts
+ * @mark: what its RoCE port must deliver before the timeout counts
  * @poll_us: the interval at which a QP in ERR is polled
  * @released: of a stepped QP, the requests that may still run
  * @head: the block at which the current WQE begins
@@ -108,7 +109,7 @@ struct shca_position {
  * @page_misses: how often that has waited for a page
  * @may_have_run: an earlier try of it may have reached the responder, or may yet
  * @wait: an enum shca_wait
- * @is_overdue: that is for an ACK, and its time has passed
+ * @has_mark: @mark has been taken for that wait
  * @timeouts: timeouts since the last progress
  * @rnr_naks: RNR NAKs since the last progress; saturates
  * @met_bad_signature: the current step has met a wrong signature
@@ -122,6 +123,7 @@ struct shca_requester {
 
 	/* A reset clears all from here on. */
 	u64 serial;
+	ktime_t overdue_since;
 	u32 psn;
 	u32 sent;
 	struct shca_position ahead;
@@ -144,7 +146,7 @@ struct shca_requester {
 	u16 page_misses;
 	bool may_have_run;
 	u8 wait;
-	bool is_overdue;
+	bool has_mark;
 	u8 timeouts;
 	u8 rnr_naks;
 	bool met_bad_signature;

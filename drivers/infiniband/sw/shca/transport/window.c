@@ -2,6 +2,7 @@
 /*
  * The requester while it waits: what it sends ahead, and the replies that come later.
  */
+#include "fabric/disturb.h"
 #include "fabric/roce.h"
 #include "fault.h"
 #include "transport/requester.h"
@@ -104,23 +105,34 @@ noinline_for_stack void shca_window_extend(struct shca_send *send, u16 posted)
 		shca_stop_for_signature(qp);
 }
 
-/*
- * The ACK timer has run out, but the reply may be among the packets that wait for the
- * port's worker. Returns whether the wait goes on. Later arrivals do not prolong it.
- */
-bool shca_put_timeout_off(struct shca_qp *qp)
+/* A packet waits first behind the fault rules and then, on RoCE, at the port. */
+static bool workers_have_caught_up(struct shca_qp *qp)
 {
 	const struct shca_port *port = shca_qp_port(qp);
 	struct shca_requester *req = &qp->req;
 
+	if (shca_holds_packets_due(req->overdue_since))
+		return false;
+	if (!port->roce)
+		return true;
+	if (!req->has_mark)
+		req->mark = shca_roce_mark(port);
+	req->has_mark = true;
+	return shca_roce_has_delivered(port, req->mark);
+}
+
+/*
+ * The ACK timer has run out, but the request or its reply may wait for a worker of ours.
+ * Returns whether the wait goes on. Later packets do not prolong it.
+ */
+bool shca_put_timeout_off(struct shca_qp *qp)
+{
+	struct shca_requester *req = &qp->req;
+
 	lockdep_assert_held(&req->lock);
 
-	if (!port->roce)
-		return false;
-	if (!req->is_overdue)
-		req->mark = shca_roce_mark(port);
-	req->is_overdue = true;
-	if (shca_roce_has_delivered(port, req->mark))
+	req->overdue_since = req->overdue_since ?: ktime_get();
+	if (workers_have_caught_up(qp))
 		return false;
 
 	hrtimer_start(&req->timer, max_t(u64, shca_ack_timeout_ns(qp) / 4, SHCA_LINK_WAIT_NS),
