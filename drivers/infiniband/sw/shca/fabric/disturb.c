@@ -114,11 +114,14 @@ void shca_forget_held_packets(const struct shca_node *node)
 bool shca_holds_packets_due(ktime_t by)
 {
 	const struct held *first;
+	bool holds;
 
-	guard(spinlock)(&held_lock);
+	spin_lock(&held_lock);
 	first = list_first_entry_or_null(&held_packets, struct held, entry);
-	return (on_its_way && !ktime_after(on_its_way->due, by)) ||
-	       (first && !ktime_after(first->due, by));
+	holds = (on_its_way && !ktime_after(on_its_way->due, by)) ||
+		(first && !ktime_after(first->due, by));
+	spin_unlock(&held_lock);
+	return holds;
 }
 
 /* What it carries, or for a READ what it asks for */
