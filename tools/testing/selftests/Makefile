@@ -16,7 +16,7 @@ CFLAGS += -Wno-missing-field-initializers
 CPPFLAGS := -D_GNU_SOURCE -MMD -MP -I$(UAPI) -I../../shca -I$(O) -isystem $(KSELFTEST) $(LAYOUT_FLAGS)
 # Fixed addresses let a failing test turn its backtrace into line numbers.
 LDFLAGS := -no-pie -pthread
-LDLIBS := -libverbs -lmlx5 -libumad
+LDLIBS := -libverbs -lmlx5 -libumad -lz
 
 TESTS := $(patsubst %.c,$(O)/%,$(wildcard *_test.c *_roce.c *_soak.c *_sweep.c))
 LIBRARY := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c)) $(O)/libshca.o
@@ -27,10 +27,14 @@ vpath libshca.c ../../shca
 .PHONY: all
 .DELETE_ON_ERROR:
 
-all: $(TESTS) $(PRELOADS)
+all: $(TESTS:=.tests) $(PRELOADS)
 
 $(TESTS): %: %.o $(LIBRARY)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+# With -l a program only lists its tests, which under emulation would take seconds.
+$(TESTS:=.tests): %.tests: % list-tests.awk
+	$< -l 2>&1 | awk -f list-tests.awk >$@
 
 $(O)/%.o: %.c Makefile | $(O)/lib
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<

@@ -233,7 +233,7 @@ TEST_F(two, in_doorbells)
 
 	link_open(&link, self->owner, QP);
 	need(self->scene, QP);
-	/* Long enough for the device to stop looking at the owner's records */
+	/* The device stops looking at the owner's records. */
 	settle();
 	doorbell = link_announce(&link, MLX5_OPCODE_RDMA_WRITE, key_of(link.key), 8);
 	store_doorbell(self->scene, doorbell);

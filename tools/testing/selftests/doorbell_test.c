@@ -2,9 +2,11 @@
 /*
  * Any store to a send register rings, whatever its instruction and its value.
  */
+#include "lib/cpu.h"
 #include "lib/test.h"
 
-#define CROWD 200
+#define CROWD		200
+#define STREAM_LENGTH	2000
 
 struct store {
 	const char *name;
@@ -126,6 +128,35 @@ TEST_F(doorbell, every_instruction_rings)
 		EXPECT_GT(hca_counter(self->hca, "doorbells_opened"), 0);
 }
 
+/* Returns how many of a stream's plain stores were not trapped. */
+static int count_polled(struct ring *ring)
+{
+	uint64_t trapped = hca_counter(ring->end->hca, "doorbells_trapped");
+
+	for (int i = 0; i < STREAM_LENGTH; i++)
+		ring_by(ring, &stores[0]);
+	return STREAM_LENGTH - (hca_counter(ring->end->hca, "doorbells_trapped") - trapped);
+}
+
+/* In auto mode that takes a CPU for the poller, so it happens when the host has one to spare. */
+TEST_F(doorbell, a_stream_is_polled)
+{
+	uint64_t opened = hca_counter(self->hca, "doorbells_opened");
+
+	if (STEPS_OVER_MOV && doorbell_mode_is("trap")) {
+		EXPECT_EQ(0, count_polled(&self->ring));
+		EXPECT_EQ(opened, hca_counter(self->hca, "doorbells_opened"));
+		return;
+	}
+	for (int round = 0; round < 3; round++) {
+		wait_until(count_polled(&self->ring) > 0);
+		ASSERT_GT(hca_counter(self->hca, "doorbells_opened"), opened);
+		/* The poller gives up, so that the next stream has to start it again. */
+		settle();
+		opened = hca_counter(self->hca, "doorbells_opened");
+	}
+}
+
 /* Pauses of every length catch the device as it gives up polling. */
 TEST_F(doorbell, none_is_lost_between_modes)
 {
@@ -215,7 +246,7 @@ static void *spin(void *stop)
 
 TEST_F(doorbell, rings_while_every_cpu_spins)
 {
-	int count = sysconf(_SC_NPROCESSORS_ONLN);
+	int count = cpu_count();
 	pthread_t *spinners = calloc(count, sizeof(*spinners));
 	atomic_bool stop = false;
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * An idle device uses no CPU.
+ * An idle device uses no CPU, and a test can tell when the device has become idle.
  */
+#include "lib/native.h"
 #include "lib/test.h"
 
 #define CHANCES 5
@@ -54,6 +55,20 @@ TEST(no_wake_ups)
 	begin_case("until it is reset");
 	endpoint_move(end, IBV_QPS_RESET);
 	expect_quiet();
+}
+
+/* Every check that something has not happened relies on this. */
+TEST(settling_outwaits_workers_and_short_timers)
+{
+	struct pair pair;
+
+	pair_open(&pair, OPTIONS(.size = 8 * MIB));
+	for (int round = 0; round < 20; round++) {
+		set_flags(&pair.a, SHCA_QP_DEFERRED, round % 2 * 20000);
+		post_send(&pair.a, IBV_WR_RDMA_WRITE, pair.a.size >> round);
+		settle();
+		ASSERT_EQ(1, take_sends(&pair.a));
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -2,6 +2,8 @@
 /*
  * The MAD agent of shca1, as programs on shca0 and shcactl see it.
  */
+#include <sys/mman.h>
+
 #include "lib/test.h"
 #include "lib/mad.h"
 
@@ -282,9 +284,14 @@ TEST_F(agent, replies_in_flight)
 	fetch_table(&self->by_kernel, 0);
 }
 
+/* Shared with the child */
+static struct {
+	atomic_int requests;
+} *progress;
+
 static void request_until_killed(void *port)
 {
-	for (;;) {
+	for (;; progress->requests++) {
 		union mad segment = first_response(port);
 
 		if (!segment.header.status)
@@ -301,8 +308,9 @@ TEST_F(agent, removal_with_replies_in_flight)
 
 	for (int i = 0; i < SHCA_MAD_MAX_REPLIES - 1; i++)
 		hold_table(&self->by_user);
+	progress = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	requester = start_child(request_until_killed, &busy_port);
-	settle();
+	wait_until(progress->requests >= 10);
 	write_file(PLATFORM_DEVICE, DRIVER "unbind");
 	ASSERT_EQ(0, kill(requester, SIGKILL));
 	ASSERT_EQ(requester, waitpid(requester, NULL, 0));

@@ -2,6 +2,7 @@
 /*
  * The flags that say when and where a QP's requests run, and flushing one of its queues.
  */
+#include "lib/cpu.h"
 #include "lib/native.h"
 #include "lib/test.h"
 
@@ -26,20 +27,34 @@ FIXTURE_TEARDOWN(pace)
 }
 
 /* The buffer is reused too early, and that is what arrives. */
+static bool defers_ten_writes(struct endpoint *end)
+{
+	uint64_t delay_end = now_ns() + DELAY_US * 1000ULL;
+	bool in_time;
+	int delays;
+
+	for (int i = 0; i < 10; i++)
+		post_send(end, IBV_WR_RDMA_WRITE, LENGTH);
+	fill_pattern(end->buffer, LENGTH);
+	in_time = now_ns() < delay_end;
+
+	for (delays = 0; end->sends_done < end->sends_posted; delays++) {
+		expect_send(end);
+		require(now_ns() >= delay_end);
+		if (in_time)
+			expect_bytes(end->peer->buffer, end->buffer, LENGTH);
+		settle();
+		take_sends(end);
+	}
+	/* The first delay may begin before all are posted. One more serves all the rest. */
+	require(!in_time || delays <= 2);
+	return in_time;
+}
+
 static void expect_deferral(struct endpoint *end)
 {
-	for (int round = 0; round < 2; round++) {
-		uint64_t start = now_ns();
-
-		for (int i = 0; i < 10; i++)
-			post_send(end, IBV_WR_RDMA_WRITE, LENGTH);
-		fill_pattern(end->buffer, LENGTH);
-		expect_send(end);
-		require(now_ns() - start >= DELAY_US * 1000ULL);
-		expect_bytes(end->peer->buffer, end->buffer, LENGTH);
-		expect_all_sends(end);
-		require(now_ns() - start < 9 * DELAY_US * 1000ULL);
-	}
+	for (int round = 0; round < 2; round++)
+		repeat_if_late(defers_ten_writes(end));
 }
 
 TEST_F(pace, deferred)
@@ -99,6 +114,11 @@ static unsigned long wakeups_of(pid_t thread)
 	return strtoul(strstr(read_file("/proc/%d/status", thread), key) + strlen(key), NULL, 10);
 }
 
+static pid_t find_proxy(int index)
+{
+	return atoi(run("exec pgrep -x shca-proxy%d", index));
+}
+
 TEST_F(pace, proxy)
 {
 	struct endpoint *a = &self->pair.a;
@@ -106,7 +126,7 @@ TEST_F(pace, proxy)
 	pid_t proxies[SHCA_NUM_PROXIES];
 
 	for (int i = 0; i < SHCA_NUM_PROXIES; i++) {
-		proxies[i] = atoi(run("exec pgrep -x shca-proxy%d", i));
+		proxies[i] = find_proxy(i);
 		before[i] = wakeups_of(proxies[i]);
 	}
 	set_flags(a, SHCA_QP_PROXY, 0);
@@ -121,6 +141,7 @@ static int bulk_amid_ten(uint32_t flags)
 {
 	struct ibv_cq *cq = ibv_create_cq(shared_hca(0)->context, 1024, NULL, NULL, 0);
 	struct pair pairs[5], *fifth = &pairs[4];
+	pid_t proxy = find_proxy(0);
 	int bulk = 0;
 
 	for (struct pair *pair = pairs; pair <= fifth; pair++) {
@@ -129,16 +150,16 @@ static int bulk_amid_ten(uint32_t flags)
 			if (pair->a.qp->qp_num % SHCA_NUM_PROXIES == 0)
 				break;
 		}
-		set_flags(&pair->a, SHCA_QP_PROXY | SHCA_QP_DEFERRED | (pair == fifth ? flags : 0),
-			  SHCA_MAX_DELAY_US);
+		set_flags(&pair->a, SHCA_QP_PROXY | SHCA_QP_STEPPED, 0);
 		for (int i = 0; i < (pair == fifth ? 10 : 100); i++)
 			post_send(&pair->a, IBV_WR_RDMA_WRITE, PIECE);
 	}
-	/* A delay of the whole device lets them all start together. */
-	run("exec shcactl delay shca0 1000000");
+	/* They all start together, since their worker has no CPU until the last is let go. */
+	pin_to_cpu(proxy, hold_cpu());
 	for (struct pair *pair = pairs; pair <= fifth; pair++)
 		set_flags(&pair->a, SHCA_QP_PROXY | (pair == fifth ? flags : 0), 0);
-	run("exec shcactl delay shca0 0");
+	unpin(proxy);
+	release_cpus();
 
 	for (int own = 0; own < 10;) {
 		if (wait_completion(cq).qp_num == fifth->a.qp->qp_num)
@@ -193,20 +214,34 @@ TEST_F(pace, flush_of_the_receive_queue)
 	expect_pair_works(&self->pair);
 }
 
-TEST_F(pace, flushes_spare_the_message_on_the_wire)
+/* A rule holds the second half of the first message. */
+static bool flushes_in_mid_message(struct pair *pair)
 {
-	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+	struct endpoint *a = &pair->a, *b = &pair->b;
+	uint64_t deadline;
+	bool in_time;
 
+	settle();
+	pair_restart(pair);
 	strike_qp(a, "delay --nth 2 --delay 500000");
+	deadline = now_ns() + 500 * NS_PER_MS;
 	for (int i = 0; i < 2; i++) {
 		post_recv(b, 2 * PATH_MTU);
 		post_send(a, IBV_WR_SEND, 2 * PATH_MTU);
 	}
-	wait_until(watch(b, SHCA_DESCRIPTOR_RQ)->consumer == 1);
-	ASSERT_EQ(0, shca_flush(a->qp, SHCA_SEND_QUEUE));
-	ASSERT_EQ(0, shca_flush(b->qp, SHCA_RECEIVE_QUEUE));
+	wait_until(watch(b, SHCA_DESCRIPTOR_RQ)->consumer);
+	require(!shca_flush(a->qp, SHCA_SEND_QUEUE));
+	require(!shca_flush(b->qp, SHCA_RECEIVE_QUEUE));
+	in_time = now_ns() < deadline;
 	run("exec shcactl fault clear");
+	return in_time;
+}
 
+TEST_F(pace, flushes_spare_the_message_on_the_wire)
+{
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+
+	repeat_if_late(flushes_in_mid_message(&self->pair));
 	expect_send(a);
 	expect_recv(b, 2 * PATH_MTU);
 	expect_sends_flushed(a);

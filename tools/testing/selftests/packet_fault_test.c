@@ -2,9 +2,7 @@
 /*
  * Fault rules for packets, and what the reliable services make of them.
  */
-#include <pthread.h>
-#include <sched.h>
-
+#include "lib/cpu.h"
 #include "lib/native.h"
 #include "lib/test.h"
 
@@ -26,20 +24,30 @@ FIXTURE_TEARDOWN_PARENT(packets)
 	run("exec shcactl fault clear");
 }
 
+/* They must all be on their way before the longest delay that matters, a second, is over. */
+static bool sends_datagrams(struct pair *pair, const char *rule)
+{
+	uint64_t deadline;
+
+	pair_open(pair, OPTIONS(.type = IBV_QPT_UD));
+	strike_qp(&pair->a, rule);
+	for (int i = 0; i < 2 * MESSAGES; i++)
+		post_recv(&pair->b, LENGTH);
+	deadline = now_ns() + NS_PER_S;
+	for (int i = 1; i <= MESSAGES; i++) {
+		post_send(&pair->a, IBV_WR_SEND, i);
+		expect_send(&pair->a);
+	}
+	return now_ns() < deadline;
+}
+
 /* Datagrams of 1, 2, 3 and 4 bytes are sent, and those of @lengths arrive. */
 static void expect_datagrams(const char *rule, const char *lengths)
 {
 	struct pair pair;
 
 	begin_case("%s", rule);
-	pair_open(&pair, OPTIONS(.type = IBV_QPT_UD));
-	strike_qp(&pair.a, rule);
-	for (int i = 0; i < 2 * MESSAGES; i++)
-		post_recv(&pair.b, LENGTH);
-	for (int i = 1; i <= MESSAGES; i++) {
-		post_send(&pair.a, IBV_WR_SEND, i);
-		expect_send(&pair.a);
-	}
+	repeat_if_late(sends_datagrams(&pair, rule));
 	for (; *lengths; lengths++)
 		expect_recv(&pair.b, GRH_SIZE + *lengths - '0');
 	expect_no_completion(&pair.b);
@@ -73,47 +81,44 @@ TEST_F(packets, a_late_reply_needs_no_timeout)
 	EXPECT_EQ(8, rule_hits());
 }
 
-static void *spin(void *until)
-{
-	while (now_ns() < *(uint64_t *)until)
-		;
-	return NULL;
-}
-
-/* No worker runs from now on, until we sleep at some time after @until. */
-static void hold_cpus(uint64_t until)
-{
-	static uint64_t others_until;
-	pthread_t thread;
-
-	others_until = until + 50 * NS_PER_MS;
-	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { .sched_priority = 1 }));
-	for (int i = 1; i < sysconf(_SC_NPROCESSORS_ONLN); i++)
-		require(!pthread_create(&thread, NULL, spin, &others_until));
-	spin(&until);
-}
-
 /* The rule lets the ACK go after half of the timeout, when the machine has become busy. */
-TEST_F(packets, only_the_rules_delay_counts_against_the_timeout)
+static bool survives_a_held_ack(struct pair *pair)
 {
-	struct endpoint *a = &self->pair.a;
-	uint64_t expiry;
+	struct endpoint *a = &pair->a;
+	uint64_t busy_from, expiry;
+	bool was_held;
 
-	pair_create(&self->pair, OPTIONS());
-	a->attr.timeout = 18;
-	a->attr.retry_cnt = 0;
-	pair_start(&self->pair);
+	pair_restart(pair);
+	run("exec shcactl fault clear");
 	run("exec shcactl fault delay --device shca1 --nth 1 --delay 500000");
+	busy_from = now_ns() + 400 * NS_PER_MS;
 	post_send(a, IBV_WR_RDMA_WRITE, 4);
-	expiry = now_ns() + (4096ULL << a->attr.timeout);
-	usleep(400000);
+	settle();
+	expiry = now_ns() + ack_timeout_ns(a);
+	if (now_ns() > busy_from) {
+		sleep_until(expiry);
+		return false;
+	}
 
-	hold_cpus(expiry);
+	/* No sooner, since the scheduler lets other threads in after a second. */
+	sleep_until(busy_from);
+	hold_every_cpu();
+	spin_until(expiry);
+	was_held = !take_sends(a);
 	/* The doorbell has the requester look at its timer. */
 	post_send(a, IBV_WR_RDMA_WRITE, 4);
-	require(!sched_setscheduler(0, SCHED_OTHER, &(struct sched_param) {}));
+	release_cpus();
 	expect_all_sends(a);
-	EXPECT_EQ(1, rule_hits());
+	require(rule_hits() == 1);
+	return was_held;
+}
+
+TEST_F(packets, only_the_rules_delay_counts_against_the_timeout)
+{
+	pair_create(&self->pair, OPTIONS());
+	self->pair.a.attr.timeout = 18;
+	self->pair.a.attr.retry_cnt = 0;
+	repeat_if_late(survives_a_held_ack(&self->pair));
 }
 
 TEST_F(packets, corruption_flips_one_bit)

@@ -8,11 +8,6 @@
 #define RNR_TIMER_655_MS	0
 #define RNR_TIMER_10_MS		20
 
-static uint64_t timeout_ns(const struct endpoint *end)
-{
-	return 4096ULL << end->attr.timeout;
-}
-
 static void wrong_lid(struct pair *pair)
 {
 	pair->a.attr.ah_attr.dlid = UNROUTED_LID;
@@ -91,7 +86,7 @@ TEST(responder_never_answers)
 		expect_send_error(&pair.a, IBV_WC_RETRY_EXC_ERR, SHCA_SYND_RETRY_EXCEEDED);
 		/* The NAK for a sequence error uses up a retry without waiting. */
 		if (row->drop != SHCA_SYND_PSN_AHEAD)
-			require(now_ns() - start >= 3 * timeout_ns(&pair.a));
+			require(now_ns() - start >= 3 * ack_timeout_ns(&pair.a));
 		expect_reason(dropper, row->drop);
 		require(reason_count(dropper, row->drop) == drops + 3);
 		expect_state(&pair.a, IBV_QPS_ERR);
@@ -116,7 +111,7 @@ TEST(each_retry_is_waited_for)
 		post_send(&pair.a, IBV_WR_RDMA_READ, LENGTH);
 		post_send(&pair.a, IBV_WR_SEND, LENGTH);
 		expect_send_error(&pair.a, IBV_WC_RETRY_EXC_ERR, SHCA_SYND_RETRY_EXCEEDED);
-		EXPECT_GE(now_ns() - start, (retries + 1) * timeout_ns(&pair.a));
+		EXPECT_GE(now_ns() - start, (retries + 1) * ack_timeout_ns(&pair.a));
 		expect_sends_flushed(&pair.a);
 	}
 }
@@ -143,20 +138,32 @@ static void expect_delivered_once(struct pair *pair, uint32_t length)
 	expect_no_completion(&pair->b);
 }
 
+static bool responder_starts_before_last_retry(struct pair *pair)
+{
+	uint64_t deadline;
+
+	endpoint_move(&pair->a, IBV_QPS_RESET);
+	endpoint_move(&pair->b, IBV_QPS_RESET);
+	trace_forget();
+	endpoint_start(&pair->a, IBV_QPS_RTS);
+	endpoint_start(&pair->b, IBV_QPS_INIT);
+	post_recv(&pair->b, pair->b.size);
+	post_recv(&pair->b, pair->b.size);
+	deadline = now_ns() + pair->a.attr.retry_cnt * ack_timeout_ns(&pair->a);
+	post_send(&pair->a, IBV_WR_SEND, pair->a.size);
+	expect_reason(pair->b.hca, SHCA_SYND_QP_STATE);
+	endpoint_move(&pair->b, IBV_QPS_RTR);
+	return now_ns() < deadline;
+}
+
 TEST(responder_is_late)
 {
 	struct pair pair;
 
 	pair_create(&pair, OPTIONS(.size = 3 * BURST));
 	pair.a.attr.timeout = 16;
-	endpoint_start(&pair.a, IBV_QPS_RTS);
-	endpoint_start(&pair.b, IBV_QPS_INIT);
-	post_recv(&pair.b, pair.b.size);
-	post_recv(&pair.b, pair.b.size);
 	fill_pattern(pair.a.buffer, pair.a.size);
-	post_send(&pair.a, IBV_WR_SEND, pair.a.size);
-	expect_reason(pair.b.hca, SHCA_SYND_QP_STATE);
-	endpoint_move(&pair.b, IBV_QPS_RTR);
+	repeat_if_late(responder_starts_before_last_retry(&pair));
 	expect_delivered_once(&pair, pair.a.size);
 }
 
@@ -258,6 +265,25 @@ TEST(rnr_retry_seven_never_runs_out)
 	}
 }
 
+/* Returns how often the send was refused. */
+static uint64_t receive_a_second_late(struct pair *pair, uint64_t timer_ns)
+{
+	uint64_t tries = reason_count(pair->b.hca, SHCA_SYND_RECV_EMPTY), start;
+
+	fill_pattern(pair->a.buffer, LENGTH);
+	trace_forget();
+	start = now_ns();
+	post_send(&pair->a, IBV_WR_SEND, LENGTH);
+	expect_endpoint_reason(&pair->b, SHCA_SYND_RECV_EMPTY);
+	sleep(1);
+	post_recv(&pair->b, LENGTH);
+	expect_delivered_once(pair, LENGTH);
+
+	tries = reason_count(pair->b.hca, SHCA_SYND_RECV_EMPTY) - tries;
+	require(tries <= (now_ns() - start) / timer_ns);
+	return tries;
+}
+
 TEST(receive_comes_a_second_late)
 {
 	static const struct {
@@ -268,24 +294,13 @@ TEST(receive_comes_a_second_late)
 		{ "code 0", RNR_TIMER_655_MS, 655360000, 2 },
 		{ "code 13", 13, 960000, 20 },
 	};
-	uint64_t tries, start;
 	struct pair pair;
 
 	pair_create(&pair, OPTIONS());
 	for_each_case(cases) {
 		pair.b.attr.min_rnr_timer = row->timer;
 		pair_restart(&pair);
-		tries = reason_count(pair.b.hca, SHCA_SYND_RECV_EMPTY);
-		fill_pattern(pair.a.buffer, LENGTH);
-		start = now_ns();
-		post_send(&pair.a, IBV_WR_SEND, LENGTH);
-		expect_endpoint_reason(&pair.b, SHCA_SYND_RECV_EMPTY);
-		sleep(1);
-		post_recv(&pair.b, LENGTH);
-		expect_delivered_once(&pair, LENGTH);
-
-		tries = reason_count(pair.b.hca, SHCA_SYND_RECV_EMPTY) - tries;
-		require(tries >= row->least_tries && tries <= (now_ns() - start) / row->timer_ns);
+		repeat_if_late(receive_a_second_late(&pair, row->timer_ns) >= row->least_tries);
 	}
 }
 

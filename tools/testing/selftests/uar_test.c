@@ -56,7 +56,7 @@ TEST_F(uar, second_mapping_rings_too)
 	for (int round = 0; round < 2; round++) {
 		self->ring.dv.bf.reg = alias + SEND_REGISTER;
 		expect_ring_works(&self->ring);
-		/* Long enough for the device to stop polling, and so to unmap both. */
+		/* The device stops polling, and so unmaps both. */
 		settle();
 		self->ring.dv.bf.reg = self->page + SEND_REGISTER;
 		expect_ring_works(&self->ring);

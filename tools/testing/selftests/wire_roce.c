@@ -2,8 +2,7 @@
 /*
  * shca1 against a peer that this program plays itself, packet by packet, from shca0's address.
  */
-#include <sched.h>
-
+#include "lib/cpu.h"
 #include "lib/devx.h"
 #include "lib/native.h"
 #include "lib/packet.h"
@@ -285,78 +284,97 @@ TEST(the_window_widens_until_a_loss)
 	expect_requests(next, next + WINDOW - 1);
 }
 
-TEST(the_window_narrows_with_time)
+/* Ends the QP of an attempt that was late, and forgets what it has sent. */
+static void abandon_attempt(void)
+{
+	endpoint_destroy(&end);
+	settle();
+	while (receive(&(struct packet) {}))
+		continue;
+}
+
+/*
+ * Two windows are acknowledged, and after a pause of one timeout a third is sent. The
+ * packets are left in the socket, so that checking them does not delay the ACKs.
+ */
+static bool sends_around_a_pause(void)
 {
 	const uint32_t packets = 2 * WINDOW;
+	uint64_t start;
+	bool in_time;
 
 	endpoint_create(&end, shared_hca(1), OPTIONS(.size = packets * PATH_MTU));
 	/* 4.3 s */
 	end.attr.timeout = 20;
 	aim_at_us(&end);
 	endpoint_start(&end, IBV_QPS_RTS);
+	start = now_ns();
 	post_send(&end, IBV_WR_RDMA_WRITE, packets * PATH_MTU);
-	for (uint32_t next = 0; next < packets; next += WINDOW) {
-		expect_requests(next, next + WINDOW - 1);
-		acknowledge(next + WINDOW - 1, ACK);
+	for (uint32_t next = WINDOW; next <= packets; next += WINDOW) {
+		settle();
+		acknowledge(next - 1, ACK);
 	}
 	expect_send(&end);
+	in_time = now_ns() - start < ack_timeout_ns(&end);
 
-	sleep(5);
+	start = now_ns() + ack_timeout_ns(&end);
+	sleep_until(start);
 	post_send(&end, IBV_WR_RDMA_WRITE, packets * PATH_MTU);
-	expect_requests(packets, packets + WINDOW - 1);
+	settle();
+	endpoint_move(&end, IBV_QPS_RESET);
+	if (in_time && now_ns() - start < ack_timeout_ns(&end))
+		return true;
+	abandon_attempt();
+	return false;
 }
 
-/* 537 ms, and no second try */
-#define ONLY_TIMEOUT	17
-
-static void send_with_one_try(void)
+TEST(the_window_narrows_with_time)
 {
+	repeat_if_late(sends_around_a_pause());
+	expect_requests(0, 3 * WINDOW - 1);
+}
+
+/*
+ * A request has one try, and the ACK for PSN @index is still waiting for the port's worker
+ * when the timeout is over.
+ */
+static bool acknowledges_past_the_worker(uint32_t index)
+{
+	uint64_t deadline;
+	bool in_time;
+
 	endpoint_create(&end, shared_hca(1), OPTIONS());
-	end.attr.timeout = ONLY_TIMEOUT;
+	/* 537 ms */
+	end.attr.timeout = 17;
 	end.attr.retry_cnt = 0;
 	aim_at_us(&end);
 	endpoint_start(&end, IBV_QPS_RTS);
+	deadline = now_ns() + ack_timeout_ns(&end);
 	post_send(&end, IBV_WR_RDMA_WRITE, 4);
 	expect_packet(end.attr.sq_psn);
-}
 
-/* What we transmit arrives on our CPU, where the port's worker now waits until we sleep. */
-static void hold_cpu(void)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(sched_getcpu(), &cpus);
-	require(!sched_setaffinity(0, sizeof(cpus), &cpus));
-	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { .sched_priority = 1 }));
-}
-
-/* The doorbell has the requester look at its timer before the port's worker runs. */
-static void post_after_the_timeout(void)
-{
-	uint64_t until = now_ns() + (4096ULL << ONLY_TIMEOUT);
-
-	while (now_ns() < until)
-		;
+	/* What we transmit arrives on our CPU. */
+	hold_cpu();
+	acknowledge(index, ACK);
+	in_time = now_ns() < deadline;
+	spin_until(now_ns() + ack_timeout_ns(&end));
+	/* The doorbell has the requester look at its timer before the port's worker runs. */
 	post_send(&end, IBV_WR_RDMA_WRITE, 4);
-	require(!sched_setscheduler(0, SCHED_OTHER, &(struct sched_param) {}));
+	release_cpus();
+	if (!in_time)
+		abandon_attempt();
+	return in_time;
 }
 
 TEST(an_ack_that_waits_for_the_worker_is_in_time)
 {
-	send_with_one_try();
-	hold_cpu();
-	acknowledge(0, ACK);
-	post_after_the_timeout();
+	repeat_if_late(acknowledges_past_the_worker(0));
 	expect_send(&end);
 }
 
 TEST(other_packets_that_wait_only_put_the_timeout_off)
 {
-	send_with_one_try();
-	hold_cpu();
-	acknowledge(WINDOW, ACK);
-	post_after_the_timeout();
+	repeat_if_late(acknowledges_past_the_worker(WINDOW));
 	expect_send_error(&end, IBV_WC_RETRY_EXC_ERR, SHCA_SYND_RETRY_EXCEEDED);
 }
 

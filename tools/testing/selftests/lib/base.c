@@ -14,7 +14,6 @@
 #define DEADLINE_S	20
 #define YIELD_NS	(2 * NS_PER_MS)
 #define NAP_US		500
-#define SETTLE_US	30000
 
 static char current_case[128];
 
@@ -79,6 +78,13 @@ uint64_t now_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
+void sleep_until(uint64_t time_ns)
+{
+	struct timespec time = { time_ns / NS_PER_S, time_ns % NS_PER_S };
+
+	require(!clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL));
+}
+
 void yield_or_time_out(uint64_t since, const char *condition)
 {
 	uint64_t waited = now_ns() - since;
@@ -89,11 +95,6 @@ void yield_or_time_out(uint64_t since, const char *condition)
 		sched_yield();
 	else
 		usleep(NAP_US);
-}
-
-void settle(void)
-{
-	usleep(SETTLE_US);
 }
 
 uint8_t *map_buffer(size_t size)

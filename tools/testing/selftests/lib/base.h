@@ -21,6 +21,7 @@
 #define PAGE		((size_t)getpagesize())
 #define NS_PER_MS	1000000ULL
 #define NS_PER_S	(1000 * NS_PER_MS)
+#define MOST_ATTEMPTS	10
 
 __noreturn __printf(1, 2) void fail(const char *format, ...);
 
@@ -37,6 +38,7 @@ void require_at(bool holds, const char *condition);
 
 uint64_t clock_ns(clockid_t clock);
 uint64_t now_ns(void);
+void sleep_until(uint64_t time_ns);
 void yield_or_time_out(uint64_t since, const char *condition);
 
 #define wait_until(condition) do {				\
@@ -46,8 +48,16 @@ void yield_or_time_out(uint64_t since, const char *condition);
 		yield_or_time_out(__since, #condition);		\
 } while (0)
 
-/* Give the device time to do what it should not, before a check that it has not. */
-void settle(void);
+/*
+ * For a test that must act before a timer of the device's expires, or that bounds a time
+ * from above. A busy host can stall the guest at any point, so @attempt returns false, and
+ * judges nothing, if it was too late. One attempt has to be in time.
+ */
+#define repeat_if_late(attempt) do {					\
+	for (int __count = 1; !(attempt); __count++)			\
+		if (__count == MOST_ATTEMPTS)				\
+			fail("%s was late %d times", #attempt, __count);	\
+} while (0)
 
 uint8_t *map_buffer(size_t size);
 uint64_t next_random(uint64_t *state);

@@ -286,6 +286,11 @@ void endpoint_start(struct endpoint *end, enum ibv_qp_state state)
 		endpoint_move(end, state);
 }
 
+uint64_t ack_timeout_ns(const struct endpoint *end)
+{
+	return 4096ULL << end->attr.timeout;
+}
+
 struct ibv_qp_attr endpoint_query(struct endpoint *end)
 {
 	struct ibv_qp_init_attr init;

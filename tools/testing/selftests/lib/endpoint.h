@@ -107,6 +107,7 @@ int endpoint_try_move(struct endpoint *end, enum ibv_qp_state state, int mask);
 void endpoint_move(struct endpoint *end, enum ibv_qp_state state);
 /* From RESET up to @state. */
 void endpoint_start(struct endpoint *end, enum ibv_qp_state state);
+uint64_t ack_timeout_ns(const struct endpoint *end);
 struct ibv_qp_attr endpoint_query(struct endpoint *end);
 void expect_state(struct endpoint *end, enum ibv_qp_state state);
 const char *expect_endpoint_reason(const struct endpoint *end, enum shca_syndrome syndrome);

@@ -9,6 +9,7 @@
 #include <infiniband/verbs.h>
 
 #include "base.h"
+#include "settle.h"
 
 #define PORT		1
 #define HCA_COUNT	2

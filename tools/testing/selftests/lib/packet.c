@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
+#include <zlib.h>
+
 #include "packet.h"
 
 static int raw_socket;
@@ -7,16 +9,6 @@ static int raw_socket;
 union ibv_gid ipv4_gid(uint32_t address)
 {
 	return (union ibv_gid) { .global.interface_id = htobe64(0xffff00000000 | address) };
-}
-
-static uint32_t add_to_crc(uint32_t crc, const void *start, size_t size)
-{
-	for (const uint8_t *byte = start; size--; byte++) {
-		crc ^= *byte;
-		for (int bit = 0; bit < 8; bit++)
-			crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
-	}
-	return crc;
 }
 
 /* Of a packet whose size includes it */
@@ -29,8 +21,8 @@ uint32_t icrc(struct packet packet)
 	packet.ip.check = UINT16_MAX;
 	packet.udp.check = UINT16_MAX;
 	packet.bth.qpn |= htobe32(0xff000000);
-	return htole32(~add_to_crc(add_to_crc(UINT32_MAX, &absent_lrh, sizeof(absent_lrh)),
-				   &packet.ip, packet.size - ICRC_SIZE));
+	return htole32(crc32(crc32(0, (const void *)&absent_lrh, sizeof(absent_lrh)),
+			     (const void *)&packet.ip, packet.size - ICRC_SIZE));
 }
 
 struct packet begin(const struct endpoint *to, uint8_t opcode, uint32_t psn)

@@ -245,6 +245,18 @@ void expect_recv_error(struct endpoint *end, enum ibv_wc_status status,
 	expect_next(end, end->recv_cq, end->recvs_done++, status, syndrome);
 }
 
+int take_sends(struct endpoint *end)
+{
+	struct ibv_wc wc;
+	int count;
+
+	for (count = 0; poll_completion(end->send_cq, &wc); count++) {
+		expect_status(&wc, IBV_WC_SUCCESS, SHCA_SYND_NONE);
+		require(wc.wr_id == end->sends_done++);
+	}
+	return count;
+}
+
 void expect_all_sends(struct endpoint *end)
 {
 	while (end->sends_done < end->sends_posted)

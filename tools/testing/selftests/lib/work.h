@@ -57,6 +57,8 @@ void expect_send_error(struct endpoint *end, enum ibv_wc_status status,
 		       enum shca_syndrome syndrome);
 void expect_recv_error(struct endpoint *end, enum ibv_wc_status status,
 		       enum shca_syndrome syndrome);
+/* Takes the sends that have completed by now, which must have succeeded. Returns how many. */
+int take_sends(struct endpoint *end);
 /* These take all that are outstanding. */
 void expect_all_sends(struct endpoint *end);
 void expect_sends_flushed(struct endpoint *end);
