@@ -53,7 +53,7 @@ without_comments() {
 
 # package_list NAME: a file of vm/packages, joined by commas.
 package_list() {
-	without_comments "$VM/packages/$1" | xargs -n 1 | sort | paste -sd,
+	without_comments "$VM/packages/$1" | tr -s ' ' '\n' | sort | paste -sd,
 }
 
 # bootstrap DIR SUITE [OPTION...]: make a Debian root. Going through tar leaves every file owned

@@ -9,12 +9,20 @@
 modules=$("$VM/kernel.sh" "${1-}")
 out=$(build_dir)/module-$1-$(digest <<<"$modules")
 
-# BTF would need a vmlinux, which Debian's headers lack.
-options=(CONFIG_DEBUG_INFO_BTF_MODULES=)
+# BTF would need a vmlinux, which Debian's headers lack. Line numbers are enough to read
+# an oops, and the rest of the debug information takes long to make and to link.
+options=(CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS=-g1)
 # Our kernels grow from tinyconfig, which has the frame limit of 32 bits.
 [[ $1 == stock ]] || options+=(CONFIG_INFINIBAND_SHCA_KUNIT_TEST=y CONFIG_FRAME_WARN=2048)
 [[ $1 != coverage ]] || options+=(GCOV_PROFILE=y)
 
 lock "$out"
-"$VM/kbuild.sh" "$1" "$out" "${options[@]}" modules >&2 || die "the module does not build"
-(($# < 2)) || cp "$out/$DRIVER/shca.ko" "$2"
+# Kbuild takes seconds to find that nothing has changed, and each guest would ask it.
+inputs=$(cd "$TOP" && find Kbuild drivers include "$VM"/{module,kbuild}.sh -type f -exec sha256sum {} + | digest)
+if ! grep -qsx "$inputs" "$out/inputs"; then
+	rm -f "$out/inputs"
+	"$VM/kbuild.sh" "$1" "$out" "${options[@]}" modules >&2 || die "the module does not build"
+	echo "$inputs" >"$out/inputs"
+fi
+# A guest reads the whole file at each load.
+(($# < 2)) || "$VM/in-root.sh" strip --strip-debug -o "$2" "$out/$DRIVER/shca.ko"

@@ -85,10 +85,12 @@ end_leftovers() {
 
 scan_for_leaks() {
 	[[ -e $kmemleak ]] || return 0
-	# kmemleak passes over objects younger than five seconds, and reports one
-	# only when a second scan finds it unchanged.
-	sleep 5
+	# kmemleak reports an object only when a second scan finds it unchanged, and at
+	# least five seconds old. Cached files would only give the scans more to read.
+	sleep 5 &
+	echo 3 >/proc/sys/vm/drop_caches
 	echo scan >$kmemleak
+	wait $!
 	echo scan >$kmemleak
 	[[ $(<$kmemleak) ]] || return 0
 

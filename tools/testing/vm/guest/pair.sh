@@ -26,7 +26,7 @@ start_pair() {
 
 	timeout $PAIR_SECONDS "$@" -p $PAIR_PORT -d "$server_device" &>$SERVER_LOG &
 	server=$!
-	until server_listens || [[ ! -e /proc/$server ]]; do sleep 0.05; done
+	until server_listens || [[ ! -e /proc/$server ]]; do doze 0.05; done
 	timeout $PAIR_SECONDS "$@" -p $PAIR_PORT -d "$client_device" $PAIR_HOST &>$CLIENT_LOG &
 	client=$!
 }
@@ -36,10 +36,11 @@ run_pair() {
 	local tenths=50
 
 	start_pair "$@"
-	# An end whose peer has failed would spin until its time is up.
-	while [[ -e /proc/$server && -e /proc/$client ]]; do doze 0.5; done
-	while [[ -e /proc/$server || -e /proc/$client ]] && ((tenths--)); do sleep 0.1; done
-	kill "$server" "$client" 2>/dev/null || true
+	if [[ ! -e /proc/$server || ! -e /proc/$client ]] || ! wait -n "$server" "$client"; then
+		# An end whose peer has failed would spin until its time is up.
+		while [[ -e /proc/$server || -e /proc/$client ]] && ((tenths--)); do doze 0.1; done
+		kill "$server" "$client" 2>/dev/null || true
+	fi
 
 	local server_status=0 client_status=0
 	wait "$server" || server_status=$?
