@@ -27,14 +27,16 @@ In QEMU guests, which load nothing into this machine's kernel
     PEER=1          a second guest on eth0, where "peer COMMAND" runs
     BOOTARGS='...'  more for the kernel's command line
     TIMEOUT=600     seconds until CMD counts as hung; 0 for no limit
-  make test       run every suite
-    SUITE=...       only these of: lint kunit selftests programs pyverbs
+  make test       the quick tier: lint, KUnit, every selftest, a sample of the rest
+    SUITE=all       the long tier: every suite, whole
+    SUITE=...       only these of: lint harness kunit selftests programs pyverbs
                     control stacks subnet network consumers roce
     TEST=...        only the tests whose names contain this
-  make soak       the tests that take too much time or memory for "make test"
+    TIER=quick      with SUITE or TEST, choose from the quick tier alone
+  make soak       the tests that take too much time or memory for either tier
     MINUTES=60      of random input and churn
   make hosts      install from packages and from git, on each supported kernel
-  make coverage   the share of the driver's lines that the tests reach
+  make coverage   the share of the driver's lines that the quick tier reaches
   make lint       the lint suite alone
   make bench      shca beside rdma_rxe and siw
     PART=...        only these of: speed stacks scale trap poll one_cpu

@@ -11,7 +11,10 @@ out=$(build_dir)/coverage
 lock "$out"
 rm -rf "$out"
 mkdir -p "$out/counts" "$out/html"
-SHCA_COVERAGE=$out/counts SUITE=${SUITE:-kunit selftests control subnet roce} "$TESTING/run-suites.sh"
+# As for "make test", but without the suite "network": this kernel has no network driver.
+[[ ${SUITE-} ]] || export TIER=${TIER:-quick}
+[[ ${SUITE:-all} != all ]] || SUITE='selftests programs control pyverbs stacks subnet consumers roce kunit'
+SHCA_COVERAGE=$out/counts SUITE=$SUITE "$TESTING/run-suites.sh"
 
 cd "$TOP"
 # Each guest has its own counts, at the paths of the objects. gcov wants their notes beside them.

@@ -1,70 +1,154 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Run the suites in $SUITE (default: all that "make test" has) and count their results.
+# Run the tests that $TIER, $SUITE and $TEST choose, and sum their results up.
 
-# shellcheck source=tools/testing/vm/lib.sh
-. "$(dirname "$0")/vm/lib.sh"
+# shellcheck source=tools/testing/suites/lib.sh
+. "$(dirname "$0")/suites/lib.sh"
 
-# A whole run lints, and builds for the debug kernel, beside the suites that need neither.
-all_suites=(programs control pyverbs stacks subnet network consumers selftests roce kunit lint)
-read -r -a suites <<<"${SUITE:-${all_suites[*]}}"
-for suite in "${suites[@]}"; do
-	check_choice SUITE "$suite" "${all_suites[@]}" soak abuse hosts
-done
+USUAL_SUITES=(harness selftests programs control pyverbs stacks subnet network consumers roce kunit lint)
+OTHER_SUITES=(soak abuse hosts)
+SLOWEST=10
 
-count() {
-	grep -a -c "^$1 " "$2" || true
+choose_suites() {
+	local suite
+
+	[[ ${SUITE-}${TEST-} ]] || : "${TIER:=quick}"
+	check_choice TIER "${TIER:=all}" quick all
+	# A test's name begins with that of its suite.
+	for suite in "${USUAL_SUITES[@]}"; do
+		[[ ${TEST-} != "$suite"/* ]] || : "${SUITE:=$suite}"
+	done
+
+	read -r -a suites <<<"${SUITE:-all}"
+	for suite in "${suites[@]}"; do
+		check_choice SUITE "$suite" all "${USUAL_SUITES[@]}" "${OTHER_SUITES[@]}"
+	done
+	read -r -a suites <<<"${suites[*]/all/${USUAL_SUITES[*]}}"
 }
 
-# A suite's own status covers what its lines cannot: a failed build, a kernel
-# report, a hang or a leak.
+# sample_of SUITE...: the patterns of the quick tier, on one line. Without any, all tests run.
+sample_of() {
+	local IFS='|'
+
+	[[ $TIER == quick ]] || return 0
+	without_comments "$TESTING/suites/quick.list" | awk -F / "\$1 ~ /^($*)\$/" | paste -sd ' '
+}
+
 run_suite() {
-	local start=$SECONDS status=0
-
-	say "suite $1"
-	if [[ $1 == lint && $linter ]]; then
-		wait "$linter" || status=$?
-		cat "$results/lint"
-	else
-		"$TESTING/suites/$1.sh" | tee "$results/$1" || status=$?
-	fi
-	if ((status)); then
-		echo "FAIL $1: the suite ended with status $status"
-	elif [[ -z ${TEST-} ]] && ! grep -aqE '^(PASS|FAIL) ' "$results/$1"; then
-		echo "FAIL $1: the suite ran no test"
-	fi | tee -a "$results/$1"
-	say "suite $1 took $((SECONDS - start)) s"
+	SAMPLE=$(sample_of "$1") "$TESTING/suites/$1.sh"
 }
 
-# The stock guests leave a CPU idle much of the time. "timeout" makes a process
-# group of each job, and passes on the signal that ends it.
-start_background_jobs() {
-	timeout 0 nice -n 19 "$VM/module.sh" debug >/dev/null &
-	timeout 0 nice -n 19 "$TESTING/suites/lint.sh" >"$results/lint" &
+run_debug_parts() {
+	SAMPLE=$(sample_of "$@") "$TESTING/suites/debug.sh" "$@"
+}
+
+# in_background NICENESS COMMAND...: a guest leaves a CPU idle much of the time. "timeout"
+# makes a process group of the job, and passes on the signal that ends it.
+in_background() {
+	timeout 0 nice -n "$@" &
+}
+
+# It yields to the build of the debug kernel, for which a guest may be waiting.
+start_linter() {
+	# shellcheck disable=SC2016 # for the other shell
+	KTAP_INDENT='  ' in_background 19 sh -c '"$0" >"$1"; echo $? >"$1.status"' \
+		"$TESTING/suites/lint.sh" "$work/lint"
 	linter=$!
+}
+
+await_linter() {
+	tail --pid="$linter" -s 0.1 -f /dev/null
+	cat "$work/lint"
+	return "$(<"$work/lint.status")"
+}
+
+# The debug kernel is slow to build, to boot and to scan for leaks. So it is built while
+# the other guests run, and all suites share one boot of it at the end.
+plan_suites() {
+	local suite debug_parts=() lints=false
+
+	for suite in "${suites[@]}"; do
+		! needs_debug_kernel "$suite" || debug_parts+=("$suite")
+		case $suite in
+		kunit) ;;
+		lint) lints=true ;;
+		*) group "$suite" run_suite "$suite" ;;
+		esac
+	done
+	if ((${#debug_parts[@]})); then
+		((${#planned[@]} == 0)) || in_background 5 "$VM/module.sh" "$(kernel_for debug)" >/dev/null
+		group debug run_debug_parts "${debug_parts[@]}"
+	fi
+	if $lints && ((${#planned[@]})); then
+		start_linter
+		group lint await_linter
+	elif $lints; then
+		group lint run_suite lint
+	fi
+}
+
+# A test that is renamed must not drop out of the quick tier unnoticed.
+find_stale_patterns() {
+	local patterns pattern names name
+
+	read -r -a patterns <<<"$(sample_of "${suites[@]}")"
+	mapfile -t names < <(cut -f 3 "$table")
+	for pattern in "${patterns[@]}"; do
+		for name in "${names[@]}"; do
+			# shellcheck disable=SC2053 # it is a pattern
+			[[ $name != $pattern ]] || continue 2
+		done
+		printf 'fail\t0.00\t%s\tno test that ran matches this line of quick.list\n' "$pattern"
+	done
+}
+
+# rows KIND...
+rows() {
+	local IFS='|'
+
+	awk "\$1 ~ /^($*)\$/" "$table"
+}
+
+# slowest HEADING KIND...
+slowest() {
+	rows "${@:2}" | LC_ALL=C sort -k 2 -rn | awk -F '\t' -v heading="$1" -v most=$SLOWEST '
+		NR == 1 { print "# " heading }
+		NR <= most { printf "# %8.1f s  %s%s\n", $2, $3, $1 == "boot" ? sprintf(" (%.1f s)", $4) : "" }'
+}
+
+sum_up() {
+	local passed failed skipped
+
+	passed=$(rows pass | wc -l) failed=$(rows fail | wc -l) skipped=$(rows skip | wc -l)
+	((passed + failed + skipped)) || die "no test in ${suites[*]} has '${TEST-}' in its name"
+
+	echo
+	slowest 'The slowest tests:' pass fail skip
+	slowest 'The slowest boots, and their time outside tests:' boot
+	echo "# The run took $SECONDS s. Every result and duration is in $results.{ktap,tsv}."
+	rows fail | awk -F '\t' '{ print "FAIL " $3 ($4 ? ": " $4 : "") }'
+	echo "$passed passed, $failed failed, $skipped skipped"
+	((failed == 0))
 }
 
 clean_up() {
 	jobs -pr | xargs -r kill 2>/dev/null || true
-	rm -rf "$results"
+	rm -rf "$work"
 }
 
+choose_suites
 cd "$TOP"
 "$VM/root.sh" >/dev/null
-results=$(mktemp -d) linter=
+work=$(mktemp -d) table=$work/results.tsv results=$(build_dir)/results
 trap clean_up EXIT
-[[ ${SUITE-} ]] || start_background_jobs
-for suite in "${suites[@]}"; do
-	run_suite "$suite"
-	cat "$results/$suite" >>"$results/all"
-done
+plan_suites
 
-passed=$(count PASS "$results/all")
-failed=$(count FAIL "$results/all")
-skipped=$(count SKIP "$results/all")
-((passed + failed + skipped)) || die "no test in ${suites[*]} has '${TEST-}' in its name"
-
-echo
-grep -a '^FAIL ' "$results/all" || true
-echo "$passed passed, $failed failed, $skipped skipped"
-((failed == 0))
+# The table has the verdict. As a condition, run_plan would lose errexit.
+set +e
+run_plan | tee "$work/results.ktap"
+set -e
+awk -v may_be_empty=${TEST:+1} -f "$TESTING/suites/tally.awk" "$work/results.ktap" >"$table"
+[[ ${TEST-} ]] || find_stale_patterns >>"$table"
+mkdir -p "${results%/*}"
+cp "$work"/results.* "${results%/*}"
+sum_up

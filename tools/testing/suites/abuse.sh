@@ -8,4 +8,5 @@
 : "${MINUTES:=60}" "${FUZZ_SEED:=$(date +%s)}"
 check_number MINUTES "$MINUTES" 1 10000
 enter_selftests
-TIMEOUT=${TIMEOUT:-$((MINUTES * 60 + 3000))} in_guest debug abuse.sh "$MINUTES" "$FUZZ_SEED"
+boot abuse/debug KERNEL=debug TIMEOUT="${TIMEOUT:-$((MINUTES * 90 + 3000))}" abuse.sh "$MINUTES" "$FUZZ_SEED"
+run_plan

@@ -5,4 +5,5 @@
 # shellcheck source=tools/testing/suites/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-in_guest stock consumers.sh stock 256
+boot consumers/stock consumers.sh stock 256
+run_plan

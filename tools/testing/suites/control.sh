@@ -13,7 +13,7 @@ rm -rf "$out"
 cp -r "$("$VM/examples.sh")" "$out"
 cp "$TOP/Documentation/infiniband/shca/walkthroughs.rst" "$out"
 cd "$out"
-in_guest stock control.sh
+boot control/stock control.sh
 
 opcode=infiniband.bth.opcode
 # Each end sends 10 messages of 3 packets. See the guest's side for the rest.
@@ -27,3 +27,4 @@ check control/capture/perftest/tshark decodes perftest \
 check control/capture/opensm/tshark decodes opensm 4 infiniband.nodeinfo.nodeguid \
 	2 infiniband.switchinfo.linearfdbcap 1 infiniband.linearforwardingtable.port \
 	1 'infiniband.portinfo.lid == 2 && infiniband.mad.method == 2'
+run_plan

@@ -26,19 +26,18 @@ is_refused() {
 	grep "$2" <<<"$log" || die "$log"
 }
 
-try_distro() (
+try_distro() {
 	export DISTRO=$1
-	selected "hosts/$1/" || exit 0
 	check "hosts/$1/warnings" builds_without_warnings
-	TEST='' in_guest stock smoke.sh "hosts/$1"
-)
+	boot "hosts/$1/stock" TEST= smoke.sh "hosts/$1"
+	run_plan
+}
 
 # try_installing HOW PACKAGES HOOK: the root gets those packages, and then runs the hook as root
 # in a clone of the last commit. Nothing of the clone is left when it boots.
 try_installing() {
 	local root=$out/$1
 
-	selected "hosts/installed_$1/" || return 0
 	mkdir "$root"
 	git -C "$TOP" bundle create -q "$out/shca.git" HEAD
 	with_progress "installing $1 in a clean root" "$root.log" bootstrap "$root" trixie \
@@ -47,8 +46,13 @@ try_installing() {
 		--chrooted-customize-hook="git clone -q /tmp/shca.git /tmp/shca && cd /tmp/shca &&
 			export KDIR=\$(echo /lib/modules/*/build) MAKEFLAGS=-j$(nproc) && $3 && rm -r /tmp/shca*" ||
 		die "$(tail -n 30 "$root.log")"
-	TEST='' SHCA_INSTALLED=$root in_guest stock installed.sh "hosts/installed_$1"
+	in_guest TEST= SHCA_INSTALLED="$root" installed.sh "hosts/installed_$1"
 	rm -rf "$root"
+}
+
+# host_group NAME COMMAND...: $TEST chooses all of its tests, or none.
+host_group() {
+	! selected "hosts/$1/" || group "hosts/$1" "${@:2}"
 }
 
 runs_kunit_in_a_tree() {
@@ -66,14 +70,16 @@ check hosts/unsupported/version is_refused VERSION=5 'shca needs Linux 6.5 or la
 check hosts/unsupported/option is_refused CONFIG_INFINIBAND_USER_ACCESS= \
 	'shca needs CONFIG_INFINIBAND_USER_ACCESS, which'
 for distro in debian12 debian13 backports; do
-	try_distro $distro
+	host_group $distro try_distro $distro
 done
-try_installing from_packages build-essential,debhelper,dh-dkms,dkms \
+host_group installed_from_packages try_installing from_packages build-essential,debhelper,dh-dkms,dkms \
 	'make deb && apt-get install -y ./packages/*.deb'
 # The first two installations must leave no file.
 # shellcheck disable=SC2016 # for the hook's shell
-try_installing from_git kmod 'make && make install DESTDIR=/tmp/shca.staged PREFIX=/opt &&
+host_group installed_from_git try_installing from_git kmod \
+	'make && make install DESTDIR=/tmp/shca.staged PREFIX=/opt &&
 	test -x /tmp/shca.staged/opt/bin/shcactl && make uninstall DESTDIR=/tmp/shca.staged PREFIX=/opt &&
 	make install && make uninstall &&
 	test -z "$(find /tmp/shca.staged /usr/local /lib/modules/ ! -type d -path "*shca*")" && make install'
 check hosts/in_tree/kunit runs_kunit_in_a_tree
+run_plan

@@ -4,8 +4,8 @@
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../vm/lib.sh"
-# shellcheck source=tools/testing/suites/report.sh
-. "$TESTING/suites/report.sh"
+# shellcheck source=tools/testing/suites/ktap.sh
+. "$TESTING/suites/ktap.sh"
 
 # A suite that wants opensm and IPoIB from the start sets this itself.
 export SUBNET=0
@@ -38,11 +38,35 @@ enter_with_mpi_check() {
 		die "the MPI program does not build"
 }
 
-# in_guest stock|debug PROGRAM [ARGUMENT...]: run a program of suites/guest.
-in_guest() {
-	local kernel=$1
+# needs_debug_kernel SUITE: whether it has tests for that kernel that $TEST may choose.
+needs_debug_kernel() {
+	case $1 in
+	kunit) ;;
+	selftests) [[ ${TEST-} != *@(stock|trap|poll)/* ]] ;;
+	roce) [[ ${TEST-} != *_test* ]] ;;
+	*) false ;;
+	esac
+}
 
-	[[ -z ${SHCA_COVERAGE-} ]] || kernel=coverage
-	KERNEL=$kernel PARAMS='' TIMEOUT=${TIMEOUT:-1800} \
-		"$VM/${LAUNCHER:-run.sh}" env TEST="${TEST-}" "$GUEST_TESTING/suites/guest/$2" "${@:3}"
+# kernel_for stock|debug: "make coverage" puts its own kernel in the place of both.
+kernel_for() {
+	if [[ ${SHCA_COVERAGE-} ]]; then echo coverage; else echo "$1"; fi
+}
+
+# in_guest [SETTING=VALUE...] PROGRAM [ARGUMENT...]: run a program of suites/guest.
+in_guest() {
+	local -x KERNEL=stock PARAMS='' TIMEOUT=${TIMEOUT:-1800}
+
+	while [[ $1 == *=* ]]; do
+		local -x "$1"
+		shift
+	done
+	KERNEL=$(kernel_for "$KERNEL")
+	"$VM/${LAUNCHER:-run.sh}" env TEST="${TEST-}" SAMPLE="${SAMPLE-}" KTAP_INDENT="$KTAP_INDENT" \
+		"$GUEST_TESTING/suites/guest/$1" "${@:2}"
+}
+
+# boot NAME [SETTING=VALUE...] PROGRAM [ARGUMENT...]: plan a guest, whose tests are a group.
+boot() {
+	plan run_group boot "$1" in_guest "${@:2}"
 }

@@ -10,35 +10,50 @@ sources() {
 	find "$@" -type f ! -name '*.mod.c' | sort
 }
 
+# The checkers' verdicts are kept for as long as the root and this script stay the same.
+memory=$(build_dir)/lint-$("$VM/root.sh" | cat - "$0" | digest)
+
+# checkpatch reads each file alone, so one that has passed need not be read again.
 run_checkpatch() {
-	local tools
+	local tools sums passed=$memory/checkpatch
 
 	tools=$("$VM/kernel-tools.sh")
-	sources drivers include tools -name '*.[ch]' |
-		"$VM/in-root.sh" xargs -d '\n' -n 4 -P "$(nproc)" \
+	lock "$passed"
+	touch "$passed"
+	sums=$(sources drivers include tools -name '*.[ch]' | xargs -d '\n' sha256sum | sort)
+	comm -23 - "$passed" <<<"$sums" | cut -d ' ' -f 3- |
+		"$VM/in-root.sh" xargs -r -d '\n' -n 4 -P "$(nproc)" \
 			"$tools/checkpatch.pl" --no-tree --strict --quiet --terse --no-summary --show-types --file
+	echo "$sums" >"$passed"
 }
 
 run_shellcheck() {
 	sources tools -name '*.sh' | "$VM/in-root.sh" xargs -d '\n' shellcheck -x -f gcc .ci/run
 }
 
-# Compiles the driver and its KUnit suites afresh. Any message is a failure.
+# Compiles the driver and its KUnit suites. Any message is a failure. kbuild checks only what it
+# compiles, so objects are kept only from a run that has passed, and with them the list of
+# the files that sparse has seen.
 run_sparse() {
-	local out log unchecked
+	local out=$memory/sparse log seen='' unchecked
 
-	out=$(build_dir)/lint
 	lock "$out"
-	rm -rf "$out"
-	log=$("$VM/kbuild.sh" stock "$out" -k W=1 C=1 CF=-D__CHECK_ENDIAN__ \
+	if [[ -e $out/seen ]]; then
+		seen=$(<"$out/seen")
+		rm "$out/seen"
+	else
+		rm -rf "$out"
+	fi
+	log=$("$VM/kbuild.sh" stock "$out" -k W=1 C=1 CF=-D__CHECK_ENDIAN__ KCFLAGS=-g0 \
 		CONFIG_INFINIBAND_SHCA_KUNIT_TEST=y "$DRIVER/") || log+=$'\n'"the build failed"
-	if grep -vE '^  (CC|LD|AR|CHECK) ' <<<"$log"; then
+	if grep -vE '^$|^  (CC|LD|AR|CHECK) ' <<<"$log"; then
 		return 1
 	fi
 
-	unchecked=$(comm -23 <(sources "$DRIVER" -name '*.c') \
-		<(awk '$1 == "CHECK" { print $2 }' <<<"$log" | sort))
+	seen=$(awk '$1 == "CHECK" { print $2 }' <<<"$log" | sort -u - <(echo "$seen"))
+	unchecked=$(comm -23 <(sources "$DRIVER" -name '*.c') - <<<"$seen")
 	[[ -z $unchecked ]] || die "sparse did not see: $unchecked"
+	echo "$seen" >"$out/seen"
 }
 
 # only_includes LAYER PATTERN: the layer's headers, besides those that all share.
@@ -88,3 +103,4 @@ check lint/man_page "$VM/in-root.sh" mandoc -T lint -W warning tools/shca/{shcac
 check lint/checkpatch run_checkpatch
 check lint/shellcheck run_shellcheck
 check lint/sparse run_sparse
+run_plan

@@ -8,7 +8,7 @@
 . "$TESTING/suites/tshark.sh"
 
 enter_with_mpi_check network
-LAUNCHER=two.sh in_guest stock network.sh
+boot network/stock LAUNCHER=two.sh network.sh
 
 opcode=infiniband.bth.opcode
 # The second guest's packets are as they came from the interface, and rping goes both ways.
@@ -18,3 +18,4 @@ for peer in shca rxe; do
 		2 "$opcode == 6 && ip.src == 198.51.100.2" 20 "$opcode == 20" 20 "$opcode == 18" \
 		2 "$opcode == 17 && udp.dstport == 4791"
 done
+run_plan

@@ -7,4 +7,5 @@
 
 examples=$("$VM/examples.sh")
 cd "$examples"
-in_guest stock programs.sh
+boot programs/stock programs.sh
+run_plan

@@ -6,4 +6,5 @@
 . "$(dirname "$0")/lib.sh"
 
 # The tests of rdma_cm need an address and a subnet administrator.
-SUBNET=1 in_guest stock run_pyverbs.py shca0 "$GUEST_TESTING/suites/pyverbs.list"
+boot pyverbs/stock SUBNET=1 run_pyverbs.py shca0 "$GUEST_TESTING/suites/pyverbs.list"
+run_plan

@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# RoCE between the namespaces of one guest: the transport's selftests on Debian's kernel,
-# and the life of links and hostile packets on the debug kernel.
+# The transport's selftests over RoCE, between the namespaces of one guest on Debian's kernel.
+# debug.sh has the rest of this suite: the life of links, and hostile packets.
 
 # shellcheck source=tools/testing/suites/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 enter_selftests
-[[ ${TEST-} == *@(link/|_roce)* ]] || in_guest stock roce_transport.sh
-[[ ${TEST-} == *_test* ]] || in_guest debug roce.sh
+[[ ${TEST-} == *@(link/|_roce)* ]] || boot roce/stock roce_transport.sh
+run_plan

@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# The C selftests: in the default doorbell mode on the debug kernel, and in the others on
-# Debian's, where they take a fraction of the time. The soak suite has those on the debug kernel.
+# The C selftests in each doorbell mode, on Debian's kernel. debug.sh runs them in the default
+# mode on the debug kernel, where they take much longer, and soak.sh in the other modes.
 
 # shellcheck source=tools/testing/suites/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 enter_selftests
-[[ ${TEST-} == *auto/* ]] || in_guest stock selftests.sh trap poll
-[[ ${TEST-} == *@(trap|poll)/* ]] || TIMEOUT=${TIMEOUT:-3000} in_guest debug selftests.sh auto
+[[ ${TEST-} == *selftests/auto/* ]] || boot selftests/stock selftests.sh stock/auto trap poll
+run_plan

@@ -8,8 +8,9 @@
 
 : "${TIMEOUT:=6000}"
 enter_selftests
-MEMORY=${MEMORY:-6144} in_guest stock selftests.sh soak
-in_guest stock pyverbs_roce.sh
-in_guest debug consumers.sh debug 16
-in_guest debug roce_transport.sh
-in_guest debug selftests.sh trap poll
+boot soak/stock/selftests MEMORY="${MEMORY:-6144}" selftests.sh soak
+boot soak/stock/pyverbs pyverbs_roce.sh
+boot soak/debug/consumers KERNEL=debug consumers.sh debug 16
+boot soak/debug/roce KERNEL=debug roce_transport.sh
+boot soak/debug/selftests KERNEL=debug selftests.sh trap poll
+run_plan

@@ -7,4 +7,5 @@
 
 enter_with_mpi_check stacks
 # libfabric connects through rdma_cm.
-SUBNET=1 in_guest stock stacks.sh
+boot stacks/stock SUBNET=1 stacks.sh
+run_plan

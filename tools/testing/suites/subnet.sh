@@ -5,4 +5,5 @@
 # shellcheck source=tools/testing/suites/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-in_guest stock subnet.sh
+boot subnet/stock subnet.sh
+run_plan

@@ -9,8 +9,10 @@
 
 LOADS=100
 # Each test of a pass has this long, and no pass has as many rounds as its seed is past the last.
-export FUZZ_SECONDS=20 FUZZ_SEED=$2
+export FUZZ_SECONDS=20
 SEEDS_PER_PASS=1000000
+RANDOM_PROGRAMS=(random_*_test churn_test devx_mailbox_test)
+NOT_RANDOM='sizes|opcodes'
 
 loads_and_unloads() {
 	local count
@@ -22,21 +24,26 @@ loads_and_unloads() {
 	reload_module
 }
 
+# run_pass MODE SEED
 run_pass() {
-	local label=abuse/random/$1/$FUZZ_SEED program
+	local label=abuse/random/$1/$2 program
 
-	for program in random_*_test churn_test; do
-		run_program "$label" "$program" use_doorbell "$1"
-	done
-	LEFT_OUT='sizes|opcodes' run_program "$label" devx_mailbox_test use_doorbell "$1"
-	run_program "$label" random_roce use_network far
+	export FUZZ_SEED=$2
 	remove_network
+	for program in "${RANDOM_PROGRAMS[@]}"; do
+		plan_program "$label" "$program" use_doorbell "$1"
+	done
+	plan_program "$label" random_roce use_network far
+	run_plan
 }
 
 guest_check abuse/load/cycles loads_and_unloads
-run_program abuse/load load_sweep reload_module
+plan_program abuse/load load_sweep reload_module
 
-selected abuse/random/ || exit 0
-for ((pass = 0, SECONDS = 0; SECONDS < $1 * 60; pass++, FUZZ_SEED += SEEDS_PER_PASS)); do
-	run_pass "${DOORBELL_MODES[pass % 3]}"
+leave_out 'It takes no random input.' "/devx_mailbox_test/.*($NOT_RANDOM)"
+pass_seconds=$((FUZZ_SECONDS * $(cat "${RANDOM_PROGRAMS[@]/%/.tests}" random_roce.tests | grep -cvE "$NOT_RANDOM")))
+for ((pass = 0; pass * pass_seconds < $1 * 60; pass++)); do
+	mode=${DOORBELL_MODES[pass % 3]} seed=$(($2 + pass * SEEDS_PER_PASS))
+	! selected abuse/random/ || group "abuse/random/$mode/$seed" run_pass "$mode" $seed
 done
+run_plan

@@ -86,3 +86,4 @@ disown
 . "$(dirname "$0")/consumers/rdma_cm.sh"
 # shellcheck source=tools/testing/suites/guest/consumers/nvme.sh
 . "$(dirname "$0")/consumers/nvme.sh"
+run_plan

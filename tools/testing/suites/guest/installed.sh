@@ -44,3 +44,4 @@ links_libshca() {
 check "$1/modprobe" loads_under_udev
 check "$1/pingpong" runs_pingpong
 check "$1/libshca" links_libshca
+run_plan

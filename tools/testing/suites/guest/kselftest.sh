@@ -1,78 +1,91 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # shellcheck shell=bash
 # Runs programs that use the kernel's selftest harness, and reports each of their tests.
+# The build has left the names of PROGRAM's tests in PROGRAM.tests.
 
-# The harness lists a fixture's variants and tests side by side, in columns at
-# least 20 and 25 wide. Every variant runs every test.
-list_tests() {
-	{ "./$1" -l 2>&1 || true; } | awk '
-		function flush(v, t) {
-			for (v = 1; v <= (variants ? variants : 1); v++)
-				for (t = 1; t <= tests; t++)
-					print fixture "." (variants ? variant[v] "." : "") test[t]
-			variants = tests = 0
-		}
-		/^(#|---)/ { flush(); next }
-		{
-			field = 1
-			column = 22
-			if (/^[^ ]/) {
-				fixture = $(field++)
-				if (length(fixture) > 20)
-					column = length(fixture) + 2
-			}
-			if (substr($0, column, 1) != " ")
-				variant[++variants] = $(field++)
-			if (field <= NF)
-				test[++tests] = $field
-		}
-		END { flush() }'
+declare -A left_out=()
+
+# leave_out WHY PATTERN: the tests whose names match the extended regular expression
+# are reported as skipped.
+leave_out() {
+	left_out[$2]=$1
 }
 
-# report_tap PREFIX [COUNT]: only a plain "ok" passes. COUNT results must come, or else
-# as many as the program announces, which must be some.
-report_tap() {
-	local prefix=$1 missing=${2:--1} line log=''
+# report_if_left_out NAME
+report_if_left_out() {
+	local pattern
 
+	for pattern in "${!left_out[@]}"; do
+		[[ $1 =~ $pattern ]] || continue
+		report_skip "$1" "${left_out[$pattern]}"
+		return 0
+	done
+	return 1
+}
+
+# relay PREFIX NAME...: from the harness's output. Only a plain "ok" passes, and a
+# test that gives no result has failed.
+relay() {
+	local prefix=$1 line log='' name
+	local -A reported=()
+
+	start_clock
 	while IFS= read -r line; do
-		if (($# == 1)) && [[ $line =~ ^1\.\.([1-9][0-9]*)$ ]]; then
-			missing=${BASH_REMATCH[1]}
-		elif [[ $line =~ ^#\ +RUN\ +([^ ]+) ]]; then
-			mark_log "$prefix/${BASH_REMATCH[1]}"
+		case $line in
+		'#  RUN '*)
+			name=${line% ...} name=${name##* }
+			mark_log "$prefix/$name"
 			log=
-		elif [[ $line =~ ^ok\ [0-9]+\ ([^ ]+)\ *$ ]]; then
-			echo "PASS $prefix/${BASH_REMATCH[1]}"
-			missing=$((missing - 1))
-		elif [[ $line =~ ^(not\ )?ok\ [0-9]+\ ([^ ]+) ]]; then
-			report_failure "$prefix/${BASH_REMATCH[2]}" "$log$line"
-			missing=$((missing - 1))
-		else
-			log+=$line$'\n'
-		fi
+			;;
+		'ok '* | 'not ok '*)
+			name=${line#*ok * } name=${name%% *}
+			if [[ $line == 'ok '* && $line != *'#'* ]]; then
+				report 0 "$prefix/$name"
+			else
+				diagnose "$log$line"
+				report 1 "$prefix/$name"
+			fi
+			reported[$name]=1
+			start_clock
+			;;
+		*) log+=$line$'\n' ;;
+		esac
 	done
-	((missing == 0)) || report_failure "$prefix" "$log$missing tests gave no result"
+
+	for name in "${@:2}"; do
+		[[ -z ${reported[$name]-} ]] || continue
+		diagnose "${log}The program ended without a result for this test."
+		report 1 "$prefix/$name"
+		log=
+	done
+	all_have_passed
 }
 
-# run_program LABEL PROGRAM SET_UP...: its tests, but for those that match the
-# extended regular expression $LEFT_OUT.
+# run_program PREFIX PROGRAM 'NAME...' SET_UP...
 run_program() {
-	local program=$2 prefix=$1/$2 tests name options=()
+	local prefix=$1 program=$2 chosen all name names=() options=()
 
-	# Under emulation a list takes seconds, so it is made only to choose from.
-	if [[ -z ${LEFT_OUT-} ]] && selected "$prefix/"; then
-		"${@:3}"
-		{ "./$program" 2>&1 || true; } | report_tap "$prefix"
-		return
-	fi
-
-	tests=$(list_tests "$program")
-	[[ $tests ]] || report_failure "$prefix" "it lists no test"
-	for name in $tests; do
-		[[ ${LEFT_OUT-} && $prefix/$name =~ $LEFT_OUT ]] || ! selected "$prefix/$name" ||
-			options+=(-r "$name")
+	read -r -a chosen <<<"$3"
+	begin_results ${#chosen[@]}
+	for name in "${chosen[@]}"; do
+		report_if_left_out "$prefix/$name" || names+=("$name") options+=(-r "$name")
 	done
-	((${#options[@]})) || return 0
+	((${#names[@]})) || return 0
+	# A test that the list lacks then runs too, and so breaks the plan.
+	mapfile -t all <"$program.tests"
+	((${#names[@]} < ${#all[@]})) || options=()
 
-	"${@:3}"
-	{ "./$program" "${options[@]}" 2>&1 || true; } | report_tap "$prefix" $((${#options[@]} / 2))
+	"${@:4}"
+	"./$program" "${options[@]}" 2>&1 | relay "$prefix" "${names[@]}"
+}
+
+# plan_program LABEL PROGRAM SET_UP...: its tests are named LABEL/PROGRAM/FIXTURE.TEST.
+plan_program() {
+	local prefix=$1/$2 all name chosen=()
+
+	mapfile -t all <"$2.tests"
+	for name in "${all[@]}"; do
+		! selected "$prefix/$name" || chosen+=("$name")
+	done
+	((${#chosen[@]} == 0)) || group "$prefix" run_program "$prefix" "$2" "${chosen[*]}" "${@:3}"
 }

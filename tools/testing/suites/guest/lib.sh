@@ -6,8 +6,8 @@
 . /run/shca/testing/vm/guest/lib.sh
 # shellcheck source=tools/testing/vm/guest/pair.sh
 . /run/shca/testing/vm/guest/pair.sh
-# shellcheck source=tools/testing/suites/report.sh
-. /run/shca/testing/suites/report.sh
+# shellcheck source=tools/testing/suites/ktap.sh
+. /run/shca/testing/suites/ktap.sh
 
 # Name the test in the kernel log, where a report will then follow its cause.
 mark_log() {
@@ -26,12 +26,16 @@ expect_line() {
 	grep -qE "^\s*$2\s*\$" <<<"$1" || abandon "no line matches '$2' in:"$'\n'"$1"
 }
 
-# guest_check NAME COMMAND...: a check that starts with an empty trace.
-guest_check() {
-	selected "$1" || return 0
+# run_marked NAME COMMAND...
+run_marked() {
 	mark_log "$1"
 	: >$TRACING/trace
-	check "$@"
+	"${@:2}"
+}
+
+# guest_check NAME COMMAND...: a check that starts with an empty trace.
+guest_check() {
+	check "$1" run_marked "$@"
 }
 
 # Have the module loaded in that mode, with the default number of HCAs.

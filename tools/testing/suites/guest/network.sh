@@ -102,6 +102,14 @@ has_backlog() {
 	(($(backlog) > 1000000))
 }
 
+bytes_sent() {
+	tc -s -j qdisc show dev eth0 | jq '.[0].bytes'
+}
+
+link_has_sent() {
+	(($(bytes_sent) > $1))
+}
+
 has_no_qp() {
 	[[ $(rdma resource show qp link roce0) != *'type UC'* ]]
 }
@@ -117,7 +125,7 @@ slow_link_holds_sender_back() {
 	background $CLIENT_LOG "${options[@]}" -d roce0 -x "$(gid_index roce0 "${IPV4}1")" guest2
 	client=$!
 	eventually has_backlog
-	sleep 2
+	eventually link_has_sent $(($(bytes_sent) + 250000))
 	expect_number "the bytes that wait" "$(backlog)" 1000000 2500000
 
 	kill $client
@@ -169,12 +177,13 @@ some_of_everything() {
 
 # network_check NAME COMMAND...: with the drivers in $here and $there.
 network_check() {
-	guest_check "network/$here-$there/$1" tidily with_drivers "${@:2}"
+	guest_check "network/$here-$there/$1" tidily with_drivers "$here" "$there" "${@:2}"
 }
 
+# with_drivers HERE THERE COMMAND...
 with_drivers() {
-	use_drivers "$here" "$there"
-	"$@"
+	use_drivers "$1" "$2"
+	"${@:3}"
 }
 
 common_checks() {
@@ -214,3 +223,4 @@ network_check capture captured rxe some_of_everything
 
 here=rxe there=shca
 common_checks
+run_plan

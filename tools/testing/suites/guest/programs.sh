@@ -136,3 +136,4 @@ guest_check programs/load/refuses_unknown_feature unknown_feature_is_explained
 for parameter in doorbell=knock hcas=many hcas=-1 hcas=1000000; do
 	guest_check "programs/load/refuses_$parameter" load_is_refused $parameter
 done
+run_plan

@@ -167,5 +167,6 @@ link_check packets takes_path far 1000000 1100000
 link_check single_copy takes_path near 0 5000
 
 for program in *_roce; do
-	run_program roce/far "$program" keep_network far
+	plan_program roce/far "$program" keep_network far
 done
+run_plan

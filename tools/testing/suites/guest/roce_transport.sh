@@ -11,16 +11,18 @@ TRANSPORT_TESTS=(
 	{transfer,rc_error,retry,unreliable,multicast,srq,xrc,dc,masked_atomic,window,mkey}_test
 	{drain,signature,paging,pace,devx_traffic,packet_fault}_test
 )
-# These are about LIDs, the SL, a GRH that is not an IP header, or a GID that the core
-# will not let a program name. wire_roce has their counterparts.
-LEFT_OUT='responder_never_answers|changes_take_effect|no_destination|ud_grh|ud_names_its_sender'
-LEFT_OUT+='|ud_source_gid_is_missing|only_from_the_switch|bad_attachments_are_refused'
-# These time a requester that waits for the answer to each burst.
-LEFT_OUT+='|flushes_spare_the_message_on_the_wire|a_late_reply_needs_no_timeout|low_latency'
+# wire_roce has the counterparts of these.
+leave_out 'It is about LIDs or the SL, which RoCE lacks.' \
+	'responder_never_answers|changes_take_effect|no_destination|only_from_the_switch|bad_attachments_are_refused'
+leave_out 'It needs a GRH that is no IP header, or a GID that the core refuses on RoCE.' \
+	'ud_grh|ud_names_its_sender|ud_source_gid_is_missing'
+leave_out 'It needs a requester that waits for the answer to each burst.' \
+	'flushes_spare_the_message_on_the_wire|a_late_reply_needs_no_timeout|low_latency'
 
 for program in "${TRANSPORT_TESTS[@]}"; do
-	run_program roce/far "$program" keep_network far
+	plan_program roce/far "$program" keep_network far
 done
 for program in {transfer,multicast,dc}_test; do
-	run_program roce/near "$program" keep_network near
+	plan_program roce/near "$program" keep_network near
 done
+run_plan

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """run_pyverbs.py DEVICE [LIST...]: run rdma-core's test suite, unpatched.
 
-Each outcome is held against the LISTs and reported as suites/report.sh describes.
+Each outcome is held against the LISTs and reported in KTAP, as suites/ktap.sh does.
 Without a LIST the outcomes are only counted.
 """
 
@@ -15,6 +15,7 @@ import signal
 import sys
 import tempfile
 import textwrap
+import time
 import unittest
 from collections import Counter
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ PACKAGED_SUITE = Path("/usr/share/doc/rdma-core/tests")
 TRACE = Path("/sys/kernel/tracing/trace")
 SECONDS_PER_TEST = 180
 REASONS_SHOWN = 10
+INDENT = os.environ.get("KTAP_INDENT", "")
 
 PASSES, SKIPS, FAILS = "passes", "skips", "fails"
 
@@ -124,22 +126,32 @@ def run_in_child(test: unittest.TestCase) -> Outcome:
         return Outcome(FAILS, outcome.message + output.read())
 
 
-def report_failure(name: str, details: str) -> None:
-    print(f"FAIL {name}\n{textwrap.indent(details.rstrip(), '    ')}")
+def is_selected(name: str) -> bool:
+    patterns = os.environ.get("SAMPLE", "").split() or ["*"]
+    return os.environ.get("TEST", "") in name and any(fnmatchcase(name, each) for each in patterns)
 
 
-def report(name: str, outcome: Outcome, expected: Expectation) -> None:
+def run_and_report(number: int, name: str, test: unittest.TestCase, expected: Expectation) -> bool:
+    """Returns whether the test did what is expected of it."""
+    Path("/dev/kmsg").write_text(f"test {name}\n")
+    TRACE.write_text("")
+    start = time.monotonic()
+    outcome = run_in_child(test)
+    duration = f"{time.monotonic() - start:.2f} s"
+
     if outcome.verdict != expected.verdict:
         listed = "not listed" if expected.verdict == PASSES else f"listed under '{expected.verdict}'"
-        details = f"{outcome.verdict}, but is {listed}: {outcome.message.rstrip()}\n"
+        details = f"{outcome.verdict}, but is {listed}: {outcome.message.rstrip()}"
         reasons = [line for line in TRACE.read_text().splitlines() if "shca_reason:" in line]
-        report_failure(name, details + "\n".join(reasons[:REASONS_SHOWN]))
-    elif outcome.verdict == PASSES:
-        print(f"PASS {name}")
-    elif outcome.verdict == SKIPS:
-        print(f"SKIP {name}: {expected.reason} [{outcome.message}]")
+        print(textwrap.indent("\n".join([details, *reasons[:REASONS_SHOWN]]), f"{INDENT}# "))
+        print(f"{INDENT}not ok {number} {name} # {duration}")
+        return False
+    if outcome.verdict == PASSES:
+        print(f"{INDENT}ok {number} {name} # {duration}")
     else:
-        print(f"SKIP {name}: {expected.reason} [fails, and cannot skip]")
+        how = outcome.message if outcome.verdict == SKIPS else "fails, and cannot skip"
+        print(f"{INDENT}ok {number} {name} # SKIP after {duration}: {expected.reason} [{how}]")
+    return True
 
 
 def count(device: str) -> None:
@@ -161,19 +173,20 @@ def main() -> None:
     expectations = [each for path in lists for each in read_list(Path(path))]
     tests = load_tests(device)
 
-    for expectation in expectations:
-        if not any(fnmatchcase(name, expectation.pattern) for name in tests):
-            report_failure("pyverbs/list", f"no test matches {expectation.pattern}")
+    stale = [
+        each.pattern for each in expectations if not any(fnmatchcase(name, each.pattern) for name in tests)
+    ]
+    if stale:
+        sys.exit(f"these names in the lists match no test: {' '.join(stale)}")
 
     expectations.append(Expectation("*", PASSES, ""))
-    for name, test in tests.items():
-        full_name = f"pyverbs/{name}"
-        if os.environ.get("TEST", "") not in full_name:
-            continue
-        Path("/dev/kmsg").write_text(f"test {full_name}\n")
-        TRACE.write_text("")
+    chosen = [name for name in tests if is_selected(f"pyverbs/{name}")]
+    print(f"{INDENT}KTAP version 1\n{INDENT}1..{len(chosen)}")
+    all_good = True
+    for number, name in enumerate(chosen, 1):
         expected = next(each for each in expectations if fnmatchcase(name, each.pattern))
-        report(full_name, run_in_child(test), expected)
+        all_good &= run_and_report(number, f"pyverbs/{name}", tests[name], expected)
+    sys.exit(0 if all_good else 1)
 
 
 if __name__ == "__main__":

@@ -93,3 +93,4 @@ smoke_check removal survives_removal
 smoke_check consumers serves_kernel_consumers
 smoke_check other_drivers lives_beside_other_drivers
 smoke_check roce crosses_a_network
+run_plan

@@ -173,6 +173,10 @@ open_mpi() {
 	expect_growth hw_counters/rx_atomic_requests "$atomics" 4
 }
 
+open_mpi_with_offloaded_tags() {
+	UCX_RC_MLX5_TM_ENABLE=y open_mpi rc_mlx5
+}
+
 fabric_listens() {
 	[[ $(ss -Hltn sport = 47592) ]]
 }
@@ -207,8 +211,9 @@ for devx in yes no; do
 		tidily with_devx $devx offloaded_tags rc_mlx5
 done
 guest_check stacks/open_mpi/rc_mlx5 tidily open_mpi rc_mlx5
-UCX_RC_MLX5_TM_ENABLE=y guest_check stacks/open_mpi/offloaded_tags tidily open_mpi rc_mlx5
+guest_check stacks/open_mpi/offloaded_tags tidily open_mpi_with_offloaded_tags
 guest_check stacks/open_mpi/dc_mlx5 tidily open_mpi dc_mlx5
 guest_check stacks/fi_pingpong/msg tidily fabric_pingpong verbs msg 65536
 guest_check stacks/fi_pingpong/rdm tidily fabric_pingpong 'verbs;ofi_rxm' rdm 65536
 guest_check stacks/fi_pingpong/dgram tidily fabric_pingpong verbs dgram 2048
+run_plan

@@ -2,9 +2,18 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Subnet management by stock programs. Each test starts with a new fabric.
 
-set -e
+# shellcheck source=tools/testing/suites/guest/subnet/lib.sh
+. "$(dirname "$0")/subnet/lib.sh"
 
 modprobe ib_umad
-for part in opensm diagnostics counters traffic rdma; do
-	"$(dirname "$0")/subnet/$part.sh"
-done
+# shellcheck source=tools/testing/suites/guest/subnet/opensm.sh
+. "$(dirname "$0")/subnet/opensm.sh"
+# shellcheck source=tools/testing/suites/guest/subnet/diagnostics.sh
+. "$(dirname "$0")/subnet/diagnostics.sh"
+# shellcheck source=tools/testing/suites/guest/subnet/counters.sh
+. "$(dirname "$0")/subnet/counters.sh"
+# shellcheck source=tools/testing/suites/guest/subnet/traffic.sh
+. "$(dirname "$0")/subnet/traffic.sh"
+# shellcheck source=tools/testing/suites/guest/subnet/rdma.sh
+. "$(dirname "$0")/subnet/rdma.sh"
+run_plan

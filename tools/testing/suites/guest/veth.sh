@@ -8,8 +8,10 @@
 . /run/shca/testing/vm/guest/network.sh
 
 FAR=(nsenter --net=/run/netns/far)
+KEPT_NETWORK=/run/kept-network
 
 remove_network() {
+	rm -f $KEPT_NETWORK
 	[[ ! -e /sys/class/net/veth0 ]] || ip link delete veth0
 	[[ ! -e /run/netns/far ]] || ip netns delete far
 }
@@ -31,7 +33,7 @@ use_network() {
 	local second=()
 
 	remove_network
-	[[ $(</sys/module/shca/parameters/hcas) == 0 ]] || reload_module hcas=0
+	grep -qsx 0 /sys/module/shca/parameters/hcas || reload_module hcas=0
 	eventually has_no_devices
 	ip link add veth0 type veth peer name veth1
 	if [[ $1 == far ]]; then
@@ -48,7 +50,8 @@ use_network() {
 	add_link 1 "${second[@]}"
 }
 
+# keep_network far|near: for tests that leave the network as they found it.
 keep_network() {
-	[[ ${network-} == "$1" ]] || use_network "$1"
-	network=$1
+	[[ -e $KEPT_NETWORK && $(<$KEPT_NETWORK) == "$1" ]] || use_network "$1"
+	echo "$1" >$KEPT_NETWORK
 }

@@ -87,23 +87,22 @@ survives_removal() {
 	[[ ! -e /sys/class/infiniband/$1 ]]
 }
 
-# Each run needs every adapter, and a manager on the one that stays.
-start_afresh() {
+# afresh COMMAND...: each removal needs every adapter, and a manager on the one that stays.
+afresh() {
 	stop_ipoib
-	kill "${opensm:?}"
-	eventually test ! -e "/proc/$opensm"
+	pkill -x opensm
+	eventually has_no_manager
 	reload_module hcas=3
 	start_opensm shca2
 	disown
+	"$@"
+}
+
+has_no_manager() {
+	! pgrep -x opensm >/dev/null
 }
 
 consumer_check nvme/write_and_verify with_disk writes_and_verifies
 consumer_check nvme/link_flap with_disk reconnects_after_flap
-if selected "consumers/$LABEL/nvme/host_deleted"; then
-	start_afresh
-	consumer_check nvme/host_deleted with_disk survives_removal shca0 del shca0
-fi
-if selected "consumers/$LABEL/nvme/target_failed"; then
-	start_afresh
-	consumer_check nvme/target_failed with_disk survives_removal shca1 fault fatal --device shca1
-fi
+consumer_check nvme/host_deleted afresh with_disk survives_removal shca0 del shca0
+consumer_check nvme/target_failed afresh with_disk survives_removal shca1 fault fatal --device shca1

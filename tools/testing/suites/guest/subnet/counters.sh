@@ -1,10 +1,7 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
 # The ports' counters against known traffic between shca0 and shca1. No manager
 # runs, and shca2 asks, so nothing else uses those two links.
-
-# shellcheck source=tools/testing/suites/guest/subnet/lib.sh
-. "$(dirname "$0")/lib.sh"
 
 # In bytes. The counters cover a packet from its LRH to its ICRC.
 COMMON_HEADERS=$((8 + 12 + 4))

@@ -1,9 +1,6 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
 # The diagnostics describe three HCAs on one switch, which has ports for eight more.
-
-# shellcheck source=tools/testing/suites/guest/subnet/lib.sh
-. "$(dirname "$0")/lib.sh"
 
 ibstat_describes_port() {
 	capture ibstat shca2

@@ -1,9 +1,7 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
 # opensm takes the subnet over, and osmtest examines its administrator.
-
-# shellcheck source=tools/testing/suites/guest/subnet/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck disable=SC2034,SC2154 # the functions of lib.sh set and read these variables
 
 # expect_master LID: every port knows that manager and is active.
 expect_master() {

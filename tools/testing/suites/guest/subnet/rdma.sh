@@ -1,9 +1,6 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
 # The rdma tool of iproute2.
-
-# shellcheck source=tools/testing/suites/guest/subnet/lib.sh
-. "$(dirname "$0")/lib.sh"
 
 rdma_lists_devices() {
 	local guid

@@ -1,9 +1,7 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
 # What the manager sets decides where packets go, and whether they are taken.
-
-# shellcheck source=tools/testing/suites/guest/subnet/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck disable=SC2154 # the functions of lib.sh set these variables
 
 link_fails_and_recovers() {
 	watch_events shca1
