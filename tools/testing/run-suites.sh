@@ -42,17 +42,25 @@ run_debug_parts() {
 	SAMPLE=$(sample_of "$@") "$TESTING/suites/debug.sh" "$@"
 }
 
-# in_background NICENESS COMMAND...: a guest leaves a CPU idle much of the time. "timeout"
-# makes a process group of the job, and passes on the signal that ends it.
+# in_background COMMAND...: a guest leaves a CPU idle much of the time. A nicer job would
+# starve on a busy machine. "timeout" makes a process group of the job, and passes on the
+# signal that ends it.
 in_background() {
-	timeout 0 nice -n "$@" &
+	timeout 0 nice -n 5 "$@" &
 }
 
-# It yields to the build of the debug kernel, for which a guest may be waiting.
+start_builder() {
+	in_background "$VM/module.sh" "$(kernel_for debug)" >/dev/null
+	builder=$!
+}
+
+# The last guest waits for the builder, so the linter lets that finish first.
 start_linter() {
 	# shellcheck disable=SC2016 # for the other shell
-	KTAP_INDENT='  ' in_background 19 sh -c '"$0" >"$1"; echo $? >"$1.status"' \
-		"$TESTING/suites/lint.sh" "$work/lint"
+	KTAP_INDENT='  ' in_background sh -c '
+		[ -z "$2" ] || tail --pid="$2" -s 0.1 -f /dev/null
+		"$0" >"$1"
+		echo $? >"$1.status"' "$TESTING/suites/lint.sh" "$work/lint" "${builder-}"
 	linter=$!
 }
 
@@ -76,7 +84,7 @@ plan_suites() {
 		esac
 	done
 	if ((${#debug_parts[@]})); then
-		((${#planned[@]} == 0)) || in_background 5 "$VM/module.sh" "$(kernel_for debug)" >/dev/null
+		((${#planned[@]} == 0)) || start_builder
 		group debug run_debug_parts "${debug_parts[@]}"
 	fi
 	if $lints && ((${#planned[@]})); then

@@ -21,8 +21,9 @@ inputs() {
 		grep -E 'Package: (linux-source|gcc-[0-9]+)\s'
 }
 
+# The warnings would not be about our code, and the compiler spends a fifth of its time on them.
 kbuild() {
-	"$VM/in-root.sh" make -j"$(nproc)" "$@"
+	"$VM/in-root.sh" make -j"$(nproc)" KCFLAGS='-w -ftrack-macro-expansion=0' "$@"
 }
 
 build() {
