@@ -54,11 +54,11 @@ describe_machine() {
 	initramfs=$("$VM/initramfs.sh" "$KERNEL")
 	# Any report is fatal, and the NMI that we send to a hung guest makes it
 	# show every CPU and every blocked task (panic_print). A busy host must not
-	# make the guest distrust its timers.
+	# make the guest distrust its timers. guest/init.sh starts the other CPUs.
 	local arguments=(
 		console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup_panic=1
 		hung_task_panic=1 unknown_nmi_panic panic_print=0xc0 no_timer_check tsc=reliable
-		pty.legacy_count=0 "${BOOTARGS-}"
+		pty.legacy_count=0 maxcpus=1 noreplace-smp "${BOOTARGS-}"
 	)
 
 	machine=(

@@ -21,9 +21,20 @@ fail() {
 	exit 1
 }
 
+# While one emulated CPU sets PCI devices up, QEMU can lose another's write to its interrupt
+# controller, and that CPU then never takes an interrupt again. So the guest boots on one.
+start_other_cpus() {
+	local online
+
+	for online in /sys/devices/system/cpu/cpu[1-9]*/online; do
+		[[ ! -e $online ]] || echo 1 >"$online"
+	done
+}
+
 set_up_system() {
 	mount -t proc proc /proc
 	mount -t sysfs sysfs /sys
+	start_other_cpus
 	mount -t devtmpfs dev /dev
 	mkdir -p /dev/pts /dev/shm
 	mount -t devpts devpts /dev/pts
