@@ -58,12 +58,13 @@ package_list() {
 
 # bootstrap DIR SUITE [OPTION...]: make a Debian root. Going through tar leaves every file owned
 # by the caller, who can then delete it. INITRD=No skips Debian's initramfs: guests boot with ours.
+# dpkg need not wait for the disk, because a root that is not finished is never used.
 bootstrap() (
 	local mode=unshare
 
 	((EUID != 0)) || mode=root
 	umask 022
-	INITRD=No mmdebstrap --verbose --mode=$mode --variant=apt --format=tar \
+	INITRD=No mmdebstrap --verbose --mode=$mode --variant=apt --format=tar --dpkgopt=force-unsafe-io \
 		--keyring="$DEBIAN_KEYRING" "${@:3}" "$2" - |
 		tar -x -C "$1" --no-same-owner --no-same-permissions --exclude='./dev/*'
 )
