@@ -122,13 +122,26 @@ static void build_context(const struct ib_qp *ibqp, const struct ib_qp_init_attr
 	}
 }
 
+/*
+ * The MAD layer destroys its QPs without draining them, while its handler may be about to post
+ * a receive again. The QP's completions have been purged, so no later handler will.
+ */
+static void await_mad_handler(const struct ib_qp *ibqp)
+{
+	if ((ibqp->qp_type == IB_QPT_SMI || ibqp->qp_type == IB_QPT_GSI) && ibqp->recv_cq &&
+	    ibqp->recv_cq->poll_ctx == IB_POLL_UNBOUND_WORKQUEUE)
+		flush_work(&ibqp->recv_cq->work);
+}
+
 static void release_queues(struct shca_ib_qp *qp)
 {
 	/* A consumer may count on last-WQE-reached. */
 	if (qp->kernel)
 		flush_work(&qp->kernel->event_work);
-	if (qp->queue.buffer)
+	if (qp->queue.buffer) {
 		shca_ib_kernel_qp_exit(qp);
+		await_mad_handler(&qp->ibqp);
+	}
 	if (qp->ibqp.qp_type != IB_QPT_XRC_TGT)
 		shca_ib_queue_release(shca_ib_qp_owner(qp), &qp->queue);
 	kfree(qp->kernel);
