@@ -155,7 +155,7 @@ struct shca_writer {
 
 /**
  * struct shca_key_change - what a UMR asks for
- * @key: the key, of which only the index counts
+ * @key: the key; its key byte counts only when a fast key is invalidated
  * @flags: those of its control segment
  * @mask: which fields of @context to take
  * @context: the new values

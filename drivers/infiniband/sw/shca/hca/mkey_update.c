@@ -32,9 +32,15 @@ static bool is_bound_elsewhere(const struct shca_region *region, const struct sh
 	return region->qpn != SHCA_ANY_QP && region->qpn != qp->obj.id;
 }
 
-static enum shca_syndrome check_state(const struct shca_region *region, const struct shca_qp *qp,
+static enum shca_syndrome check_state(const struct shca_mkey *mkey, const struct shca_qp *qp,
 				      const struct shca_key_change *change, struct shca_why *why)
 {
+	const struct shca_region *region = &mkey->region;
+
+	/* A registration brings a new key byte, but an invalidation must name the current one. */
+	if (mkey->pages && !(change->mask & MLX5_MKEY_MASK_KEY) && change->key != region->key)
+		return refuse(why, "key 0x%x cannot be invalidated as 0x%x", region->key,
+			      change->key);
 	if (change->mask & ~KNOWN_FIELDS)
 		return refuse(why, "mkey_mask 0x%llx has fields that cannot be changed",
 			      change->mask);
@@ -125,7 +131,7 @@ static enum shca_syndrome update(struct shca_mkey *mkey, const struct shca_qp *q
 	struct shca_signature signature;
 	u64 capacity;
 
-	if (check_state(&region, qp, change, why))
+	if (check_state(mkey, qp, change, why))
 		return why->syndrome;
 
 	if (mkey->signature)

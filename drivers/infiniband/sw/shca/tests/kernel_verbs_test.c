@@ -167,7 +167,7 @@ static int post_recv(struct consumer *c)
 	return ib_post_srq_recv(c->srq, &wr, NULL);
 }
 
-static void register_region(struct kunit *test)
+static void try_to_register(struct kunit *test, enum ib_wc_status status)
 {
 	struct consumer *c = test->priv;
 	struct ib_reg_wr wr = {
@@ -183,7 +183,20 @@ static void register_region(struct kunit *test)
 	ib_update_fast_reg_key(c->mr, ib_inc_rkey(c->mr->rkey));
 	wr.key = c->mr->rkey;
 	post(test, &wr.wr, 0, 0);
-	KUNIT_EXPECT_EQ(test, expect(test, IB_WC_SUCCESS).opcode, IB_WC_REG_MR);
+	KUNIT_EXPECT_EQ(test, expect(test, status).opcode, IB_WC_REG_MR);
+}
+
+static void register_region(struct kunit *test)
+{
+	try_to_register(test, IB_WC_SUCCESS);
+}
+
+static void invalidate(struct kunit *test, u32 key, enum ib_wc_status status)
+{
+	struct ib_send_wr wr = { .opcode = IB_WR_LOCAL_INV, .ex.invalidate_rkey = key };
+
+	post(test, &wr, 0, 0);
+	KUNIT_EXPECT_EQ(test, expect(test, status).opcode, IB_WC_LOCAL_INV);
 }
 
 static void write_to(struct kunit *test, u32 rkey, u64 address, enum ib_wc_status status)
@@ -207,14 +220,25 @@ static void fast_region_hides_its_address(struct kunit *test)
 
 static void local_invalidation_ends_access(struct kunit *test)
 {
-	struct ib_send_wr wr = { .opcode = IB_WR_LOCAL_INV };
 	struct consumer *c = test->priv;
 
 	register_region(test);
-	wr.ex.invalidate_rkey = c->mr->rkey;
-	post(test, &wr, 0, 0);
-	KUNIT_EXPECT_EQ(test, expect(test, IB_WC_SUCCESS).opcode, IB_WC_LOCAL_INV);
+	invalidate(test, c->mr->rkey, IB_WC_SUCCESS);
 	write_to(test, c->mr->rkey, c->mr->iova, IB_WC_REM_ACCESS_ERR);
+}
+
+static void local_invalidation_needs_the_key_byte(struct kunit *test)
+{
+	struct consumer *c = test->priv;
+
+	register_region(test);
+	invalidate(test, ib_inc_rkey(c->mr->rkey), IB_WC_MW_BIND_ERR);
+}
+
+static void valid_region_cannot_be_registered(struct kunit *test)
+{
+	register_region(test);
+	try_to_register(test, IB_WC_MW_BIND_ERR);
 }
 
 static void remote_invalidation_ends_access(struct kunit *test)
@@ -242,6 +266,7 @@ static void old_key_dies_with_its_registration(struct kunit *test)
 
 	register_region(test);
 	old = c->mr->rkey;
+	invalidate(test, old, IB_WC_SUCCESS);
 	register_region(test);
 	write_to(test, c->mr->rkey, c->mr->iova, IB_WC_SUCCESS);
 	write_to(test, old, c->mr->iova, IB_WC_REM_ACCESS_ERR);
@@ -296,6 +321,43 @@ static void inline_data_is_taken_at_the_post(struct kunit *test)
 	}
 }
 
+/* RDS treats a bad_wr that has changed as a failure. */
+static void success_leaves_bad_wr_alone(struct kunit *test)
+{
+	const struct ib_rdma_wr write = { .wr.opcode = IB_WR_RDMA_WRITE };
+	const struct ib_send_wr other_send = {};
+	const struct ib_recv_wr recv = {}, other_recv = {};
+	const struct ib_send_wr *bad_send = &other_send;
+	const struct ib_recv_wr *bad_recv = &other_recv;
+	struct consumer *c = test->priv;
+
+	KUNIT_EXPECT_EQ(test, ib_post_send(c->qp, &write.wr, &bad_send), 0);
+	KUNIT_EXPECT_PTR_EQ(test, bad_send, &other_send);
+	KUNIT_EXPECT_EQ(test, ib_post_srq_recv(c->srq, &recv, &bad_recv), 0);
+	KUNIT_EXPECT_PTR_EQ(test, bad_recv, &other_recv);
+}
+
+static void send_queue_is_as_deep_as_it_reports(struct kunit *test)
+{
+	const struct ib_rdma_wr write = { .wr.opcode = IB_WR_RDMA_WRITE };
+	const struct ib_send_wr *wr = &write.wr, *bad_wr = NULL;
+	struct consumer *c = test->priv;
+	struct ib_qp_init_attr created;
+	struct ib_qp_attr attr;
+	unsigned int i;
+
+	KUNIT_ASSERT_EQ(test, ib_query_qp(c->qp, &attr, IB_QP_CAP, &created), 0);
+	KUNIT_EXPECT_GE(test, attr.cap.max_send_wr, DEPTH);
+	for (i = 0; i < attr.cap.max_send_wr; i++)
+		KUNIT_ASSERT_EQ(test, ib_post_send(c->qp, wr, NULL), 0);
+	KUNIT_EXPECT_EQ(test, ib_post_send(c->qp, wr, &bad_wr), -ENOMEM);
+	KUNIT_EXPECT_PTR_EQ(test, bad_wr, wr);
+
+	expect(test, IB_WC_SUCCESS);
+	KUNIT_EXPECT_EQ(test, ib_post_send(c->qp, wr, NULL), 0);
+	KUNIT_EXPECT_EQ(test, ib_post_send(c->qp, wr, NULL), -ENOMEM);
+}
+
 /* Leaves the SRQ without a free entry, and one of them in a completion. */
 static void leave_receive_unpolled(struct kunit *test)
 {
@@ -340,11 +402,15 @@ static void reset_returns_unpolled_receives(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(fast_region_hides_its_address),
 	KUNIT_CASE(local_invalidation_ends_access),
+	KUNIT_CASE(local_invalidation_needs_the_key_byte),
+	KUNIT_CASE(valid_region_cannot_be_registered),
 	KUNIT_CASE(remote_invalidation_ends_access),
 	KUNIT_CASE(old_key_dies_with_its_registration),
 	KUNIT_CASE(dma_key_is_never_remote),
 	KUNIT_CASE(atomics_return_the_old_value),
 	KUNIT_CASE(inline_data_is_taken_at_the_post),
+	KUNIT_CASE(success_leaves_bad_wr_alone),
+	KUNIT_CASE(send_queue_is_as_deep_as_it_reports),
 	KUNIT_CASE(hasty_destroy_loses_neither_receive_nor_event),
 	KUNIT_CASE(reset_returns_unpolled_receives),
 	{}

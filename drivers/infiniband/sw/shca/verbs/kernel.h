@@ -13,7 +13,7 @@
 /**
  * struct shca_ib_posted - what a CQE does not say of its work request
  * @wr_id: the consumer's
- * @end: of a send, the count of blocks after it
+ * @end: of a send, how many had been posted with it
  * @opcode: of a send, the enum ib_wc_opcode of its completion
  */
 struct shca_ib_posted {
@@ -41,7 +41,7 @@ void shca_ib_kernel_qp_reset(struct shca_ib_qp *qp);
 void shca_ib_kernel_qp_exit(struct shca_ib_qp *qp);
 
 /* kernel_post.c */
-u32 shca_ib_max_wqe_size(const struct shca_ib_qp *qp);
+u32 shca_ib_size_wqes(struct shca_ib_qp *qp);
 
 /* kernel_poll.c */
 void shca_ib_cq_interrupt(struct work_struct *work);

@@ -7,7 +7,6 @@
 #include "verbs/kernel.h"
 
 #define UMR_SIZE	(sizeof(struct mlx5_wqe_umr_ctrl_seg) + sizeof(struct mlx5_mkey_seg))
-#define REMOTE_SIZE	(sizeof(struct mlx5_wqe_raddr_seg) + sizeof(struct mlx5_wqe_atomic_seg))
 #define SGE_SIZE	sizeof(struct mlx5_wqe_data_seg)
 
 static const struct send_op {
@@ -46,15 +45,33 @@ static bool is_datagram(const struct shca_ib_qp *qp)
 	return qp->ibqp.qp_type != IB_QPT_RC && qp->ibqp.qp_type != IB_QPT_UC;
 }
 
-u32 shca_ib_max_wqe_size(const struct shca_ib_qp *qp)
+/* What mlx5_ib reserves in each WQE besides the data. The depth of the queue follows from it. */
+static u32 wqe_overhead(const struct shca_ib_qp *qp)
 {
-	u32 data = max_t(u32, qp->cap.max_send_sge * SGE_SIZE,
-			 ALIGN(sizeof(struct mlx5_wqe_inline_seg) + qp->cap.max_inline_data,
-			       MLX5_SEND_WQE_DS));
+	u32 ctrl = sizeof(struct mlx5_wqe_ctrl_seg);
 
 	if (is_datagram(qp))
-		return sizeof(struct mlx5_wqe_ctrl_seg) + sizeof(struct mlx5_av) + data;
-	return sizeof(struct mlx5_wqe_ctrl_seg) + max(REMOTE_SIZE + data, UMR_SIZE + SGE_SIZE);
+		return ctrl + sizeof(struct mlx5_av);
+	return ctrl + UMR_SIZE + (qp->ibqp.qp_type == IB_QPT_RC ? sizeof(__be32) : 0);
+}
+
+/* Returns the size of the QP's WQEs, and raises its limits on SGEs and inline data to fill one. */
+u32 shca_ib_size_wqes(struct shca_ib_qp *qp)
+{
+	u32 overhead = wqe_overhead(qp), inline_header = sizeof(struct mlx5_wqe_inline_seg);
+	struct ib_qp_cap *cap = &qp->cap;
+	u32 size, before_sges = overhead;
+
+	/* A UMR needs one data segment for its list of pages. */
+	size = max_t(u32, (cap->max_send_sge ?: 1) * SGE_SIZE,
+		     inline_header + cap->max_inline_data);
+	size = ALIGN(overhead + size, MLX5_SEND_WQE_BB);
+
+	if (qp->ibqp.qp_type == IB_QPT_RC)
+		before_sges = sizeof(struct mlx5_wqe_ctrl_seg) + sizeof(struct mlx5_wqe_raddr_seg);
+	cap->max_send_sge = min_t(u32, (size - before_sges) / SGE_SIZE, SHCA_MAX_SGE);
+	cap->max_inline_data = size - overhead - inline_header;
+	return size;
 }
 
 /* Returns a zeroed segment. */
@@ -118,11 +135,12 @@ static void add_atomic(struct builder *b, const struct ib_atomic_wr *wr)
 	seg->compare = cpu_to_be64(wr->compare_add);
 }
 
-static struct mlx5_mkey_seg *add_umr(struct builder *b, u32 key, u64 mask, u32 nr_pages)
+static struct mlx5_mkey_seg *add_umr(struct builder *b, u32 key, u8 flags, u64 mask, u32 nr_pages)
 {
 	struct mlx5_wqe_umr_ctrl_seg *umr = add(b, sizeof(*umr));
 
 	b->ctrl.umr_mkey = cpu_to_be32(key);
+	umr->flags = flags;
 	umr->mkey_mask = cpu_to_be64(MLX5_MKEY_MASK_FREE | mask);
 	umr->xlt_octowords = cpu_to_be16(DIV_ROUND_UP(nr_pages, 2));
 	return add(b, sizeof(struct mlx5_mkey_seg));
@@ -134,9 +152,9 @@ static int add_registration(struct builder *b, const struct shca_ib_qp *qp,
 	const u64 mask = MLX5_MKEY_MASK_KEY | MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_LEN |
 			 MLX5_MKEY_MASK_PAGE_SIZE | SHCA_MKEY_MASK_RIGHTS;
 	const struct shca_ib_mr *mr = to_smr(wr->mr);
-	struct mlx5_mkey_seg *seg = add_umr(b, wr->key, mask, mr->nr_pages);
+	struct mlx5_mkey_seg *seg = add_umr(b, wr->key, SHCA_UMR_CHECK_FREE, mask, mr->nr_pages);
 
-	if (!mr->nr_pages)
+	if (!mr->nr_pages || wr->wr.send_flags & IB_SEND_INLINE)
 		return -EINVAL;
 
 	shca_ib_set_rights(seg, wr->access);
@@ -191,7 +209,7 @@ static int add_body(struct builder *b, const struct shca_ib_qp *qp, const struct
 	case IB_WR_REG_MR:
 		return add_registration(b, qp, reg_wr(wr));
 	case IB_WR_LOCAL_INV:
-		add_umr(b, wr->ex.invalidate_rkey, 0, 0)->status = MLX5_MKEY_STATUS_FREE;
+		add_umr(b, wr->ex.invalidate_rkey, 0, 0, 0)->status = MLX5_MKEY_STATUS_FREE;
 		return 0;
 	case IB_WR_SEND_WITH_INV:
 		b->ctrl.imm = cpu_to_be32(wr->ex.invalidate_rkey);
@@ -203,6 +221,9 @@ static int add_body(struct builder *b, const struct shca_ib_qp *qp, const struct
 		break;
 	case IB_WR_ATOMIC_CMP_AND_SWP:
 	case IB_WR_ATOMIC_FETCH_AND_ADD:
+		/* The operands take the room of the other SGEs. */
+		if (wr->num_sge > 1)
+			return -EINVAL;
 		add_atomic(b, atomic_wr(wr));
 		break;
 	default:
@@ -227,11 +248,11 @@ static int post_one_send(struct shca_ib_qp *qp, const struct ib_send_wr *wr)
 	if (err)
 		return err;
 
-	blocks = DIV_ROUND_UP(b.size, MLX5_SEND_WQE_BB);
 	/* Pairs with the poll that has finished with those entries. */
-	if ((u16)(sq->head - smp_load_acquire(&sq->tail)) + blocks > sq->size)
+	if ((u16)(qp->kernel->nr_sends - smp_load_acquire(&sq->tail)) >= qp->cap.max_send_wr)
 		return -ENOMEM;
 
+	blocks = DIV_ROUND_UP(b.size, MLX5_SEND_WQE_BB);
 	b.ctrl.opmod_idx_opcode = cpu_to_be32(sq->head << 8 | send_ops[wr->opcode].wqe);
 	b.ctrl.qpn_ds = cpu_to_be32(qp->qpn << MLX5_WQE_CTRL_QPN_SHIFT | b.size / MLX5_SEND_WQE_DS);
 	if (wr->send_flags & IB_SEND_SIGNALED || qp->signals_all)
@@ -245,7 +266,7 @@ static int post_one_send(struct shca_ib_qp *qp, const struct ib_send_wr *wr)
 		memcpy(shca_ib_wq_entry(sq, sq->head + i), b.bytes + i * MLX5_SEND_WQE_BB,
 		       min_t(u32, MLX5_SEND_WQE_BB, b.size - i * MLX5_SEND_WQE_BB));
 	*shca_ib_wq_posted(sq, sq->head) = (struct shca_ib_posted) {
-		wr->wr_id, sq->head + blocks, send_ops[wr->opcode].wc
+		wr->wr_id, ++qp->kernel->nr_sends, send_ops[wr->opcode].wc
 	};
 	sq->head += blocks;
 	return 0;
@@ -273,10 +294,12 @@ static int shca_ib_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	int err = 0;
 
 	spin_lock_irqsave(&qp->kernel->sq.lock, flags);
-	while (wr && !err) {
-		*bad_wr = wr;
+	for (; wr; wr = wr->next) {
 		err = post_one_send(qp, wr);
-		wr = wr->next;
+		if (err) {
+			*bad_wr = wr;
+			break;
+		}
 	}
 	publish(&qp->queue.record[MLX5_SND_DBR], qp->kernel->sq.head);
 	spin_unlock_irqrestore(&qp->kernel->sq.lock, flags);
@@ -316,14 +339,15 @@ static int shca_ib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		/* Pairs with the poll that has finished with that entry. */
 		err = (u16)(rq->head - smp_load_acquire(&rq->tail)) >= rq->size ?
 		      -ENOMEM : write_recv(rq, 0, wr);
-		if (err)
+		if (err) {
+			*bad_wr = wr;
 			break;
+		}
 		rq->head++;
 	}
 	publish(&qp->queue.record[MLX5_RCV_DBR], rq->head);
 	spin_unlock_irqrestore(&rq->lock, flags);
 
-	*bad_wr = wr;
 	return err ? refuse(ibqp->device, err, "the receive queue of qp", qp->qpn) : 0;
 }
 
@@ -341,14 +365,15 @@ static int shca_ib_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *
 		const struct mlx5_wqe_srq_next_seg *link = shca_ib_wq_entry(wq, wq->head);
 
 		err = wq->head == wq->tail ? -ENOMEM : write_recv(wq, sizeof(*link), wr);
-		if (err)
+		if (err) {
+			*bad_wr = wr;
 			break;
+		}
 		wq->head = be16_to_cpu(link->next_wqe_index);
 	}
 	publish(srq->queue.record, count);
 	spin_unlock_irqrestore(&wq->lock, flags);
 
-	*bad_wr = wr;
 	return err ? refuse(ibsrq->device, err, "srq", srq->srqn) : 0;
 }
 

@@ -104,8 +104,9 @@ int shca_ib_kernel_srq_init(struct shca_ib_srq *srq, u32 entries, u32 stride,
 static int size_rings(struct shca_ib_qp *qp)
 {
 	const struct ib_device_attr *limits = &qp->ibqp.device->attrs;
-	const struct ib_qp_cap *cap = &qp->cap;
+	struct ib_qp_cap *cap = &qp->cap;
 	u32 recvs = qp->ibqp.srq ? 0 : cap->max_recv_wr;
+	u32 wqebbs;
 	u64 blocks;
 
 	if (cap->max_inline_data > SHCA_MAX_KERNEL_INLINE ||
@@ -114,9 +115,11 @@ static int size_rings(struct shca_ib_qp *qp)
 				      "create_qp: max_inline_data %u or max_recv_sge %u is too large",
 				      cap->max_inline_data, cap->max_recv_sge);
 
-	blocks = (u64)cap->max_send_wr * DIV_ROUND_UP(shca_ib_max_wqe_size(qp), MLX5_SEND_WQE_BB);
+	wqebbs = shca_ib_size_wqes(qp) / MLX5_SEND_WQE_BB;
+	blocks = (u64)cap->max_send_wr * wqebbs;
 	if (blocks > limits->max_qp_wr || recvs > limits->max_qp_wr)
-		return shca_ib_refuse(qp->ibqp.device, -EINVAL,
+		return shca_ib_refuse(qp->ibqp.device,
+				      recvs > limits->max_qp_wr ? -EINVAL : -ENOMEM,
 				      "create_qp: %llu send blocks or %u receives are more than %d",
 				      blocks, recvs, limits->max_qp_wr);
 
@@ -125,6 +128,10 @@ static int size_rings(struct shca_ib_qp *qp)
 	/* At least a block of the shortest entries, so that the send ring is aligned. */
 	qp->kernel->rq.size = recvs ? roundup_pow_of_two(max(recvs, 4U)) : 0;
 	qp->kernel->rq.log_stride = order_base_2(cap->max_recv_sge) + SHCA_LOG_MIN_STRIDE;
+
+	/* Each queue takes exactly as many work requests as it reports. */
+	cap->max_send_wr = qp->kernel->sq.size / wqebbs;
+	cap->max_recv_wr = qp->kernel->rq.size;
 	return 0;
 }
 
@@ -165,6 +172,7 @@ void shca_ib_kernel_qp_reset(struct shca_ib_qp *qp)
 	if (qp->ibqp.send_cq)
 		shca_ib_cq_purge(qp->ibqp.send_cq, qp);
 
+	qp->kernel->nr_sends = 0;
 	qp->kernel->sq.head = 0;
 	qp->kernel->sq.tail = 0;
 	qp->kernel->rq.head = 0;

@@ -281,7 +281,11 @@ static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 
 	if (req.flags & MLX5_QP_FLAG_TYPE_DCT)
 		return shca_ib_create_dct(qp, attr, &req);
-	return create(qp, attr, &req, udata);
+
+	err = create(qp, attr, &req, udata);
+	if (!err && !udata)
+		attr->cap = qp->cap;
+	return err;
 }
 
 const struct ib_device_ops shca_ib_qp_ops = {

@@ -100,8 +100,8 @@ struct shca_ib_queue {
  * @ring: the entries
  * @posted: for each, what its completion must return
  * @size: how many there are
- * @head: counts what was posted; in an SRQ, the entry to post next
- * @tail: counts what has completed; in an SRQ, the end of the list
+ * @head: counts the entries that were posted; in an SRQ, the entry to post next
+ * @tail: counts the work requests that have completed; in an SRQ, the end of the list
  * @log_stride: log2 of the size of an entry
  */
 struct shca_ib_wq {
@@ -232,6 +232,7 @@ struct shca_ib_dct {
  * @qp: that QP
  * @index: its place in the adapter's table of QPs that have rings here
  * @sq: its send ring
+ * @nr_sends: counts the work requests that were posted to @sq, under its lock
  * @rq: its receive ring
  * @events: those that have not been delivered
  * @event_work: delivers them
@@ -240,6 +241,7 @@ struct shca_ib_kernel_qp {
 	struct shca_ib_qp *qp;
 	u32 index;
 	struct shca_ib_wq sq;
+	u16 nr_sends;
 	struct shca_ib_wq rq;
 	unsigned long events;
 	struct work_struct event_work;
