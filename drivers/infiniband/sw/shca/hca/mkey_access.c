@@ -27,16 +27,19 @@ static enum shca_syndrome deny(const struct shca_access *access, struct shca_why
 			       enum shca_syndrome local, const char *fmt, ...)
 {
 	bool remote = shca_access_is_remote(access);
-	/* The kernel's local addresses are pointers. */
-	u64 address = remote || access->pd->uid ? access->address : 0;
+	char place[sizeof(" at 0xffffffffffffffff")] = "";
 	const char *role = remote ? "rkey" : "lkey";
 	va_list args;
 	struct va_format fault = { .fmt = fmt, .va = &args };
 
+	/* An address in the kernel's keys can be a pointer. */
+	if (access->pd->uid)
+		snprintf(place, sizeof(place), " at 0x%llx", access->address);
+
 	va_start(args, fmt);
 	shca_blame(why, remote ? local - SHCA_SYND_LKEY_UNKNOWN + SHCA_SYND_RKEY_UNKNOWN : local,
-		   "%s of %u bytes at 0x%llx %pV %s 0x%x", access->what, access->length,
-		   address, &fault, access->depth ? "underlying key" : role, access->key);
+		   "%s of %u bytes%s %pV %s 0x%x", access->what, access->length, place, &fault,
+		   access->depth ? "underlying key" : role, access->key);
 	va_end(args);
 	return why->syndrome;
 }
@@ -64,17 +67,34 @@ static inline enum shca_syndrome check_owner(const struct shca_region *region,
 	return 0;
 }
 
-static enum shca_syndrome check_bounds(const struct shca_region *region,
+/*
+ * The address of the key's first byte. The provider cuts the iova of a fast key down to an offset
+ * in a page, to keep pointers off the wire. SMC and SRP advertise the DMA address all the same.
+ */
+static u64 start_of(const struct shca_mkey *mkey, const struct shca_access *access)
+{
+	const struct shca_region *region = &mkey->region;
+	u64 dma_address;
+
+	if (likely(!mkey->pages) || region->iova != region->mem.start)
+		return region->iova;
+
+	dma_address = (uintptr_t)shca_mem_at(&region->mem, 0);
+	return access->address - dma_address < region->mem.length ? dma_address : region->iova;
+}
+
+static enum shca_syndrome check_bounds(const struct shca_region *region, u64 start,
 				       const struct shca_access *access, struct shca_why *why)
 {
-	u64 offset = access->address - region->iova;
+	u64 offset = access->address - start;
 
-	if (access->address >= region->iova && shca_mem_holds(&region->mem, offset, access->length))
+	if (access->address >= start && shca_mem_holds(&region->mem, offset, access->length))
 		return 0;
 
-	if (!access->pd->uid && !shca_access_is_remote(access))
+	/* The distance to a pointer would reveal it. */
+	if (!access->pd->uid && offset > region->mem.length)
 		return deny(access, why, SHCA_SYND_LKEY_BOUNDS, "is not within");
-	if (access->address < region->iova)
+	if (access->address < start)
 		return deny(access, why, SHCA_SYND_LKEY_BOUNDS, "starts %llu bytes before",
 			    -offset);
 	return deny(access, why, SHCA_SYND_LKEY_BOUNDS, "ends %llu bytes past",
@@ -128,6 +148,7 @@ enum shca_syndrome shca_mkey_resolve(const struct shca_access *access, struct sh
 				     struct shca_why *why)
 {
 	struct shca_mkey *mkey = shca_mkey_get(access->pd->hca, access->key);
+	u64 start;
 
 	if (!mkey)
 		return resolve_null(access, span, why);
@@ -135,13 +156,16 @@ enum shca_syndrome shca_mkey_resolve(const struct shca_access *access, struct sh
 		shca_obj_put(&mkey->obj);
 		return why->syndrome;
 	}
-	if (check_owner(&mkey->region, access, why) || check_bounds(&mkey->region, access, why)) {
+
+	start = start_of(mkey, access);
+	if (check_owner(&mkey->region, access, why) ||
+	    check_bounds(&mkey->region, start, access, why)) {
 		end_access(mkey);
 		return why->syndrome;
 	}
 
 	span->mem = &mkey->region.mem;
-	span->offset = access->address - mkey->region.iova;
+	span->offset = access->address - start;
 	span->length = access->length;
 	return 0;
 }

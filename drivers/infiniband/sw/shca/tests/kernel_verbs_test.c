@@ -8,6 +8,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "fabric/switch.h"
+#include "journal.h"
 #include "transport/transport.h"
 #include "verbs/provider.h"
 #include "verbs/verbs.h"
@@ -207,6 +208,18 @@ static void write_to(struct kunit *test, u32 rkey, u64 address, enum ib_wc_statu
 	expect(test, status);
 }
 
+/* The latest reason that has @syndrome contains @words. */
+static void expect_sentence(struct kunit *test, enum shca_syndrome syndrome, const char *words)
+{
+	struct shca_entry entry = {};
+	bool has_words = false;
+
+	while (shca_journal_read(entry.sequence, &entry))
+		if (entry.syndrome == syndrome)
+			has_words = strstr(entry.sentence, words);
+	KUNIT_EXPECT_TRUE_MSG(test, has_words, "%s", words);
+}
+
 static void fast_region_hides_its_address(struct kunit *test)
 {
 	struct consumer *c = test->priv;
@@ -216,6 +229,28 @@ static void fast_region_hides_its_address(struct kunit *test)
 	write_to(test, c->mr->rkey, c->mr->iova, IB_WC_SUCCESS);
 	KUNIT_EXPECT_MEMEQ(test, c->buffer + REGION_OFFSET, c->buffer, LENGTH);
 	write_to(test, c->mr->rkey, c->mr->iova + 1, IB_WC_REM_ACCESS_ERR);
+}
+
+/* SMC and SRP advertise sg_dma_address(), and not the iova. */
+static void fast_region_works_by_its_dma_address(struct kunit *test)
+{
+	struct consumer *c = test->priv;
+	u64 address = (uintptr_t)c->buffer + REGION_OFFSET;
+
+	register_region(test);
+	write_to(test, c->mr->rkey, address, IB_WC_SUCCESS);
+	KUNIT_EXPECT_MEMEQ(test, c->buffer + REGION_OFFSET, c->buffer, LENGTH);
+	write_to(test, c->mr->rkey, address + 1, IB_WC_REM_ACCESS_ERR);
+	expect_sentence(test, SHCA_SYND_RKEY_BOUNDS, "WRITE of 100 bytes ends 1 bytes past rkey");
+}
+
+static void reasons_reveal_no_dma_address(struct kunit *test)
+{
+	struct consumer *c = test->priv;
+
+	register_region(test);
+	write_to(test, c->mr->rkey, (uintptr_t)c->buffer, IB_WC_REM_ACCESS_ERR);
+	expect_sentence(test, SHCA_SYND_RKEY_BOUNDS, "WRITE of 100 bytes is not within rkey");
 }
 
 static void local_invalidation_ends_access(struct kunit *test)
@@ -401,6 +436,8 @@ static void reset_returns_unpolled_receives(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(fast_region_hides_its_address),
+	KUNIT_CASE(fast_region_works_by_its_dma_address),
+	KUNIT_CASE(reasons_reveal_no_dma_address),
 	KUNIT_CASE(local_invalidation_ends_access),
 	KUNIT_CASE(local_invalidation_needs_the_key_byte),
 	KUNIT_CASE(valid_region_cannot_be_registered),

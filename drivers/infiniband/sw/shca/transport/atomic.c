@@ -101,6 +101,10 @@ enum shca_syndrome shca_atomic(const struct shca_access *access, const struct sh
 		if (syndrome)
 			return syndrome;
 	}
+	/* An address in the kernel's keys can be a pointer. */
+	if (!op.is_aligned && !access->pd->uid)
+		return shca_blame(why, SHCA_SYND_ATOMIC_ALIGN, "%s is not %u-byte aligned",
+				  access->what, op.size);
 	if (!op.is_aligned)
 		return shca_blame(why, SHCA_SYND_ATOMIC_ALIGN,
 				  "%s at 0x%llx is not %u-byte aligned",
