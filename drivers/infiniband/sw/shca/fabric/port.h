@@ -35,8 +35,11 @@
 #define SHCA_PERMISSIVE_LID	0xffff
 #define SHCA_DEFAULT_GID_PREFIX	0xfe80000000000000ULL
 
-/* Locally administered, and "SHCA" in ASCII */
-#define SHCA_GUID_BASE		0x0253484341000000ULL
+/*
+ * Locally administered, and "SHCA" in ASCII. The SRP target listens on a GUID as its service
+ * id, and the CM keeps the ids that begin with 0x02 for itself.
+ */
+#define SHCA_GUID_BASE		0x0653484341000000ULL
 
 enum shca_port_event {
 	SHCA_PORT_DOWN,

@@ -142,6 +142,9 @@ struct shca_hca *shca_hca_create_roce(const char *name, struct net_device *netde
 	/* The MAC address tells it from those of other machines. It stays locally administered. */
 	addrconf_addr_eui48_base(guid, netdev->dev_addr);
 	guid[0] |= BIT(1);
+	/* No GUID may begin with 0x02; see SHCA_GUID_BASE. */
+	if (guid[0] == BIT(1))
+		guid[0] = SHCA_GUID_BASE >> 56;
 	hca = alloc_hca(get_unaligned_be64(guid), 1, engine);
 	if (!hca)
 		return ERR_PTR(-ENOMEM);
