@@ -191,6 +191,66 @@ TEST(long_reads_are_answered_in_order_and_again)
 	expect_event(end.hca, IBV_EVENT_QP_ACCESS_ERR, end.qp);
 }
 
+/* No worker runs in between, so the requests are all delivered in one turn. */
+static void transmit_together(struct packet first, struct packet second)
+{
+	hold_every_cpu();
+	transmit(sealed(first));
+	transmit(sealed(second));
+	release_cpus();
+}
+
+TEST(a_response_overtakes_no_ack)
+{
+	const uint32_t packets = 256;
+
+	connect_to_us(2 * MIB);
+	transmit_together(request(WRITE_ONLY, 0, 0, 4),
+			  request(READ_REQUEST, 1, PAGE, packets * PATH_MTU));
+	expect_ack(0, ACK);
+	expect_read(1, PAGE, packets);
+
+	begin_case("an atomic");
+	transmit_together(request(WRITE_ONLY, packets + 1, 0, 4),
+			  request(FETCH_ADD, packets + 2, 8, 1));
+	expect_ack(packets + 1, ACK);
+	expect_original(packets + 2, 0);
+	expect_silence();
+}
+
+TEST(a_repeated_write_acknowledges_no_later_read)
+{
+	connect_to_us(0);
+	for (uint32_t index = 0; index < 2; index++) {
+		transmit(sealed(request(WRITE_ONLY, index, 0, 4)));
+		expect_ack(index, ACK);
+	}
+	transmit(sealed(request(READ_REQUEST, 2, PAGE, PATH_MTU)));
+	expect_read(2, PAGE, 1);
+	transmit(sealed(request(WRITE_ONLY, 3, 0, 4)));
+	expect_ack(3, ACK);
+
+	transmit(sealed(request(WRITE_ONLY, 0, 0, 4)));
+	expect_ack(1, ACK);
+	transmit(sealed(request(READ_REQUEST, 2, PAGE, PATH_MTU)));
+	expect_read(2, PAGE, 1);
+	transmit(sealed(request(WRITE_ONLY, 3, 0, 4)));
+	expect_ack(3, ACK);
+}
+
+TEST(an_old_ack_follows_no_later_response)
+{
+	const uint32_t packets = 256;
+
+	connect_to_us(2 * MIB);
+	transmit(sealed(request(WRITE_ONLY, 0, 0, 4)));
+	expect_ack(0, ACK);
+	transmit_together(request(READ_REQUEST, 1, PAGE, packets * PATH_MTU),
+			  request(WRITE_ONLY, 0, 0, 4));
+	expect_read(1, PAGE, packets);
+	expect_silence();
+}
+
 TEST(a_late_copy_of_a_read_fails_no_qp)
 {
 	struct packet read;

@@ -237,6 +237,11 @@ static inline bool shca_is_reply(const struct shca_burst *burst)
 	return burst->op >= SHCA_OP_ACK;
 }
 
+static inline bool shca_has_response(const struct shca_burst *request)
+{
+	return request->op != SHCA_OP_SEND && request->op != SHCA_OP_WRITE;
+}
+
 /* Even an empty message takes a packet. */
 static inline u32 shca_packets(u32 length, u8 log_mtu)
 {

@@ -125,6 +125,13 @@ static enum shca_syndrome admit(struct shca_port *port, const struct shca_burst 
 	return 0;
 }
 
+static void send_held_ack(struct shca_roce *link)
+{
+	if (link->holds_ack)
+		shca_port_transmit(link->port, &link->ack);
+	link->holds_ack = false;
+}
+
 static void deliver(struct shca_roce *link, struct sk_buff *skb)
 {
 	struct shca_burst packet = { .ifindex = skb->skb_iif, .is_from_wire = true };
@@ -149,15 +156,12 @@ static void deliver(struct shca_roce *link, struct sk_buff *skb)
 	if (shca_is_multicast(&packet) && shca_roce_neighbour(port, &packet.sgid))
 		return;
 
+	/* The response to a READ or an atomic does not wait, and must not overtake an ACK. */
+	if (!shca_is_reply(&packet) && shca_has_response(&packet))
+		send_held_ack(link);
+
 	shca_link_count(port, SHCA_RCV, &packet, shca_wire_size(&packet));
 	port->node->receive_late(port, &packet, link->room);
-}
-
-static void send_held_ack(struct shca_roce *link)
-{
-	if (link->holds_ack)
-		shca_port_transmit(link->port, &link->ack);
-	link->holds_ack = false;
 }
 
 /*

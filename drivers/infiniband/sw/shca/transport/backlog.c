@@ -35,6 +35,50 @@ static void add(struct shca_qp *qp)
 	backlog->owes_ack = false;
 }
 
+static bool follows(const struct shca_response *response, u32 psn)
+{
+	return response->request.op != SHCA_OP_SEND && shca_psn_diff(response->request.psn, psn) > 0;
+}
+
+/**
+ * shca_backlog_last_acknowledged() - choose the PSN of the ACK for a packet that has come again
+ * @qp: the responder
+ * @psn: that packet's
+ *
+ * The requester may have lost the responses to later READs and atomics as well. rdma_rxe would
+ * take an ACK that covers one of those for its completion.
+ *
+ * Return: the latest PSN that was executed before any such request.
+ */
+u32 shca_backlog_last_acknowledged(const struct shca_qp *qp, u32 psn)
+{
+	const struct shca_response *response = qp->backlog->responses;
+	u32 next = qp->resp.psn;
+
+	lockdep_assert_held(&qp->resp.lock);
+
+	for (; response < qp->backlog->responses + SHCA_MAX_RESPONSES; response++)
+		if (follows(response, psn) && shca_psn_diff(response->request.psn, next) < 0)
+			next = response->request.psn;
+	return shca_psn_add(next, -1);
+}
+
+/* Has an ACK or a NAK follow the responses that are due, unless a later reply says as much. */
+static void owe_ack(struct shca_backlog *backlog, const struct shca_burst *ack)
+{
+	const struct shca_response *response = backlog->responses;
+
+	if (backlog->owes_ack && shca_psn_diff(ack->psn, backlog->ack_psn) < 0)
+		return;
+	for (; response < backlog->responses + SHCA_MAX_RESPONSES; response++)
+		if (response->is_due && follows(response, ack->psn))
+			return;
+
+	backlog->owes_ack = true;
+	backlog->ack = ack->aeth;
+	backlog->ack_psn = ack->psn;
+}
+
 /**
  * shca_backlog_sort() - decide what becomes of the reply to a packet from a network
  * @qp: the responder, which has just handled the packet
@@ -49,13 +93,10 @@ bool shca_backlog_sort(struct shca_qp *qp, struct shca_reply *reply, bool replie
 
 	lockdep_assert_held(&qp->resp.lock);
 
-	if (replied && reply->burst.op != SHCA_OP_ACK) {
+	if (replied && reply->burst.op != SHCA_OP_ACK)
 		add(qp);
-	} else if (replied && backlog->nr_due) {
-		backlog->owes_ack = true;
-		backlog->ack = reply->burst.aeth;
-		backlog->ack_psn = reply->burst.psn;
-	}
+	else if (replied && backlog->nr_due)
+		owe_ack(backlog, &reply->burst);
 	if (!backlog->nr_due)
 		return replied;
 
@@ -78,6 +119,8 @@ void shca_backlog_repeat(struct shca_qp *qp, const struct shca_burst *request)
 			response->sent = response->start;
 			response->is_repeat = true;
 			set_due(qp->backlog, response, true);
+			if (follows(response, qp->backlog->ack_psn))
+				qp->backlog->owes_ack = false;
 		}
 	}
 }

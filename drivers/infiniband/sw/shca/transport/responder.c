@@ -186,8 +186,12 @@ static bool respond_to_repeat(struct shca_qp *qp, const struct shca_burst *burst
 		return respond_in_sequence(qp, &rest, reply, why);
 	}
 
-	if (!shca_has_response(burst))
+	if (!shca_has_response(burst) && !shca_uses_backlog(qp, burst))
 		return acknowledge(qp, burst, reply);
+	if (!shca_has_response(burst))
+		return burst->wants_ack &&
+		       shca_answer(qp, reply, SHCA_AETH_ACK,
+				   shca_backlog_last_acknowledged(qp, burst->psn));
 	if (shca_uses_backlog(qp, burst)) {
 		shca_backlog_repeat(qp, burst);
 		return false;

@@ -270,11 +270,6 @@ static inline struct shca_tags *shca_qp_tags(const struct shca_qp *qp)
 	return qp->srq ? qp->srq->tags : NULL;
 }
 
-static inline bool shca_has_response(const struct shca_burst *request)
-{
-	return request->op != SHCA_OP_SEND && request->op != SHCA_OP_WRITE;
-}
-
 /* Every packet but the last of a message is exactly one MTU long. */
 static inline bool shca_burst_fits(const struct shca_burst *burst, u8 log_mtu)
 {
@@ -387,6 +382,7 @@ bool shca_repeats(const struct shca_qp *qp, const struct shca_burst *burst,
 
 /* backlog.c */
 bool shca_backlog_sort(struct shca_qp *qp, struct shca_reply *reply, bool replied);
+u32 shca_backlog_last_acknowledged(const struct shca_qp *qp, u32 psn);
 void shca_backlog_repeat(struct shca_qp *qp, const struct shca_burst *request);
 int shca_backlog_run(struct shca_qp *qp, void *room);
 void shca_backlog_clear(struct shca_qp *qp);
