@@ -246,4 +246,6 @@ control_check capture/stream '' streams
 control_check capture/pingpong/tshark_input '' record pingpong ping_pongs
 control_check capture/perftest/tshark_input '' record perftest one_sided
 control_check capture/opensm/tshark_input '' record opensm start_opensm shca0
+# shellcheck source=tools/testing/suites/guest/control/namespaces.sh
+. "$(dirname "$0")/control/namespaces.sh"
 run_plan

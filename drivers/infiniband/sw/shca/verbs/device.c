@@ -127,12 +127,20 @@ static const struct attribute_group shca_ib_group = {
 	.attrs = shca_ib_attrs,
 };
 
+/* The core calls this before it adds its clients: at registration, and in each new namespace. */
+static int shca_ib_enable_driver(struct ib_device *ibdev)
+{
+	WRITE_ONCE(to_sdev(ibdev)->is_leaving, false);
+	return 0;
+}
+
 static const struct ib_device_ops shca_ib_device_ops = {
 	.owner = THIS_MODULE,
 	/* Shared with real adapters, so never a key for ib_unregister_driver(). */
 	.driver_id = RDMA_DRIVER_MLX5,
 	.uverbs_abi_ver = MLX5_IB_UVERBS_ABI_VERSION,
 	.device_group = &shca_ib_group,
+	.enable_driver = shca_ib_enable_driver,
 	.get_dev_fw_str = shca_ib_get_fw_str,
 	.modify_device = shca_ib_modify_device,
 	.query_device = shca_ib_query_device,

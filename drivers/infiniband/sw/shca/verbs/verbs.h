@@ -31,7 +31,7 @@
  * @subscriptions: those to events that are about no object
  * @kernel_uar: the UAR that the queues of kernel consumers name
  * @kernel_qps: their QPs, by the index that their completions carry
- * @is_leaving: it is being unregistered, and no MAD gets an answer any more
+ * @is_leaving: it is being unregistered or moved to another namespace, and answers no MAD
  */
 struct shca_ib_dev {
 	struct ib_device ibdev;
