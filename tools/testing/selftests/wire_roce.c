@@ -413,8 +413,7 @@ static bool acknowledges_past_the_worker(uint32_t index)
 	post_send(&end, IBV_WR_RDMA_WRITE, 4);
 	expect_packet(end.attr.sq_psn);
 
-	/* What we transmit arrives on our CPU. */
-	hold_cpu();
+	hold_every_cpu();
 	acknowledge(index, ACK);
 	in_time = now_ns() < deadline;
 	spin_until(now_ns() + ack_timeout_ns(&end));
@@ -488,6 +487,32 @@ TEST_F(network, a_full_window_survives_loss_and_disorder)
 	}
 	EXPECT_EQ(count / 10, *(uint64_t *)b->buffer);
 	EXPECT_LE(30, rule_hits());
+}
+
+/* The kernel lets other threads in after 950 ms, which is far too late. */
+static bool polls_in_real_time(struct pair *pair)
+{
+	struct endpoint *a = &pair->a;
+	struct ibv_wc wc;
+	uint64_t start;
+
+	pair_restart(pair);
+	hold_cpu();
+	start = now_ns();
+	post_send(a, IBV_WR_RDMA_WRITE, 1);
+	while (!poll_completion(a->send_cq, &wc))
+		continue;
+	start = now_ns() - start;
+	release_cpus();
+	return wc.status == IBV_WC_SUCCESS && start < 200 * NS_PER_MS;
+}
+
+TEST_F(network, a_real_time_poller_holds_up_no_packet)
+{
+	pair_open(&self->pair, OPTIONS());
+	expect_pair_works(&self->pair);
+	for (int round = 0; round < 5; round++)
+		repeat_if_late(polls_in_real_time(&self->pair));
 }
 
 TEST_F(network, a_packet_that_is_too_long_says_so)

@@ -56,15 +56,11 @@
 #endif
 
 #ifndef SHCA_HAS_system_bh_wq
-#define system_bh_wq		system_highpri_wq
+#define system_bh_wq		system_unbound_wq
 #endif
 
 #ifndef SHCA_HAS_system_dfl_wq
 #define system_dfl_wq		system_unbound_wq
-#endif
-
-#ifndef SHCA_HAS_WQ_PERCPU
-#define WQ_PERCPU		0
 #endif
 
 #ifdef SHCA_HAS_eventfd_count

@@ -93,7 +93,7 @@ static void tap(const struct shca_burst *packet, const struct sk_buff *arrived)
 	void *header, *bytes;
 
 	if (!has_readers()) {
-		schedule_work(&retirement);
+		queue_work(system_dfl_wq, &retirement);
 		return;
 	}
 

@@ -118,7 +118,7 @@ void shca_port_set_caps(struct shca_port *port, u32 mask, u32 caps)
 	spin_lock(&shca_fabric_lock);
 	caps = (port->cap_mask & ~mask) | (caps & mask);
 	if (caps != port->cap_mask && port->sm_lid)
-		schedule_work(&port->trap);
+		queue_work(system_dfl_wq, &port->trap);
 	port->cap_mask = caps;
 	spin_unlock(&shca_fabric_lock);
 }

@@ -18,8 +18,8 @@
  * their QP, so they keep none from being destroyed.
  *
  * Packets arrive in a softirq, where the engine's locks are never taken. They wait in a
- * bounded queue for one worker at a time, which keeps their order. As a softirq would, it
- * runs at once and ahead of programs, and after 2 ms goes on at their priority.
+ * bounded queue for one worker at a time, which keeps their order. It runs on any CPU,
+ * ahead of ordinary programs, and after 2 ms goes on at their priority.
  */
 
 /**

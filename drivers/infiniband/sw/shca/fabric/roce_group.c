@@ -54,7 +54,7 @@ int shca_roce_join(struct shca_port *port, const struct shca_gid *gid)
 		list_add(&group->entry, &link->groups);
 	}
 	group->members++;
-	schedule_work(&link->joining);
+	queue_work(system_dfl_wq, &link->joining);
 	return 0;
 }
 
@@ -81,7 +81,7 @@ void shca_roce_leave(struct shca_port *port, const struct shca_gid *gid)
 	group = find(link, gid);
 	group->members--;
 	forget_if_unused(group);
-	schedule_work(&link->joining);
+	queue_work(system_dfl_wq, &link->joining);
 }
 
 /* Returns whether the interface is a member afterwards. */

@@ -22,7 +22,8 @@ static struct workqueue_struct *prompt_wq, *long_wq;
 
 int shca_roce_workers_init(void)
 {
-	prompt_wq = alloc_workqueue("shca_roce", WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	/* Unbound, because a real-time program can keep the CPU on which a packet arrives. */
+	prompt_wq = alloc_workqueue("shca_roce", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	if (!prompt_wq)
 		return -ENOMEM;
 

@@ -114,7 +114,7 @@ void shca_switch_link_changed(void)
 
 	sw->link_changed = true;
 	if (shca_switch_is_managed())
-		schedule_work(&sw->ports[0].trap);
+		queue_work(system_dfl_wq, &sw->ports[0].trap);
 }
 
 /* Cables @port to port @cable of the switch. If there is none such, its link stays down. */
