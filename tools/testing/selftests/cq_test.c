@@ -246,6 +246,8 @@ TEST_F(cq, solicited)
 
 	for_each_case(cases) {
 		deliver(&self->pair, row->opcode, 0);
+		/* While doorbells are polled, any completion can raise the event. */
+		settle();
 		arm(self->cq, true);
 		deliver(&self->pair, row->opcode, 0);
 		expect_no_notification(self->cq);
@@ -271,6 +273,17 @@ TEST_F(cq, solicited)
 	endpoint_move(&self->pair.b, IBV_QPS_ERR);
 	expect_notification(self->cq);
 	expect_recvs_flushed(&self->pair.b);
+}
+
+TEST_F(cq, an_arm_is_never_narrowed)
+{
+	for (int round = 0; round < 20; round++) {
+		arm(self->cq, false);
+		arm(self->cq, true);
+		deliver(&self->pair, IBV_WR_SEND, 0);
+		expect_notification(self->cq);
+		drain(&self->pair.b);
+	}
 }
 
 /* The usual loop of an event-driven program, with completions racing against each arm. */

@@ -263,8 +263,12 @@ void shca_cq_count_unpolled(struct shca_cq *cq, struct shca_post_mortem *record)
  * Takes the arm request in the doorbell record, and returns whether there was
  * one. It fires at once for an entry that the program had not polled when it
  * made the request, unless an earlier event has announced that entry.
+ *
+ * Unless the device @sees_every_arm, a request for solicited entries may have
+ * overwritten one for all entries. It then counts as that: a program must expect
+ * an event too many, but would wait for ever for one that is lost.
  */
-bool shca_cq_ring(struct shca_obj *obj)
+bool shca_cq_ring(struct shca_obj *obj, bool sees_every_arm)
 {
 	struct shca_cq *cq = container_of(obj, struct shca_cq, obj);
 	__be32 request = take_request(cq);
@@ -275,7 +279,7 @@ bool shca_cq_ring(struct shca_obj *obj)
 		return false;
 
 	spin_lock(&cq->lock);
-	arm(cq, request);
+	arm(cq, sees_every_arm ? request : request & ~cpu_to_be32(MLX5_CQ_DB_REQ_NOT_SOL));
 	shca_cq_show(cq);
 	/* How many entries follow the latest one of the kind that is awaited */
 	newer = cq->arm == SHCA_CQ_ARMED ? 0 : cq->produced - cq->solicited;

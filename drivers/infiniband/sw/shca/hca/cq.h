@@ -88,6 +88,6 @@ bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u
 bool shca_cq_has_overrun(const struct shca_obj *obj);
 bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, bool solicited);
 void shca_cq_count_unpolled(struct shca_cq *cq, struct shca_post_mortem *record);
-bool shca_cq_ring(struct shca_obj *obj);
+bool shca_cq_ring(struct shca_obj *obj, bool sees_every_arm);
 
 #endif /* SHCA_CQ_H */

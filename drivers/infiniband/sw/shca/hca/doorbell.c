@@ -30,13 +30,20 @@ static void remember(struct shca_uar *uar, u32 index)
 	WRITE_ONCE(uar->next_recent, (i + 1) % SHCA_RECENT_QUEUES);
 }
 
+/* That is not so from the opening of the UAR until the end of the sweep after its closing. */
+static bool sees_every_store(const struct shca_uar *uar)
+{
+	return READ_ONCE(uar->poller.nr_opened) == READ_ONCE(uar->poller.nr_swept);
+}
+
 /* Returns whether @queue had work. A hint can name any, but rings only those of its own UAR. */
 static inline bool ring_and_put(struct shca_uar *uar, struct shca_obj *queue, bool polling)
 {
 	bool busy;
 
 	if (queue->type == SHCA_OBJ_CQ)
-		busy = container_of(queue, struct shca_cq, obj)->uar == uar && shca_cq_ring(queue);
+		busy = container_of(queue, struct shca_cq, obj)->uar == uar &&
+		       shca_cq_ring(queue, sees_every_store(uar));
 	else
 		busy = shca_to_qp(queue)->uar == uar &&
 		       queue->hca->engine->ring(shca_to_qp(queue), polling);
@@ -87,12 +94,15 @@ static bool ring_next(struct shca_uar *uar, unsigned long *cursor, int budget, b
 void shca_doorbell_sweep(struct work_struct *work)
 {
 	struct shca_uar *uar = container_of(work, struct shca_uar, sweep);
+	/* Pairs with the closing, so that the sweep finds every store that preceded it. */
+	u32 nr_closed = smp_load_acquire(&uar->poller.nr_closed);
 	unsigned long cursor = 0;
 
 	do {
 		ring_next(uar, &cursor, SCAN_BUDGET, false);
 		cond_resched();
 	} while (cursor);
+	WRITE_ONCE(uar->poller.nr_swept, nr_closed);
 }
 
 /* Sees to it that every record is looked at, in bounded time for the caller. */

@@ -150,6 +150,7 @@ static void shca_poller_close(struct kthread_work *work)
 {
 	struct shca_uar *uar = container_of(work, struct shca_uar, poller.close);
 	struct shca_poller *poller = &uar->poller;
+	u32 nr_opened = READ_ONCE(poller->nr_opened);
 	u64 now = ktime_get_ns();
 
 	if (!test_and_clear_bit(OPEN, &poller->flags))
@@ -163,6 +164,8 @@ static void shca_poller_close(struct kthread_work *work)
 	/* A store before the unmapping is found by the sweep, and one after it faults. */
 	unmap_mapping_range(READ_ONCE(uar->mapping), (loff_t)READ_ONCE(uar->pgoff) << PAGE_SHIFT,
 			    PAGE_SIZE, true);
+	/* Pairs with the start of the sweep. */
+	smp_store_release(&poller->nr_closed, nr_opened);
 	queue_work(shca_wq, &uar->sweep);
 }
 
@@ -177,6 +180,7 @@ void shca_poller_start(struct shca_uar *uar)
 		return;
 
 	WRITE_ONCE(poller->opened, now);
+	WRITE_ONCE(poller->nr_opened, poller->nr_opened + 1);
 	shca_uar_count(uar, SHCA_DOORBELLS_OPENED);
 	watch(poller);
 	queue_poller(poller);

@@ -54,6 +54,9 @@ extern enum shca_doorbell_mode shca_doorbell_mode;
  * @hints: what the poller has last seen in each register
  * @cursor: where its scan goes on
  * @next_scan: and when
+ * @nr_opened: counts the openings of the UAR
+ * @nr_closed: those that have been closed again
+ * @nr_swept: those after whose closing every queue has been looked at
  * @passes: counts the poller's signs of life
  * @passes_seen: @passes at the watchdog's previous look
  * @doorbells: counts trapped send doorbells
@@ -76,6 +79,9 @@ struct shca_poller {
 	__be64 hints[SHCA_POLLED_REGISTERS];
 	unsigned long cursor;
 	u64 next_scan;
+	u32 nr_opened;
+	u32 nr_closed;
+	u32 nr_swept;
 	u32 passes;
 	u32 passes_seen;
 	u32 doorbells;

@@ -69,6 +69,9 @@ static vm_fault_t uar_vm_fault(struct vm_fault *vmf)
 		return map_scratch(uar, vmf);
 
 	if (!trap_store(uar, vmf)) {
+		/* Once the UAR is open, a later arm could overwrite this one. */
+		if (offset_in_page(vmf->real_address) == MLX5_CQ_DOORBELL)
+			shca_doorbell_store(uar, MLX5_CQ_DOORBELL, NULL);
 		/* In this order, so that no closing can leave the page mapped and unwatched. */
 		ret = map_scratch(uar, vmf);
 		shca_poller_start(uar);
