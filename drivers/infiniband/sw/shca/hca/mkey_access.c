@@ -55,6 +55,8 @@ static inline enum shca_syndrome check_owner(const struct shca_region *region,
 
 	if (region->key != access->key || region->is_free)
 		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
+	if (region->pd != access->pd && shca_is_stranger(&access->pd->subject, &region->pd->subject))
+		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
 	if (region->pd != access->pd)
 		return deny(access, why, SHCA_SYND_LKEY_PD, "runs in pd 0x%x, not in pd 0x%x of",
 			    access->pd->id, region->pd->id);

@@ -178,12 +178,13 @@ enum shca_syndrome shca_mkey_update(const struct shca_qp *qp, struct shca_key_ch
 	enum shca_syndrome syndrome;
 
 	if (!mkey)
-		return shca_blame(why, SHCA_SYND_LKEY_FIXED, "there is no key 0x%x", change->key);
+		return shca_blame(why, SHCA_SYND_LKEY_FIXED, "pd 0x%x has no key 0x%x", qp->pd->id,
+				  change->key);
 
 	spin_lock(&mkey->lock);
 	if (mkey->region.pd != qp->pd)
-		syndrome = shca_blame(why, SHCA_SYND_LKEY_FIXED, "key 0x%x is not in pd 0x%x",
-				      change->key, qp->pd->id);
+		syndrome = shca_blame(why, SHCA_SYND_LKEY_FIXED, "pd 0x%x has no key 0x%x",
+				      qp->pd->id, change->key);
 	else if (!mkey->is_mutable)
 		syndrome = shca_blame(why, SHCA_SYND_LKEY_FIXED,
 				      "key 0x%x cannot be bound or invalidated", change->key);

@@ -61,7 +61,11 @@ static void face_sender(struct shca_qp *qp, const struct shca_burst *burst)
 static void refuse_key(struct shca_dct *dct, const struct shca_burst *burst, struct shca_why *why)
 {
 	/* A trace is no place for the right one. */
-	shca_blame(why, SHCA_SYND_DC_KEY, "access key 0x%llx is not the target's", burst->dc_key);
+	if (shca_is_from_stranger(&dct->qp, burst))
+		shca_blame(why, SHCA_SYND_DC_KEY, "its access key is not the target's");
+	else
+		shca_blame(why, SHCA_SYND_DC_KEY, "access key 0x%llx is not the target's",
+			   burst->dc_key);
 	dct->key_violations++;
 	if (dct->is_armed)
 		shca_hca_raise(dct->qp.obj.hca, MLX5_EVENT_TYPE_DCT_KEY_VIOLATION, dct->qp.obj.id);

@@ -188,8 +188,6 @@ static bool answers(const struct shca_send *send, u32 length, const struct shca_
 	s32 packets = shca_packets(length, qp->attr.log_mtu);
 	s32 packet = shca_psn_diff(reply->psn, qp->req.psn);
 
-	if (reply->dest_qpn != qp->obj.id)
-		return false;
 	if (reply->aeth & SHCA_AETH_KIND)
 		return packet >= 0 && packet < packets;
 	if (!kind->scatters)
@@ -203,13 +201,21 @@ static enum shca_syndrome take_reply(struct shca_send *send, u32 length,
 {
 	struct shca_qp *qp = send->qp;
 
+	/* The QP and the PSN of such a reply can be another user's. */
+	if (reply->dest_qpn != qp->obj.id) {
+		shca_obj_report(&qp->obj, SHCA_SYND_STRAY_REPLY,
+				"qp 0x%x: PSN 0x%x went to qp 0x%x, which is connected to another QP",
+				qp->obj.id, qp->req.psn, shca_wqe_peer(&send->wqe));
+		return shca_await_timeout(qp);
+	}
+
 	if (reply->aeth == SHCA_AETH_NAK_SEQUENCE)
 		shca_counters_inc(shca_qp_counters(qp), SHCA_COUNTER(packet_seq_err));
 
 	if (!answers(send, length, reply)) {
 		shca_obj_report(&qp->obj, SHCA_SYND_STRAY_REPLY,
-				"qp 0x%x: PSN 0x%x was answered with a reply for qp 0x%x and PSN 0x%x",
-				qp->obj.id, qp->req.psn, reply->dest_qpn, reply->psn);
+				"qp 0x%x: PSN 0x%x was answered with a reply for PSN 0x%x",
+				qp->obj.id, qp->req.psn, reply->psn);
 		return shca_await_timeout(qp);
 	}
 

@@ -10,8 +10,12 @@ static void report_drop(struct shca_qp *qp, const struct shca_burst *burst,
 			const struct shca_why *why)
 {
 	shca_count_failure(shca_qp_counters(qp), why->syndrome);
-	shca_obj_report(&qp->obj, why->syndrome, "qp 0x%x: PSN 0x%x from %s: %s",
-			shca_qp_wire_number(qp), burst->psn, shca_source(burst), why->text);
+	if (shca_is_from_stranger(qp, burst))
+		shca_obj_report(&qp->obj, why->syndrome, "qp 0x%x: a packet from %s: %s",
+				shca_qp_wire_number(qp), shca_source(burst), why->text);
+	else
+		shca_obj_report(&qp->obj, why->syndrome, "qp 0x%x: PSN 0x%x from %s: %s",
+				shca_qp_wire_number(qp), burst->psn, shca_source(burst), why->text);
 }
 
 /* What follows a NAK has the same cause, and one sentence says it all. */
@@ -64,6 +68,9 @@ static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port
 	}
 	if (qp->service == SHCA_UD && burst->qkey != qp->attr.qkey) {
 		shca_port_count(port, SHCA_QKEY_VIOLATIONS);
+		if (shca_is_from_stranger(qp, burst))
+			return shca_blame(why, SHCA_SYND_WRONG_QKEY, "its Q_Key is not 0x%x",
+					  qp->attr.qkey);
 		return shca_blame(why, SHCA_SYND_WRONG_QKEY, "Q_Key 0x%x is not 0x%x",
 				  burst->qkey, qp->attr.qkey);
 	}

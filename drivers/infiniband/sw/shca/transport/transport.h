@@ -270,6 +270,12 @@ static inline struct shca_tags *shca_qp_tags(const struct shca_qp *qp)
 	return qp->srq ? qp->srq->tags : NULL;
 }
 
+/* The PSN and the keys in such a burst are the secrets of a user who has reached the wrong QP. */
+static inline bool shca_is_from_stranger(const struct shca_qp *qp, const struct shca_burst *burst)
+{
+	return !burst->is_from_wire && shca_is_stranger(&qp->obj.subject, &burst->sender);
+}
+
 /* Every packet but the last of a message is exactly one MTU long. */
 static inline bool shca_burst_fits(const struct shca_burst *burst, u8 log_mtu)
 {
