@@ -54,13 +54,19 @@ static void print_failure(const struct json_object *record)
 	time_t seconds = ns / NS_PER_S;
 	char clock[sizeof("00:00:00")];
 
+	if (number_of(record, "lost"))
+		printf("(%ju earlier ones are no longer kept)\n", number_of(record, "lost"));
+
 	strftime(clock, sizeof(clock), "%T", localtime(&seconds));
 	printf("%s.%06ju %s", clock, ns % NS_PER_S / NS_PER_US,
 	       text_of(record, "process") ?: "kernel");
 	if (text_of(record, "pid"))
 		printf("[%s]", text_of(record, "pid"));
-	printf(" %s: %s (%#jx): %s\n", text_of(record, "device"), text_of(record, "reason"),
+	printf(" %s: %s (%#jx): %s", text_of(record, "device"), text_of(record, "reason"),
 	       number_of(record, "syndrome"), text_of(record, "sentence"));
+	if (number_of(record, "count") > 1)
+		printf(" (%ju times)", number_of(record, "count"));
+	putchar('\n');
 }
 
 /* Any user can choose a process's name, and with it what another's terminal would get. */

@@ -68,6 +68,8 @@ enum shca_nl_attribute {
 	SHCA_A_PACKET,		/* bytes: from the LRH to the ICRC */
 	SHCA_A_IP_PACKET,	/* bytes: of RoCE, from the IP header to the ICRC */
 	SHCA_A_NETDEV,		/* string: the interface of a RoCE port, which has no LIDs */
+	SHCA_A_COUNT,		/* number: how often a failure has occurred, up to TIME_NS */
+	SHCA_A_LOST,		/* number: of its user's earlier ones that are no longer kept */
 	SHCA_NUM_ATTRIBUTES
 };
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * What one user's reasons tell about another's objects.
+ * What one user's reasons tell about another's objects, and what they take from another's.
  */
+#include "lib/native.h"
 #include "lib/test.h"
 
 #define STRANGER	1000
@@ -80,6 +81,52 @@ TEST(a_stray_datagram_reveals_no_q_key)
 	endpoint_start(&sender, IBV_QPS_RTS);
 	post_send(&sender, IBV_WR_SEND, 1);
 	expect_untold(expect_endpoint_reason(&stranger, SHCA_SYND_WRONG_QKEY), QKEY);
+}
+
+/* The number that jq's @filter makes of this process's entries that have that @reason */
+static unsigned long listed(const char *reason, const char *filter)
+{
+	return atol(run("shcactl why --json | jq -s 'map(select([.pid,.reason]==[%d,\"%s\"]))|%s'",
+			getpid(), reason, filter));
+}
+
+static void fail_to_register(struct hca *hca, size_t size)
+{
+	require(!ibv_reg_mr(hca->pd, (void *)PAGE, size, 0));
+}
+
+TEST(a_flood_of_failures_takes_nothing_from_others)
+{
+	const unsigned int flood = 1100;
+	struct hca *hca = shared_hca(0);
+
+	for (int i = 0; i < 3; i++)
+		fail_to_register(hca, PAGE);
+	require(!setresuid(STRANGER, STRANGER, 0));
+	for (unsigned int i = 1; i <= flood; i++)
+		fail_to_register(hca, i);
+	require(!setresuid(0, 0, 0));
+
+	EXPECT_EQ(3, listed("verb_pin", "map(select(.user == 0))[0].count"));
+	EXPECT_LT(0, listed("verb_pin", "map(select(.user != 0))[0].lost"));
+	EXPECT_LE(flood, listed("verb_pin", "map(select(.user != 0))|.[0].lost + length"));
+}
+
+TEST(harmless_events_push_out_no_failure)
+{
+	struct endpoint *b;
+	struct pair pair;
+
+	pair_create(&pair, OPTIONS(.type = IBV_QPT_UD));
+	pair_start(&pair);
+	b = &pair.b;
+	fail_to_register(b->hca, PAGE);
+	for (int i = 0; i < 1100; i++) {
+		post_send(&pair.a, IBV_WR_SEND, 1);
+		expect_send(&pair.a);
+	}
+	EXPECT_EQ(1, listed("verb_pin", "length"));
+	EXPECT_EQ(1100, listed("recv_empty", ".[0].count"));
 }
 
 TEST_HARNESS_MAIN

@@ -8,9 +8,12 @@
 #include "reason.h"
 
 /**
- * struct shca_entry - one failure
- * @sequence: counts from 1
- * @time_ns: by CLOCK_REALTIME
+ * struct shca_entry - one failure, and its repeats
+ * @sequence: counts from 1; a repeat takes a new number
+ * @time_ns: of the latest repeat, by CLOCK_REALTIME
+ * @count: how often it has occurred
+ * @lost: how many earlier failures of its user and severity have been pushed out. Only the
+ *	oldest entry that is left has this.
  * @owner: whose it is
  * @type: of the object that it is about, or NULL
  * @id: that object's number
@@ -21,6 +24,8 @@
 struct shca_entry {
 	u64 sequence;
 	u64 time_ns;
+	u64 count;
+	u64 lost;
 	struct shca_owner owner;
 	const char *type;
 	u32 id;

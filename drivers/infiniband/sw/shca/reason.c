@@ -15,6 +15,8 @@
 #define NAK(name)	.nak = SHCA_AETH_NAK_##name
 #define EVENT(name)	.event = MLX5_EVENT_TYPE_##name##_ERROR
 #define REFUSE(name)	.status = MLX5_CMD_STAT_##name
+#define DROP		.severity = SHCA_DROP
+#define HARMLESS	.severity = SHCA_HARMLESS
 
 const struct shca_reason shca_reasons[] = {
 	{ "flushed", SHCA_SYND_FLUSHED, STATUS(WR_FLUSH) },
@@ -43,11 +45,11 @@ const struct shca_reason shca_reasons[] = {
 	{ "rkey_bounds", SHCA_SYND_RKEY_BOUNDS,
 	  STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },
 	{ "rkey_fixed", SHCA_SYND_RKEY_FIXED, STATUS(LOCAL_ACCESS), NAK(ACCESS), EVENT(WQ_ACCESS) },
-	{ "page_fault", SHCA_SYND_PAGE_FAULT },
-	{ "key_busy", SHCA_SYND_KEY_BUSY },
+	{ "page_fault", SHCA_SYND_PAGE_FAULT, HARMLESS },
+	{ "key_busy", SHCA_SYND_KEY_BUSY, HARMLESS },
 
 	{ "recv_too_short", SHCA_SYND_RECV_TOO_SHORT, STATUS(LOCAL_LENGTH), NAK(INVALID) },
-	{ "recv_empty", SHCA_SYND_RECV_EMPTY },
+	{ "recv_empty", SHCA_SYND_RECV_EMPTY, HARMLESS },
 	{ "qp_rights", SHCA_SYND_QP_RIGHTS,
 	  STATUS(REMOTE_INVAL_REQ), NAK(INVALID), EVENT(WQ_INVAL_REQ) },
 	{ "atomic_align", SHCA_SYND_ATOMIC_ALIGN,
@@ -59,8 +61,8 @@ const struct shca_reason shca_reasons[] = {
 	{ "srq_error", SHCA_SYND_SRQ_ERROR, STATUS(LOCAL_QP_OP), NAK(OPERATION), EVENT(WQ_CATAS) },
 	{ "xrc_srq", SHCA_SYND_XRC_SRQ,
 	  STATUS(REMOTE_INVAL_REQ), NAK(INVALID), EVENT(WQ_INVAL_REQ) },
-	{ "dc_key", SHCA_SYND_DC_KEY, NAK(ACCESS) },
-	{ "dc_busy", SHCA_SYND_DC_BUSY },
+	{ "dc_key", SHCA_SYND_DC_KEY, NAK(ACCESS), DROP },
+	{ "dc_busy", SHCA_SYND_DC_BUSY, HARMLESS },
 
 	{ "retry_exceeded", SHCA_SYND_RETRY_EXCEEDED, STATUS(TRANSPORT_RETRY_EXC) },
 	{ "rnr_exceeded", SHCA_SYND_RNR_EXCEEDED, STATUS(RNR_RETRY_EXC) },
@@ -69,34 +71,34 @@ const struct shca_reason shca_reasons[] = {
 	{ "nak_operation", SHCA_SYND_NAK_OPERATION, STATUS(REMOTE_OP) },
 	{ "bad_response", SHCA_SYND_BAD_RESPONSE, STATUS(BAD_RESP) },
 
-	{ "no_route", SHCA_SYND_NO_ROUTE },
-	{ "no_qp", SHCA_SYND_NO_QP },
-	{ "qp_state", SHCA_SYND_QP_STATE },
-	{ "wrong_service", SHCA_SYND_WRONG_SERVICE },
-	{ "wrong_source", SHCA_SYND_WRONG_SOURCE },
-	{ "wrong_gid", SHCA_SYND_WRONG_GID },
-	{ "wrong_pkey", SHCA_SYND_WRONG_PKEY },
-	{ "wrong_qkey", SHCA_SYND_WRONG_QKEY },
-	{ "psn_ahead", SHCA_SYND_PSN_AHEAD },
-	{ "psn_duplicate", SHCA_SYND_PSN_DUPLICATE },
-	{ "stray_reply", SHCA_SYND_STRAY_REPLY },
-	{ "link_down", SHCA_SYND_LINK_DOWN },
-	{ "wrong_lid", SHCA_SYND_WRONG_LID },
-	{ "wrong_port", SHCA_SYND_WRONG_PORT },
-	{ "no_member", SHCA_SYND_NO_MEMBER },
-	{ "dropped", SHCA_SYND_DROPPED },
-	{ "corrupted", SHCA_SYND_CORRUPTED },
-	{ "malformed", SHCA_SYND_MALFORMED },
-	{ "wrong_icrc", SHCA_SYND_WRONG_ICRC },
-	{ "link_mtu", SHCA_SYND_LINK_MTU },
-	{ "link_overrun", SHCA_SYND_LINK_OVERRUN },
+	{ "no_route", SHCA_SYND_NO_ROUTE, DROP },
+	{ "no_qp", SHCA_SYND_NO_QP, DROP },
+	{ "qp_state", SHCA_SYND_QP_STATE, DROP },
+	{ "wrong_service", SHCA_SYND_WRONG_SERVICE, DROP },
+	{ "wrong_source", SHCA_SYND_WRONG_SOURCE, DROP },
+	{ "wrong_gid", SHCA_SYND_WRONG_GID, DROP },
+	{ "wrong_pkey", SHCA_SYND_WRONG_PKEY, DROP },
+	{ "wrong_qkey", SHCA_SYND_WRONG_QKEY, DROP },
+	{ "psn_ahead", SHCA_SYND_PSN_AHEAD, DROP },
+	{ "psn_duplicate", SHCA_SYND_PSN_DUPLICATE, HARMLESS },
+	{ "stray_reply", SHCA_SYND_STRAY_REPLY, DROP },
+	{ "link_down", SHCA_SYND_LINK_DOWN, DROP },
+	{ "wrong_lid", SHCA_SYND_WRONG_LID, DROP },
+	{ "wrong_port", SHCA_SYND_WRONG_PORT, DROP },
+	{ "no_member", SHCA_SYND_NO_MEMBER, HARMLESS },
+	{ "dropped", SHCA_SYND_DROPPED, DROP },
+	{ "corrupted", SHCA_SYND_CORRUPTED, DROP },
+	{ "malformed", SHCA_SYND_MALFORMED, DROP },
+	{ "wrong_icrc", SHCA_SYND_WRONG_ICRC, DROP },
+	{ "link_mtu", SHCA_SYND_LINK_MTU, DROP },
+	{ "link_overrun", SHCA_SYND_LINK_OVERRUN, DROP },
 
 	{ "cq_overrun", SHCA_SYND_CQ_OVERRUN, EVENT(CQ) },
 	{ "cq_broken", SHCA_SYND_CQ_BROKEN, NAK(OPERATION), EVENT(WQ_CATAS) },
 
-	{ "mad_malformed", SHCA_SYND_MAD_MALFORMED },
-	{ "mad_refused", SHCA_SYND_MAD_REFUSED },
-	{ "wrong_mkey", SHCA_SYND_WRONG_MKEY },
+	{ "mad_malformed", SHCA_SYND_MAD_MALFORMED, DROP },
+	{ "mad_refused", SHCA_SYND_MAD_REFUSED, DROP },
+	{ "wrong_mkey", SHCA_SYND_WRONG_MKEY, DROP },
 
 	{ "dc_abandoned", SHCA_SYND_DC_ABANDONED, STATUS(REMOTE_ABORTED) },
 

@@ -15,6 +15,14 @@
 #define SHCA_NUM_REASONS	88
 #define SHCA_SENTENCE_LEN	160
 
+/* The journal keeps each of these apart, so that none can push out a graver one. */
+enum shca_severity {
+	SHCA_FAILURE,	/* a call, a work request or a queue has failed */
+	SHCA_DROP,	/* a packet was refused, which anyone can cause at any QP */
+	SHCA_HARMLESS,	/* correct programs meet it all the time */
+	SHCA_NUM_SEVERITIES
+};
+
 /**
  * struct shca_reason - a syndrome, and what hardware would report in its place
  * @name: as traces and counters spell it
@@ -22,6 +30,7 @@
  * @status: the status of the command, or the syndrome of the error completion
  * @nak: the AETH syndrome with which an RC responder refuses the request
  * @event: the asynchronous event, if there is no work request to complete
+ * @severity: an enum shca_severity
  */
 struct shca_reason {
 	const char *name;
@@ -29,6 +38,7 @@ struct shca_reason {
 	u8 status;
 	u8 nak;
 	u8 event;
+	u8 severity;
 };
 
 /**
@@ -57,11 +67,13 @@ struct shca_log {
 /**
  * struct shca_owner - the process to which a failure is put down
  * @user: its real user, who may read of it
+ * @share: the user whose share of the journal its failures take
  * @pid: its id in the first PID namespace; 0 for the kernel
  * @name: its name
  */
 struct shca_owner {
 	kuid_t user;
+	kuid_t share;
 	pid_t pid;
 	char name[TASK_COMM_LEN];
 };

@@ -22,6 +22,8 @@ static bool describe(struct sk_buff *skb, const void *thing)
 
 	return shca_put_number(skb, SHCA_A_SEQUENCE, entry->sequence) ||
 	       shca_put_number(skb, SHCA_A_TIME_NS, entry->time_ns) ||
+	       shca_put_number(skb, SHCA_A_COUNT, entry->count) ||
+	       (entry->lost && shca_put_number(skb, SHCA_A_LOST, entry->lost)) ||
 	       (entry->owner.pid && describe_owner(skb, &entry->owner)) ||
 	       nla_put_string(skb, SHCA_A_DEVICE, entry->device) ||
 	       (entry->type && (nla_put_string(skb, SHCA_A_OBJECT, entry->type) ||

@@ -29,12 +29,12 @@ is_managed() {
 	capture shcactl dump --device shca1 --lid 1
 }
 
-# The core makes the IPoIB interface of a moved adapter in the adapter's namespace.
 pod_pings_host() {
 	local interface
 
 	modprobe ib_ipoib
-	interface=$("${IN_POD[@]}" ls /sys/class/infiniband/shca0/device/net)
+	interface=$(ls /sys/bus/platform/devices/shca.0/net)
+	ip link set "$interface" netns pod
 	"${IN_POD[@]}" ip address add 192.0.2.1/24 dev "$interface"
 	"${IN_POD[@]}" ip link set "$interface" up
 	interface=$(ls /sys/class/infiniband/shca1/device/net)
