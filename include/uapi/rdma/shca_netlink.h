@@ -9,7 +9,8 @@
 #define SHCA_NL_VERSION		1
 
 /**
- * enum shca_nl_command - all but the three dumps need CAP_NET_ADMIN
+ * enum shca_nl_command - all but the three dumps need CAP_NET_ADMIN, and a socket in the
+ *	adapter's network namespace or in the initial one
  * @SHCA_NL_GET_PORTS: dumps each port, and each adapter that has failed
  * @SHCA_NL_GET_REASONS: dumps the failures after SEQUENCE that the caller may see
  * @SHCA_NL_GET_RULES: dumps the fault rules

@@ -170,13 +170,14 @@ void shca_journal_add(const struct shca_log *log, const struct shca_subject *sub
 {
 	/* Failures are reported from deep in the stack. */
 	static struct shca_entry entry;
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&journal_lock);
-
+	spin_lock_irqsave(&journal_lock, flags);
 	entry = (struct shca_entry) {
 		.sequence = ++latest,
 		.time_ns = ktime_get_real_ns(),
 		.count = 1,
+		.net_cookie = READ_ONCE(log->net_cookie),
 		.owner = { INVALID_UID, INVALID_UID },
 		.type = subject->type,
 		.id = subject->id,
@@ -189,6 +190,7 @@ void shca_journal_add(const struct shca_log *log, const struct shca_subject *sub
 	strscpy(entry.device, log->name);
 	snprintf(entry.sentence, sizeof(entry.sentence), "%pV", sentence);
 	store(&entry);
+	spin_unlock_irqrestore(&journal_lock, flags);
 }
 
 u64 shca_journal_latest(void)
@@ -201,17 +203,16 @@ bool shca_journal_read(u64 after, struct shca_entry *entry)
 {
 	const struct record *record, *oldest = NULL;
 
-	guard(spinlock_irq)(&journal_lock);
-
+	spin_lock_irq(&journal_lock);
 	for (record = records; record < records + nr_records; record++)
 		if (record->entry.sequence > after &&
 		    (!oldest || record->entry.sequence < oldest->entry.sequence))
 			oldest = record;
-	if (!oldest)
-		return false;
-
-	*entry = oldest->entry;
-	if (list_is_first(&oldest->link, &oldest->holding->records))
-		entry->lost = oldest->holding->lost;
-	return true;
+	if (oldest) {
+		*entry = oldest->entry;
+		if (list_is_first(&oldest->link, &oldest->holding->records))
+			entry->lost = oldest->holding->lost;
+	}
+	spin_unlock_irq(&journal_lock);
+	return oldest;
 }

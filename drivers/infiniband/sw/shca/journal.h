@@ -14,6 +14,7 @@
  * @count: how often it has occurred
  * @lost: how many earlier failures of its user and severity have been pushed out. Only the
  *	oldest entry that is left has this.
+ * @net_cookie: of the network namespace in which the adapter was
  * @owner: whose it is
  * @type: of the object that it is about, or NULL
  * @id: that object's number
@@ -26,6 +27,7 @@ struct shca_entry {
 	u64 time_ns;
 	u64 count;
 	u64 lost;
+	u64 net_cookie;
 	struct shca_owner owner;
 	const char *type;
 	u32 id;

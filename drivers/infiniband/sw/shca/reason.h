@@ -57,10 +57,12 @@ struct shca_why {
 /**
  * struct shca_log - where the failures of one adapter go
  * @name: the adapter's name in traces
+ * @net_cookie: of its network namespace, whose administrator may read them
  * @counts: failures so far, in the order of shca_reasons[]
  */
 struct shca_log {
 	char name[16];
+	u64 net_cookie;
 	atomic_long_t counts[SHCA_NUM_REASONS];
 };
 

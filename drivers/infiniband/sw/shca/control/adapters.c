@@ -186,7 +186,52 @@ int shca_slot_named(const char *name)
 	return -ENODEV;
 }
 
-/* The index of the adapter that a request names, or a negative errno */
+/* Whether the administrator of @net may change an adapter, or with -1 every adapter */
+bool shca_net_controls(const struct net *net, int index)
+{
+	struct shca_ib_dev *dev;
+	bool is_there;
+
+	if (shca_net_is_initial(net) || index < 0)
+		return shca_net_is_initial(net);
+	if (shca_slots[index].net == net)
+		return true;
+
+	dev = shca_slot_lock(index);
+	is_there = dev && READ_ONCE(shca_ib_hca(dev)->log.net_cookie) == net->net_cookie;
+	shca_slot_unlock(index);
+	return is_there;
+}
+
+/* Whether the users of @net may know of an adapter. One that has failed shows only its name. */
+bool shca_net_sees(const struct net *net, int index)
+{
+	struct shca_ib_dev *dev;
+	bool is_visible;
+
+	if (index < 0 || shca_net_controls(net, index))
+		return true;
+
+	dev = shca_slot_lock(index);
+	is_visible = !dev || shca_ib_is_visible(dev, net);
+	shca_slot_unlock(index);
+	return is_visible;
+}
+
+static int find_by_any_name(const char *name)
+{
+	int index = shca_slot_named(name);
+
+	if (index >= 0)
+		return index;
+
+	for (index = 0; index < SHCA_NUM_SLOTS; index++)
+		if (shca_slot_is_in_use(index) && was_renamed_to(index, name))
+			return index;
+	return -ENODEV;
+}
+
+/* The index of the adapter that a request wants to change, or a negative errno */
 int shca_adapter_find(struct genl_info *info)
 {
 	const char *name;
@@ -196,14 +241,13 @@ int shca_adapter_find(struct genl_info *info)
 		return shca_nl_refuse(info, -EINVAL, "a device must be named");
 
 	name = nla_data(info->attrs[SHCA_A_DEVICE]);
-	index = shca_slot_named(name);
-	if (index >= 0)
-		return index;
-
-	for (index = 0; index < SHCA_NUM_SLOTS; index++)
-		if (shca_slot_is_in_use(index) && was_renamed_to(index, name))
-			return index;
-	return shca_nl_refuse(info, -ENODEV, "'%.32s' is no shca device", name);
+	index = find_by_any_name(name);
+	if (index < 0)
+		return shca_nl_refuse(info, -ENODEV, "'%.32s' is no shca device", name);
+	if (!shca_net_controls(genl_info_net(info), index))
+		return shca_nl_refuse(info, -EPERM, "%.32s belongs to another network namespace",
+				      name);
+	return index;
 }
 
 const char *shca_adapter_name(unsigned int index)
@@ -255,6 +299,10 @@ int shca_nl_add_device(struct sk_buff *skb, struct genl_info *info)
 {
 	unsigned int index = 0;
 	int err;
+
+	if (!shca_net_is_initial(genl_info_net(info)))
+		return shca_nl_refuse(info, -EPERM,
+				      "the switch belongs to the initial network namespace");
 
 	guard(mutex)(&shca_control_lock);
 

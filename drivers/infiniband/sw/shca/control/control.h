@@ -6,6 +6,7 @@
 #define SHCA_CONTROL_H
 
 #include <net/genetlink.h>
+#include <net/sock.h>
 #include <rdma/shca_netlink.h>
 
 #include "compat.h"
@@ -28,6 +29,12 @@ static inline int shca_put_number(struct sk_buff *skb, int attribute, u64 value)
 	return nla_put_u64_64bit(skb, attribute, value, SHCA_A_PAD);
 }
 
+/* The initial namespace has the switch, and rules over every adapter. */
+static inline bool shca_net_is_initial(const struct net *net)
+{
+	return net_eq(net, &init_net);
+}
+
 /* Writes the attributes of one message, and returns whether there was no room. */
 typedef bool shca_describe_fn(struct sk_buff *skb, const void *thing);
 
@@ -44,6 +51,8 @@ int shca_nl_read(struct genl_info *info, int attribute, const char *name, u64 le
 int shca_adapters_init(unsigned int count, unsigned int room, u8 ports);
 void shca_adapters_exit(void);
 int shca_adapter_find(struct genl_info *info);
+bool shca_net_controls(const struct net *net, int index);
+bool shca_net_sees(const struct net *net, int index);
 const char *shca_adapter_name(unsigned int index);
 u8 shca_adapter_ports(unsigned int index);
 void shca_adapter_enable_port(unsigned int index, u8 port, bool enable);
@@ -53,6 +62,7 @@ shca_doit_fn shca_nl_add_device, shca_nl_del_device, shca_nl_set_delay;
 /* links.c */
 int shca_links_init(void);
 void shca_links_exit(void);
+bool shca_net_has_link(const struct net *net);
 
 /* status.c */
 shca_dumpit_fn shca_nl_get_ports;

@@ -109,6 +109,18 @@ static int add_link(const char *name, struct net_device *netdev, const struct ne
 	return err;
 }
 
+bool shca_net_has_link(const struct net *net)
+{
+	const struct shca_slot *slot;
+
+	lockdep_assert_held(&shca_control_lock);
+
+	for (slot = FIRST_SLOT; slot < END_OF_SLOTS; slot++)
+		if (slot->net == net)
+			return true;
+	return false;
+}
+
 static int shca_newlink(const char *name, struct net_device *netdev)
 {
 	struct net *net;

@@ -149,6 +149,9 @@ static int read_rule(struct genl_info *info, struct rule *rule)
 		if (rule->adapter < 0)
 			return rule->adapter;
 		strscpy(rule->fault.device, shca_adapter_name(rule->adapter));
+	} else if (!shca_net_is_initial(genl_info_net(info))) {
+		return shca_nl_refuse(info, -EPERM,
+				      "outside the initial network namespace, a rule needs a device");
 	}
 	return read_values(info, kind, rule);
 }
@@ -272,9 +275,15 @@ int shca_nl_del_rule(struct sk_buff *skb, struct genl_info *info)
 	guard(mutex)(&shca_control_lock);
 
 	list_for_each_entry_safe(rule, next, &shca_faults, fault.entry) {
+		bool may_clear = shca_net_controls(genl_info_net(info), rule->adapter);
+
+		if (wanted == rule->fault.effect.rule && !may_clear)
+			return shca_nl_refuse(info, -EPERM,
+					      "rule %llu belongs to another network namespace",
+					      wanted);
 		if (wanted == rule->fault.effect.rule)
 			return clear(info, rule);
-		if (!wanted)
+		if (!wanted && may_clear)
 			err = clear(info, rule) ?: err;
 	}
 	return wanted ? shca_nl_refuse(info, -ENOENT, "there is no rule %llu", wanted) : err;
@@ -300,7 +309,8 @@ int shca_nl_get_rules(struct sk_buff *skb, struct netlink_callback *cb)
 	guard(mutex)(&shca_control_lock);
 
 	for_each_rule(rule) {
-		if (rule->fault.effect.rule <= *done)
+		if (rule->fault.effect.rule <= *done ||
+		    !shca_net_sees(sock_net(skb->sk), rule->adapter))
 			continue;
 		if (shca_nl_dump_one(skb, cb, describe, rule))
 			return -EMSGSIZE;

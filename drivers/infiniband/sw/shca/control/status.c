@@ -70,7 +70,8 @@ int shca_nl_get_ports(struct sk_buff *skb, struct netlink_callback *cb)
 		struct row row = { &shca_slots[index], .port = *next % SHCA_MAX_PORTS };
 		int err;
 
-		if (!shca_slot_is_in_use(index) || row.port >= shca_adapter_ports(index))
+		if (!shca_slot_is_in_use(index) || row.port >= shca_adapter_ports(index) ||
+		    !shca_net_sees(sock_net(skb->sk), index))
 			continue;
 		row.dev = shca_slot_lock(index);
 		err = shca_nl_dump_one(skb, cb, describe_row, &row);

@@ -6,6 +6,7 @@
 
 #include "control/control.h"
 #include "fabric/capture.h"
+#include "fabric/roce.h"
 #include "fabric/wire.h"
 
 #define MAX_READERS	8
@@ -15,6 +16,7 @@
  * would not do, since anyone can join a group's number before a family has it.
  */
 static struct sock *readers[MAX_READERS];
+static atomic64_t nr_packets[MAX_READERS];
 static bool is_closed;
 
 static bool is_open(const struct sock *sk)
@@ -30,29 +32,6 @@ static bool has_readers(void)
 		if (is_open(READ_ONCE(readers[i])))
 			return true;
 	return false;
-}
-
-static void deliver(struct sk_buff *skb)
-{
-	unsigned int i;
-
-	for (i = 0; i < MAX_READERS; i++) {
-		struct sock *sk = READ_ONCE(readers[i]);
-		struct sk_buff *copy;
-		int err;
-
-		if (!is_open(sk))
-			continue;
-		copy = skb_clone(skb, GFP_NOWAIT | __GFP_NOWARN);
-		err = copy ? sock_queue_rcv_skb(sk, copy) : -ENOMEM;
-		if (err)
-			kfree_skb(copy);
-		if (err == -ENOMEM) {
-			WRITE_ONCE(sk->sk_err, ENOBUFS);
-			sk_error_report(sk);
-		}
-	}
-	consume_skb(skb);
 }
 
 static void release_readers(void)
@@ -82,25 +61,18 @@ static void shca_tap_retire(struct work_struct *work)
 
 static DECLARE_WORK(retirement, shca_tap_retire);
 
-/* A packet that is lost here, or in a reader's socket, leaves a gap in the sequence. */
-static void tap(const struct shca_burst *packet, const struct sk_buff *arrived)
+static struct sk_buff *describe(u64 sequence, const struct shca_burst *packet,
+				const struct sk_buff *arrived)
 {
 	int type = arrived || packet->path.is_roce ? SHCA_A_IP_PACKET : SHCA_A_PACKET;
 	u32 size = arrived ? min(arrived->len, SHCA_MAX_PACKET) : shca_wire_size(packet);
-	static atomic64_t packets;
-	u64 sequence = atomic64_inc_return(&packets);
 	struct sk_buff *skb;
 	void *header, *bytes;
-
-	if (!has_readers()) {
-		queue_work(system_dfl_wq, &retirement);
-		return;
-	}
 
 	skb = genlmsg_new(2 * nla_total_size_64bit(sizeof(u64)) + nla_total_size(size),
 			  GFP_NOWAIT | __GFP_NOWARN);
 	if (!skb)
-		return;
+		return NULL;
 
 	header = genlmsg_put(skb, 0, 0, &shca_family, 0, SHCA_NL_CAPTURE);
 	shca_put_number(skb, SHCA_A_SEQUENCE, sequence);
@@ -111,7 +83,43 @@ static void tap(const struct shca_burst *packet, const struct sk_buff *arrived)
 	else if (skb_copy_bits(arrived, 0, bytes, size))
 		memset(bytes, 0, size);
 	genlmsg_end(skb, header);
-	deliver(skb);
+	return skb;
+}
+
+/* @skb is NULL if there was no memory for it. */
+static void deliver(struct sock *sk, struct sk_buff *skb)
+{
+	int err = skb ? sock_queue_rcv_skb(sk, skb) : -ENOMEM;
+
+	if (err)
+		kfree_skb(skb);
+	if (err == -ENOMEM) {
+		WRITE_ONCE(sk->sk_err, ENOBUFS);
+		sk_error_report(sk);
+	}
+}
+
+static bool may_read(const struct sock *sk, const struct shca_port *port)
+{
+	return shca_net_is_initial(sock_net(sk)) ||
+	       (port->roce && net_eq(port->roce->net, sock_net(sk)));
+}
+
+/* A packet that is lost here, or in a reader's socket, leaves a gap in that reader's sequence. */
+static void tap(const struct shca_port *port, const struct shca_burst *packet,
+		const struct sk_buff *arrived)
+{
+	unsigned int i;
+
+	if (!has_readers())
+		queue_work(system_dfl_wq, &retirement);
+
+	for (i = 0; i < MAX_READERS; i++) {
+		struct sock *sk = READ_ONCE(readers[i]);
+
+		if (is_open(sk) && may_read(sk, port))
+			deliver(sk, describe(atomic64_inc_return(&nr_packets[i]), packet, arrived));
+	}
 }
 
 int shca_nl_capture(struct sk_buff *skb, struct genl_info *info)
@@ -122,12 +130,16 @@ int shca_nl_capture(struct sk_buff *skb, struct genl_info *info)
 	guard(mutex)(&shca_control_lock);
 	if (is_closed)
 		return -ENODEV;
+	if (!shca_net_is_initial(sock_net(sk)) && !shca_net_has_link(sock_net(sk)))
+		return shca_nl_refuse(info, -EPERM,
+				      "this network namespace has no RoCE link to capture");
 
 	release_readers();
 	while (readers[i])
 		if (++i == MAX_READERS)
 			return shca_nl_refuse(info, -EBUSY, "%u captures are running", MAX_READERS);
 
+	atomic64_set(&nr_packets[i], 0);
 	sock_hold(sk);
 	WRITE_ONCE(readers[i], sk);
 	shca_capture_start(tap);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Reading the journal: users get their own failures, and the administrator all.
+ * Reading the journal: users get their own failures, and an administrator those of the
+ * adapters in their network namespace.
  */
 #include <linux/pid_namespace.h>
 
@@ -33,11 +34,18 @@ static bool describe(struct sk_buff *skb, const void *thing)
 	       nla_put_string(skb, SHCA_A_SENTENCE, entry->sentence);
 }
 
+static bool may_read(const struct shca_entry *entry, const struct net *net, bool is_administrator)
+{
+	return uid_eq(entry->owner.user, current_uid()) ||
+	       (is_administrator &&
+		(shca_net_is_initial(net) || entry->net_cookie == net->net_cookie));
+}
+
 /* A dump ends with what was the latest entry at its start, however fast new ones come. */
 int shca_nl_get_reasons(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	const struct nlattr *after = genl_info_dump(cb)->attrs[SHCA_A_SEQUENCE];
-	bool sees_all = netlink_capable(cb->skb, CAP_NET_ADMIN);
+	bool is_administrator = netlink_capable(cb->skb, CAP_NET_ADMIN);
 	struct { u64 done, last; } *dump = (void *)cb->ctx;
 	struct shca_entry entry;
 
@@ -48,7 +56,7 @@ int shca_nl_get_reasons(struct sk_buff *skb, struct netlink_callback *cb)
 
 	for (; dump->done < dump->last && shca_journal_read(dump->done, &entry);
 	     dump->done = entry.sequence)
-		if ((sees_all || uid_eq(entry.owner.user, current_uid())) &&
+		if (may_read(&entry, sock_net(skb->sk), is_administrator) &&
 		    shca_nl_dump_one(skb, cb, describe, &entry))
 			return -EMSGSIZE;
 	return 0;

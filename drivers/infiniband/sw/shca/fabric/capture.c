@@ -23,19 +23,19 @@ void shca_capture_stop(void)
 	synchronize_rcu();
 }
 
-void __shca_capture(const struct shca_burst *burst)
+void __shca_capture(const struct shca_port *port, const struct shca_burst *burst)
 {
 	struct shca_burst packet;
 	u32 i;
 
 	for (i = 0; i < shca_packets(burst->length, burst->log_mtu); i++) {
 		shca_wire_cut(burst, i, &packet);
-		READ_ONCE(current_tap)(&packet, NULL);
+		READ_ONCE(current_tap)(port, &packet, NULL);
 	}
 }
 
-void shca_capture_arrival(const struct sk_buff *skb)
+void shca_capture_arrival(const struct shca_port *port, const struct sk_buff *skb)
 {
 	if (static_branch_unlikely(&shca_is_tapped))
-		READ_ONCE(current_tap)(NULL, skb);
+		READ_ONCE(current_tap)(port, NULL, skb);
 }

@@ -9,20 +9,27 @@
 
 #include "fabric/packet.h"
 
-/* Gets a @packet, or else an IP packet as it has @arrived. Runs under RCU and a sender's locks. */
-typedef void shca_tap_fn(const struct shca_burst *packet, const struct sk_buff *arrived);
+struct shca_port;
+
+/*
+ * Gets a @packet that @port sends, or else an IP packet as it has @arrived there. Runs under
+ * RCU and a sender's locks.
+ */
+typedef void shca_tap_fn(const struct shca_port *port, const struct shca_burst *packet,
+			 const struct sk_buff *arrived);
 
 DECLARE_STATIC_KEY_FALSE(shca_is_tapped);
 
 void shca_capture_start(shca_tap_fn *tap);
 void shca_capture_stop(void);
-void __shca_capture(const struct shca_burst *burst);
-void shca_capture_arrival(const struct sk_buff *skb);
+void __shca_capture(const struct shca_port *port, const struct shca_burst *burst);
+void shca_capture_arrival(const struct shca_port *port, const struct sk_buff *skb);
 
-static __always_inline void shca_capture(const struct shca_burst *burst)
+static __always_inline void shca_capture(const struct shca_port *port,
+					 const struct shca_burst *burst)
 {
 	if (static_branch_unlikely(&shca_is_tapped))
-		__shca_capture(burst);
+		__shca_capture(port, burst);
 }
 
 #endif /* SHCA_CAPTURE_H */

@@ -154,7 +154,7 @@ static __always_inline struct shca_port *carry(struct shca_port *from,
 {
 	struct shca_port *to = from;
 
-	shca_capture(burst);
+	shca_capture(from, burst);
 	if (from->roce)
 		return shca_roce_carry(from, burst);
 	if (!shca_port_has_lid(from, burst->path.dlid))
@@ -164,7 +164,7 @@ static __always_inline struct shca_port *carry(struct shca_port *from,
 
 static void spread(struct shca_port *port, const struct shca_burst *burst)
 {
-	shca_capture(burst);
+	shca_capture(port, burst);
 	if (port->roce) {
 		shca_roce_spread(port, burst);
 		return;
@@ -228,7 +228,7 @@ void shca_port_send_late(struct shca_port *port, const struct shca_burst *burst,
 static void transmit(struct shca_port *port, const struct shca_burst *burst)
 {
 	if (shca_passes(port, burst)) {
-		shca_capture(burst);
+		shca_capture(port, burst);
 		shca_roce_transmit(port, burst);
 	}
 }

@@ -147,7 +147,7 @@ static void deliver(struct shca_roce *link, struct sk_buff *skb)
 
 	guard(rcu)();
 
-	shca_capture_arrival(skb);
+	shca_capture_arrival(port, skb);
 	if (shca_wire_parse(spans, skb->len, &packet, &why) || admit(port, &packet, &why)) {
 		shca_report(port->node->log, NULL, why.syndrome, "a packet of %u bytes from %s: %s",
 			    skb->len, shca_source(&packet), why.text);

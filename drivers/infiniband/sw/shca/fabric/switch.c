@@ -213,7 +213,7 @@ void shca_switch_send(const struct shca_burst *burst, struct shca_log *log)
 	struct shca_port *to;
 
 	guard(rcu)();
-	shca_capture(burst);
+	shca_capture(&sw->ports[0], burst);
 	to = leave(&sw->ports[0], burst, shca_wire_size(burst), log);
 	if (to)
 		shca_port_deliver(to, burst);

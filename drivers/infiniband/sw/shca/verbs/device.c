@@ -130,7 +130,15 @@ static const struct attribute_group shca_ib_group = {
 /* The core calls this before it adds its clients: at registration, and in each new namespace. */
 static int shca_ib_enable_driver(struct ib_device *ibdev)
 {
-	WRITE_ONCE(to_sdev(ibdev)->is_leaving, false);
+	struct shca_ib_dev *dev = to_sdev(ibdev);
+	const struct net *net = read_pnet(&ibdev->coredev.rdma_net);
+
+	/* The core registers a link in the initial namespace, wherever its interface is. */
+	guard(rcu)();
+	if (dev->netdev && net_eq(net, &init_net))
+		net = dev_net(dev->netdev);
+	WRITE_ONCE(shca_hca_log(dev->hca)->net_cookie, net->net_cookie);
+	WRITE_ONCE(dev->is_leaving, false);
 	return 0;
 }
 
@@ -299,6 +307,11 @@ struct shca_hca *shca_ib_hca(const struct shca_ib_dev *dev)
 const char *shca_ib_name(const struct shca_ib_dev *dev)
 {
 	return dev->ibdev.name;
+}
+
+bool shca_ib_is_visible(const struct shca_ib_dev *dev, const struct net *net)
+{
+	return rdma_dev_access_netns(&dev->ibdev, net);
 }
 
 /* Takes the device from the programs that still use it. Returns the idle adapter. */

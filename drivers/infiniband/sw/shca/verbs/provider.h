@@ -5,7 +5,10 @@
 #ifndef SHCA_PROVIDER_H
 #define SHCA_PROVIDER_H
 
+#include <linux/types.h>
+
 struct device;
+struct net;
 struct net_device;
 struct shca_hca;
 struct shca_ib_dev;
@@ -19,6 +22,7 @@ struct shca_ib_dev *shca_ib_add_roce(struct shca_hca *hca, struct device *parent
 				     void (*deleted)(struct device *parent));
 struct shca_hca *shca_ib_hca(const struct shca_ib_dev *dev);
 const char *shca_ib_name(const struct shca_ib_dev *dev);
+bool shca_ib_is_visible(const struct shca_ib_dev *dev, const struct net *net);
 struct shca_hca *shca_ib_remove(struct shca_ib_dev *dev);
 
 #endif /* SHCA_PROVIDER_H */

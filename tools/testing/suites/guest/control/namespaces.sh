@@ -8,7 +8,7 @@ remove_pod() {
 	end_jobs
 	stop_ipoib
 	ip netns delete pod
-	rdma system set netns shared
+	rdma system set netns shared 2>/dev/null || true
 }
 
 # with_pod shared|exclusive COMMAND...: the mode changes only while there is no other namespace.
@@ -22,9 +22,9 @@ with_pod() {
 # is_managed [PREFIX...]: shca0 answers each kind of MAD, and can ask too.
 is_managed() {
 	capture "$@" cat /sys/class/infiniband/shca0/ports/1/counters/port_xmit_data
-	capture "$@" perfquery -C shca0 2
+	capture "$@" perfquery -C shca0 2 1
 	capture "$@" shcactl dump --lid 2
-	capture perfquery -C shca1 1
+	capture perfquery -C shca1 1 1
 	capture smpquery -C shca1 nodeinfo 1
 	capture shcactl dump --device shca1 --lid 1
 }
@@ -67,8 +67,64 @@ moved_adapter_serves_every_client() {
 	stop_ipoib
 	end_jobs
 
-	capture "${IN_POD[@]}" rdma dev set shca0 netns 1
+	ip netns attach host 1
+	capture "${IN_POD[@]}" rdma dev set shca0 netns host
+	ip netns delete host
 	is_managed
 }
 
+pod_cannot_reach_the_hosts_adapters() {
+	local before arguments
+
+	chmod 666 /dev/infiniband/uverbs*
+	install stale_rkey /tmp
+	capture_failure "${AS_NOBODY[@]}" /tmp/stale_rkey
+	capture shcactl fault rnr --device shca1 --qp 0x77
+	before=$(shcactl status && shcactl fault)
+
+	for arguments in add 'del shca0' 'delay shca0 1' 'fault drop' 'fault drop --device shca0' \
+		'fault clear 1' 'capture /tmp/pod.pcap'; do
+		# shellcheck disable=SC2086 # they are to be split
+		refused 'network namespace' "${IN_POD[@]}" shcactl $arguments
+	done
+	capture "${IN_POD[@]}" shcactl fault clear
+	[[ $("${IN_POD[@]}" shcactl status && "${IN_POD[@]}" shcactl fault) == "$before" ]]
+
+	capture "${IN_POD[@]}" shcactl why
+	expect_count 0 .
+	capture "${IN_POD[@]}" "${AS_NOBODY[@]}" shcactl why
+	expect_count 2 stale_rkey
+}
+
+pod_controls_its_own_adapter() {
+	capture rdma dev set shca1 netns pod
+	capture "${IN_POD[@]}" shcactl status
+	expect_count 1 '^shca[0-9]'
+	capture "${IN_POD[@]}" shcactl fault command --device shca1 --command ALLOC_PD
+	chmod 666 /dev/infiniband/uverbs*
+	install devx_send /tmp
+	capture_failure "${IN_POD[@]}" "${AS_NOBODY[@]}" /tmp/devx_send shca1
+	capture "${IN_POD[@]}" shcactl why
+	expect_output '.* devx_send.* shca1: cmd_injected .*'
+	capture "${IN_POD[@]}" shcactl fault clear 1
+	capture "${IN_POD[@]}" shcactl del shca1
+}
+
+pod_captures_only_its_own_links() {
+	local recorder
+
+	"${IN_POD[@]}" ip link add veth0 type veth peer name veth1
+	"${IN_POD[@]}" rdma link add roce0 type shca netdev veth0
+	background /tmp/capture.log "${IN_POD[@]}" shcactl capture /tmp/pod.pcap
+	recorder=$!
+	await_line /tmp/capture.log capturing
+	capture_failure ./stale_rkey
+	pkill -TERM -P $recorder
+	finish $recorder /tmp/capture.log
+	expect_output 'shcactl: 0 packets'
+}
+
+control_check namespace/host_adapters '' with_pod shared pod_cannot_reach_the_hosts_adapters
+control_check namespace/own_adapter '' with_pod exclusive pod_controls_its_own_adapter
+control_check namespace/capture '' with_pod shared pod_captures_only_its_own_links
 control_check namespace/moved_adapter '' with_pod exclusive moved_adapter_serves_every_client
