@@ -27,7 +27,7 @@ all: $(O)/shcactl $(O)/$(LIBRARY)
 $(O)/shcactl: $(OBJECTS)
 	$(CC) $(LDFLAGS) -o $@ $^ -libumad -ljson-c -lmnl
 
-$(O)/$(LIBRARY): libshca.c shca.h $(HEADERS) Makefile | $(O)
+$(O)/$(LIBRARY): libshca.c board.h shca.h $(HEADERS) Makefile | $(O)
 	$(CC) -I$(UAPI) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -Wl,-soname,$(LIBRARY) -o $@ $<
 
 $(O)/%.o: %.c $(wildcard *.h) $(TABLES) Makefile

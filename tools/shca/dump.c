@@ -144,7 +144,7 @@ const struct command dump_command = {
 	.summary = "list the objects of an HCA on the subnet",
 	.help = "Usage: shcactl dump --lid LID [OPTION]...\n"
 		"List the objects of the HCA that has that LID: type, number and state.\n\n"
-		"  --device NAME  send from this device (default: any that is active)\n"
+		"  --device NAME  send from this shca device (default: any that is active)\n"
 		"  --port N       send from this port (default: any that is active)\n"
 		"  --limit N      list no more than N objects\n"
 		"  --timeout MS   wait this long before each of two retries (default 2500)\n"

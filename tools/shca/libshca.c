@@ -12,26 +12,15 @@
 #include <rdma/ib_user_ioctl_verbs.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 
+#include "board.h"
 #include "shca.h"
 
-#define BOARD_ID	"SHCA_SOFTWARE\n"
 #define MAX_ATTRS	3
 
 /* To a real mlx5 device, our object's number may one day mean something else. */
 static bool is_shca(const struct ibv_context *context)
 {
-	char path[IBV_SYSFS_PATH_MAX + sizeof("/board_id")], id[sizeof(BOARD_ID)];
-	bool matches;
-	FILE *file;
-
-	snprintf(path, sizeof(path), "%s/board_id", context->device->ibdev_path);
-	file = fopen(path, "re");
-	if (!file)
-		return false;
-
-	matches = fgets(id, sizeof(id), file) && !strcmp(id, BOARD_ID);
-	fclose(file);
-	return matches;
+	return is_shca_at(context->device->ibdev_path);
 }
 
 static void add_attr(struct ib_uverbs_ioctl_hdr *header, uint16_t id, uint64_t data, size_t size)

@@ -3,30 +3,64 @@
  * Requests and replies of the vendor class, over libibumad.
  */
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include <rdma/shca-abi.h>
 
+#include "board.h"
 #include "mad.h"
 #include "shcactl.h"
 
 #define GSI_QPN		1
 #define PORT_ACTIVE	4
 
+static bool is_shca(const char *name)
+{
+	char path[sizeof(SYS_INFINIBAND "/") + NAME_MAX];
+
+	snprintf(path, sizeof(path), SYS_INFINIBAND "/%s", name);
+	return is_shca_at(path);
+}
+
+static bool is_on_the_subnet(const char *name, int number)
+{
+	umad_port_t port;
+	bool is_on;
+
+	if (umad_get_port(name, number, &port) < 0)
+		return false;
+
+	is_on = port.state == PORT_ACTIVE && !strcmp(port.link_layer, "InfiniBand");
+	umad_release_port(&port);
+	return is_on;
+}
+
+/* libibumad would choose a real adapter as well, and send the request into its fabric. */
+static const char *choose_device(int port)
+{
+	const struct umad_device_node *device;
+
+	for (device = umad_get_ca_device_list(); device; device = device->next)
+		if (is_shca(device->ca_name) && is_on_the_subnet(device->ca_name, port))
+			return device->ca_name;
+	errx(EXIT_FAILURE, "no shca device has an active InfiniBand port");
+}
+
 /* umad_open_port() does not tell these causes apart. */
 static void find_port(const struct mad_link *link, umad_port_t *port)
 {
+	const char *name = link->device ?: choose_device(link->port);
 	umad_ca_t device;
 
-	if (umad_get_ca(link->device, &device) < 0) {
-		if (link->device)
-			errx(EXIT_FAILURE, "there is no device '%s'", link->device);
-		errx(EXIT_FAILURE, "there is no InfiniBand device");
-	}
+	if (umad_get_ca(name, &device) < 0)
+		errx(EXIT_FAILURE, "there is no device '%s'", name);
+	if (!is_shca(name))
+		errx(EXIT_FAILURE, "'%s' is no shca device", name);
 	if (link->port > device.numports)
 		errx(EXIT_FAILURE, "%s has no port %d", device.ca_name, link->port);
-	if (umad_get_port(link->device, link->port, port) < 0)
+	if (umad_get_port(name, link->port, port) < 0)
 		errx(EXIT_FAILURE, "%s has no usable InfiniBand port", device.ca_name);
 	if (port->state != PORT_ACTIVE)
 		errx(EXIT_FAILURE, "port %d of %s is not active", port->portnum, port->ca_name);

@@ -94,7 +94,17 @@ manual_tables_are_current() {
 	((status == 0)) || die "run tools/testing/manual-tables.sh"
 }
 
+# A reader may paste a command on a machine that also has a real adapter.
+commands_name_a_device() {
+	local programs='opensm|ib(netdiscover|portstate|route|ping)|(perf|smp|sa)query|mpirun|fi_pingpong'
+
+	! grep -hE "^ {2,}(# )?([^ |].*[ ;'])?($programs|ibv_[a-z]+_pingpong|ib_[a-z]+_(bw|lat)) " \
+		README.md Documentation/infiniband/shca/{install,libraries,roce,subnet,walkthroughs}.rst |
+		grep -vE '(shca|roce)[0-9]'
+}
+
 cd "$TOP"
+check lint/manual_commands commands_name_a_device
 check lint/layers layers_call_downwards
 check lint/manual_tables manual_tables_are_current
 check lint/manual "$TESTING/manual.sh"

@@ -91,6 +91,17 @@ opensm_finds_a_new_adapter() {
 	expect_json 'any(.object == "qp" and .state == "rts")' dump --lid 2
 }
 
+dump_sends_from_no_other_device() {
+	modprobe rdma_rxe
+	rdma link add other type rxe netdev lo
+	refused "'other' is no shca device" shcactl dump --device other --lid 2
+	capture shcactl dump --lid 2
+	rmmod shca
+	refused 'no shca device has an active' shcactl dump --lid 2
+	rdma link delete other
+	rmmod rdma_rxe
+}
+
 # refused MESSAGE COMMAND...
 refused() {
 	capture_failure "${@:2}"
@@ -239,6 +250,7 @@ control_check why/follow '' follows
 control_check why/syndrome '' explains_without_the_module
 control_check add_and_del spare=1 adds_and_deletes
 control_check add_under_opensm '' managed opensm_finds_a_new_adapter
+control_check dump_beside_others '' dump_sends_from_no_other_device
 control_check mistakes '' mistakes_are_named_and_change_nothing
 control_check help '' help_completion_and_man_page_agree
 control_check libshca '' programs_link_with_the_installed_library
