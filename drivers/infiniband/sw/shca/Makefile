@@ -45,8 +45,8 @@ shca-y += $(addprefix cmd/, mailbox.o srq.o wrappers.o)
 shca-y += $(addprefix hca/, command.o counters.o cq.o cq_command.o dct.o descriptor.o \
 	doorbell.o eth_port.o eth_queue.o feature.o field.o flow.o flow_action.o guard.o hca.o \
 	layout.o mcg.o mkey.o mkey_access.o mkey_update.o object.o opcodes.o poller.o qp.o \
-	qp_control.o qp_modify.o query.o reserved_qpn.o signature.o signature_walk.o srq.o \
-	tags.o uar.o uar_map.o uctx.o umem.o vport.o)
+	qp_control.o qp_modify.o query.o reserved_qpn.o scan.o signature.o signature_walk.o \
+	srq.o tags.o uar.o uar_map.o uctx.o umem.o vport.o)
 shca-$(CONFIG_X86_64) += hca/store_x86.o
 
 shca-y += $(addprefix transport/, atomic.o backlog.o completion.o dc.o engine.o execute.o \

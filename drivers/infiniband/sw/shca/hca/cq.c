@@ -6,6 +6,7 @@
 
 #include "fault.h"
 #include "hca/cq.h"
+#include "hca/scan.h"
 
 /* A QP's post-mortem looks at no more entries than this. */
 #define MAX_SEARCHED	65536U
@@ -115,6 +116,7 @@ void shca_cq_start(struct shca_cq *cq)
 	INIT_WORK(&cq->work, shca_cq_period_work);
 	hrtimer_setup(&cq->timer, shca_cq_period_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	WRITE_ONCE(cq->record[SHCA_CQ_ARM], ARM_TAKEN);
+	shca_scan_forget(cq->arm_scan);
 }
 
 /* Nothing adds entries or arms the CQ any more. */

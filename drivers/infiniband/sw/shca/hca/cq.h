@@ -20,6 +20,7 @@ enum shca_cq_arm {
  * @obj: the object
  * @record: the doorbell record
  * @uar: where it is armed
+ * @arm_scan: its entry in that UAR's table
  * @eqn: its event queue; they all lead to the one handler
  * @place: where its descriptor is, if it is watched
  * @ignore_overrun: write on, whatever the consumer index says
@@ -42,6 +43,7 @@ struct shca_cq {
 	struct shca_obj obj;
 	__be32 *record;
 	struct shca_uar *uar;
+	struct shca_scan_entry *arm_scan;
 	u32 eqn;
 	u32 place;
 	bool ignore_overrun;

@@ -42,7 +42,8 @@ enum shca_syndrome shca_create_cq(struct shca_command *cmd)
 			   &cq->ring, &cq->record))
 		return cmd->why.syndrome;
 
-	cq->uar = shca_uar_attach(cmd, MLX5_GET(cqc, cqc, uar_page));
+	cq->uar = shca_uar_attach(cmd, MLX5_GET(cqc, cqc, uar_page), &cq->record[SHCA_CQ_ARM],
+				  &cq->arm_scan);
 	if (!cq->uar)
 		return cmd->why.syndrome;
 
@@ -136,7 +137,7 @@ static void cq_teardown(struct shca_obj *obj)
 {
 	struct shca_cq *cq = container_of(obj, struct shca_cq, obj);
 
-	shca_uar_detach(cq->uar, obj);
+	shca_uar_detach(cq->uar, cq->arm_scan);
 	shca_cq_stop(cq);
 	shca_unwatch_cq(cq);
 }

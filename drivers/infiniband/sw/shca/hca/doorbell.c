@@ -10,20 +10,29 @@
 #define REGISTER_SIZE	0x100
 
 /* The poller's scan is for queues whose hints were overwritten, and rests when it finds none. */
-#define SCAN_REST_NS	(100 * NSEC_PER_USEC)
+#define SCAN_REST_NS	(400 * NSEC_PER_USEC)
 
-/* What a scan may spend: an idle queue costs 1, a busy one far more. */
-#define SCAN_BUDGET	64
-#define POLL_BUDGET	8
-#define BUSY_COST	16
+/* What a scan may spend. A chunk of idle queues costs little, and a busy queue far more. */
+#define SCAN_BUDGET	16
+#define POLL_BUDGET	4
+#define BUSY_COST	4
 
-static void remember(struct shca_uar *uar, u32 index)
+static bool is_recent(const struct shca_uar *uar, u32 index)
 {
 	unsigned int i;
 
 	for (i = 0; i < SHCA_RECENT_QUEUES; i++)
 		if (READ_ONCE(uar->recent[i]) == index)
-			return;
+			return true;
+	return false;
+}
+
+static void remember(struct shca_uar *uar, u32 index)
+{
+	unsigned int i;
+
+	if (is_recent(uar, index))
+		return;
 
 	i = READ_ONCE(uar->next_recent);
 	WRITE_ONCE(uar->recent[i], index);
@@ -36,17 +45,35 @@ static bool sees_every_store(const struct shca_uar *uar)
 	return READ_ONCE(uar->poller.nr_opened) == READ_ONCE(uar->poller.nr_swept);
 }
 
+static bool ring_cq(struct shca_uar *uar, struct shca_cq *cq)
+{
+	bool busy = shca_cq_ring(&cq->obj, sees_every_store(uar));
+
+	/* The device has just set the record to all ones, or has found it so. */
+	shca_scan_forget(cq->arm_scan);
+	return busy;
+}
+
+static bool ring_qp(struct shca_qp *qp, bool polling)
+{
+	bool busy = qp->obj.hca->engine->ring(qp, polling);
+
+	/* It may have more to do, though its record stays the same. */
+	if (busy)
+		shca_scan_forget(qp->sq_scan);
+	return busy;
+}
+
 /* Returns whether @queue had work. A hint can name any, but rings only those of its own UAR. */
 static inline bool ring_and_put(struct shca_uar *uar, struct shca_obj *queue, bool polling)
 {
+	struct shca_cq *cq = container_of(queue, struct shca_cq, obj);
 	bool busy;
 
 	if (queue->type == SHCA_OBJ_CQ)
-		busy = container_of(queue, struct shca_cq, obj)->uar == uar &&
-		       shca_cq_ring(queue, sees_every_store(uar));
+		busy = cq->uar == uar && ring_cq(uar, cq);
 	else
-		busy = shca_to_qp(queue)->uar == uar &&
-		       queue->hca->engine->ring(shca_to_qp(queue), polling);
+		busy = shca_to_qp(queue)->uar == uar && ring_qp(shca_to_qp(queue), polling);
 
 	if (busy)
 		remember(uar, shca_queue_index(queue->type, queue->id));
@@ -71,24 +98,24 @@ static bool ring_recent(struct shca_uar *uar, bool polling)
 	return busy;
 }
 
-/* Rings the queues after @cursor while @budget lasts. At their end, @cursor is 0. */
-static bool ring_next(struct shca_uar *uar, unsigned long *cursor, int budget, bool polling)
+/*
+ * Rings the queues from @cursor on whose records have changed, while @budget lasts. At their
+ * end, @cursor is 0. Returns whether one had work, apart from those that had some lately.
+ */
+static bool ring_next(struct shca_uar *uar, u32 *cursor, int budget, bool polling)
 {
-	bool busy = false;
+	bool found_work = false;
 
-	for (; budget > 0; budget--) {
-		struct shca_obj *queue = shca_obj_get_after(&uar->queues, cursor);
+	do {
+		struct shca_obj *queue = shca_scan_next(&uar->queues, cursor);
+		bool is_new = queue && !is_recent(uar, shca_queue_index(queue->type, queue->id));
 
-		if (!queue) {
-			*cursor = 0;
-			break;
-		}
-		if (ring_and_put(uar, queue, polling)) {
-			busy = true;
+		if (queue && ring_and_put(uar, queue, polling)) {
+			found_work |= is_new;
 			budget -= BUSY_COST;
 		}
-	}
-	return busy;
+	} while (*cursor && --budget > 0);
+	return found_work;
 }
 
 void shca_doorbell_sweep(struct work_struct *work)
@@ -96,7 +123,7 @@ void shca_doorbell_sweep(struct work_struct *work)
 	struct shca_uar *uar = container_of(work, struct shca_uar, sweep);
 	/* Pairs with the closing, so that the sweep finds every store that preceded it. */
 	u32 nr_closed = smp_load_acquire(&uar->poller.nr_closed);
-	unsigned long cursor = 0;
+	u32 cursor = 0;
 
 	do {
 		ring_next(uar, &cursor, SCAN_BUDGET, false);
@@ -108,7 +135,7 @@ void shca_doorbell_sweep(struct work_struct *work)
 /* Sees to it that every record is looked at, in bounded time for the caller. */
 static void scan(struct shca_uar *uar)
 {
-	unsigned long cursor = 0;
+	u32 cursor = 0;
 
 	ring_recent(uar, false);
 	ring_next(uar, &cursor, SCAN_BUDGET, false);
@@ -170,9 +197,14 @@ bool shca_doorbell_poll(struct shca_uar *uar, u64 now)
 	busy |= ring_recent(uar, true);
 	if (now < poller->next_scan)
 		return busy;
-	if (ring_next(uar, &poller->cursor, POLL_BUDGET, true))
-		return true;
+	if (ring_next(uar, &poller->cursor, POLL_BUDGET, true)) {
+		poller->scan_found_work = true;
+		busy = true;
+	}
+	if (poller->cursor)
+		return busy;
 
-	poller->next_scan = now + SCAN_REST_NS;
+	poller->next_scan = poller->scan_found_work ? now : now + SCAN_REST_NS;
+	poller->scan_found_work = false;
 	return busy;
 }

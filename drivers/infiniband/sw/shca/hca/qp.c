@@ -178,7 +178,7 @@ static enum shca_syndrome use_queues(struct shca_command *cmd, struct shca_qp *q
 	    use_rings(cmd, qp) || (MLX5_GET(qpc, qpc, offload_type) && add_rendezvous(cmd, qp)))
 		return cmd->why.syndrome;
 
-	qp->uar = shca_uar_attach(cmd, MLX5_GET(qpc, qpc, uar_page));
+	qp->uar = shca_uar_attach(cmd, MLX5_GET(qpc, qpc, uar_page), qp->sq_record, &qp->sq_scan);
 	if (qp->uar)
 		return 0;
 	kfree(qp->rendezvous);
@@ -248,7 +248,7 @@ static void qp_teardown(struct shca_obj *obj)
 		cmpxchg(&obj->hca->management_qps[i][shca_qp_wire_number(qp)], obj->id, 0);
 
 	if (qp->uar)
-		shca_uar_detach(qp->uar, obj);
+		shca_uar_detach(qp->uar, qp->sq_scan);
 	xa_erase(&obj->hca->urgent_qps, obj->id);
 
 	shca_qp_lock(qp);

@@ -11,6 +11,7 @@
 #include "hca/command.h"
 #include "hca/counters.h"
 #include "hca/rq.h"
+#include "hca/scan.h"
 
 /**
  * struct shca_qp_attr - what the modify commands set, under both of a QP's locks
@@ -288,6 +289,7 @@ struct shca_responder {
  * @recv_cq: completes its receives
  * @srq: where its receives come from, or NULL for @rq
  * @uar: where its doorbell is, or NULL if it is only a target
+ * @sq_scan: its entry in that UAR's table
  * @counters: what counts its traffic, or NULL; changed under both locks
  * @rendezvous: its send queue, if that is the device's own; else NULL
  * @backlog: of an RC QP or an XRC target on a RoCE port; else NULL
@@ -319,6 +321,7 @@ struct shca_qp {
 	struct shca_cq *recv_cq;
 	struct shca_srq *srq;
 	struct shca_uar *uar;
+	struct shca_scan_entry *sq_scan;
 	struct shca_counters *counters;
 	struct shca_rendezvous *rendezvous;
 	struct shca_backlog *backlog;

@@ -177,6 +177,9 @@ void shca_qp_change_state(struct shca_qp *qp, enum mlx5_qp_state to)
 {
 	enum mlx5_qp_state from = qp->state;
 
+	/* After a reset, the record can count up to the value that a scan has seen before. */
+	if (qp->sq_scan)
+		shca_scan_forget(qp->sq_scan);
 	shca_qp_set_state(qp, to);
 	qp->obj.hca->engine->entered(qp, from);
 }

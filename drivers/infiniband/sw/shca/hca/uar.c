@@ -15,7 +15,7 @@ enum shca_syndrome shca_alloc_uar(struct shca_command *cmd)
 		return shca_refuse(cmd, NO_MEMORY, "no memory for the page of a UAR");
 
 	kref_init(&uar->holders);
-	xa_init_flags(&uar->queues, XA_FLAGS_ACCOUNT);
+	shca_scan_init(&uar->queues);
 	INIT_WORK(&uar->sweep, shca_doorbell_sweep);
 	shca_poller_init(uar);
 	return 0;
@@ -25,7 +25,7 @@ static void uar_release(struct kref *holders)
 {
 	struct shca_uar *uar = container_of(holders, struct shca_uar, holders);
 
-	xa_destroy(&uar->queues);
+	shca_scan_destroy(&uar->queues);
 	__free_page(uar->scratch);
 	kfree_rcu(uar, obj.rcu);
 }
@@ -62,16 +62,16 @@ const struct shca_class shca_uar_class = {
  * fail after that. The queue does not count as a user, because libmlx5 destroys
  * a UAR before the queues that name it.
  */
-struct shca_uar *shca_uar_attach(struct shca_command *cmd, u32 index)
+struct shca_uar *shca_uar_attach(struct shca_command *cmd, u32 index, const __be32 *record,
+				 struct shca_scan_entry **entry)
 {
 	struct shca_uar *uar = shca_find(cmd, SHCA_OBJ_UAR, index, "uar_page");
-	struct shca_obj *queue = cmd->obj;
 
 	if (!uar)
 		return NULL;
 
-	if (xa_insert(&uar->queues, shca_queue_index(queue->type, queue->id), queue,
-		      SHCA_GFP_CALLER)) {
+	*entry = shca_scan_add(&uar->queues, cmd->obj, record, SHCA_GFP_CALLER);
+	if (!*entry) {
 		shca_refuse(cmd, NO_MEMORY, "no memory for another queue on uar 0x%x", index);
 		return NULL;
 	}
@@ -79,8 +79,8 @@ struct shca_uar *shca_uar_attach(struct shca_command *cmd, u32 index)
 	return uar;
 }
 
-void shca_uar_detach(struct shca_uar *uar, struct shca_obj *queue)
+void shca_uar_detach(struct shca_uar *uar, struct shca_scan_entry *entry)
 {
-	xa_erase(&uar->queues, shca_queue_index(queue->type, queue->id));
+	shca_scan_remove(&uar->queues, entry);
 	shca_uar_put(uar);
 }

@@ -12,6 +12,7 @@
 #include <linux/mlx5/doorbell.h>
 
 #include "hca/command.h"
+#include "hca/scan.h"
 
 /**
  * DOC: Doorbells
@@ -53,7 +54,8 @@ extern enum shca_doorbell_mode shca_doorbell_mode;
  * @task: the thread that runs @work, while one does
  * @hints: what the poller has last seen in each register
  * @cursor: where its scan goes on
- * @next_scan: and when
+ * @scan_found_work: this round of the scan has found a queue that no hint had named
+ * @next_scan: when the next round begins
  * @nr_opened: counts the openings of the UAR
  * @nr_closed: those that have been closed again
  * @nr_swept: those after whose closing every queue has been looked at
@@ -77,7 +79,8 @@ struct shca_poller {
 	unsigned long flags;
 	struct task_struct __rcu *task;
 	__be64 hints[SHCA_POLLED_REGISTERS];
-	unsigned long cursor;
+	u32 cursor;
+	bool scan_found_work;
 	u64 next_scan;
 	u32 nr_opened;
 	u32 nr_closed;
@@ -102,7 +105,7 @@ struct shca_poller {
  * @pgoff: its offset there
  * @nr_maps: how many mappings it has
  * @queues: the QPs and CQs whose doorbell is here
- * @recent: indices in @queues of those that had work lately
+ * @recent: the indices of those that had work lately
  * @next_recent: the entry of @recent to replace next
  * @sweep: looks at every queue, for those who have no time to
  * @poller: polled mode
@@ -114,14 +117,14 @@ struct shca_uar {
 	struct address_space *mapping;
 	pgoff_t pgoff;
 	atomic_t nr_maps;
-	struct xarray queues;
+	struct shca_scan_table queues;
 	u32 recent[SHCA_RECENT_QUEUES];
 	u32 next_recent;
 	struct work_struct sweep;
 	struct shca_poller poller;
 };
 
-/* The index of a queue in a UAR's table. No queue has index 0. */
+/* One number for a QP or a CQ. No queue has index 0. */
 static inline u32 shca_queue_index(enum shca_obj_type type, u32 id)
 {
 	return id << 1 | (type == SHCA_OBJ_CQ);
@@ -141,8 +144,9 @@ static inline void shca_uar_count(struct shca_uar *uar, enum shca_stat stat)
 /* uar.c */
 extern const struct shca_class shca_uar_class;
 shca_handler_fn shca_alloc_uar;
-struct shca_uar *shca_uar_attach(struct shca_command *cmd, u32 index);
-void shca_uar_detach(struct shca_uar *uar, struct shca_obj *queue);
+struct shca_uar *shca_uar_attach(struct shca_command *cmd, u32 index, const __be32 *record,
+				 struct shca_scan_entry **entry);
+void shca_uar_detach(struct shca_uar *uar, struct shca_scan_entry *entry);
 void shca_uar_put(struct shca_uar *uar);
 
 /* doorbell.c */

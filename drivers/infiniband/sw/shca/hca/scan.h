@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Finding the doorbell records that have changed, among thousands that have not.
+ */
+#ifndef SHCA_SCAN_H
+#define SHCA_SCAN_H
+
+#include <linux/idr.h>
+#include <linux/spinlock.h>
+#include <linux/xarray.h>
+
+struct shca_obj;
+
+/**
+ * struct shca_scan_entry - a word of a queue's doorbell record
+ * @record: that word, or NULL if the entry is free
+ * @seen: its value when the scan last returned @queue
+ * @index: the entry's place in its table
+ * @queue: the queue
+ */
+struct shca_scan_entry {
+	const __be32 *record;
+	__be32 seen;
+	u32 index;
+	struct shca_obj *queue;
+};
+
+/**
+ * struct shca_scan_table - records that are scanned together
+ * @lock: keeps a record from going away while it is read
+ * @chunks: arrays of entries, so that an idle queue costs a scan two loads and no reference
+ * @indices: of the entries that are in use
+ */
+struct shca_scan_table {
+	spinlock_t lock; /* a leaf */
+	struct xarray chunks;
+	struct ida indices;
+};
+
+void shca_scan_init(struct shca_scan_table *table);
+void shca_scan_destroy(struct shca_scan_table *table);
+struct shca_scan_entry *shca_scan_add(struct shca_scan_table *table, struct shca_obj *queue,
+				      const __be32 *record, gfp_t gfp);
+void shca_scan_remove(struct shca_scan_table *table, struct shca_scan_entry *entry);
+struct shca_obj *shca_scan_next(struct shca_scan_table *table, u32 *cursor);
+
+/* Has the next scan return the queue, unless its record is all ones. */
+static inline void shca_scan_forget(struct shca_scan_entry *entry)
+{
+	WRITE_ONCE(entry->seen, cpu_to_be32(U32_MAX));
+}
+
+#endif /* SHCA_SCAN_H */
