@@ -50,8 +50,8 @@ shca-y += $(addprefix hca/, command.o counters.o cq.o cq_command.o dct.o descrip
 shca-$(CONFIG_X86_64) += hca/store_x86.o
 
 shca-y += $(addprefix transport/, atomic.o backlog.o completion.o dc.o engine.o execute.o \
-	headers.o late.o pace.o receive.o rendezvous.o requester.o responder.o tag_list.o \
-	tag_receive.o umr.o window.o wqe.o xrc.o)
+	headers.o late.o pace.o receive.o recv_scan.o rendezvous.o requester.o responder.o \
+	schedule.o tag_list.o tag_receive.o umr.o window.o wqe.o xrc.o)
 
 shca-y += $(addprefix fabric/, capture.o disturb.o link.o mad.o parse.o pma.o port.o \
 	port_info.o roce.o roce_address.o roce_group.o roce_receive.o roce_send.o sma.o switch.o \

@@ -77,15 +77,15 @@ static int __init shca_init(void)
 	err = shca_roce_init();
 	if (err)
 		goto destroy_switch;
-	err = shca_transport_init();
-	if (err)
-		goto exit_roce;
 	err = shca_hca_module_init();
 	if (err)
-		goto exit_transport;
-	err = shca_ib_events_init();
+		goto exit_roce;
+	err = shca_transport_init();
 	if (err)
 		goto exit_hcas;
+	err = shca_ib_events_init();
+	if (err)
+		goto exit_transport;
 	err = shca_agent_init();
 	if (err)
 		goto exit_events;
@@ -106,10 +106,10 @@ exit_agent:
 	shca_agent_exit();
 exit_events:
 	shca_ib_events_exit();
-exit_hcas:
-	shca_hca_module_exit();
 exit_transport:
 	shca_transport_exit();
+exit_hcas:
+	shca_hca_module_exit();
 exit_roce:
 	shca_roce_exit();
 destroy_switch:
@@ -127,8 +127,8 @@ static void __exit shca_exit(void)
 	shca_disturb_exit();
 	shca_agent_exit();
 	shca_ib_events_exit();
-	shca_hca_module_exit();
 	shca_transport_exit();
+	shca_hca_module_exit();
 	shca_roce_exit();
 	shca_compat_exit();
 	shca_switch_destroy();

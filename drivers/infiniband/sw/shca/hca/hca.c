@@ -13,6 +13,7 @@
 #include "hca/uar.h"
 
 struct workqueue_struct *shca_wq;
+struct shca_scan_table shca_recv_records;
 
 /* Shows lockdep the order of a doorbell's fault, whether or not one ever happens. */
 static void prime_lockdep(void)
@@ -34,7 +35,9 @@ int shca_hca_module_init(void)
 	int err;
 
 	prime_lockdep();
-	shca_wq = alloc_workqueue("shca", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	shca_scan_init(&shca_recv_records);
+	shca_wq = alloc_workqueue("shca", WQ_UNBOUND | WQ_MEM_RECLAIM,
+				  min_t(int, num_online_cpus() + 1, WQ_DFL_ACTIVE));
 	if (!shca_wq)
 		return -ENOMEM;
 
@@ -48,6 +51,7 @@ void shca_hca_module_exit(void)
 {
 	shca_poller_module_exit();
 	destroy_workqueue(shca_wq);
+	shca_scan_destroy(&shca_recv_records);
 }
 
 static void raise_port_event(struct shca_port *port, enum shca_port_event event)
@@ -107,6 +111,7 @@ static struct shca_hca *alloc_hca(u64 guid, u8 nr_ports, const struct shca_engin
 	hca->engine = engine;
 	mutex_init(&hca->lock);
 	xa_init(&hca->urgent_qps);
+	shca_run_queues_init(hca->run_queues);
 	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++) {
 		xa_init_flags(&hca->tables[type].objects, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 		xa_init(&hca->tables[type].shares);

@@ -13,6 +13,7 @@
 
 #include "fabric/port.h"
 #include "hca/bus.h"
+#include "hca/scan.h"
 #include "ifc.h"
 #include "reason.h"
 
@@ -79,6 +80,32 @@ struct shca_engine {
 	shca_receive_late_fn *receive_late;
 };
 
+/* Why a QP waits for a worker. A QP that has both reasons is ready. */
+enum shca_turn {
+	SHCA_TURN_NONE,
+	SHCA_TURN_RETRY,	/* it tries again, which may well be in vain */
+	SHCA_TURN_READY,	/* it has work to do */
+	SHCA_NUM_TURNS
+};
+
+/**
+ * struct shca_run_queue - the QPs of one context that wait for a worker, for one reason
+ * @qps: in the order of their arrival
+ * @entry: among the run queues that have any
+ */
+struct shca_run_queue {
+	struct list_head qps;
+	struct list_head entry;
+};
+
+static inline void shca_run_queues_init(struct shca_run_queue queues[SHCA_NUM_TURNS])
+{
+	unsigned int turn;
+
+	for (turn = 0; turn < SHCA_NUM_TURNS; turn++)
+		INIT_LIST_HEAD(&queues[turn].qps);
+}
+
 #define SHCA_CACHED_OBJECTS	16
 
 /**
@@ -107,6 +134,7 @@ struct shca_table {
  * @management_qps: for each port, the objects that are QP0 and QP1; 0 for none
  * @multicast: the attachments of QPs to groups, by GID; read under RCU
  * @urgent_qps: those with SHCA_QP_LOW_LATENCY, by number
+ * @run_queues: of the kernel's QPs
  * @delay_us: if not 0, every QP of a program is deferred by at least this
  * @port_counters: for each port, count the traffic of QPs that have no counters
  * @event_handler: the provider's interrupt handler
@@ -123,6 +151,7 @@ struct shca_hca {
 	u32 management_qps[SHCA_MAX_PORTS][2];
 	DECLARE_HASHTABLE(multicast, 8);
 	struct xarray urgent_qps;
+	struct shca_run_queue run_queues[SHCA_NUM_TURNS];
 	u32 delay_us;
 	struct shca_counters *port_counters;
 	shca_event_fn *event_handler;
@@ -133,6 +162,9 @@ struct shca_hca {
 
 /* Users decide how much work there is, so it runs at no higher priority than they do. */
 extern struct workqueue_struct *shca_wq;
+
+/* The receive record of every QP that has one. Receives ring no doorbell. */
+extern struct shca_scan_table shca_recv_records;
 
 int shca_hca_module_init(void);
 void shca_hca_module_exit(void);

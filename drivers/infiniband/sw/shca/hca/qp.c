@@ -170,6 +170,19 @@ static enum shca_syndrome add_rendezvous(struct shca_command *cmd, struct shca_q
 	return 0;
 }
 
+static enum shca_syndrome add_to_recv_scan(struct shca_command *cmd, struct shca_qp *qp)
+{
+	const struct shca_rq *rq = qp->srq ? &qp->srq->rq : &qp->rq;
+
+	if (!rq->size)
+		return 0;
+
+	/* The table outlives the caller's cgroup, so it is charged to none. */
+	qp->rq_scan = shca_scan_add(&shca_recv_records, &qp->obj, rq->record,
+				    SHCA_GFP_CALLER & ~__GFP_ACCOUNT);
+	return qp->rq_scan ? 0 : shca_refuse(cmd, NO_MEMORY, "no memory for another receive queue");
+}
+
 /* Nothing may fail after this. */
 static enum shca_syndrome use_queues(struct shca_command *cmd, struct shca_qp *qp, const void *qpc)
 {
@@ -178,9 +191,12 @@ static enum shca_syndrome use_queues(struct shca_command *cmd, struct shca_qp *q
 	    use_rings(cmd, qp) || (MLX5_GET(qpc, qpc, offload_type) && add_rendezvous(cmd, qp)))
 		return cmd->why.syndrome;
 
-	qp->uar = shca_uar_attach(cmd, MLX5_GET(qpc, qpc, uar_page), qp->sq_record, &qp->sq_scan);
+	if (!add_to_recv_scan(cmd, qp))
+		qp->uar = shca_uar_attach(cmd, MLX5_GET(qpc, qpc, uar_page), qp->sq_record,
+					  &qp->sq_scan);
 	if (qp->uar)
 		return 0;
+	shca_scan_remove(&shca_recv_records, qp->rq_scan);
 	kfree(qp->rendezvous);
 	return cmd->why.syndrome;
 }
@@ -247,8 +263,6 @@ static void qp_teardown(struct shca_obj *obj)
 	for (i = 0; qp->role && i < SHCA_MAX_PORTS; i++)
 		cmpxchg(&obj->hca->management_qps[i][shca_qp_wire_number(qp)], obj->id, 0);
 
-	if (qp->uar)
-		shca_uar_detach(qp->uar, qp->sq_scan);
 	xa_erase(&obj->hca->urgent_qps, obj->id);
 
 	shca_qp_lock(qp);
@@ -257,6 +271,9 @@ static void qp_teardown(struct shca_obj *obj)
 	shca_qp_reset(qp);
 	shca_qp_unlock(qp);
 	obj->hca->engine->detach(qp);
+	if (qp->uar)
+		shca_uar_detach(qp->uar, qp->sq_scan);
+	shca_scan_remove(&shca_recv_records, qp->rq_scan);
 
 	/* The destroy may have overtaken the worker that would have raised it. */
 	if (qp->srq && has_failed && !was_drained)

@@ -82,8 +82,10 @@ struct shca_position {
 /**
  * struct shca_requester - the sending half of a QP
  * @lock: its holder owns the requester
- * @work: runs what no doorbell will
- * @proxy_work: does that for a QP that has a proxy
+ * @entry: in its context's run queue, while it has a turn and is not running
+ * @turn: an enum shca_turn; the scheduler's lock guards it, @entry and @is_running
+ * @is_running: a worker has taken it from the run queue
+ * @proxy_work: runs a QP that has a proxy, in place of those workers
  * @timer: ends a wait, or paces the polling of a QP in ERR; it only queues work
  * @serial: counts its WQEs, for DC targets to tell them apart
  * @overdue_since: when it found that the time for an ACK had passed, or 0
@@ -110,6 +112,8 @@ struct shca_position {
  * @page_misses: how often that has waited for a page
  * @may_have_run: an earlier try of it may have reached the responder, or may yet
  * @wait: an enum shca_wait
+ * @peer_has_recv: the responder has announced a receive since its RNR NAK
+ * @awaits_recvs: it is in ERR, and counts among those for which receive records are scanned
  * @has_mark: @mark has been taken for that wait
  * @timeouts: timeouts since the last progress
  * @rnr_naks: RNR NAKs since the last progress; saturates
@@ -118,7 +122,9 @@ struct shca_position {
  */
 struct shca_requester {
 	spinlock_t lock; /* see "Locking" in hca.h */
-	struct work_struct work;
+	struct list_head entry;
+	u8 turn;
+	bool is_running;
 	struct kthread_work proxy_work;
 	struct hrtimer timer;
 
@@ -147,6 +153,8 @@ struct shca_requester {
 	u16 page_misses;
 	bool may_have_run;
 	u8 wait;
+	bool peer_has_recv;
+	bool awaits_recvs;
 	bool has_mark;
 	u8 timeouts;
 	u8 rnr_naks;
@@ -196,6 +204,7 @@ struct shca_response {
  * struct shca_backlog - what a responder owes a requester across a network, under its lock
  * @qp: whose it is
  * @timer: ends a wait for the link or for a page; it only queues work
+ * @nr_pieces: counts the pieces of responses that have been sent
  * @responses: the latest ones, in a ring
  * @ack_psn: the PSN of the acknowledgment that must follow them, if @owes_ack
  * @ack: and its syndrome
@@ -206,6 +215,7 @@ struct shca_response {
 struct shca_backlog {
 	struct shca_qp *qp;
 	struct hrtimer timer;
+	u32 nr_pieces;
 
 	/* A reset or an error clears all from here on. */
 	struct shca_response responses[SHCA_MAX_RESPONSES];
@@ -243,6 +253,7 @@ struct shca_backlog {
  * @holds_tag: a tag has, in its place
  * @is_unexpected: the receive is for a message that matched no tag
  * @nak_sent: the expected PSN has been asked for; stay quiet until it comes
+ * @lacks_recv: that was by an RNR NAK for an empty receive queue
  * @established: a packet has arrived in RTR
  * @drained: the last-WQE event has been raised
  */
@@ -275,6 +286,7 @@ struct shca_responder {
 		bool holds_tag;
 		bool is_unexpected;
 		bool nak_sent;
+		bool lacks_recv;
 		bool established;
 		bool drained;
 	);
@@ -290,6 +302,7 @@ struct shca_responder {
  * @srq: where its receives come from, or NULL for @rq
  * @uar: where its doorbell is, or NULL if it is only a target
  * @sq_scan: its entry in that UAR's table
+ * @rq_scan: its entry in shca_recv_records, or NULL if it has no receive queue
  * @counters: what counts its traffic, or NULL; changed under both locks
  * @rendezvous: its send queue, if that is the device's own; else NULL
  * @backlog: of an RC QP or an XRC target on a RoCE port; else NULL
@@ -322,6 +335,7 @@ struct shca_qp {
 	struct shca_srq *srq;
 	struct shca_uar *uar;
 	struct shca_scan_entry *sq_scan;
+	struct shca_scan_entry *rq_scan;
 	struct shca_counters *counters;
 	struct shca_rendezvous *rendezvous;
 	struct shca_backlog *backlog;

@@ -16,6 +16,7 @@ struct shca_cq;
  * struct shca_uctx - a context. Its objects use it, and so never outlive it.
  * @obj: the object, whose number is the uid
  * @owner: who opened it
+ * @run_queues: of its QPs
  * @blocks: its pages of descriptors, by block and kind; none goes before it does
  * @qp_places: which places of its QP, SQ and RQ descriptors are taken
  * @cq_places: and which of its CQ descriptors
@@ -25,6 +26,7 @@ struct shca_cq;
 struct shca_uctx {
 	struct shca_obj obj;
 	struct shca_owner owner;
+	struct shca_run_queue run_queues[SHCA_NUM_TURNS];
 	struct xarray blocks;
 	struct ida qp_places;
 	struct ida cq_places;

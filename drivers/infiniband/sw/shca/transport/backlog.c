@@ -204,6 +204,7 @@ static noinline_for_stack u32 send_piece(struct shca_qp *qp, struct shca_respons
 			reply.burst.last = response->sent == response->request.dma_length;
 		}
 		qp->resp.page_misses = 0;
+		WRITE_ONCE(qp->backlog->nr_pieces, qp->backlog->nr_pieces + 1);
 		set_due(qp->backlog, response, !reply.burst.last);
 		shca_port_transmit(shca_qp_port(qp), &reply.burst);
 	}

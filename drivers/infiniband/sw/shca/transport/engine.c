@@ -8,9 +8,9 @@
 
 #include "transport/transport.h"
 
-/* Receives ring no doorbell, so a QP in ERR looks for new ones, ever more rarely. */
+/* A QP in ERR looks for new receives ever more rarely, and then leaves that to the scan. */
 #define MIN_POLL_US	100U
-#define MAX_POLL_US	250000U
+#define MAX_POLL_US	25000U
 
 /**
  * struct room - space for one burst, which belongs to the QP that a CPU runs
@@ -61,10 +61,11 @@ static void poll_recvs_later(struct shca_qp *qp, bool was_busy)
 {
 	struct shca_requester *req = &qp->req;
 
+	shca_recv_scan_for_flush(qp, true);
 	if (was_busy || !req->poll_us)
 		req->poll_us = MIN_POLL_US;
-	else if (!hrtimer_is_queued(&req->timer))
-		req->poll_us = min(2 * req->poll_us, MAX_POLL_US);
+	else if (!shca_timer_is_pending(qp) && 2 * req->poll_us <= MAX_POLL_US)
+		req->poll_us *= 2;
 	else
 		return;
 
@@ -161,7 +162,8 @@ static void serve_urgent_qps(const struct shca_qp *bulk)
 	}
 }
 
-static void work_on(struct shca_qp *qp)
+/* Does one piece of work for a worker. */
+void shca_qp_work(struct shca_qp *qp)
 {
 	/*
 	 * The softirqs of kernel consumers then run once, on the way out. Those of a
@@ -182,25 +184,37 @@ static void work_on(struct shca_qp *qp)
 		local_bh_enable();
 }
 
-static void shca_qp_work(struct work_struct *work)
-{
-	work_on(container_of(work, struct shca_qp, req.work));
-}
-
 static void shca_qp_proxy_work(struct kthread_work *work)
 {
-	work_on(container_of(work, struct shca_qp, req.proxy_work));
+	shca_qp_work(container_of(work, struct shca_qp, req.proxy_work));
+}
+
+/* Whether the QP can be tried in vain any number of times */
+static bool is_retrying(const struct shca_qp *qp)
+{
+	u8 wait = READ_ONCE(qp->req.wait);
+
+	return (wait == SHCA_WAIT_RNR && !READ_ONCE(qp->req.peer_has_recv)) ||
+	       wait == SHCA_WAIT_LINK || wait == SHCA_WAIT_PAGE ||
+	       READ_ONCE(qp->state) == MLX5_QP_STATE_ERR;
 }
 
 static enum hrtimer_restart shca_qp_timer(struct hrtimer *timer)
 {
-	shca_qp_kick(container_of(timer, struct shca_qp, req.timer));
+	struct shca_qp *qp = container_of(timer, struct shca_qp, req.timer);
+
+	if (is_retrying(qp))
+		shca_schedule(qp, SHCA_TURN_RETRY);
+	else
+		shca_qp_kick(qp);
+	if (shca_retries_are_late())
+		shca_recv_scan_soon();
 	return HRTIMER_NORESTART;
 }
 
 static enum hrtimer_restart shca_backlog_timer(struct hrtimer *timer)
 {
-	shca_qp_kick(container_of(timer, struct shca_backlog, timer)->qp);
+	shca_schedule(container_of(timer, struct shca_backlog, timer)->qp, SHCA_TURN_RETRY);
 	return HRTIMER_NORESTART;
 }
 
@@ -245,6 +259,7 @@ static void engine_entered(struct shca_qp *qp, enum mlx5_qp_state from)
 		return;
 
 	hrtimer_try_to_cancel(&qp->req.timer);
+	shca_recv_scan_for_flush(qp, false);
 	shca_abort_tagged(qp);
 	/* The library frees the entry of a shared queue when it purges this completion. */
 	if ((qp->srq || qp->xrcd) && qp->resp.holds_recv)
@@ -253,7 +268,6 @@ static void engine_entered(struct shca_qp *qp, enum mlx5_qp_state from)
 
 static void engine_attach(struct shca_qp *qp)
 {
-	INIT_WORK(&qp->req.work, shca_qp_work);
 	kthread_init_work(&qp->req.proxy_work, shca_qp_proxy_work);
 	hrtimer_setup(&qp->req.timer, shca_qp_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	if (qp->backlog) {
@@ -269,8 +283,8 @@ static void engine_detach(struct shca_qp *qp)
 	hrtimer_cancel(&qp->req.timer);
 	if (qp->backlog)
 		hrtimer_cancel(&qp->backlog->timer);
-	cancel_work_sync(&qp->req.work);
 	kthread_cancel_work_sync(&qp->req.proxy_work);
+	shca_unschedule(qp);
 }
 
 const struct shca_engine shca_transport = {
@@ -292,12 +306,23 @@ int shca_transport_init(void)
 
 	err = shca_proxies_start();
 	if (err)
-		free_rooms();
+		goto free_rooms;
+
+	shca_recv_scan_start();
+	err = shca_scheduler_start();
+	if (!err)
+		return 0;
+
+	shca_proxies_stop();
+free_rooms:
+	free_rooms();
 	return err;
 }
 
 void shca_transport_exit(void)
 {
+	shca_recv_scan_stop();
+	shca_scheduler_stop();
 	shca_proxies_stop();
 	free_rooms();
 }

@@ -42,7 +42,7 @@ void shca_qp_kick(struct shca_qp *qp)
 	unsigned int proxy = proxy_of(qp);
 
 	if (likely(proxy == NO_PROXY))
-		queue_work(shca_wq, &qp->req.work);
+		shca_schedule(qp, SHCA_TURN_READY);
 	else
 		kthread_queue_work(proxies[proxy], &qp->req.proxy_work);
 }

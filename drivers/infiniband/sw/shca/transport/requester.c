@@ -32,6 +32,7 @@ static u32 rnr_delay_us(u8 code)
 static void wait_for(struct shca_qp *qp, enum shca_wait wait, u64 ns)
 {
 	WRITE_ONCE(qp->req.wait, wait);
+	WRITE_ONCE(qp->req.peer_has_recv, false);
 	qp->req.overdue_since = 0;
 	qp->req.has_mark = false;
 	/* An RNR NAK speaks only of the try that it answers, of which a rule may hold a copy. */

@@ -151,6 +151,9 @@ static bool refuse(struct shca_qp *qp, const struct shca_burst *burst, struct sh
 
 	report_drop_once(qp, burst, why);
 	qp->resp.nak_sent = true;
+	qp->resp.lacks_recv = why->syndrome == SHCA_SYND_RECV_EMPTY && qp->rq_scan;
+	if (qp->resp.lacks_recv)
+		shca_scan_forget(qp->rq_scan);
 	return shca_answer(qp, reply, SHCA_AETH_RNR | qp->attr.rnr_timer, burst->psn);
 }
 
@@ -161,6 +164,7 @@ static inline bool respond_in_sequence(struct shca_qp *qp, const struct shca_bur
 		return refuse(qp, burst, reply, why);
 
 	qp->resp.nak_sent = false;
+	qp->resp.lacks_recv = false;
 	return acknowledge(qp, burst, reply);
 }
 

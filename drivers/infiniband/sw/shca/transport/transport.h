@@ -175,11 +175,18 @@ static inline bool shca_sends_await_flush(const struct shca_qp *qp)
 	return unlikely(READ_ONCE(qp->req.doomed)) && !shca_request_is_out(qp);
 }
 
+/* Whether the QP's timer runs, or has expired and left a retry that waits for its turn */
+static inline bool shca_timer_is_pending(struct shca_qp *qp)
+{
+	return hrtimer_is_queued(&qp->req.timer) ||
+	       (READ_ONCE(qp->req.turn) == SHCA_TURN_RETRY && !READ_ONCE(qp->req.peer_has_recv));
+}
+
 static inline bool shca_requester_waits(struct shca_qp *qp)
 {
 	u8 wait = READ_ONCE(qp->req.wait);
 
-	return wait == SHCA_WAIT_FOREVER || (wait && hrtimer_is_queued(&qp->req.timer));
+	return wait == SHCA_WAIT_FOREVER || (wait && shca_timer_is_pending(qp));
 }
 
 static inline bool shca_requester_awaits_reply(const struct shca_qp *qp)
@@ -334,6 +341,20 @@ const struct shca_path *shca_wqe_path(const struct shca_wqe *wqe, struct shca_pa
 int shca_transport_init(void);
 void shca_transport_exit(void);
 bool shca_qp_ring(struct shca_qp *qp, bool polling);
+void shca_qp_work(struct shca_qp *qp);
+
+/* schedule.c */
+int shca_scheduler_start(void);
+void shca_scheduler_stop(void);
+void shca_schedule(struct shca_qp *qp, enum shca_turn turn);
+void shca_unschedule(struct shca_qp *qp);
+bool shca_retries_are_late(void);
+
+/* recv_scan.c */
+void shca_recv_scan_start(void);
+void shca_recv_scan_stop(void);
+void shca_recv_scan_soon(void);
+void shca_recv_scan_for_flush(struct shca_qp *qp, bool awaits_recvs);
 
 /* pace.c */
 int shca_proxies_start(void);

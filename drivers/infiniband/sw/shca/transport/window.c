@@ -248,6 +248,13 @@ static void drop_stray(struct shca_qp *qp, const struct shca_burst *reply)
 				qp->obj.id, shca_source(reply), reply->psn, qp->req.psn);
 }
 
+/* Whether @reply is the unsolicited ACK of a responder that has refused the oldest packet */
+static bool announces_recv(const struct shca_qp *qp, const struct shca_burst *reply)
+{
+	return qp->req.wait == SHCA_WAIT_RNR && reply->op == SHCA_OP_ACK &&
+	       !(reply->aeth & SHCA_AETH_KIND) && shca_psn_add(reply->psn, 1) == qp->req.psn;
+}
+
 /*
  * Handles a reply that has not come within its request's call. Returns whether the caller
  * must ring. A window that was open has a sender already, which a second would only contend with.
@@ -274,6 +281,10 @@ bool shca_window_take(struct shca_qp *qp, const struct shca_burst *reply)
 		take(&send, reply, index);
 		if (!req->wait)
 			wait_on(qp, wait, req->psn != psn);
+	} else if (announces_recv(qp, reply)) {
+		/* The retry still waits for the RNR timer, but no longer for other retries. */
+		WRITE_ONCE(req->peer_has_recv, true);
+		is_awaited = true;
 	} else {
 		drop_stray(qp, reply);
 	}
