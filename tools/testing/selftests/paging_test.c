@@ -2,8 +2,13 @@
 /*
  * Regions that are registered on demand.
  */
+#include <fcntl.h>
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
+#include "lib/native.h"
 #include "lib/test.h"
 
 #define SIZE	(3 * BURST)
@@ -105,6 +110,123 @@ TEST_F(paging, obeys_the_mapping)
 	ASSERT_EQ(0, mprotect(a->buffer, PAGE, PROT_READ | PROT_WRITE));
 	ASSERT_EQ(0, mprotect(b->buffer, PAGE, PROT_READ | PROT_WRITE));
 	transfer(a, IBV_WR_RDMA_WRITE, LENGTH);
+}
+
+static void map_over(struct endpoint *end, int flags, int fd)
+{
+	require(mmap(end->buffer, SIZE, PROT_READ | PROT_WRITE, flags | MAP_FIXED, fd, 0) ==
+		end->buffer);
+}
+
+/* Unlike transfer(), it does not touch the target first. */
+static void write_untouched(struct endpoint *a)
+{
+	fill_pattern(a->buffer, SIZE);
+	post_send(a, IBV_WR_RDMA_WRITE, SIZE);
+	expect_send(a);
+}
+
+static void do_nothing(void *unused)
+{
+}
+
+/* An initialised static buffer is such a mapping. */
+TEST_F(paging, a_private_file_before_and_after_fork)
+{
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+	int fd = open("/usr/bin/bash", O_RDONLY);
+
+	map_over(b, MAP_PRIVATE, fd);
+	for (int round = 0; round < 2; round++) {
+		write_untouched(a);
+		expect_bytes(b->buffer, a->buffer, SIZE);
+		expect_child_passed(start_child(do_nothing, NULL));
+	}
+}
+
+static void expect_written_back(struct pair *pair, int fd)
+{
+	static uint8_t stored[SIZE];
+
+	write_untouched(&pair->a);
+	require(!fsync(fd) && !madvise(pair->b.buffer, SIZE, MADV_DONTNEED));
+	require(!posix_fadvise(fd, 0, SIZE, POSIX_FADV_DONTNEED));
+	require(pread(fd, stored, SIZE, 0) == SIZE);
+	expect_bytes(stored, pair->a.buffer, SIZE);
+}
+
+TEST_F(paging, ext4_gets_what_is_written_after_writeback)
+{
+	int fd;
+
+	run("modprobe -a loop ext4 && cd /tmp && truncate -s 4M ext4.img && mkdir -p ext4");
+	run("cd /tmp && busybox mke2fs -F ext4.img && mount -t ext4 -o loop ext4.img ext4");
+	fd = open("/tmp/ext4/file", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	run("umount --lazy /tmp/ext4 && rm /tmp/ext4.img");
+	ASSERT_EQ(0, ftruncate(fd, SIZE));
+	map_over(&self->pair.b, MAP_SHARED, fd);
+
+	for (int round = 0; round < 2; round++) {
+		write_untouched(&self->pair.a);
+		ASSERT_EQ(0, fsync(fd));
+		expect_written_back(&self->pair, fd);
+	}
+}
+
+/* Returns a userfaultfd. Faults in the buffer wait until that is closed. */
+static int stall_faults(struct endpoint *end)
+{
+	struct uffdio_register range = { { (uintptr_t)end->buffer, SIZE },
+					 UFFDIO_REGISTER_MODE_MISSING };
+	int fd = syscall(SYS_userfaultfd, O_CLOEXEC);
+
+	map_over(end, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	require(!ioctl(fd, UFFDIO_API, &(struct uffdio_api) { .api = UFFD_API }));
+	require(!ioctl(fd, UFFDIO_REGISTER, &range));
+	return fd;
+}
+
+TEST_F(paging, userfaultfd_stalls_nobody_else)
+{
+	struct endpoint *a = &self->pair.a;
+	int fd = stall_faults(a);
+	struct uffd_msg fault;
+	struct pair others;
+
+	post_send(a, IBV_WR_RDMA_WRITE, LENGTH);
+	ASSERT_EQ(sizeof(fault), read(fd, &fault, sizeof(fault)));
+	pair_open(&others, OPTIONS(.size = SIZE));
+	register_on_demand(&others.a, SIZE);
+	register_on_demand(&others.b, SIZE);
+	write_untouched(&others.a);
+	expect_no_completion(a);
+	close(fd);
+	expect_send(a);
+
+	begin_case("not even the deregistration");
+	fd = stall_faults(a);
+	post_send(a, IBV_WR_RDMA_WRITE, LENGTH);
+	ASSERT_EQ(sizeof(fault), read(fd, &fault, sizeof(fault)));
+	register_on_demand(a, SIZE);
+	expect_send_error(a, IBV_WC_LOC_PROT_ERR, SHCA_SYND_LKEY_UNKNOWN);
+	close(fd);
+}
+
+/* Otherwise many QPs on one region would take the pages from each other. */
+TEST(a_large_region_keeps_its_pages)
+{
+	struct pair pair;
+	uint64_t faults;
+
+	pair_open(&pair, OPTIONS(.size = 24 * MIB));
+	register_on_demand(&pair.a, pair.a.size);
+	post_send(&pair.a, IBV_WR_RDMA_WRITE, pair.a.size);
+	expect_send(&pair.a);
+	faults = reason_count(pair.a.hca, SHCA_SYND_PAGE_FAULT);
+	post_send(&pair.a, IBV_WR_RDMA_WRITE, pair.a.size);
+	expect_send(&pair.a);
+	/* The kernel may have moved a few of the 384 bursts' pages meanwhile. */
+	EXPECT_GT(faults + 38, reason_count(pair.a.hca, SHCA_SYND_PAGE_FAULT));
 }
 
 TEST_F(paging, what_it_cannot_do_is_refused)

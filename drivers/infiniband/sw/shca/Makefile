@@ -31,7 +31,7 @@ ccflags-y += $(call says,net/udp_tunnel.h,udp_tunnel_sock_release\Wstruct sock\W
 ccflags-y += $(call says,trace/stages/stage6_event_callback.h,__assign_str\Wdst. src,string_source)
 ccflags-y += $(call says,rdma/ib_verbs.h,\*create_cq\W[^;]*uverbs_attr_bundle,cq_bundle)
 
-shca-y := main.o compat.o fault.o ifc.o journal.o mem.o paging.o reason.o
+shca-y := main.o backing.o compat.o fault.o ifc.o journal.o mem.o paging.o reason.o
 
 shca-y += $(addprefix control/, adapters.o links.o netlink.o rules.o status.o tap.o why.o)
 

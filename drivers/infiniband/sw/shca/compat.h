@@ -97,7 +97,8 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #endif
 
 #ifdef SHCA_HAS_pinned_vmas
-#define pin_user_pages_remote(...)	pin_user_pages_remote(__VA_ARGS__, NULL)
+#define get_user_pages_remote(mm, start, count, flags, pages, locked) \
+	get_user_pages_remote(mm, start, count, flags, pages, NULL, locked)
 #endif
 
 /* CRCs */

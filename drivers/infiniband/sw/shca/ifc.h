@@ -294,7 +294,7 @@ struct mlx5_ifc_shca_hca_cap_2_bits {
 struct mlx5_ifc_shca_mkey_in_bits {
 	u8 reserved_at_0[0x320];
 	u8 umem_id[0x20];
-	/* With pg_access, which only the provider may set, its struct shca_paging */
+	/* With pg_access, which only the provider may set, its struct shca_backing */
 	u8 umem_offset[0x40];
 	/* In SHCA_MODIFY_MKEY, if not 0: the key repeats so many bytes of the umem. */
 	u8 physical_length[0x40];

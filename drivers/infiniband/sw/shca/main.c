@@ -6,6 +6,7 @@
 
 #include <linux/module.h>
 
+#include "backing.h"
 #include "control/control.h"
 #include "fabric/disturb.h"
 #include "fabric/roce.h"
@@ -77,9 +78,12 @@ static int __init shca_init(void)
 	err = shca_roce_init();
 	if (err)
 		goto destroy_switch;
-	err = shca_hca_module_init();
+	err = shca_backings_init();
 	if (err)
 		goto exit_roce;
+	err = shca_hca_module_init();
+	if (err)
+		goto exit_backings;
 	err = shca_transport_init();
 	if (err)
 		goto exit_hcas;
@@ -110,6 +114,8 @@ exit_transport:
 	shca_transport_exit();
 exit_hcas:
 	shca_hca_module_exit();
+exit_backings:
+	shca_backings_exit();
 exit_roce:
 	shca_roce_exit();
 destroy_switch:
@@ -129,6 +135,7 @@ static void __exit shca_exit(void)
 	shca_ib_events_exit();
 	shca_transport_exit();
 	shca_hca_module_exit();
+	shca_backings_exit();
 	shca_roce_exit();
 	shca_compat_exit();
 	shca_switch_destroy();

@@ -1,185 +1,191 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The cache of an on-demand region's pages, and the worker that fills it.
+ * The backing of an on-demand region.
  */
-#include <linux/hugetlb.h>
+#include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/mmu_notifier.h>
 #include <linux/sched/mm.h>
-#include <linux/shmem_fs.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
+#include "backing.h"
 #include "compat.h"
-#include "paging.h"
+#include "fabric/packet.h"
 #include "share.h"
 
-/* Beyond either limit, a region gives up what it has before it gets more. */
-#define MAX_CACHED	4096
-#define MAX_IN_ALL	(totalram_pages() / 16)
-#define LIFETIME	HZ
+/**
+ * DOC: On-demand paging
+ *
+ * An on-demand region mirrors a part of its process's page tables, and pins nothing. A page is
+ * entered by a fault like the process's own. It stays valid until the kernel changes its mapping,
+ * and the notifier for that waits for the accesses in flight. Writeback and fork() take the
+ * right to write away in the same manner, so the next write faults and dirties the page again.
+ */
 
-/* An entry is a pinned page, or a value for one that could not be. This marks both alike. */
-#define FOR_WRITING	XA_MARK_1
+#define MAX_PAGES	(DIV_ROUND_UP(SHCA_MAX_BURST, PAGE_SIZE) + 1)
+
+/* An entry is a value: the page's PFN, and below that whether it may be written. */
+#define WRITABLE	BIT(0)
 
 /**
- * struct shca_paging - an on-demand region
+ * struct paging - an on-demand region
+ * @backing: the backing
  * @notifier: its range in the process
  * @start: the address of its first byte
- * @fetch: pins the pages that are wanted
- * @expiry: empties the cache
- * @lock: guards the rest, and is held while a page is accessed
- * @cache: by the page's number in the process
- * @count: its entries
- * @first: the first page that is wanted
- * @wanted: how many are; 0 for none
- * @wants_to_write: they are to be pinned for writing
+ * @lock: is read while pages are accessed, and written to enter one or to wait for the accesses
+ * @pages: by their numbers in the process
  */
-struct shca_paging {
+struct paging {
+	struct shca_backing backing;
 	struct mmu_interval_notifier notifier;
 	u64 start;
-	struct work_struct fetch;
-	struct delayed_work expiry;
-
-	spinlock_t lock; /* a leaf, which reclaim takes too */
-	struct xarray cache;
-	unsigned int count;
-	unsigned long first;
-	unsigned int wanted;
-	bool wants_to_write;
+	rwlock_t lock; /* a leaf, which reclaim takes too */
+	struct xarray pages;
 };
 
-static atomic_long_t cached_in_all;
-
-static void evict(struct shca_paging *paging, unsigned long first, unsigned long last)
+static struct paging *paging_of(struct shca_backing *backing)
 {
+	return container_of(backing, struct paging, backing);
+}
+
+static struct page *find_page(struct paging *paging, unsigned long index, bool writes)
+{
+	void *entry = xa_load(&paging->pages, index);
+
+	if (!entry || (writes && !(xa_to_value(entry) & WRITABLE)))
+		return NULL;
+	return pfn_to_page(xa_to_value(entry) >> 1);
+}
+
+static bool paging_resolve(struct shca_backing *backing, const struct shca_range *range,
+			   shca_page_fn *visit, void *context)
+{
+	struct paging *paging = paging_of(backing);
+	u64 address = paging->start + range->offset, end = address + range->length;
+	unsigned int i, count = PFN_UP(end) - PFN_DOWN(address);
+	struct page *pages[MAX_PAGES];
+	bool is_there = true;
+
+	read_lock(&paging->lock);
+	for (i = 0; is_there && i < count; i++) {
+		pages[i] = find_page(paging, PFN_DOWN(address) + i, range->writes);
+		is_there = pages[i];
+	}
+	for (i = 0; is_there && i < count; i++) {
+		u32 piece = min_t(u64, end - address, PAGE_SIZE - offset_in_page(address));
+
+		visit(context, page_address(pages[i]), offset_in_page(address), piece);
+		address += piece;
+	}
+	read_unlock(&paging->lock);
+	return is_there;
+}
+
+static bool paging_invalidate(struct mmu_interval_notifier *notifier,
+			      const struct mmu_notifier_range *range, unsigned long sequence)
+{
+	struct paging *paging = container_of(notifier, struct paging, notifier);
 	unsigned long index;
 	void *entry;
 
-	lockdep_assert_held(&paging->lock);
-
-	xa_for_each_range(&paging->cache, index, entry, first, last) {
-		/* The page's lock may be held by whoever is taking it away. */
-		if (!xa_is_value(entry) && xa_get_mark(&paging->cache, index, FOR_WRITING))
-			set_page_dirty(entry);
-		if (!xa_is_value(entry))
-			unpin_user_page(entry);
-		xa_erase(&paging->cache, index);
-		paging->count--;
-		atomic_long_dec(&cached_in_all);
-	}
-}
-
-static bool invalidate(struct mmu_interval_notifier *notifier,
-		       const struct mmu_notifier_range *range, unsigned long sequence)
-{
-	struct shca_paging *paging = container_of(notifier, struct shca_paging, notifier);
-
-	spin_lock(&paging->lock);
+	write_lock(&paging->lock);
 	mmu_interval_set_seq(notifier, sequence);
-	evict(paging, PFN_DOWN(range->start), PFN_DOWN(range->end - 1));
-	spin_unlock(&paging->lock);
+	write_unlock(&paging->lock);
+
+	xa_for_each_range(&paging->pages, index, entry, PFN_DOWN(range->start),
+			  PFN_DOWN(range->end - 1)) {
+		xa_erase(&paging->pages, index);
+		if (mmu_notifier_range_blockable(range))
+			cond_resched();
+	}
+
+	/* Waits for the accesses that have found those pages. */
+	write_lock(&paging->lock);
+	write_unlock(&paging->lock);
 	return true;
 }
 
-static const struct mmu_interval_notifier_ops notifier_ops = { .invalidate = invalidate };
+static const struct mmu_interval_notifier_ops notifier_ops = { .invalidate = paging_invalidate };
 
-static void empty(struct shca_paging *paging)
-{
-	spin_lock(&paging->lock);
-	evict(paging, 0, ULONG_MAX);
-	spin_unlock(&paging->lock);
-}
-
-static void shca_paging_expire(struct work_struct *work)
-{
-	empty(container_of(work, struct shca_paging, expiry.work));
-}
-
-/* A fault in a file can wait for ever, whatever its flags say. */
-static unsigned int fault_flags(struct vm_area_struct *vma)
-{
-	if (vma && (vma_is_anonymous(vma) || is_vm_hugetlb_page(vma) ||
-		    (vma->vm_file && shmem_mapping(vma->vm_file->f_mapping))))
-		return FOLL_NOWAIT;
-	return FOLL_NOFAULT;
-}
-
-/* The page, a value if it cannot be had, or NULL if it cannot be had yet */
-static void *pin(struct mm_struct *mm, unsigned long index, bool writes)
-{
-	struct page *page;
-	long pinned = 0;
-
-	if (!mmget_not_zero(mm))
-		return xa_mk_value(0);
-	if (mmap_read_trylock(mm)) {
-		unsigned int flags = fault_flags(vma_lookup(mm, index << PAGE_SHIFT));
-
-		pinned = pin_user_pages_remote(mm, index << PAGE_SHIFT, 1,
-					       flags | (writes ? FOLL_WRITE : 0), &page, NULL);
-		mmap_read_unlock(mm);
-	}
-	mmput_async(mm);
-
-	if (pinned < 0)
-		return xa_mk_value(0);
-	return pinned ? page : NULL;
-}
-
-/* Returns false if the mapping has changed meanwhile, as it does when the fault copies a page. */
-static bool fetch_page(struct shca_paging *paging, unsigned long index, bool writes)
+/* Returns -EAGAIN if the mapping has changed meanwhile, as it does when the fault copies a page. */
+static int enter_page(struct paging *paging, unsigned long index, bool writes)
 {
 	unsigned long sequence = mmu_interval_read_begin(&paging->notifier);
-	void *entry = pin(paging->notifier.mm, index, writes);
-	bool is_current, is_stored = false;
+	struct mm_struct *mm = paging->notifier.mm;
+	int err = -EAGAIN, is_locked = 1;
+	struct page *page;
+	long count;
 
-	if (!entry)
-		return true;
+	if (xa_reserve(&paging->pages, index, SHCA_GFP_CALLER))
+		return -ENOMEM;
 
-	spin_lock(&paging->lock);
-	is_current = !mmu_interval_read_retry(&paging->notifier, sequence);
-	if (is_current) {
-		evict(paging, index, index);
-		is_stored = !xa_insert(&paging->cache, index, entry, GFP_NOWAIT | __GFP_NOWARN);
-	}
-	if (is_stored && writes)
-		xa_set_mark(&paging->cache, index, FOR_WRITING);
-	paging->count += is_stored;
-	atomic_long_add(is_stored, &cached_in_all);
-	spin_unlock(&paging->lock);
+	/* The fault gives the lock up while it waits for a file. */
+	mmap_read_lock(mm);
+	count = get_user_pages_remote(mm, index << PAGE_SHIFT, 1, writes ? FOLL_WRITE : 0, &page,
+				      &is_locked);
+	if (is_locked)
+		mmap_read_unlock(mm);
+	if (count != 1)
+		return count == -ENOMEM ? -ENOMEM : -EFAULT;
 
-	if (!is_stored && !xa_is_value(entry))
-		unpin_user_page(entry);
-	return is_current;
+	write_lock(&paging->lock);
+	if (!mmu_interval_read_retry(&paging->notifier, sequence))
+		err = xa_err(xa_store(&paging->pages, index,
+				      xa_mk_value(page_to_pfn(page) << 1 | (writes ? WRITABLE : 0)),
+				      GFP_NOWAIT | __GFP_NOWARN));
+	write_unlock(&paging->lock);
+	put_page(page);
+	return err;
 }
 
-/* What it does not get, the access that is tried again asks for again. */
-static void shca_paging_fetch(struct work_struct *work)
+static int paging_fault_in(struct shca_backing *backing, const struct shca_range *range)
 {
-	struct shca_paging *paging = container_of(work, struct shca_paging, fetch);
-	unsigned long index, end;
-	bool writes;
+	struct paging *paging = paging_of(backing);
+	u64 address = paging->start + range->offset;
+	unsigned long index, end = PFN_UP(address + range->length);
+	struct mm_struct *mm = paging->notifier.mm;
+	struct mem_cgroup *own, *previous;
+	int err = 0;
 
-	spin_lock(&paging->lock);
-	index = paging->first;
-	end = index + paging->wanted;
-	writes = paging->wants_to_write;
-	paging->wanted = 0;
-	if (paging->count >= MAX_CACHED || atomic_long_read(&cached_in_all) >= MAX_IN_ALL)
-		evict(paging, 0, ULONG_MAX);
-	spin_unlock(&paging->lock);
+	if (!mmget_not_zero(mm))
+		return -EFAULT;
 
-	for (; index < end; index++)
-		if (!fetch_page(paging, index, writes))
-			fetch_page(paging, index, writes);
-	queue_delayed_work(system_dfl_wq, &paging->expiry, LIFETIME);
+	/* The mirror is charged to the process, as its page tables are. */
+	own = get_mem_cgroup_from_mm(mm);
+	previous = set_active_memcg(own);
+	for (index = PFN_DOWN(address); index < end && (!err || err == -EAGAIN); index++) {
+		if (find_page(paging, index, range->writes))
+			continue;
+		err = enter_page(paging, index, range->writes);
+		if (err == -EAGAIN)
+			err = enter_page(paging, index, range->writes);
+	}
+	set_active_memcg(previous);
+	mem_cgroup_put(own);
+	mmput(mm);
+	return err == -EAGAIN ? 0 : err;
 }
+
+static void paging_release(struct shca_backing *backing)
+{
+	struct paging *paging = paging_of(backing);
+
+	mmu_interval_notifier_remove(&paging->notifier);
+	xa_destroy(&paging->pages);
+	kfree(paging);
+}
+
+static const struct shca_backing_ops paging_ops = {
+	.resolve = paging_resolve,
+	.fault_in = paging_fault_in,
+	.release = paging_release,
+};
 
 /* For a range of the current process, which need not be mapped yet */
-struct shca_paging *shca_paging_create(u64 start, u64 length)
+struct shca_backing *shca_paging_create(u64 start, u64 length)
 {
-	struct shca_paging *paging;
+	struct paging *paging;
 	int err;
 
 	if (!length || start >= TASK_SIZE_MAX || length > TASK_SIZE_MAX - start)
@@ -189,83 +195,15 @@ struct shca_paging *shca_paging_create(u64 start, u64 length)
 	if (!paging)
 		return ERR_PTR(-ENOMEM);
 
+	shca_backing_init(&paging->backing, &paging_ops);
 	paging->start = start;
-	spin_lock_init(&paging->lock);
-	xa_init(&paging->cache);
-	INIT_WORK(&paging->fetch, shca_paging_fetch);
-	INIT_DELAYED_WORK(&paging->expiry, shca_paging_expire);
+	rwlock_init(&paging->lock);
+	xa_init_flags(&paging->pages, XA_FLAGS_ACCOUNT);
 	err = mmu_interval_notifier_insert(&paging->notifier, current->mm, start & PAGE_MASK,
 					   PAGE_ALIGN(start + length) - (start & PAGE_MASK),
 					   &notifier_ops);
 	if (!err)
-		return paging;
+		return &paging->backing;
 	kfree(paging);
 	return ERR_PTR(err);
-}
-
-/* No key names it any more. Does nothing for NULL. */
-void shca_paging_destroy(struct shca_paging *paging)
-{
-	if (!paging)
-		return;
-
-	cancel_work_sync(&paging->fetch);
-	cancel_delayed_work_sync(&paging->expiry);
-	empty(paging);
-	mmu_interval_notifier_remove(&paging->notifier);
-	kfree(paging);
-}
-
-static enum shca_presence find(struct shca_paging *paging, unsigned long index, unsigned long last,
-			       bool writes)
-{
-	for (; index <= last; index++) {
-		bool for_writing = xa_get_mark(&paging->cache, index, FOR_WRITING);
-		void *entry = xa_load(&paging->cache, index);
-
-		/* A failure is told once, since the page may be mapped later. */
-		if (xa_is_value(entry) && (writes || !for_writing)) {
-			evict(paging, index, last);
-			return SHCA_UNMAPPED;
-		}
-		if (entry && !xa_is_value(entry) && (for_writing || !writes))
-			continue;
-
-		paging->first = index;
-		paging->wanted = last - index + 1;
-		paging->wants_to_write = writes;
-		queue_work(system_dfl_wq, &paging->fetch);
-		return SHCA_ASKED_FOR;
-	}
-	return SHCA_PRESENT;
-}
-
-/**
- * shca_paging_visit() - access a part of the region, if all of that is there
- * @paging: the region
- * @offset: where in it
- * @length: how many bytes, at least one and at most a burst
- * @writes: what the access does
- * @visit: gets the bytes of each page in turn
- * @context: for @visit
- *
- * Return: whether it was there. If not, nothing has been visited.
- */
-enum shca_presence shca_paging_visit(struct shca_paging *paging, u64 offset, u32 length,
-				     bool writes,
-				     shca_page_fn *visit, void *context)
-{
-	u64 address = paging->start + offset, end = address + length;
-	enum shca_presence presence;
-	u32 piece;
-
-	spin_lock(&paging->lock);
-	presence = find(paging, PFN_DOWN(address), PFN_DOWN(end - 1), writes);
-	for (; presence == SHCA_PRESENT && address < end; address += piece) {
-		piece = min(end - address, (u64)PAGE_SIZE - offset_in_page(address));
-		visit(context, page_address(xa_load(&paging->cache, PFN_DOWN(address))),
-		      offset_in_page(address), piece);
-	}
-	spin_unlock(&paging->lock);
-	return presence;
 }

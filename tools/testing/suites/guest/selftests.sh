@@ -30,6 +30,8 @@ kill_in_traffic() {
 }
 
 [[ -e /proc/self/fail-nth ]] || leave_out "Debian's kernel cannot make allocations fail." /no_memory_test/
+[[ -e /proc/sys/vm/unprivileged_userfaultfd ]] ||
+	leave_out "Only Debian's kernel has ext4 and userfaultfd." 'paging\.(ext4|userfaultfd)_'
 
 for mode; do
 	if [[ $mode == soak ]]; then

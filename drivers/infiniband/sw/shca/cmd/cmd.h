@@ -9,7 +9,7 @@
 
 #include "hca/bus.h"
 #include "ifc.h"
-#include "paging.h"
+#include "backing.h"
 
 /**
  * struct shca_issuer - who sends a command, and where to
@@ -128,7 +128,7 @@ int shca_cmd_create_uctx(struct shca_issuer by, u16 *uid);
 int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *id);
 int shca_cmd_create_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem, u32 *index);
 int shca_cmd_create_paged_mkey(struct shca_issuer by, const struct shca_mkc *mkc,
-			       struct shca_paging *paging, u32 *index);
+			       struct shca_backing *backing, u32 *index);
 int shca_cmd_modify_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 umem,
 			 u64 physical_length, u32 index);
 

@@ -275,13 +275,13 @@ int shca_cmd_create_mkey(struct shca_issuer by, const struct shca_mkc *mkc, u32 
 }
 
 int shca_cmd_create_paged_mkey(struct shca_issuer by, const struct shca_mkc *mkc,
-			       struct shca_paging *paging, u32 *index)
+			       struct shca_backing *backing, u32 *index)
 {
 	MAILBOX(in, create_mkey_in);
 
 	memcpy(MLX5_ADDR_OF(create_mkey_in, in, memory_key_mkey_entry), mkc, sizeof(*mkc));
 	MLX5_SET(create_mkey_in, in, pg_access, 1);
-	MLX5_SET64(shca_mkey_in, in, umem_offset, (uintptr_t)paging);
+	MLX5_SET64(shca_mkey_in, in, umem_offset, (uintptr_t)backing);
 	return shca_cmd_run(by, MLX5_CMD_OP_CREATE_MKEY, in, sizeof(in), index);
 }
 

@@ -91,7 +91,7 @@ static enum shca_syndrome build_paged(struct shca_command *cmd)
 	if (cmd->user)
 		return shca_refuse(cmd, UNSUPPORTED, "pg_access 1 is not supported");
 
-	mkey_of(cmd)->paging = (void *)(uintptr_t)MLX5_GET64(shca_mkey_in, cmd->in, umem_offset);
+	mkey_of(cmd)->backing = (void *)(uintptr_t)MLX5_GET64(shca_mkey_in, cmd->in, umem_offset);
 	return 0;
 }
 
@@ -234,7 +234,7 @@ enum shca_syndrome shca_modify_mkey(struct shca_command *cmd)
 	if (physical_length % SHCA_SPARSE_UNIT)
 		return shca_refuse(cmd, FIELD, "physical_length %llu is no multiple of %u",
 				   physical_length, SHCA_SPARSE_UNIT);
-	if (!cmd->uid || mkey->layout || mkey->paging)
+	if (!cmd->uid || mkey->layout || mkey->backing)
 		return shca_refuse(cmd, STATE, "mkey 0x%x is on no umem", mkey->obj.id);
 	if (read_region(cmd, mkc, &region) || build_direct(cmd, mkc, physical_length, &region))
 		return cmd->why.syndrome;

@@ -5,9 +5,9 @@
 #ifndef SHCA_MKEY_H
 #define SHCA_MKEY_H
 
+#include "backing.h"
 #include "hca/command.h"
 #include "hca/layout.h"
-#include "paging.h"
 
 /**
  * DOC: Keys
@@ -73,7 +73,7 @@ struct shca_region {
  * @region: what it stands for
  * @layout: of an indirect key, its layout; else NULL
  * @signature: of an indirect key that can have block signatures, those; else NULL
- * @paging: of an on-demand key, its pages, which the provider keeps for longer; else NULL
+ * @backing: of an on-demand key, its pages, which the provider keeps for longer; else NULL
  * @pages: of a fast key, its pages; else NULL
  * @room: how many extents or pages there can be
  * @fixed_size: of a KSM key, the size of each extent; else 0
@@ -86,7 +86,7 @@ struct shca_mkey {
 	struct shca_region region;
 	struct shca_layout *layout;
 	struct shca_signature *signature;
-	struct shca_paging *paging;
+	struct shca_backing *backing;
 	void **pages;
 	u32 room;
 	u32 fixed_size;

@@ -15,9 +15,6 @@ const char * const shca_right_names[] = {
 	[SHCA_REMOTE_ATOMIC]	= "remote atomic",
 };
 
-/* Some pages never come, and some bursts need more than are kept. */
-#define MAX_PAGE_MISSES	10000
-
 /* What the null key resolves to */
 static const struct shca_mem nowhere = { .length = U64_MAX };
 
@@ -55,7 +52,8 @@ static inline enum shca_syndrome check_owner(const struct shca_region *region,
 
 	if (region->key != access->key || region->is_free)
 		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
-	if (region->pd != access->pd && shca_is_stranger(&access->pd->subject, &region->pd->subject))
+	if (region->pd != access->pd &&
+	    shca_is_stranger(&access->pd->subject, &region->pd->subject))
 		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
 	if (region->pd != access->pd)
 		return deny(access, why, SHCA_SYND_LKEY_PD, "runs in pd 0x%x, not in pd 0x%x of",
@@ -251,27 +249,22 @@ static enum shca_syndrome walk_paged(const struct shca_span *span, const struct 
 				     struct shca_visitor *visitor, struct shca_why *why)
 {
 	struct shca_qp *qp = access->qp;
-	u16 *misses = access->by_requester ? &qp->req.page_misses : &qp->resp.page_misses;
+	struct shca_page_request *request = access->by_requester ? &qp->req.pages : &qp->resp.pages;
+	const struct shca_range range = { span->offset, span->length, shca_access_writes(access) };
+	struct shca_backing *backing = key_of(span)->backing;
 
 	/* A tag is not matched a second time, and a DC target may have forgotten the first. */
 	if (qp->service == SHCA_DC || (!access->by_requester && qp->resp.holds_tag))
 		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "cannot wait for the pages of");
 
-	switch (shca_paging_visit(key_of(span)->paging, span->offset, span->length,
-				  shca_access_writes(access), visit_page, visitor)) {
-	case SHCA_PRESENT:
+	if (backing->ops->resolve(backing, &range, visit_page, visitor))
 		return 0;
-	case SHCA_ASKED_FOR:
-		if (++*misses >= MAX_PAGE_MISSES)
-			return deny(access, why, SHCA_SYND_LKEY_RIGHTS,
-				    "has asked %u times for the pages of", MAX_PAGE_MISSES);
-		return shca_blame(why, SHCA_SYND_PAGE_FAULT,
-				  "%s of %u bytes at 0x%llx waits for a page of key 0x%x",
-				  access->what, access->length, access->address, access->key);
-	default:
+	if (!shca_request_pages(request, backing, &range))
 		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "finds no page mapped for %s in",
-			    shca_access_writes(access) ? "writing" : "reading");
-	}
+			    range.writes ? "writing" : "reading");
+	return shca_blame(why, SHCA_SYND_PAGE_FAULT,
+			  "%s of %u bytes at 0x%llx waits for a page of key 0x%x",
+			  access->what, access->length, access->address, access->key);
 }
 
 static enum shca_syndrome walk_key(const struct shca_span *span, const struct shca_access *access,
@@ -279,7 +272,7 @@ static enum shca_syndrome walk_key(const struct shca_span *span, const struct sh
 {
 	const struct shca_mkey *mkey = key_of(span);
 
-	if (mkey->paging)
+	if (mkey->backing)
 		return walk_paged(span, access, visitor, why);
 	if (!shca_is_signed(mkey->signature))
 		return shca_layout_walk(mkey->layout, span->offset, span->length, access, visitor,

@@ -8,6 +8,7 @@
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 
+#include "backing.h"
 #include "hca/command.h"
 #include "hca/counters.h"
 #include "hca/rq.h"
@@ -87,6 +88,7 @@ struct shca_position {
  * @is_running: a worker has taken it from the run queue
  * @proxy_work: runs a QP that has a proxy, in place of those workers
  * @timer: ends a wait, or paces the polling of a QP in ERR; it only queues work
+ * @pages: those that it waits for
  * @serial: counts its WQEs, for DC targets to tell them apart
  * @overdue_since: when it found that the time for an ACK had passed, or 0
  * @psn: the PSN of the first packet that has not been acknowledged
@@ -109,7 +111,6 @@ struct shca_position {
  * @went_back: it has sent again for a gap, and has made no progress since
  * @log_burst: log2 of the most that the burst at @psn may hold, which it keeps when
  *	it is sent again; 0 if there is none
- * @page_misses: how often that has waited for a page
  * @may_have_run: an earlier try of it may have reached the responder, or may yet
  * @wait: an enum shca_wait
  * @peer_has_recv: the responder has announced a receive since its RNR NAK
@@ -127,6 +128,7 @@ struct shca_requester {
 	bool is_running;
 	struct kthread_work proxy_work;
 	struct hrtimer timer;
+	struct shca_page_request pages;
 
 	/* A reset clears all from here on. */
 	u64 serial;
@@ -150,7 +152,6 @@ struct shca_requester {
 	bool was_resent;
 	bool went_back;
 	u8 log_burst;
-	u16 page_misses;
 	bool may_have_run;
 	u8 wait;
 	bool peer_has_recv;
@@ -230,6 +231,7 @@ struct shca_backlog {
  * struct shca_responder - the receiving half of a QP
  * @lock: its holder owns the responder
  * @xrc_srq: while an XRC target handles a burst, the queue that it is for
+ * @pages: those for which it has refused a request, or holds a response back
  * @doomed: while @is_flushing, the receives that await their flush
  * @reason: the syndrome of the latest receive that failed
  * @forced_status: the status that a fault rule has chosen for that
@@ -246,7 +248,6 @@ struct shca_backlog {
  * @srqn: on XRC, the queue that it is for
  * @slot: the entry of the receive that is held
  * @tag: and that of the tag. A receive stays held when its message is told to come again.
- * @page_misses: how often the burst that is expected has waited for a page
  * @op: the operation of the message in progress
  * @in_message: a message has begun and not ended
  * @holds_recv: a receive has been taken and not completed
@@ -260,6 +261,7 @@ struct shca_backlog {
 struct shca_responder {
 	spinlock_t lock; /* see "Locking" in hca.h */
 	struct shca_srq *xrc_srq;
+	struct shca_page_request pages;
 
 	/* A reset clears all from here on. */
 	u16 doomed;
@@ -279,7 +281,6 @@ struct shca_responder {
 		u32 srqn;
 		u16 slot;
 		u16 tag;
-		u16 page_misses;
 		u8 op;
 		bool in_message;
 		bool holds_recv;

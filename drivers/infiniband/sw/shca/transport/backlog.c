@@ -37,7 +37,8 @@ static void add(struct shca_qp *qp)
 
 static bool follows(const struct shca_response *response, u32 psn)
 {
-	return response->request.op != SHCA_OP_SEND && shca_psn_diff(response->request.psn, psn) > 0;
+	return response->request.op != SHCA_OP_SEND &&
+	       shca_psn_diff(response->request.psn, psn) > 0;
 }
 
 /**
@@ -203,7 +204,6 @@ static noinline_for_stack u32 send_piece(struct shca_qp *qp, struct shca_respons
 			response->sent += reply.burst.length;
 			reply.burst.last = response->sent == response->request.dma_length;
 		}
-		qp->resp.page_misses = 0;
 		WRITE_ONCE(qp->backlog->nr_pieces, qp->backlog->nr_pieces + 1);
 		set_due(qp->backlog, response, !reply.burst.last);
 		shca_port_transmit(shca_qp_port(qp), &reply.burst);

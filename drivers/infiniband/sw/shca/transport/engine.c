@@ -260,14 +260,22 @@ static void engine_entered(struct shca_qp *qp, enum mlx5_qp_state from)
 
 	hrtimer_try_to_cancel(&qp->req.timer);
 	shca_recv_scan_for_flush(qp, false);
+	shca_cancel_page_request(&qp->req.pages);
+	shca_cancel_page_request(&qp->resp.pages);
 	shca_abort_tagged(qp);
 	/* The library frees the entry of a shared queue when it purges this completion. */
 	if ((qp->srq || qp->xrcd) && qp->resp.holds_recv)
 		shca_abort_recv(qp, SHCA_SYND_FLUSHED);
 }
 
+static void pages_have_come(struct shca_page_request *request)
+{
+	shca_qp_kick(container_of(request, struct shca_qp, req.pages));
+}
+
 static void engine_attach(struct shca_qp *qp)
 {
+	qp->req.pages.wake = pages_have_come;
 	kthread_init_work(&qp->req.proxy_work, shca_qp_proxy_work);
 	hrtimer_setup(&qp->req.timer, shca_qp_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	if (qp->backlog) {

@@ -215,7 +215,6 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 	resp->psn = shca_psn_add(burst->psn, shca_packets(length, qp->attr.log_mtu));
 	resp->received += burst->length;
 	resp->msn += burst->last;
-	resp->page_misses = 0;
 	resp->op = burst->op;
 	resp->in_message = !burst->last;
 	return 0;

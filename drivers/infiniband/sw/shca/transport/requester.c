@@ -14,6 +14,9 @@
 #define EAGER_RNR_RETRIES	8
 #define PATIENT_RNR_US		500U
 
+/* A worker ends the wait for pages, unless none was free or memory ran out. */
+#define ASK_AGAIN_NS		(10 * NSEC_PER_MSEC)
+
 /* On a network, so that a window holds several bursts at any MTU */
 #define LOG_MAX_BURST_PACKETS	5
 
@@ -368,7 +371,7 @@ void shca_conclude(struct shca_send *send, enum shca_syndrome syndrome)
 		send->cost = SHCA_BUDGET;
 	} else if (syndrome == SHCA_SYND_PAGE_FAULT) {
 		shca_count(&qp->obj.hca->log, syndrome);
-		wait_for(qp, SHCA_WAIT_PAGE, SHCA_PAGE_WAIT_NS);
+		wait_for(qp, SHCA_WAIT_PAGE, ASK_AGAIN_NS);
 	} else if (syndrome) {
 		fail_wqe(send);
 	} else if (!qp->req.wait && (wqe->kind->is_local || qp->req.sent == wqe->length) &&

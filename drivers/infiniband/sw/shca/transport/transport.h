@@ -161,7 +161,6 @@ static inline bool shca_request_is_out(const struct shca_qp *qp)
 static inline void shca_forget_burst(struct shca_requester *req)
 {
 	req->log_burst = 0;
-	req->page_misses = 0;
 	WRITE_ONCE(req->may_have_run, false);
 }
 
@@ -186,6 +185,8 @@ static inline bool shca_requester_waits(struct shca_qp *qp)
 {
 	u8 wait = READ_ONCE(qp->req.wait);
 
+	if (wait == SHCA_WAIT_PAGE && !READ_ONCE(qp->req.pages.is_pending))
+		return false;
 	return wait == SHCA_WAIT_FOREVER || (wait && shca_timer_is_pending(qp));
 }
 

@@ -30,8 +30,8 @@ static int create_key(struct shca_ib_pd *pd, struct shca_mkc *mkc, const struct 
 
 	MLX5_SET(mkc, mkc, pd, pd->pdn);
 	MLX5_SET(mkc, mkc, mkey_7_0, tag);
-	if (mr && mr->paging)
-		err = shca_cmd_create_paged_mkey(pd->by, mkc, mr->paging, &index);
+	if (mr && mr->backing)
+		err = shca_cmd_create_paged_mkey(pd->by, mkc, mr->backing, &index);
 	else
 		err = shca_cmd_create_mkey(pd->by, mkc, mr ? mr->umem.id : 0, &index);
 	*key = FIELD_PREP(SHCA_KEY_INDEX, index) | tag;
@@ -135,7 +135,7 @@ static void set_range(struct shca_mkc *mkc, u64 iova, u64 length, int access)
 static int get_memory(struct shca_ib_ucontext *context, u64 start, u64 length,
 		      struct shca_ib_mr *mr)
 {
-	struct shca_paging *paging;
+	struct shca_backing *backing;
 
 	if (!(mr->access & IB_ACCESS_ON_DEMAND))
 		return shca_ib_umem_get(context, start, length, mr->access, &mr->umem);
@@ -143,18 +143,18 @@ static int get_memory(struct shca_ib_ucontext *context, u64 start, u64 length,
 		return shca_ib_refuse(context->ibucontext.device, -EOPNOTSUPP,
 				      "reg_mr: implicit on-demand paging is not supported");
 
-	paging = shca_paging_create(start, length);
-	if (IS_ERR(paging))
-		return shca_ib_refuse(context->ibucontext.device, PTR_ERR(paging),
+	backing = shca_paging_create(start, length);
+	if (IS_ERR(backing))
+		return shca_ib_refuse(context->ibucontext.device, PTR_ERR(backing),
 				      "%llu bytes at 0x%llx cannot be registered on demand", length,
 				      start);
-	mr->paging = paging;
+	mr->backing = backing;
 	return 0;
 }
 
 static void free_mr(struct shca_issuer by, struct shca_ib_mr *mr)
 {
-	shca_paging_destroy(mr->paging);
+	shca_backing_destroy(mr->backing);
 	shca_ib_umem_release(by, &mr->umem);
 	kfree(mr);
 }
@@ -210,7 +210,7 @@ int shca_ib_set_memory_type(struct ib_mr *ibmr, const struct shca_memory_req *re
 	if (req->type > SHCA_MEMORY_BYPASS)
 		return shca_ib_refuse(ibmr->device, -EOPNOTSUPP,
 				      "set_memory_type: type %u is unknown", req->type);
-	if (mr->paging)
+	if (mr->backing)
 		return shca_ib_refuse(ibmr->device, -EOPNOTSUPP,
 				      "set_memory_type: the region is registered on demand");
 	if (is_sparse != !!req->map_length || is_sparse != !!req->physical_length)

@@ -185,7 +185,7 @@ struct shca_ib_srq {
  * struct shca_ib_mr - a memory region
  * @ibmr: the core's
  * @umem: of a user's, its memory
- * @paging: or that, if it is registered on demand; else NULL
+ * @backing: or that, if it is registered on demand; else NULL
  * @iova: and its address
  * @access: and its rights
  * @max_pages: of a fast one, the room in @pages
@@ -195,7 +195,7 @@ struct shca_ib_srq {
 struct shca_ib_mr {
 	struct ib_mr ibmr;
 	struct shca_ib_umem umem;
-	struct shca_paging *paging;
+	struct shca_backing *backing;
 	u64 iova;
 	int access;
 	u32 max_pages;
