@@ -30,8 +30,8 @@ $(O)/shcactl: $(OBJECTS)
 $(O)/$(LIBRARY): libshca.c board.h shca.h $(HEADERS) Makefile | $(O)
 	$(CC) -I$(UAPI) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -Wl,-soname,$(LIBRARY) -o $@ $<
 
-$(O)/%.o: %.c $(wildcard *.h) $(TABLES) Makefile
-	$(CC) -D_GNU_SOURCE -I$(UAPI) -I$(O) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+$(O)/%.o: %.c $(wildcard *.h) $(TABLES) Makefile ../../dkms.conf
+	$(CC) -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I$(UAPI) -I$(O) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(O)/state-names.inc $(O)/type-names.inc: $(O)/%-names.inc: $(ABI) Makefile | $(O)
 	sed -nE 's/^\t(SHCA_MAD_$*_(\w+))\s*=.*/[\1] = "\L\2",/Ip' $< >$@

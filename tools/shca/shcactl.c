@@ -147,7 +147,8 @@ uintmax_t number_argument(const char *option, uintmax_t least, uintmax_t most)
 
 static void list_commands(void)
 {
-	puts("Usage: shcactl COMMAND [OPTION]...\n\nCommands, each with --help and --json:");
+	puts("Usage: shcactl COMMAND [OPTION]...\n       shcactl --version\n\n"
+	     "Commands, each with --help and --json:");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
 }
@@ -158,6 +159,10 @@ int main(int argc, char **argv)
 		usage_error("a command is needed");
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
 		list_commands();
+		finish();
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("shcactl " VERSION);
 		finish();
 	}
 

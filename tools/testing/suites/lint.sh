@@ -103,7 +103,17 @@ commands_name_a_device() {
 		grep -vE '(shca|roce)[0-9]'
 }
 
+# The packages, libshca and shcactl take theirs from dkms.conf, which a kernel's tree lacks.
+has_one_version() {
+	local version
+
+	version=$(sed -n 's/^PACKAGE_VERSION=//p' dkms.conf)
+	grep -Fx "MODULE_VERSION(\"$version\");" "$DRIVER/main.c"
+	grep -m 1 '^## ' CHANGELOG.md | grep -Fw "$version"
+}
+
 cd "$TOP"
+check lint/version has_one_version
 check lint/manual_commands commands_name_a_device
 check lint/layers layers_call_downwards
 check lint/manual_tables manual_tables_are_current

@@ -143,4 +143,5 @@ static void __exit shca_exit(void)
 module_exit(shca_exit);
 
 MODULE_DESCRIPTION("Software InfiniBand HCA with the mlx5 user ABI");
+MODULE_VERSION("1.1");
 MODULE_LICENSE("Dual BSD/GPL");

@@ -173,6 +173,7 @@ help_completion_and_man_page_agree() {
 
 	# shellcheck source=tools/shca/completion.sh
 	. /usr/share/bash-completion/completions/shcactl
+	[[ $(shcactl --version) == "shcactl $(</sys/module/shca/version)" ]]
 	completes de 'del delay'
 	completes 'fault c' 'clear command corrupt cq-overrun'
 	completes 'fault drop --s' '--srq --status --seed'
