@@ -168,6 +168,10 @@ static inline bool skb_frags_readable(const struct sk_buff *skb)
 #define ib_umem_get_va			ib_umem_get
 #endif
 
+#if !defined(SHCA_HAS___rdma_umem_block_iter_next) && !defined(SHCA_HAS_iter_h)
+#define __rdma_umem_block_iter_next	__rdma_block_iter_next
+#endif
+
 #ifndef SHCA_HAS_create_user_cq
 #define create_user_cq			create_cq
 #endif

@@ -2,8 +2,8 @@
 /*
  * The table of reasons.
  */
+#include <linux/kernel.h>
 #include <linux/mlx5/cq.h>
-#include <linux/sprintf.h>
 
 #include "fabric/packet.h"
 #include "journal.h"

@@ -4,8 +4,6 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/seq_buf.h>
-
 #include "hca/command.h"
 
 unsigned long shca_masked_features __ro_after_init;
@@ -22,17 +20,17 @@ static const char * const feature_names[SHCA_NUM_FEATURES] = {
 
 static int __init mask_feature(const char *name, int length)
 {
-	DECLARE_SEQ_BUF(known, 128);
-	unsigned int i;
+	unsigned int i, used = 0;
+	char known[128];
 
 	for (i = SHCA_FEATURE_BASIC + 1; i < SHCA_NUM_FEATURES; i++) {
 		if (!strncasecmp(name, feature_names[i], length) && !feature_names[i][length]) {
 			shca_masked_features |= BIT(i);
 			return 0;
 		}
-		seq_buf_printf(&known, " %s", feature_names[i]);
+		used += scnprintf(known + used, sizeof(known) - used, " %s", feature_names[i]);
 	}
-	pr_err("mask: \"%.*s\" is not one of:%s\n", length, name, seq_buf_str(&known));
+	pr_err("mask: \"%.*s\" is not one of:%s\n", length, name, known);
 	return -EINVAL;
 }
 

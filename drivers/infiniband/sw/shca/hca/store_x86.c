@@ -174,7 +174,7 @@ static bool read_instruction(struct decoder *d, struct shca_x86_store *insn)
 /* Returns whether the @size bytes at @code begin with a whole plain store. */
 bool shca_x86_decode(const u8 *code, unsigned int size, struct shca_x86_store *insn)
 {
-	struct decoder d = { .code = code, .size = min(size, MAX_LENGTH) };
+	struct decoder d = { .code = code, .size = min_t(size_t, size, MAX_LENGTH) };
 
 	insn->source = -1;
 	if (!read_instruction(&d, insn) || d.used > d.size)
