@@ -43,7 +43,7 @@ needs_debug_kernel() {
 	case $1 in
 	kunit) ;;
 	selftests) [[ ${TEST-} != *@(stock|trap|poll)/* ]] ;;
-	roce) [[ ${TEST-} != *_test* ]] ;;
+	roce) [[ ${TEST-} != *@(_test|_rxe)* ]] ;;
 	*) false ;;
 	esac
 }

@@ -82,6 +82,8 @@ static struct ibv_qp *create_extended(const struct endpoint *end, const struct o
 		.dc_init_attr.dct_access_key = end->is_target ? DC_KEY : 0,
 	};
 
+	if (!mlx5dv_is_supported(end->hca->context->device))
+		return ibv_create_qp_ex(end->hca->context, init);
 	if (!end->is_target && (dv.comp_mask || options->send_ops)) {
 		init->comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
 		init->send_ops_flags = USUAL_OPS | options->send_ops;

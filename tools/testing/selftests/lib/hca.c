@@ -46,14 +46,14 @@ uint8_t find_gid(const struct hca *hca, const union ibv_gid *gid)
 	fail("%s lacks an address that the test needs", hca->name);
 }
 
-struct hca *hca_open(int index)
+struct hca *hca_open_named(const char *prefix, int index)
 {
 	struct hca *hca = calloc(1, sizeof(*hca));
 	struct ibv_port_attr port;
 
 	require(hca);
 	trace_start();
-	snprintf(hca->name, sizeof(hca->name), "shca%d", index);
+	snprintf(hca->name, sizeof(hca->name), "%s%d", prefix, index);
 	hca->context = open_by_name(hca->name);
 	require(!fcntl(hca->context->async_fd, F_SETFL, O_NONBLOCK));
 	require(!ibv_query_port(hca->context, PORT, &port));
@@ -67,6 +67,13 @@ struct hca *hca_open(int index)
 	}
 	hca->pd = ibv_alloc_pd(hca->context);
 	require(hca->pd);
+	return hca;
+}
+
+struct hca *hca_open(int index)
+{
+	struct hca *hca = hca_open_named("shca", index);
+
 	/* Otherwise the core answers from a copy of the counters that is up to 10 ms old. */
 	write_file("0", COUNTERS "lifespan", hca->name);
 	return hca;

@@ -37,6 +37,8 @@ struct object_counts {
 
 /* A new context on shca<index>. */
 struct hca *hca_open(int index);
+/* The same for a device of any driver, whose name is @prefix and @index */
+struct hca *hca_open_named(const char *prefix, int index);
 void hca_close(struct hca *hca);
 /* This process's context on shca<index>, opened at the first use. */
 struct hca *shared_hca(int index);

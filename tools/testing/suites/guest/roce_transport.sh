@@ -19,10 +19,20 @@ leave_out 'It needs a GRH that is no IP header, or a GID that the core refuses o
 leave_out 'It needs a requester that waits for the answer to each burst.' \
 	'flushes_spare_the_message_on_the_wire|a_late_reply_needs_no_timeout|low_latency'
 
+# rdma_rxe works only in the first namespace, where it takes the place of shca0.
+face_rxe() {
+	use_network far
+	rdma link delete shca0
+	modprobe rdma_rxe
+	rdma link add rxe0 type rxe netdev veth0
+	eventually gid_index rxe0 "$IPV6_NETWORK:1" >/dev/null
+}
+
 for program in "${TRANSPORT_TESTS[@]}"; do
 	plan_program roce/far "$program" keep_network far
 done
 for program in {transfer,multicast,dc}_test; do
 	plan_program roce/near "$program" keep_network near
 done
+plan_program roce/peer mixed_rxe face_rxe
 run_plan
