@@ -48,6 +48,11 @@ needs_debug_kernel() {
 	esac
 }
 
+# may_select SUITE/LABEL/: false if no test under that prefix can run, which saves a boot.
+may_select() {
+	[[ -z ${SAMPLE-} || $SAMPLE == *"$1"* ]] && [[ ${TEST-} != "${1%%/*}"/*/* || $TEST == "$1"* ]]
+}
+
 # kernel_for stock|debug: "make coverage" puts its own kernel in the place of both.
 kernel_for() {
 	if [[ ${SHCA_COVERAGE-} ]]; then echo coverage; else echo "$1"; fi
