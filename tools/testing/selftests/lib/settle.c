@@ -12,6 +12,8 @@
 #define HORIZON_NS	(30 * NS_PER_MS)
 /* A thread that one CPU wakes on another counts as runnable only once that CPU has run. */
 #define IDLE_ROUNDS	2
+/* The kernel lists timers by their position, and skips one if an earlier one ends meanwhile. */
+#define TIMER_READS	3
 
 static int runnable_threads(void)
 {
@@ -35,10 +37,10 @@ static bool other_threads_sleep(void)
 }
 
 /* A timer has two lines in the list: one with its function and module, and one with its time. */
-static uint64_t next_device_timer(void)
+static uint64_t earliest_listed(uint64_t next)
 {
 	FILE *timers = fopen("/proc/timer_list", "r");
-	uint64_t next = UINT64_MAX, expiry;
+	uint64_t expiry;
 	char line[256];
 
 	require(timers);
@@ -49,6 +51,15 @@ static uint64_t next_device_timer(void)
 		next = expiry < next ? expiry : next;
 	}
 	fclose(timers);
+	return next;
+}
+
+static uint64_t next_device_timer(void)
+{
+	uint64_t next = UINT64_MAX;
+
+	for (int i = 0; i < TIMER_READS; i++)
+		next = earliest_listed(next);
 	return next;
 }
 
