@@ -10,9 +10,11 @@ modules=$("$VM/kernel.sh" "${1-}")
 out=$(build_dir)/module-$1-$(digest <<<"$modules")
 
 # BTF would need a vmlinux, which Debian's headers lack. Line numbers are enough to read
-# an oops, and the rest of the debug information takes long to make and to link. So does
-# the record of each macro's expansion, which only adds notes to a warning.
-options=(CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS='-g1 -ftrack-macro-expansion=0')
+# an oops, and the rest of the debug information takes long to make and to link.
+flags=-g1
+# This saves time, but makes the compiler warn about the macros of Linux 6.1.
+[[ $1 == stock ]] || flags+=' -ftrack-macro-expansion=0'
+options=(CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS="$flags")
 # Our kernels grow from tinyconfig, which has the frame limit of 32 bits.
 [[ $1 == stock ]] || options+=(CONFIG_INFINIBAND_SHCA_KUNIT_TEST=y CONFIG_FRAME_WARN=2048)
 [[ $1 != coverage ]] || options+=(GCOV_PROFILE=y)
