@@ -30,27 +30,31 @@ static void *keep_posting(void *argument)
 	return NULL;
 }
 
-void stream_start(struct stream *stream, struct endpoint *end, enum ibv_wr_opcode opcode,
-		  uint32_t length)
-{
-	*stream = (struct stream) { .end = end };
-	request_init(&stream->request, end, opcode, length);
-	require(!pthread_create(&stream->thread, NULL, keep_posting, stream));
-	stream_expect_progress(stream, 1);
-}
-
 static void expect_no_failure(struct stream *stream)
 {
 	if (stream->failed)
 		expect_status(&stream->failure, IBV_WC_SUCCESS, SHCA_SYND_NONE);
 }
 
+static void await_completed(struct stream *stream, unsigned long count)
+{
+	wait_until(stream->completed >= count || stream->failed);
+	expect_no_failure(stream);
+}
+
+void stream_start(struct stream *stream, struct endpoint *end, enum ibv_wr_opcode opcode,
+		  uint32_t length)
+{
+	*stream = (struct stream) { .end = end };
+	request_init(&stream->request, end, opcode, length);
+	require(!pthread_create(&stream->thread, NULL, keep_posting, stream));
+	/* The thread may have used up the receives already, and then completes no more. */
+	await_completed(stream, 1);
+}
+
 void stream_expect_progress(struct stream *stream, unsigned long requests)
 {
-	unsigned long target = stream->completed + requests;
-
-	wait_until(stream->completed >= target || stream->failed);
-	expect_no_failure(stream);
+	await_completed(stream, stream->completed + requests);
 }
 
 void stream_abandon(struct stream *stream)
