@@ -26,6 +26,11 @@ expect_line() {
 	grep -qE "^\s*$2\s*\$" <<<"$1" || abandon "no line matches '$2' in:"$'\n'"$1"
 }
 
+# cm_listens [link DEVICE]: whether an rdma_cm server is ready for its client.
+cm_listens() {
+	[[ $(rdma resource show cm_id "$@") == *'state LISTEN'* ]]
+}
+
 # run_marked NAME COMMAND...
 run_marked() {
 	mark_log "$1"

@@ -35,7 +35,7 @@ rping_validates() {
 
 	background $SERVER_LOG peer rping -s "${options[@]}"
 	server=$!
-	on_peer eventually cm_listens
+	on_peer eventually cm_listens link roce0
 	capture rping -c "${options[@]}"
 	expect_count 0 mismatch
 	finish $server $SERVER_LOG

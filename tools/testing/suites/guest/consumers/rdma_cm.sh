@@ -5,15 +5,11 @@
 MESSAGES=100
 MESSAGE_BYTES=1000
 
-cm_listens() {
-	[[ $(rdma resource show cm_id link shca1) == *'state LISTEN'* ]]
-}
-
 # serve COMMAND...: leaves the process id in $server.
 serve() {
 	background "$SERVER_LOG" "${ON_SERVER[@]}" "$@"
 	server=$!
-	eventually cm_listens || abandon "$(<"$SERVER_LOG")"
+	eventually cm_listens link shca1 || abandon "$(<"$SERVER_LOG")"
 	start_counting
 }
 

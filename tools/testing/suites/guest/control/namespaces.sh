@@ -43,10 +43,6 @@ pod_pings_host() {
 	eventually "${IN_POD[@]}" ping -c 1 -W 1 192.0.2.2
 }
 
-rping_listens() {
-	[[ $(rdma resource show cm_id) == *LISTEN* ]]
-}
-
 moved_adapter_serves_every_client() {
 	local guid
 
@@ -61,7 +57,7 @@ moved_adapter_serves_every_client() {
 	await_line /tmp/pod.log 'SUBNET UP'
 	pod_pings_host
 	background /tmp/rping.log rping -s -a 192.0.2.2 -C 3 -V
-	eventually rping_listens
+	eventually cm_listens
 	capture "${IN_POD[@]}" rping -c -a 192.0.2.2 -C 3 -V
 	finish $! /tmp/rping.log
 	stop_ipoib

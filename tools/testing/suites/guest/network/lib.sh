@@ -21,10 +21,6 @@ add_vlan() {
 	ip address add "$VLAN$1/24" dev eth0.7
 }
 
-cm_listens() {
-	[[ $(rdma resource show cm_id link roce0) == *'state LISTEN'* ]]
-}
-
 # eth0 then loses, repeats and reorders the data that it sends. It spares ACKs (opcode 17),
 # since a stock program may end before its last one has arrived, and the CM's datagrams (100).
 spoil_link() {
