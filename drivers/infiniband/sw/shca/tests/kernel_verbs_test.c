@@ -393,6 +393,51 @@ static void send_queue_is_as_deep_as_it_reports(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ib_post_send(c->qp, wr, NULL), -ENOMEM);
 }
 
+/* Replaces the consumer's QP, and returns what the new one reports. */
+static struct ib_qp_cap remake_qp(struct kunit *test, struct ib_qp_cap cap)
+{
+	struct consumer *c = test->priv;
+	struct ib_qp_init_attr wanted = {
+		.qp_type = IB_QPT_RC,
+		.sq_sig_type = IB_SIGNAL_ALL_WR,
+		.send_cq = c->cq,
+		.recv_cq = c->cq,
+		.srq = c->srq,
+		.cap = cap,
+	};
+	struct ib_qp *qp = made(test, ib_create_qp(c->pd, &wanted));
+
+	KUNIT_EXPECT_EQ(test, ib_destroy_qp(c->qp), 0);
+	c->qp = qp;
+	start_qp(test, qp);
+	return wanted.cap;
+}
+
+static void reported_limits_can_be_asked_for(struct kunit *test)
+{
+	struct ib_qp_cap cap = { .max_send_wr = DEPTH, .max_send_sge = SHCA_MAX_SGE }, again;
+
+	cap = remake_qp(test, cap);
+	again = remake_qp(test, cap);
+	KUNIT_EXPECT_GT(test, cap.max_inline_data, SHCA_MAX_SGE * sizeof(struct mlx5_wqe_data_seg));
+	KUNIT_EXPECT_EQ(test, again.max_inline_data, cap.max_inline_data);
+}
+
+static void inline_data_must_fit_a_wqe(struct kunit *test)
+{
+	struct consumer *c = test->priv;
+	struct ib_qp_init_attr wanted = {
+		.qp_type = IB_QPT_RC,
+		.send_cq = c->cq,
+		.recv_cq = c->cq,
+		.cap = { .max_send_wr = DEPTH, .max_inline_data = SHCA_MAX_SEND_WQE_SIZE },
+	};
+
+	KUNIT_EXPECT_EQ(test, PTR_ERR_OR_ZERO(ib_create_qp(c->pd, &wanted)), -EINVAL);
+	wanted.cap.max_inline_data = U32_MAX;
+	KUNIT_EXPECT_EQ(test, PTR_ERR_OR_ZERO(ib_create_qp(c->pd, &wanted)), -EINVAL);
+}
+
 /* Leaves the SRQ without a free entry, and one of them in a completion. */
 static void leave_receive_unpolled(struct kunit *test)
 {
@@ -448,6 +493,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(inline_data_is_taken_at_the_post),
 	KUNIT_CASE(success_leaves_bad_wr_alone),
 	KUNIT_CASE(send_queue_is_as_deep_as_it_reports),
+	KUNIT_CASE(reported_limits_can_be_asked_for),
+	KUNIT_CASE(inline_data_must_fit_a_wqe),
 	KUNIT_CASE(hasty_destroy_loses_neither_receive_nor_event),
 	KUNIT_CASE(reset_returns_unpolled_receives),
 	{}

@@ -8,8 +8,6 @@
 
 #include "verbs/verbs.h"
 
-#define SHCA_MAX_KERNEL_INLINE	256
-
 /**
  * struct shca_ib_posted - what a CQE does not say of its work request
  * @wr_id: the consumer's
@@ -41,7 +39,7 @@ void shca_ib_kernel_qp_reset(struct shca_ib_qp *qp);
 void shca_ib_kernel_qp_exit(struct shca_ib_qp *qp);
 
 /* kernel_post.c */
-u32 shca_ib_size_wqes(struct shca_ib_qp *qp);
+u64 shca_ib_size_wqes(struct shca_ib_qp *qp);
 
 /* kernel_poll.c */
 void shca_ib_cq_interrupt(struct work_struct *work);

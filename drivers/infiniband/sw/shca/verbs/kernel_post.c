@@ -55,17 +55,23 @@ static u32 wqe_overhead(const struct shca_ib_qp *qp)
 	return ctrl + UMR_SIZE + (qp->ibqp.qp_type == IB_QPT_RC ? sizeof(__be32) : 0);
 }
 
-/* Returns the size of the QP's WQEs, and raises its limits on SGEs and inline data to fill one. */
-u32 shca_ib_size_wqes(struct shca_ib_qp *qp)
+/*
+ * Returns the size that the QP's WQEs need. If the device has room for that, this raises the
+ * QP's limits on SGEs and inline data to fill one.
+ */
+u64 shca_ib_size_wqes(struct shca_ib_qp *qp)
 {
 	u32 overhead = wqe_overhead(qp), inline_header = sizeof(struct mlx5_wqe_inline_seg);
 	struct ib_qp_cap *cap = &qp->cap;
-	u32 size, before_sges = overhead;
+	u32 before_sges = overhead;
+	u64 size;
 
 	/* A UMR needs one data segment for its list of pages. */
-	size = max_t(u32, (cap->max_send_sge ?: 1) * SGE_SIZE,
-		     inline_header + cap->max_inline_data);
+	size = max_t(u64, (cap->max_send_sge ?: 1) * SGE_SIZE,
+		     (u64)inline_header + cap->max_inline_data);
 	size = ALIGN(overhead + size, MLX5_SEND_WQE_BB);
+	if (size > SHCA_MAX_SEND_WQE_SIZE)
+		return size;
 
 	if (qp->ibqp.qp_type == IB_QPT_RC)
 		before_sges = sizeof(struct mlx5_wqe_ctrl_seg) + sizeof(struct mlx5_wqe_raddr_seg);

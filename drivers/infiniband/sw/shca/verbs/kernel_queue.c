@@ -106,16 +106,16 @@ static int size_rings(struct shca_ib_qp *qp)
 	const struct ib_device_attr *limits = &qp->ibqp.device->attrs;
 	struct ib_qp_cap *cap = &qp->cap;
 	u32 recvs = qp->ibqp.srq ? 0 : cap->max_recv_wr;
-	u32 wqebbs;
+	u64 wqe_size = shca_ib_size_wqes(qp);
+	u32 wqebbs = wqe_size / MLX5_SEND_WQE_BB;
 	u64 blocks;
 
-	if (cap->max_inline_data > SHCA_MAX_KERNEL_INLINE ||
+	if (wqe_size > SHCA_MAX_SEND_WQE_SIZE ||
 	    (recvs && cap->max_recv_sge > limits->max_recv_sge))
 		return shca_ib_refuse(qp->ibqp.device, -EINVAL,
 				      "create_qp: max_inline_data %u or max_recv_sge %u is too large",
 				      cap->max_inline_data, cap->max_recv_sge);
 
-	wqebbs = shca_ib_size_wqes(qp) / MLX5_SEND_WQE_BB;
 	blocks = (u64)cap->max_send_wr * wqebbs;
 	if (blocks > limits->max_qp_wr || recvs > limits->max_qp_wr)
 		return shca_ib_refuse(qp->ibqp.device,
