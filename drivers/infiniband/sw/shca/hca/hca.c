@@ -51,7 +51,6 @@ void shca_hca_module_exit(void)
 {
 	shca_poller_module_exit();
 	destroy_workqueue(shca_wq);
-	shca_scan_destroy(&shca_recv_records);
 }
 
 static void raise_port_event(struct shca_port *port, enum shca_port_event event)

@@ -177,9 +177,7 @@ static enum shca_syndrome add_to_recv_scan(struct shca_command *cmd, struct shca
 	if (!rq->size)
 		return 0;
 
-	/* The table outlives the caller's cgroup, so it is charged to none. */
-	qp->rq_scan = shca_scan_add(&shca_recv_records, &qp->obj, rq->record,
-				    SHCA_GFP_CALLER & ~__GFP_ACCOUNT);
+	qp->rq_scan = shca_scan_add(&shca_recv_records, &qp->obj, rq->record);
 	return qp->rq_scan ? 0 : shca_refuse(cmd, NO_MEMORY, "no memory for another receive queue");
 }
 

@@ -6,74 +6,93 @@
 
 #include "hca/object.h"
 #include "hca/scan.h"
+#include "share.h"
 
-#define CHUNK_ENTRIES	64
+#define CHUNK_ENTRIES	BITS_PER_LONG
+#define HAS_ROOM	XA_MARK_1
+
+/**
+ * struct shca_scan_chunk - entries that lie side by side; freed with the last that is in use
+ * @used: a bit for each of @entries
+ * @entries: the entries
+ */
+struct shca_scan_chunk {
+	unsigned long used;
+	struct shca_scan_entry entries[CHUNK_ENTRIES];
+};
 
 void shca_scan_init(struct shca_scan_table *table)
 {
+	mutex_init(&table->changes);
 	spin_lock_init(&table->lock);
-	xa_init(&table->chunks);
-	ida_init(&table->indices);
+	xa_init_flags(&table->chunks, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 }
 
-void shca_scan_destroy(struct shca_scan_table *table)
+static struct shca_scan_chunk *chunk_with_room(struct shca_scan_table *table, u32 *number)
 {
-	struct shca_scan_entry *chunk;
-	unsigned long number;
+	unsigned long found = 0;
+	struct shca_scan_chunk *chunk = xa_find(&table->chunks, &found, ULONG_MAX, HAS_ROOM);
 
-	xa_for_each(&table->chunks, number, chunk)
-		kfree(chunk);
-	xa_destroy(&table->chunks);
-	ida_destroy(&table->indices);
-}
-
-static struct shca_scan_entry *get_chunk(struct shca_scan_table *table, u32 number, gfp_t gfp)
-{
-	struct shca_scan_entry *chunk = xa_load(&table->chunks, number);
-
+	*number = found;
 	if (chunk)
 		return chunk;
 
-	chunk = kcalloc(CHUNK_ENTRIES, sizeof(*chunk), gfp);
-	/* Another adapter may have inserted this chunk meanwhile. */
-	if (chunk && xa_insert(&table->chunks, number, chunk, gfp))
+	chunk = kzalloc(sizeof(*chunk), SHCA_GFP_CALLER);
+	if (!chunk || xa_alloc(&table->chunks, number, chunk, xa_limit_32b, SHCA_GFP_CALLER)) {
 		kfree(chunk);
-	return xa_load(&table->chunks, number);
+		return NULL;
+	}
+	xa_set_mark(&table->chunks, *number, HAS_ROOM);
+	return chunk;
 }
 
 /* Returns the queue's entry, or NULL if there is no memory. */
 struct shca_scan_entry *shca_scan_add(struct shca_scan_table *table, struct shca_obj *queue,
-				      const __be32 *record, gfp_t gfp)
+				      const __be32 *record)
 {
-	int index = ida_alloc(&table->indices, gfp);
-	struct shca_scan_entry *entry;
+	struct shca_scan_chunk *chunk;
+	u32 number, i;
 
-	if (index < 0)
+	guard(mutex)(&table->changes);
+	chunk = chunk_with_room(table, &number);
+	if (!chunk)
 		return NULL;
 
-	entry = get_chunk(table, index / CHUNK_ENTRIES, gfp);
-	if (!entry) {
-		ida_free(&table->indices, index);
-		return NULL;
-	}
-
-	entry += index % CHUNK_ENTRIES;
+	i = ffz(chunk->used);
 	spin_lock(&table->lock);
-	*entry = (struct shca_scan_entry) { .record = record, .index = index, .queue = queue };
+	chunk->entries[i] = (struct shca_scan_entry) {
+		.record = record,
+		.index = number * CHUNK_ENTRIES + i,
+		.queue = queue,
+	};
+	chunk->used |= BIT(i);
 	spin_unlock(&table->lock);
-	return entry;
+
+	if (chunk->used == ULONG_MAX)
+		xa_clear_mark(&table->chunks, number, HAS_ROOM);
+	return &chunk->entries[i];
 }
 
 /* When this returns, no scan reads the record. Does nothing for NULL. */
 void shca_scan_remove(struct shca_scan_table *table, struct shca_scan_entry *entry)
 {
+	struct shca_scan_chunk *chunk;
+	u32 number;
+
 	if (!entry)
 		return;
 
+	guard(mutex)(&table->changes);
+	number = entry->index / CHUNK_ENTRIES;
+	chunk = xa_load(&table->chunks, number);
+
 	spin_lock(&table->lock);
-	entry->record = NULL;
+	chunk->used &= ~BIT(entry->index % CHUNK_ENTRIES);
+	if (chunk->used)
+		xa_set_mark(&table->chunks, number, HAS_ROOM);
+	else
+		kfree(xa_erase(&table->chunks, number));
 	spin_unlock(&table->lock);
-	ida_free(&table->indices, entry->index);
 }
 
 /**
@@ -86,21 +105,25 @@ void shca_scan_remove(struct shca_scan_table *table, struct shca_scan_entry *ent
 struct shca_obj *shca_scan_next(struct shca_scan_table *table, u32 *cursor)
 {
 	unsigned long number = *cursor / CHUNK_ENTRIES;
-	struct shca_scan_entry *chunk = xa_find(&table->chunks, &number, ULONG_MAX, XA_PRESENT);
+	struct shca_scan_chunk *chunk;
 	struct shca_obj *queue = NULL;
 	u32 i;
 
+	spin_lock(&table->lock);
+	chunk = xa_find(&table->chunks, &number, ULONG_MAX, XA_PRESENT);
 	if (!chunk) {
+		spin_unlock(&table->lock);
 		*cursor = 0;
 		return NULL;
 	}
 
-	spin_lock(&table->lock);
-	for (i = *cursor % CHUNK_ENTRIES; i < CHUNK_ENTRIES && !queue; i++) {
-		struct shca_scan_entry *entry = &chunk[i];
+	/* The cursor's own chunk may have been freed. */
+	i = number == *cursor / CHUNK_ENTRIES ? *cursor % CHUNK_ENTRIES : 0;
+	for (; i < CHUNK_ENTRIES && !queue; i++) {
+		struct shca_scan_entry *entry = &chunk->entries[i];
 		__be32 value;
 
-		if (!entry->record)
+		if (!(chunk->used & BIT(i)))
 			continue;
 		value = READ_ONCE(*entry->record);
 		if (value != READ_ONCE(entry->seen) && shca_obj_tryget(entry->queue)) {

@@ -5,7 +5,7 @@
 #ifndef SHCA_SCAN_H
 #define SHCA_SCAN_H
 
-#include <linux/idr.h>
+#include <linux/mutex.h>
 #include <linux/spinlock.h>
 #include <linux/xarray.h>
 
@@ -13,7 +13,7 @@ struct shca_obj;
 
 /**
  * struct shca_scan_entry - a word of a queue's doorbell record
- * @record: that word, or NULL if the entry is free
+ * @record: that word
  * @seen: its value when the scan last returned @queue
  * @index: the entry's place in its table
  * @queue: the queue
@@ -27,20 +27,21 @@ struct shca_scan_entry {
 
 /**
  * struct shca_scan_table - records that are scanned together
+ * @changes: held while an entry is added or removed
  * @lock: keeps a record from going away while it is read
  * @chunks: arrays of entries, so that an idle queue costs a scan two loads and no reference
- * @indices: of the entries that are in use
+ *
+ * A table without entries holds no memory.
  */
 struct shca_scan_table {
-	spinlock_t lock; /* a leaf */
+	struct mutex changes; /* inside an adapter's lock */
+	spinlock_t lock; /* inside @changes */
 	struct xarray chunks;
-	struct ida indices;
 };
 
 void shca_scan_init(struct shca_scan_table *table);
-void shca_scan_destroy(struct shca_scan_table *table);
 struct shca_scan_entry *shca_scan_add(struct shca_scan_table *table, struct shca_obj *queue,
-				      const __be32 *record, gfp_t gfp);
+				      const __be32 *record);
 void shca_scan_remove(struct shca_scan_table *table, struct shca_scan_entry *entry);
 struct shca_obj *shca_scan_next(struct shca_scan_table *table, u32 *cursor);
 

@@ -25,7 +25,6 @@ static void uar_release(struct kref *holders)
 {
 	struct shca_uar *uar = container_of(holders, struct shca_uar, holders);
 
-	shca_scan_destroy(&uar->queues);
 	__free_page(uar->scratch);
 	kfree_rcu(uar, obj.rcu);
 }
@@ -70,7 +69,7 @@ struct shca_uar *shca_uar_attach(struct shca_command *cmd, u32 index, const __be
 	if (!uar)
 		return NULL;
 
-	*entry = shca_scan_add(&uar->queues, cmd->obj, record, SHCA_GFP_CALLER);
+	*entry = shca_scan_add(&uar->queues, cmd->obj, record);
 	if (!*entry) {
 		shca_refuse(cmd, NO_MEMORY, "no memory for another queue on uar 0x%x", index);
 		return NULL;
