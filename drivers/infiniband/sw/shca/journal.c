@@ -99,6 +99,7 @@ static bool repeats(const struct shca_entry *entry, const struct shca_entry *ear
 	return entry->syndrome == earlier->syndrome && entry->owner.pid == earlier->owner.pid &&
 	       uid_eq(entry->owner.user, earlier->owner.user) && entry->type == earlier->type &&
 	       entry->id == earlier->id && !strcmp(entry->device, earlier->device) &&
+	       entry->net_cookie == earlier->net_cookie &&
 	       ((severity != SHCA_FAILURE && entry->type) ||
 		!strcmp(entry->sentence, earlier->sentence));
 }
