@@ -251,6 +251,51 @@ TEST(an_old_ack_follows_no_later_response)
 	expect_silence();
 }
 
+/* So many QPs in RNR retry make responders announce each new receive with an ACK. */
+static void make_retries_late(void)
+{
+	static struct endpoint crowd[100];
+
+	for (struct endpoint *waiter = crowd; waiter < crowd + ARRAY_SIZE(crowd); waiter++) {
+		endpoint_create(waiter, shared_hca(1), OPTIONS());
+		endpoint_aim(waiter, waiter);
+		waiter->attr.min_rnr_timer = 1;
+		endpoint_start(waiter, IBV_QPS_RTS);
+	}
+	for (struct endpoint *waiter = crowd; waiter < crowd + ARRAY_SIZE(crowd); waiter++)
+		post_send(waiter, IBV_WR_SEND, 1);
+}
+
+static void send_without_receive(uint32_t index)
+{
+	transmit(sealed(begin(&end, SEND_ONLY, (OUR_PSN + index) & PSN_MASK)));
+	expect_ack(index, NAK_RNR | end.attr.min_rnr_timer);
+}
+
+TEST(an_unsolicited_ack_stands_for_no_read)
+{
+	struct endpoint reader;
+
+	connect_to_us(0);
+	transmit(sealed(request(READ_REQUEST, 0, PAGE, PATH_MTU)));
+	expect_read(0, PAGE, 1);
+	send_without_receive(1);
+	reader = end;
+
+	connect_to_us(0);
+	for (uint32_t index = 0; index < 2; index++) {
+		transmit(sealed(request(WRITE_ONLY, index, 0, 4)));
+		expect_ack(index, ACK);
+	}
+	send_without_receive(2);
+
+	/* The older QP is looked at first, so an ACK of its READ would come first. */
+	make_retries_late();
+	post_recv(&reader, 1);
+	post_recv(&end, 1);
+	expect_ack(1, ACK);
+}
+
 TEST(a_late_copy_of_a_read_fails_no_qp)
 {
 	struct packet read;

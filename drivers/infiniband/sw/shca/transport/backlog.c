@@ -64,6 +64,17 @@ u32 shca_backlog_last_acknowledged(const struct shca_qp *qp, u32 psn)
 	return shca_psn_add(next, -1);
 }
 
+/*
+ * Whether an ACK of all that has been executed would overtake a response, or could be taken for
+ * one that was lost
+ */
+bool shca_backlog_forbids_ack(const struct shca_qp *qp)
+{
+	lockdep_assert_held(&qp->resp.lock);
+
+	return qp->backlog->nr_due || (qp->resp.op != SHCA_OP_SEND && qp->resp.op != SHCA_OP_WRITE);
+}
+
 /* Has an ACK or a NAK follow the responses that are due, unless a later reply says as much. */
 static void owe_ack(struct shca_backlog *backlog, const struct shca_burst *ack)
 {

@@ -42,8 +42,8 @@ static bool prepare_ack(struct shca_qp *qp, struct shca_reply *reply)
 
 	if (!qp->resp.lacks_recv || !shca_rq_posted(qp->srq ? &qp->srq->rq : &qp->rq))
 		return false;
-	/* So far the requester's own timer will do. */
-	if (!shca_retries_are_late()) {
+	/* The requester's own timer will do, or has to. */
+	if (!shca_retries_are_late() || (qp->backlog && shca_backlog_forbids_ack(qp))) {
 		shca_scan_forget(qp->rq_scan);
 		return false;
 	}

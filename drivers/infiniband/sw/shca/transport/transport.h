@@ -411,6 +411,7 @@ bool shca_repeats(const struct shca_qp *qp, const struct shca_burst *burst,
 /* backlog.c */
 bool shca_backlog_sort(struct shca_qp *qp, struct shca_reply *reply, bool replied);
 u32 shca_backlog_last_acknowledged(const struct shca_qp *qp, u32 psn);
+bool shca_backlog_forbids_ack(const struct shca_qp *qp);
 void shca_backlog_repeat(struct shca_qp *qp, const struct shca_burst *request);
 int shca_backlog_run(struct shca_qp *qp, void *room);
 void shca_backlog_clear(struct shca_qp *qp);

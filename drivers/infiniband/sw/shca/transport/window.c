@@ -249,10 +249,13 @@ static void drop_stray(struct shca_qp *qp, const struct shca_burst *reply)
 }
 
 /* Whether @reply is the unsolicited ACK of a responder that has refused the oldest packet */
-static bool announces_recv(const struct shca_qp *qp, const struct shca_burst *reply)
+static bool announces_recv(struct shca_send *send, const struct shca_burst *reply)
 {
-	return qp->req.wait == SHCA_WAIT_RNR && reply->op == SHCA_OP_ACK &&
-	       !(reply->aeth & SHCA_AETH_KIND) && shca_psn_add(reply->psn, 1) == qp->req.psn;
+	const struct shca_requester *req = &send->qp->req;
+
+	return req->wait == SHCA_WAIT_RNR && reply->op == SHCA_OP_ACK &&
+	       !(reply->aeth & SHCA_AETH_KIND) && shca_psn_add(reply->psn, 1) == req->psn &&
+	       fetch_oldest(send) && is_from_peer(&send->wqe, reply);
 }
 
 /*
@@ -281,7 +284,7 @@ bool shca_window_take(struct shca_qp *qp, const struct shca_burst *reply)
 		take(&send, reply, index);
 		if (!req->wait)
 			wait_on(qp, wait, req->psn != psn);
-	} else if (announces_recv(qp, reply)) {
+	} else if (announces_recv(&send, reply)) {
 		/* The retry still waits for the RNR timer, but no longer for other retries. */
 		WRITE_ONCE(req->peer_has_recv, true);
 		is_awaited = true;
