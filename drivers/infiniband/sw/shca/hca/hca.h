@@ -37,12 +37,19 @@
  * ``tags->lock``
  *	Keeps the changes to a list of tags in the order of their completions.
  *
- * ``srq->lock``, ``cq->lock``, ``mkey->lock``
- *	Leaves.
+ * ``request_lock``
+ *	Guards the requests for missing pages. A QP is woken with it held.
+ *
+ * ``srq->lock``, ``cq->lock``, ``mkey->lock``, ``paging->lock``, a scan table's ``lock``
+ *	Each guards one object, and only the last two locks below are taken inside them.
+ *
+ * ``schedule_lock``, ``journal_lock``
+ *	Leaves, which any context may take.
  *
  * A doorbell runs in a page fault, so the spinlocks nest inside ``mmap_lock``
- * and nothing under them may touch user addresses. They are taken in process
- * context alone: timers, and the doorbells of kernel consumers, only queue work.
+ * and nothing under them may touch user addresses. All but the leaves are taken
+ * in process context alone: timers, and the doorbells of kernel consumers, only
+ * queue work.
  *
  * The data path finds an object by number under RCU and holds a reference for
  * as long as it uses it, which is never longer than one bounded piece of work.
