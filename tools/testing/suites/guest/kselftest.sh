@@ -11,6 +11,9 @@ leave_out() {
 	left_out[$2]=$1
 }
 
+[[ -e /proc/sys/vm/unprivileged_userfaultfd ]] ||
+	leave_out "Only Debian's kernel has ext4 and userfaultfd." 'paging\.(ext4|userfaultfd)_'
+
 # report_if_left_out NAME
 report_if_left_out() {
 	local pattern

@@ -30,8 +30,6 @@ kill_in_traffic() {
 }
 
 [[ -e /proc/self/fail-nth ]] || leave_out "Debian's kernel cannot make allocations fail." /no_memory_test/
-[[ -e /proc/sys/vm/unprivileged_userfaultfd ]] ||
-	leave_out "Only Debian's kernel has ext4 and userfaultfd." 'paging\.(ext4|userfaultfd)_'
 [[ ! -e /sys/kernel/debug/kmemleak ]] || leave_out "The debug kernel's checkers spoil the times." /crowd_test/
 leave_out 'Only a poller looks at a record that has no doorbell.' '(auto|trap)/crowd_test/.*polled'
 
