@@ -39,7 +39,7 @@ static void remember(struct shca_uar *uar, u32 index)
 	WRITE_ONCE(uar->next_recent, (i + 1) % SHCA_RECENT_QUEUES);
 }
 
-/* That is not so from the opening of the UAR until the end of the sweep after its closing. */
+/* Stores are not trapped from the opening of the UAR until the sweep after its closing ends. */
 static bool sees_every_store(const struct shca_uar *uar)
 {
 	return READ_ONCE(uar->poller.nr_opened) == READ_ONCE(uar->poller.nr_swept);

@@ -96,6 +96,8 @@ static void poll(struct shca_uar *uar)
 		}
 		cond_resched();
 	}
+	/* The sweep of the closing may have passed over a QP that this pass has left unfinished. */
+	queue_work(shca_wq, &uar->sweep);
 }
 
 static void shca_poller_work(struct work_struct *work)
