@@ -33,6 +33,7 @@
  * @backing: the backing
  * @notifier: its range in the process
  * @start: the address of its first byte
+ * @gate: is passed on the way to @lock
  * @lock: is read while pages are accessed, and written to enter one or to wait for the accesses
  * @pages: by their numbers in the process
  */
@@ -40,6 +41,7 @@ struct paging {
 	struct shca_backing backing;
 	struct mmu_interval_notifier notifier;
 	u64 start;
+	spinlock_t gate; /* outside @lock */
 	rwlock_t lock; /* a leaf, which reclaim takes too */
 	struct xarray pages;
 };
@@ -47,6 +49,24 @@ struct paging {
 static struct paging *paging_of(struct shca_backing *backing)
 {
 	return container_of(backing, struct paging, backing);
+}
+
+/*
+ * A worker reads with softirqs off, and an rwlock lets such readers overtake a writer for ever.
+ * So a writer keeps new readers at the gate while it waits.
+ */
+static void lock_for_reading(struct paging *paging) __acquires(&paging->lock)
+{
+	spin_lock(&paging->gate);
+	read_lock(&paging->lock);
+	spin_unlock(&paging->gate);
+}
+
+static void lock_for_writing(struct paging *paging) __acquires(&paging->lock)
+{
+	spin_lock(&paging->gate);
+	write_lock(&paging->lock);
+	spin_unlock(&paging->gate);
 }
 
 static struct page *find_page(struct paging *paging, unsigned long index, bool writes)
@@ -67,7 +87,7 @@ static bool paging_resolve(struct shca_backing *backing, const struct shca_range
 	struct page *pages[MAX_PAGES];
 	bool is_there = true;
 
-	read_lock(&paging->lock);
+	lock_for_reading(paging);
 	for (i = 0; is_there && i < count; i++) {
 		pages[i] = find_page(paging, PFN_DOWN(address) + i, range->writes);
 		is_there = pages[i];
@@ -89,7 +109,7 @@ static bool paging_invalidate(struct mmu_interval_notifier *notifier,
 	unsigned long index;
 	void *entry;
 
-	write_lock(&paging->lock);
+	lock_for_writing(paging);
 	mmu_interval_set_seq(notifier, sequence);
 	write_unlock(&paging->lock);
 
@@ -101,7 +121,7 @@ static bool paging_invalidate(struct mmu_interval_notifier *notifier,
 	}
 
 	/* Waits for the accesses that have found those pages. */
-	write_lock(&paging->lock);
+	lock_for_writing(paging);
 	write_unlock(&paging->lock);
 	return true;
 }
@@ -129,7 +149,7 @@ static int enter_page(struct paging *paging, unsigned long index, bool writes)
 	if (count != 1)
 		return count == -ENOMEM ? -ENOMEM : -EFAULT;
 
-	write_lock(&paging->lock);
+	lock_for_writing(paging);
 	if (!mmu_interval_read_retry(&paging->notifier, sequence))
 		err = xa_err(xa_store(&paging->pages, index,
 				      xa_mk_value(page_to_pfn(page) << 1 | (writes ? WRITABLE : 0)),
@@ -197,6 +217,7 @@ struct shca_backing *shca_paging_create(u64 start, u64 length)
 
 	shca_backing_init(&paging->backing, &paging_ops);
 	paging->start = start;
+	spin_lock_init(&paging->gate);
 	rwlock_init(&paging->lock);
 	xa_init_flags(&paging->pages, XA_FLAGS_ACCOUNT);
 	err = mmu_interval_notifier_insert(&paging->notifier, current->mm, start & PAGE_MASK,
