@@ -137,9 +137,6 @@ static int enter_page(struct paging *paging, unsigned long index, bool writes)
 	struct page *page;
 	long count;
 
-	if (xa_reserve(&paging->pages, index, SHCA_GFP_CALLER))
-		return -ENOMEM;
-
 	/* The fault gives the lock up while it waits for a file. */
 	mmap_read_lock(mm);
 	count = get_user_pages_remote(mm, index << PAGE_SHIFT, 1, writes ? FOLL_WRITE : 0, &page,
@@ -149,12 +146,19 @@ static int enter_page(struct paging *paging, unsigned long index, bool writes)
 	if (count != 1)
 		return count == -ENOMEM ? -ENOMEM : -EFAULT;
 
+	if (xa_reserve(&paging->pages, index, SHCA_GFP_CALLER)) {
+		put_page(page);
+		return -ENOMEM;
+	}
+
 	lock_for_writing(paging);
 	if (!mmu_interval_read_retry(&paging->notifier, sequence))
 		err = xa_err(xa_store(&paging->pages, index,
 				      xa_mk_value(page_to_pfn(page) << 1 | (writes ? WRITABLE : 0)),
 				      GFP_NOWAIT | __GFP_NOWARN));
 	write_unlock(&paging->lock);
+	if (err)
+		xa_release(&paging->pages, index);
 	put_page(page);
 	return err;
 }
