@@ -83,6 +83,44 @@ TEST(a_stray_datagram_reveals_no_q_key)
 	expect_untold(expect_endpoint_reason(&stranger, SHCA_SYND_WRONG_QKEY), QKEY);
 }
 
+/* UC takes any PSN, so a packet that is meant for another QP gets as far as its key. */
+static void misdirect(struct endpoint *sender, struct endpoint *stranger, size_t size)
+{
+	endpoint_create(sender, shared_hca(0), OPTIONS(.type = IBV_QPT_UC, .size = size));
+	create_for_stranger(stranger, 1, OPTIONS(.type = IBV_QPT_UC));
+	endpoint_aim(sender, stranger);
+	endpoint_aim(stranger, sender);
+	endpoint_start(stranger, IBV_QPS_RTS);
+	endpoint_start(sender, IBV_QPS_RTS);
+}
+
+static void write_with_key(struct endpoint *sender, uint32_t rkey, uint32_t length)
+{
+	struct request request;
+
+	request_init(&request, sender, IBV_WR_RDMA_WRITE, length);
+	request_set_target(&request, (uintptr_t)sender->buffer, rkey);
+	post_request(sender, &request);
+	expect_send(sender);
+}
+
+TEST(a_stray_write_reveals_no_key)
+{
+	const uint32_t rkey = 0xabcdef12;
+	struct endpoint stranger, sender;
+	const char *sentence;
+
+	misdirect(&sender, &stranger, 2 * BURST);
+	write_with_key(&sender, rkey, 1);
+	sentence = expect_endpoint_reason(&stranger, SHCA_SYND_RKEY_UNKNOWN);
+	expect_untold(sentence, rkey);
+	expect_untold(sentence, (uintptr_t)sender.buffer);
+
+	write_with_key(&sender, rkey, 2 * BURST);
+	sentence = expect_endpoint_reason(&stranger, SHCA_SYND_PACKET_ORDER);
+	EXPECT_EQ(NULL, strstr(sentence, "PSN"));
+}
+
 /* The number that jq's @filter makes of this process's entries that have that @reason */
 static unsigned long listed(const char *reason, const char *filter)
 {

@@ -180,7 +180,7 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 	if (check_xrc(qp, why))
 		return why->syndrome;
 	if (burst->first == resp->in_message || (!burst->first && burst->op != resp->op))
-		return shca_blame(why, SHCA_SYND_PACKET_ORDER, "PSN 0x%x %s", burst->psn,
+		return shca_blame(why, SHCA_SYND_PACKET_ORDER, "the packet %s",
 				  burst->first ? "begins a message inside another" :
 						 "continues a message that was not begun");
 	if (burst->first)
@@ -202,6 +202,9 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 		syndrome = execute_atomic(qp, burst, reply, why);
 		break;
 	}
+	/* That key and its address are then those of somebody else's region. */
+	if (syndrome == SHCA_SYND_RKEY_UNKNOWN && shca_is_from_stranger(qp, burst))
+		shca_blame(why, syndrome, "another user's request names an unknown rkey");
 	if (syndrome)
 		return syndrome;
 
