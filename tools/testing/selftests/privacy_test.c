@@ -150,6 +150,18 @@ TEST(a_flood_of_failures_takes_nothing_from_others)
 	EXPECT_LE(flood, listed("verb_pin", "map(select(.user != 0))|.[0].lost + length"));
 }
 
+TEST(dropped_writes_push_out_no_failure)
+{
+	struct pair pair;
+
+	pair_open(&pair, OPTIONS(.type = IBV_QPT_UC));
+	fail_to_register(pair.b.hca, PAGE);
+	for (uint32_t i = 0; i < 1100; i++)
+		write_with_key(&pair.a, 0xabc00000 + i, 1);
+	EXPECT_EQ(1, listed("verb_pin", "length"));
+	EXPECT_EQ(1100, listed("rkey_unknown", ".[0].count"));
+}
+
 TEST(harmless_events_push_out_no_failure)
 {
 	struct endpoint *b;

@@ -145,9 +145,15 @@ static struct record *make_room(struct holding *own, u8 severity)
 	return record;
 }
 
-static void store(struct shca_entry *entry)
+static u8 severity_of(const struct shca_subject *subject, enum shca_syndrome syndrome)
 {
-	u8 severity = shca_reason(entry->syndrome)->severity;
+	u8 severity = shca_reason(syndrome)->severity;
+
+	return severity == SHCA_FAILURE && subject->is_unharmed ? SHCA_DROP : severity;
+}
+
+static void store(struct shca_entry *entry, u8 severity)
+{
 	struct share *share = find_share(entry->owner.share);
 	struct holding *holding = &share->holdings[severity];
 	struct record *record = find_repeated(holding, entry, severity);
@@ -190,7 +196,7 @@ void shca_journal_add(const struct shca_log *log, const struct shca_subject *sub
 		entry.owner = *subject->owner;
 	strscpy(entry.device, log->name);
 	snprintf(entry.sentence, sizeof(entry.sentence), "%pV", sentence);
-	store(&entry);
+	store(&entry, severity_of(subject, syndrome));
 	spin_unlock_irqrestore(&journal_lock, flags);
 }
 

@@ -86,12 +86,14 @@ struct shca_owner {
  * @type: the type of the object, or NULL if there is none
  * @id: its number
  * @is_callers: in place of @owner, it is the current process's
+ * @is_unharmed: it has only dropped a packet, whatever the syndrome means elsewhere
  */
 struct shca_subject {
 	const struct shca_owner *owner;
 	const char *type;
 	u32 id;
 	bool is_callers;
+	bool is_unharmed;
 };
 
 #define SHCA_CALLER	(&(const struct shca_subject) { .is_callers = true })

@@ -111,17 +111,35 @@ struct shca_obj *shca_obj_get_after(struct xarray *objects, unsigned long *index
 	return obj;
 }
 
-void shca_obj_report(struct shca_obj *obj, enum shca_syndrome syndrome, const char *fmt, ...)
+static void report(struct shca_obj *obj, const struct shca_subject *subject,
+		   enum shca_syndrome syndrome, struct va_format *sentence)
 {
 	struct shca_descriptor *view = READ_ONCE(obj->view);
-	va_list args;
-	struct va_format sentence = { .fmt = fmt, .va = &args };
 
 	WRITE_ONCE(obj->reason, syndrome);
 	if (view)
 		WRITE_ONCE(view->reason, syndrome);
+	shca_report(&obj->hca->log, subject, syndrome, "%pV", sentence);
+}
+
+void shca_obj_report(struct shca_obj *obj, enum shca_syndrome syndrome, const char *fmt, ...)
+{
+	va_list args;
+
 	va_start(args, fmt);
-	shca_report(&obj->hca->log, &obj->subject, syndrome, "%pV", &sentence);
+	report(obj, &obj->subject, syndrome, &(struct va_format) { fmt, &args });
+	va_end(args);
+}
+
+/* For a packet that leaves the object as it was. Anyone can send any number of those. */
+void shca_obj_report_drop(struct shca_obj *obj, enum shca_syndrome syndrome, const char *fmt, ...)
+{
+	struct shca_subject subject = obj->subject;
+	va_list args;
+
+	subject.is_unharmed = true;
+	va_start(args, fmt);
+	report(obj, &subject, syndrome, &(struct va_format) { fmt, &args });
 	va_end(args);
 }
 

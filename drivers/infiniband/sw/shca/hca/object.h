@@ -99,6 +99,8 @@ struct shca_obj *shca_obj_get_after(struct xarray *objects, unsigned long *index
 /* Reports a failure of @obj to its owner. */
 __printf(3, 4) __cold
 void shca_obj_report(struct shca_obj *obj, enum shca_syndrome syndrome, const char *fmt, ...);
+__printf(3, 4) __cold
+void shca_obj_report_drop(struct shca_obj *obj, enum shca_syndrome syndrome, const char *fmt, ...);
 
 /* For commands, which keep every object alive by holding hca->lock. */
 static inline struct shca_obj *shca_obj_find(struct shca_hca *hca, enum shca_obj_type type, u32 id)

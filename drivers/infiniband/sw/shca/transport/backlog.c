@@ -200,8 +200,8 @@ static noinline_for_stack u32 send_piece(struct shca_qp *qp, struct shca_respons
 		pause(qp, SHCA_PAGE_WAIT_NS);
 	} else if (syndrome && response->is_repeat) {
 		/* Its key may rightly be gone. Only a requester that still waits takes the NAK. */
-		shca_obj_report(&qp->obj, syndrome, "qp 0x%x: PSN 0x%x came again: %s", qp->obj.id,
-				psn, why.text);
+		shca_obj_report_drop(&qp->obj, syndrome, "qp 0x%x: PSN 0x%x came again: %s",
+				     qp->obj.id, psn, why.text);
 		set_due(qp->backlog, response, false);
 		send_ack(qp, shca_reason(syndrome)->nak, psn);
 	} else if (syndrome) {

@@ -11,11 +11,12 @@ static void report_drop(struct shca_qp *qp, const struct shca_burst *burst,
 {
 	shca_count_failure(shca_qp_counters(qp), why->syndrome);
 	if (shca_is_from_stranger(qp, burst))
-		shca_obj_report(&qp->obj, why->syndrome, "qp 0x%x: a packet from %s: %s",
-				shca_qp_wire_number(qp), shca_source(burst), why->text);
+		shca_obj_report_drop(&qp->obj, why->syndrome, "qp 0x%x: a packet from %s: %s",
+				     shca_qp_wire_number(qp), shca_source(burst), why->text);
 	else
-		shca_obj_report(&qp->obj, why->syndrome, "qp 0x%x: PSN 0x%x from %s: %s",
-				shca_qp_wire_number(qp), burst->psn, shca_source(burst), why->text);
+		shca_obj_report_drop(&qp->obj, why->syndrome, "qp 0x%x: PSN 0x%x from %s: %s",
+				     shca_qp_wire_number(qp), burst->psn, shca_source(burst),
+				     why->text);
 }
 
 /* What follows a NAK has the same cause, and one sentence says it all. */
