@@ -70,7 +70,10 @@ static int shca_probe(struct platform_device *pdev)
 
 static void shca_remove(struct platform_device *pdev)
 {
-	shca_hca_destroy(shca_ib_remove(platform_get_drvdata(pdev)));
+	struct shca_ib_dev *dev = platform_get_drvdata(pdev);
+
+	shca_slots[pdev->id].net_cookie = READ_ONCE(shca_ib_hca(dev)->log.net_cookie);
+	shca_hca_destroy(shca_ib_remove(dev));
 }
 
 static struct platform_driver shca_driver = {
@@ -144,6 +147,7 @@ void shca_adapters_exit(void)
 {
 	unsigned int i;
 
+	shca_rules_exit();
 	scoped_guard(mutex, &shca_control_lock) {
 		shca_rules_forget(-1);
 		for (i = 0; i < nr_slots; i++)
@@ -190,7 +194,7 @@ int shca_slot_named(const char *name)
 bool shca_net_controls(const struct net *net, int index)
 {
 	struct shca_ib_dev *dev;
-	bool is_there;
+	u64 cookie;
 
 	if (shca_net_is_initial(net) || index < 0)
 		return shca_net_is_initial(net);
@@ -198,12 +202,12 @@ bool shca_net_controls(const struct net *net, int index)
 		return true;
 
 	dev = shca_slot_lock(index);
-	is_there = dev && READ_ONCE(shca_ib_hca(dev)->log.net_cookie) == net->net_cookie;
+	cookie = dev ? READ_ONCE(shca_ib_hca(dev)->log.net_cookie) : shca_slots[index].net_cookie;
 	shca_slot_unlock(index);
-	return is_there;
+	return cookie == net->net_cookie;
 }
 
-/* Whether the users of @net may know of an adapter. One that has failed shows only its name. */
+/* Whether the users of @net may know of an adapter. Everyone may of a failed one of the host. */
 bool shca_net_sees(const struct net *net, int index)
 {
 	struct shca_ib_dev *dev;
@@ -213,7 +217,8 @@ bool shca_net_sees(const struct net *net, int index)
 		return true;
 
 	dev = shca_slot_lock(index);
-	is_visible = !dev || shca_ib_is_visible(dev, net);
+	is_visible = dev ? shca_ib_is_visible(dev, net) :
+			   shca_slots[index].net_cookie == init_net.net_cookie;
 	shca_slot_unlock(index);
 	return is_visible;
 }

@@ -69,6 +69,8 @@ shca_dumpit_fn shca_nl_get_ports;
 
 /* rules.c */
 void shca_rules_forget(int adapter);
+void shca_rules_net_exit(const struct net *net);
+void shca_rules_exit(void);
 shca_doit_fn shca_nl_add_rule, shca_nl_del_rule;
 shca_dumpit_fn shca_nl_get_rules;
 

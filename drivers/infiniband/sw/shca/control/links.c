@@ -170,6 +170,7 @@ static void __net_exit shca_net_exit(struct net *net)
 		if (READ_ONCE(slot->net) == net)
 			doom(slot);
 	flush_work(&reaper);
+	shca_rules_net_exit(net);
 }
 
 static struct pernet_operations net_ops = { .exit = shca_net_exit };

@@ -17,11 +17,13 @@
  * struct rule - a fault rule, and what only the administrator needs of it
  * @fault: the rule, which is freed by this address
  * @adapter: its adapter's index, or -1 for all
+ * @net: the namespace from which it was added; NULL once that has ended
  * @port: of a rule that takes one down, the port; else 0
  */
 struct rule {
 	struct shca_fault fault;
 	int adapter;
+	const struct net *net;
 	u8 port;
 };
 
@@ -143,6 +145,7 @@ static int read_rule(struct genl_info *info, struct rule *rule)
 	if (err)
 		return err;
 
+	rule->net = genl_info_net(info);
 	rule->adapter = -1;
 	if (info->attrs[SHCA_A_DEVICE]) {
 		rule->adapter = shca_adapter_find(info);
@@ -250,16 +253,61 @@ static int revive(int adapter)
 	return err;
 }
 
-static int clear(struct genl_info *info, struct rule *rule)
+/* A fatal rule stays if its adapter does not start. */
+static int undo(struct rule *rule)
 {
 	if (rule->port)
 		shca_adapter_enable_port(rule->adapter, rule->port, true);
 	if (rule->fault.effect.kind == SHCA_FAULT_FATAL && revive(rule->adapter))
-		return shca_nl_refuse(info, -ENODEV, "%s did not start; see the kernel log",
-				      rule->fault.device);
+		return -ENODEV;
 
 	shca_fault_remove(&rule->fault);
 	return 0;
+}
+
+static int clear(struct genl_info *info, struct rule *rule)
+{
+	if (!undo(rule))
+		return 0;
+	return shca_nl_refuse(info, -ENODEV, "%s did not start; see the kernel log",
+			      rule->fault.device);
+}
+
+static void shca_reap_rules(struct work_struct *work)
+{
+	struct rule *rule, *next;
+
+	guard(mutex)(&shca_control_lock);
+
+	list_for_each_entry_safe(rule, next, &shca_faults, fault.entry)
+		if (!READ_ONCE(rule->net))
+			undo(rule);
+}
+
+static DECLARE_WORK(reaper, shca_reap_rules);
+
+/*
+ * The adapters of a namespace that ends go back to the host, which must not inherit its rules.
+ * Starting an adapter can wait for the caller, so that is left to a worker.
+ */
+void shca_rules_net_exit(const struct net *net)
+{
+	struct rule *rule;
+
+	/* That one ends only for the module, whose adapters need not be started again. */
+	if (shca_net_is_initial(net))
+		return;
+
+	guard(rcu)();
+	list_for_each_entry_rcu(rule, &shca_faults, fault.entry)
+		if (cmpxchg(&rule->net, net, NULL) == net)
+			queue_work(system_dfl_wq, &reaper);
+}
+
+/* No namespace is reported any more. */
+void shca_rules_exit(void)
+{
+	flush_work(&reaper);
 }
 
 int shca_nl_del_rule(struct sk_buff *skb, struct genl_info *info)

@@ -19,6 +19,7 @@
  * @pdev: the adapter in it, or NULL. It has failed while no driver is bound to it.
  * @name: what failures, rules and the status call it
  * @error: why it did not start
+ * @net_cookie: of the namespace in which it was when it last failed
  * @netdev: of a RoCE adapter, its interface, which is held; else NULL
  * @hca: and the device, while a driver is bound
  * @tracker: for the reference to @netdev
@@ -30,6 +31,7 @@ struct shca_slot {
 	struct platform_device *pdev;
 	char name[sizeof_field(struct shca_log, name)];
 	int error;
+	u64 net_cookie;
 	struct net_device *netdev;
 	struct shca_hca *hca;
 	netdevice_tracker tracker;

@@ -106,6 +106,26 @@ pod_controls_its_own_adapter() {
 	capture "${IN_POD[@]}" shcactl del shca1
 }
 
+has_no_rules() {
+	[[ -z $(shcactl fault --json) ]]
+}
+
+pods_rules_stay_its_own() {
+	capture rdma dev set shca1 netns pod
+	capture "${IN_POD[@]}" shcactl fault fatal --device shca1
+	capture unshare --net shcactl fault --json
+	expect_count 0 .
+	capture "${IN_POD[@]}" shcactl fault clear 1
+
+	capture rdma dev set shca1 netns pod
+	capture "${IN_POD[@]}" shcactl fault drop --device shca1
+	capture "${IN_POD[@]}" shcactl fault fatal --device shca1
+	ip netns delete pod
+	ip netns add pod
+	eventually has_no_rules
+	capture ibv_devinfo -d shca1
+}
+
 pod_captures_only_its_own_links() {
 	local recorder
 
@@ -122,5 +142,6 @@ pod_captures_only_its_own_links() {
 
 control_check namespace/host_adapters '' with_pod shared pod_cannot_reach_the_hosts_adapters
 control_check namespace/own_adapter '' with_pod exclusive pod_controls_its_own_adapter
+control_check namespace/own_rules '' with_pod exclusive pods_rules_stay_its_own
 control_check namespace/capture '' with_pod shared pod_captures_only_its_own_links
 control_check namespace/moved_adapter '' with_pod exclusive moved_adapter_serves_every_client
