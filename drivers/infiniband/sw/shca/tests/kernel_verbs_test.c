@@ -423,6 +423,15 @@ static void reported_limits_can_be_asked_for(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, again.max_inline_data, cap.max_inline_data);
 }
 
+/* The NFS server and RTRS ask for that many when they would like more. */
+static void send_queue_can_have_max_qp_wr(struct kunit *test)
+{
+	struct consumer *c = test->priv;
+	struct ib_qp_cap cap = { .max_send_wr = c->dev->ibdev.attrs.max_qp_wr, .max_send_sge = 1 };
+
+	KUNIT_EXPECT_GE(test, remake_qp(test, cap).max_send_wr, cap.max_send_wr);
+}
+
 static void inline_data_must_fit_a_wqe(struct kunit *test)
 {
 	struct consumer *c = test->priv;
@@ -494,6 +503,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(success_leaves_bad_wr_alone),
 	KUNIT_CASE(send_queue_is_as_deep_as_it_reports),
 	KUNIT_CASE(reported_limits_can_be_asked_for),
+	KUNIT_CASE(send_queue_can_have_max_qp_wr),
 	KUNIT_CASE(inline_data_must_fit_a_wqe),
 	KUNIT_CASE(hasty_destroy_loses_neither_receive_nor_event),
 	KUNIT_CASE(reset_returns_unpolled_receives),

@@ -7,6 +7,9 @@
 #include "verbs/provider.h"
 #include "verbs/verbs.h"
 
+/* Like mlx5_ib, promise as many work requests with one SGE as fit a QP of any type. */
+#define LARGEST_WQEBBS	4
+
 /* A UC or UD message that finds a page missing at its receiver is lost, so those only send. */
 static struct ib_odp_caps paging_caps(const struct shca_ib_dev *dev)
 {
@@ -64,7 +67,7 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 		.hca_core_clock = SHCA_CAP(dev, device_frequency_khz),
 		.timestamp_mask = U64_MAX,
 		.max_qp = BIT(SHCA_CAP(dev, log_max_qp)),
-		.max_qp_wr = BIT(SHCA_CAP(dev, log_max_qp_sz)),
+		.max_qp_wr = shca_ib_max_ring_size(ibdev) / LARGEST_WQEBBS,
 		.max_send_sge = SHCA_MAX_SGE,
 		.max_recv_sge = SHCA_MAX_SGE,
 		.max_sge_rd = SHCA_MAX_SGE,
@@ -83,7 +86,7 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 			.flags = IB_TM_CAP_RNDV_RC,
 			.max_rndv_hdr_size = SHCA_MAX_RNDV_HEADERS,
 			.max_num_tags = BIT(SHCA_CAP(dev, log_tag_matching_list_sz)) - 1,
-			.max_ops = attr->max_qp_wr,
+			.max_ops = shca_ib_max_ring_size(ibdev),
 			.max_sge = 1,
 		};
 

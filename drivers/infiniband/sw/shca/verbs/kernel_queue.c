@@ -106,6 +106,7 @@ static int size_rings(struct shca_ib_qp *qp)
 	const struct ib_device_attr *limits = &qp->ibqp.device->attrs;
 	struct ib_qp_cap *cap = &qp->cap;
 	u32 recvs = qp->ibqp.srq ? 0 : cap->max_recv_wr;
+	u32 most = shca_ib_max_ring_size(qp->ibqp.device);
 	u64 wqe_size = shca_ib_size_wqes(qp);
 	u32 wqebbs = wqe_size / MLX5_SEND_WQE_BB;
 	u64 blocks;
@@ -117,11 +118,10 @@ static int size_rings(struct shca_ib_qp *qp)
 				      cap->max_inline_data, cap->max_recv_sge);
 
 	blocks = (u64)cap->max_send_wr * wqebbs;
-	if (blocks > limits->max_qp_wr || recvs > limits->max_qp_wr)
-		return shca_ib_refuse(qp->ibqp.device,
-				      recvs > limits->max_qp_wr ? -EINVAL : -ENOMEM,
-				      "create_qp: %llu send blocks or %u receives are more than %d",
-				      blocks, recvs, limits->max_qp_wr);
+	if (blocks > most || recvs > most)
+		return shca_ib_refuse(qp->ibqp.device, recvs > most ? -EINVAL : -ENOMEM,
+				      "create_qp: %llu send blocks or %u receives are more than %u",
+				      blocks, recvs, most);
 
 	qp->kernel->sq.size = blocks ? roundup_pow_of_two(blocks) : 0;
 	qp->kernel->sq.log_stride = ilog2(MLX5_SEND_WQE_BB);

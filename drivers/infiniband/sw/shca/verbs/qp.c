@@ -53,7 +53,7 @@ static int check_attr(struct ib_device *ibdev, const struct ib_qp_init_attr *att
 
 static bool is_ring_size(const struct ib_device *ibdev, u32 count)
 {
-	return !count || (is_power_of_2(count) && count <= ibdev->attrs.max_qp_wr);
+	return !count || (is_power_of_2(count) && count <= shca_ib_max_ring_size(ibdev));
 }
 
 static int check_request(struct ib_device *ibdev, enum ib_qp_type type,
@@ -74,7 +74,8 @@ static int check_request(struct ib_device *ibdev, enum ib_qp_type type,
 	if (!is_ring_size(ibdev, req->sq_wqe_count) || !is_ring_size(ibdev, req->rq_wqe_count))
 		return shca_ib_refuse(ibdev, -EINVAL,
 				      "create_qp: rings of %u and %u are not powers of two up to %d",
-				      req->sq_wqe_count, req->rq_wqe_count, ibdev->attrs.max_qp_wr);
+				      req->sq_wqe_count, req->rq_wqe_count,
+				      shca_ib_max_ring_size(ibdev));
 	if (req->rq_wqe_count && (req->rq_wqe_shift < SHCA_LOG_MIN_STRIDE ||
 				  req->rq_wqe_shift > ilog2(SHCA_MAX_RECV_WQE_SIZE)))
 		return shca_ib_refuse(ibdev, -EINVAL, "create_qp: rq_wqe_shift %u is out of range",

@@ -50,6 +50,12 @@ struct shca_ib_dev {
 
 #define SHCA_CAP(dev, field) MLX5_GET(cmd_hca_cap, &(dev)->caps, field)
 
+/* The most blocks of a send ring, and the most entries of a receive ring */
+static inline u32 shca_ib_max_ring_size(const struct ib_device *ibdev)
+{
+	return BIT(SHCA_CAP(container_of(ibdev, struct shca_ib_dev, ibdev), log_max_qp_sz));
+}
+
 /**
  * struct shca_ib_ucontext - an open device
  * @ibucontext: the core's
