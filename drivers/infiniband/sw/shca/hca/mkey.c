@@ -17,7 +17,7 @@ static void mkey_teardown(struct shca_obj *obj)
 
 	kvfree(mkey->layout);
 	kfree(mkey->signature);
-	kfree(mkey->pages);
+	kvfree(mkey->pages);
 }
 
 const struct shca_class shca_mkey_class = {
@@ -126,7 +126,7 @@ static enum shca_syndrome build_fast(struct shca_command *cmd, const void *mkc)
 
 	mkey->is_mutable = true;
 	mkey->room = 2 * MLX5_GET(mkc, mkc, translations_octword_size);
-	mkey->pages = kcalloc(mkey->room, sizeof(*mkey->pages), GFP_KERNEL);
+	mkey->pages = kvcalloc(mkey->room, sizeof(*mkey->pages), GFP_KERNEL);
 	if (!mkey->pages)
 		return shca_refuse(cmd, NO_MEMORY, "no memory for %u pages", mkey->room);
 	return 0;

@@ -67,20 +67,32 @@ static inline enum shca_syndrome check_owner(const struct shca_region *region,
 	return 0;
 }
 
+/* The DMA address of a fast key's first byte, or its iova if the consumer has chosen that */
+static u64 dma_address_of(const struct shca_mkey *mkey)
+{
+	const struct shca_region *region = &mkey->region;
+
+	if (mkey->pages && region->iova == region->mem.start)
+		return (uintptr_t)shca_mem_at(&region->mem, 0);
+	if (mkey->layout && !region->iova)
+		return mkey->layout->extents[0].address;
+	return region->iova;
+}
+
 /*
  * The address of the key's first byte. The provider cuts the iova of a fast key down to an offset
  * in a page, to keep pointers off the wire. SMC and SRP advertise the DMA address all the same.
  */
 static u64 start_of(const struct shca_mkey *mkey, const struct shca_access *access)
 {
-	const struct shca_region *region = &mkey->region;
 	u64 dma_address;
 
-	if (likely(!mkey->pages) || region->iova != region->mem.start)
-		return region->iova;
+	if (likely(mkey->obj.uid) || !mkey->is_mutable)
+		return mkey->region.iova;
 
-	dma_address = (uintptr_t)shca_mem_at(&region->mem, 0);
-	return access->address - dma_address < region->mem.length ? dma_address : region->iova;
+	dma_address = dma_address_of(mkey);
+	return access->address - dma_address < mkey->region.mem.length ? dma_address :
+									 mkey->region.iova;
 }
 
 static enum shca_syndrome check_bounds(const struct shca_region *region, u64 start,

@@ -38,7 +38,7 @@ static enum shca_syndrome check_state(const struct shca_mkey *mkey, const struct
 	const struct shca_region *region = &mkey->region;
 
 	/* A registration brings a new key byte, but an invalidation must name the current one. */
-	if (mkey->pages && !(change->mask & MLX5_MKEY_MASK_KEY) && change->key != region->key)
+	if (!mkey->obj.uid && !(change->mask & MLX5_MKEY_MASK_KEY) && change->key != region->key)
 		return refuse(why, "key 0x%x cannot be invalidated as 0x%x", region->key,
 			      change->key);
 	if (change->mask & ~KNOWN_FIELDS)

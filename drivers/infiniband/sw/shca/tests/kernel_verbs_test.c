@@ -168,7 +168,8 @@ static int post_recv(struct consumer *c)
 	return ib_post_srq_recv(c->srq, &wr, NULL);
 }
 
-static void try_to_register(struct kunit *test, enum ib_wc_status status)
+static void register_list(struct kunit *test, struct scatterlist *sg, int count,
+			  enum ib_wc_status status)
 {
 	struct consumer *c = test->priv;
 	struct ib_reg_wr wr = {
@@ -176,15 +177,22 @@ static void try_to_register(struct kunit *test, enum ib_wc_status status)
 		.mr = c->mr,
 		.access = IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC,
 	};
-	struct scatterlist sg;
 
-	sg_init_one(&sg, c->buffer + REGION_OFFSET, LENGTH);
-	KUNIT_ASSERT_EQ(test, ib_dma_map_sg(&c->dev->ibdev, &sg, 1, DMA_BIDIRECTIONAL), 1);
-	KUNIT_ASSERT_EQ(test, ib_map_mr_sg(c->mr, &sg, 1, NULL, PAGE_SIZE), 1);
+	KUNIT_ASSERT_EQ(test, ib_dma_map_sg(&c->dev->ibdev, sg, count, DMA_BIDIRECTIONAL), count);
+	KUNIT_ASSERT_EQ(test, ib_map_mr_sg(c->mr, sg, count, NULL, PAGE_SIZE), count);
 	ib_update_fast_reg_key(c->mr, ib_inc_rkey(c->mr->rkey));
 	wr.key = c->mr->rkey;
 	post(test, &wr.wr, 0, 0);
 	KUNIT_EXPECT_EQ(test, expect(test, status).opcode, IB_WC_REG_MR);
+}
+
+static void try_to_register(struct kunit *test, enum ib_wc_status status)
+{
+	struct consumer *c = test->priv;
+	struct scatterlist sg;
+
+	sg_init_one(&sg, c->buffer + REGION_OFFSET, LENGTH);
+	register_list(test, &sg, 1, status);
 }
 
 static void register_region(struct kunit *test)
@@ -242,6 +250,63 @@ static void fast_region_works_by_its_dma_address(struct kunit *test)
 	KUNIT_EXPECT_MEMEQ(test, c->buffer + REGION_OFFSET, c->buffer, LENGTH);
 	write_to(test, c->mr->rkey, address + 1, IB_WC_REM_ACCESS_ERR);
 	expect_sentence(test, SHCA_SYND_RKEY_BOUNDS, "WRITE of 100 bytes ends 1 bytes past rkey");
+}
+
+static void remake_mr(struct kunit *test, enum ib_mr_type type, u32 max_entries)
+{
+	struct consumer *c = test->priv;
+	struct ib_mr *mr = made(test, ib_alloc_mr(c->pd, type, max_entries));
+
+	KUNIT_EXPECT_EQ(test, ib_dereg_mr(c->mr), 0);
+	c->mr = mr;
+}
+
+static void fast_region_can_have_gaps(struct kunit *test)
+{
+	struct consumer *c = test->priv;
+	u8 *first = c->buffer + 3 * PAGE_SIZE + 5, *second = c->buffer + PAGE_SIZE + 7;
+	const u64 addresses[] = { 0, (uintptr_t)first };
+	const u32 cut = 33;
+	struct scatterlist sg[2];
+	unsigned int i;
+
+	remake_mr(test, IB_MR_TYPE_SG_GAPS, 2);
+	sg_init_table(sg, 2);
+	sg_set_buf(&sg[0], first, cut);
+	sg_set_buf(&sg[1], second, LENGTH - cut);
+	register_list(test, sg, 2, IB_WC_SUCCESS);
+	KUNIT_EXPECT_EQ(test, c->mr->iova, 0);
+
+	for (i = 0; i < ARRAY_SIZE(addresses); i++) {
+		get_random_bytes(c->buffer, LENGTH);
+		write_to(test, c->mr->rkey, addresses[i], IB_WC_SUCCESS);
+		KUNIT_EXPECT_MEMEQ(test, first, c->buffer, cut);
+		KUNIT_EXPECT_MEMEQ(test, second, c->buffer + cut, LENGTH - cut);
+		KUNIT_EXPECT_EQ(test, first[cut], 0);
+	}
+	invalidate(test, ib_inc_rkey(c->mr->rkey), IB_WC_MW_BIND_ERR);
+}
+
+/* Every page of the region is the same one. */
+static void fast_regions_are_as_long_as_reported(struct kunit *test)
+{
+	struct consumer *c = test->priv;
+	u32 i, count = c->dev->ibdev.attrs.max_fast_reg_page_list_len;
+	struct scatterlist *sg = made(test, kunit_kcalloc(test, count, sizeof(*sg), GFP_KERNEL));
+	u8 *page = c->buffer + PAGE_SIZE;
+	enum ib_mr_type type;
+
+	sg_init_table(sg, count);
+	for (i = 0; i < count; i++)
+		sg_set_buf(&sg[i], page, PAGE_SIZE);
+
+	for (type = IB_MR_TYPE_MEM_REG; type <= IB_MR_TYPE_SG_GAPS; type++) {
+		remake_mr(test, type, count);
+		register_list(test, sg, count, IB_WC_SUCCESS);
+		get_random_bytes(c->buffer, LENGTH);
+		write_to(test, c->mr->rkey, count * PAGE_SIZE - LENGTH, IB_WC_SUCCESS);
+		KUNIT_EXPECT_MEMEQ(test, page + PAGE_SIZE - LENGTH, c->buffer, LENGTH);
+	}
 }
 
 static void reasons_reveal_no_dma_address(struct kunit *test)
@@ -491,6 +556,8 @@ static void reset_returns_unpolled_receives(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(fast_region_hides_its_address),
 	KUNIT_CASE(fast_region_works_by_its_dma_address),
+	KUNIT_CASE(fast_region_can_have_gaps),
+	KUNIT_CASE(fast_regions_are_as_long_as_reported),
 	KUNIT_CASE(reasons_reveal_no_dma_address),
 	KUNIT_CASE(local_invalidation_ends_access),
 	KUNIT_CASE(local_invalidation_needs_the_key_byte),

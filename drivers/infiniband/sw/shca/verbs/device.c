@@ -48,7 +48,7 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 				    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
 				    (SHCA_CAP(dev, xrc) ? IB_DEVICE_XRC : 0),
 		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK | IBK_ON_DEMAND_PAGING |
-				    (dev->netdev ? IBK_ALLOW_USER_UNREG : 0),
+				    IBK_SG_GAPS_REG | (dev->netdev ? IBK_ALLOW_USER_UNREG : 0),
 		.odp_caps = paging_caps(dev),
 		.local_ca_ack_delay = SHCA_CAP(dev, local_ca_ack_delay),
 		.max_fast_reg_page_list_len = SHCA_MAX_FAST_PAGES,

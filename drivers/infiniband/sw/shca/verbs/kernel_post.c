@@ -141,14 +141,14 @@ static void add_atomic(struct builder *b, const struct ib_atomic_wr *wr)
 	seg->compare = cpu_to_be64(wr->compare_add);
 }
 
-static struct mlx5_mkey_seg *add_umr(struct builder *b, u32 key, u8 flags, u64 mask, u32 nr_pages)
+static struct mlx5_mkey_seg *add_umr(struct builder *b, u32 key, u8 flags, u64 mask, u32 octwords)
 {
 	struct mlx5_wqe_umr_ctrl_seg *umr = add(b, sizeof(*umr));
 
 	b->ctrl.umr_mkey = cpu_to_be32(key);
 	umr->flags = flags;
 	umr->mkey_mask = cpu_to_be64(MLX5_MKEY_MASK_FREE | mask);
-	umr->xlt_octowords = cpu_to_be16(DIV_ROUND_UP(nr_pages, 2));
+	umr->xlt_octowords = cpu_to_be16(octwords);
 	return add(b, sizeof(struct mlx5_mkey_seg));
 }
 
@@ -158,9 +158,10 @@ static int add_registration(struct builder *b, const struct shca_ib_qp *qp,
 	const u64 mask = MLX5_MKEY_MASK_KEY | MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_LEN |
 			 MLX5_MKEY_MASK_PAGE_SIZE | SHCA_MKEY_MASK_RIGHTS;
 	const struct shca_ib_mr *mr = to_smr(wr->mr);
-	struct mlx5_mkey_seg *seg = add_umr(b, wr->key, SHCA_UMR_CHECK_FREE, mask, mr->nr_pages);
+	u32 octwords = shca_ib_list_octwords(wr->mr->type, mr->nr_entries);
+	struct mlx5_mkey_seg *seg = add_umr(b, wr->key, SHCA_UMR_CHECK_FREE, mask, octwords);
 
-	if (!mr->nr_pages || wr->wr.send_flags & IB_SEND_INLINE)
+	if (!octwords || wr->wr.send_flags & IB_SEND_INLINE)
 		return -EINVAL;
 
 	shca_ib_set_rights(seg, wr->access);
@@ -168,7 +169,7 @@ static int add_registration(struct builder *b, const struct shca_ib_qp *qp,
 	seg->start_addr = cpu_to_be64(wr->mr->iova);
 	seg->len = cpu_to_be64(wr->mr->length);
 	seg->log2_page_size = ilog2(wr->mr->page_size);
-	set_pointer(add(b, SGE_SIZE), (uintptr_t)mr->pages, mr->nr_pages * sizeof(*mr->pages),
+	set_pointer(add(b, SGE_SIZE), (uintptr_t)mr->pages, octwords * sizeof(*mr->pieces),
 		    qp->ibqp.pd->local_dma_lkey);
 	return 0;
 }

@@ -55,19 +55,19 @@ static int create_mkey(struct shca_ib_pd *pd, struct shca_ib_mr *mr, struct shca
 }
 
 static struct ib_mr *create_kernel_mr(struct ib_pd *ibpd, struct shca_mkc *mkc, int access,
-				      u32 max_pages)
+				      u32 max_entries)
 {
-	/* The device reads the pages two at a time. */
-	struct shca_ib_mr *mr = kzalloc(struct_size(mr, pages, ALIGN(max_pages, 2)), GFP_KERNEL);
+	u32 octwords = MLX5_GET(mkc, mkc, translations_octword_size);
+	struct shca_ib_mr *mr = kvzalloc(struct_size(mr, pieces, octwords), GFP_KERNEL);
 	int err;
 
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 
-	mr->max_pages = max_pages;
+	mr->max_entries = max_entries;
 	err = create_mkey(to_spd(ibpd), mr, mkc, access);
 	if (err) {
-		kfree(mr);
+		kvfree(mr);
 		return ERR_PTR(err);
 	}
 	return &mr->ibmr;
@@ -82,45 +82,75 @@ static struct ib_mr *shca_ib_get_dma_mr(struct ib_pd *ibpd, int access)
 	return create_kernel_mr(ibpd, &mkc, access, 0);
 }
 
-static struct ib_mr *shca_ib_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
+static struct ib_mr *shca_ib_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_entries)
 {
+	bool has_gaps = type == IB_MR_TYPE_SG_GAPS;
 	struct shca_mkc mkc = {};
 
-	if (type != IB_MR_TYPE_MEM_REG)
-		return ERR_PTR(shca_ib_refuse(ibpd->device, -EOPNOTSUPP,
-					      "alloc_mr: type %d is not supported", type));
-	if (max_pages > SHCA_MAX_FAST_PAGES)
+	if (type != IB_MR_TYPE_MEM_REG && !has_gaps)
+		return ERR_PTR(shca_ib_refuse(ibpd->device, -EINVAL,
+					      "alloc_mr: type %d is no fast region", type));
+	if (max_entries > SHCA_MAX_FAST_PAGES)
 		return ERR_PTR(shca_ib_refuse(ibpd->device, -EINVAL,
 					      "alloc_mr: %u pages are more than %u",
-					      max_pages, SHCA_MAX_FAST_PAGES));
+					      max_entries, SHCA_MAX_FAST_PAGES));
 
-	MLX5_SET(mkc, &mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT);
+	MLX5_SET(mkc, &mkc, access_mode_1_0,
+		 has_gaps ? MLX5_MKC_ACCESS_MODE_KLMS : MLX5_MKC_ACCESS_MODE_MTT);
 	MLX5_SET(mkc, &mkc, free, 1);
 	MLX5_SET(mkc, &mkc, umr_en, 1);
 	MLX5_SET(mkc, &mkc, en_rinval, 1);
-	MLX5_SET(mkc, &mkc, translations_octword_size, DIV_ROUND_UP(max_pages, 2));
-	return create_kernel_mr(ibpd, &mkc, 0, max_pages);
+	MLX5_SET(mkc, &mkc, translations_octword_size, shca_ib_list_octwords(type, max_entries));
+	return create_kernel_mr(ibpd, &mkc, 0, max_entries);
 }
 
 static int add_page(struct ib_mr *ibmr, u64 address)
 {
 	struct shca_ib_mr *mr = to_smr(ibmr);
 
-	if (mr->nr_pages == mr->max_pages)
+	if (mr->nr_entries == mr->max_entries)
 		return -ENOMEM;
 
-	mr->pages[mr->nr_pages++] = address;
+	mr->pages[mr->nr_entries++] = address;
 	return 0;
 }
 
+/* Each entry of @list becomes a piece of the PD's DMA key. Returns how many have. */
+static int add_pieces(struct shca_ib_mr *mr, struct scatterlist *list, int count,
+		      unsigned int *offset)
+{
+	u32 skipped = offset ? *offset : 0;
+
+	if (count <= 0 || skipped > sg_dma_len(list))
+		return -EINVAL;
+
+	mr->ibmr.iova = 0;
+	mr->ibmr.length = 0;
+	for (; mr->nr_entries < min_t(u32, count, mr->max_entries); list = sg_next(list)) {
+		mr->pieces[mr->nr_entries++] = (struct mlx5_klm) {
+			.va = cpu_to_be64(sg_dma_address(list) + skipped),
+			.bcount = cpu_to_be32(sg_dma_len(list) - skipped),
+			.key = cpu_to_be32(mr->ibmr.pd->local_dma_lkey),
+		};
+		mr->ibmr.length += sg_dma_len(list) - skipped;
+		skipped = 0;
+	}
+	if (offset)
+		*offset = 0;
+	return mr->nr_entries;
+}
+
+/* Consumers send the iova to their peers, so it must not be a pointer. */
 static int shca_ib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count,
 			     unsigned int *offset)
 {
 	int mapped;
 
-	to_smr(ibmr)->nr_pages = 0;
+	to_smr(ibmr)->nr_entries = 0;
+	if (ibmr->type == IB_MR_TYPE_SG_GAPS)
+		return add_pieces(to_smr(ibmr), sg, count, offset);
+
 	mapped = ib_sg_to_pages(ibmr, sg, count, offset, add_page);
-	/* Consumers send the iova to their peers, and the core has made it a pointer. */
 	ibmr->iova &= ibmr->page_size - 1;
 	return mapped;
 }
@@ -156,7 +186,7 @@ static void free_mr(struct shca_issuer by, struct shca_ib_mr *mr)
 {
 	shca_backing_destroy(mr->backing);
 	shca_ib_umem_release(by, &mr->umem);
-	kfree(mr);
+	kvfree(mr);
 }
 
 static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
@@ -169,7 +199,8 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 	int err;
 
 	if (!udata)
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(shca_ib_refuse(ibpd->device, -EOPNOTSUPP,
+					      "reg_mr: only programs can register their memory"));
 
 	mr = kzalloc(sizeof(*mr), SHCA_GFP_CALLER);
 	if (!mr)

@@ -194,9 +194,10 @@ struct shca_ib_srq {
  * @backing: or that, if it is registered on demand; else NULL
  * @iova: and its address
  * @access: and its rights
- * @max_pages: of a fast one, the room in @pages
- * @nr_pages: how much of that is mapped
- * @pages: their DMA addresses
+ * @max_entries: of a fast one, the room in its list
+ * @nr_entries: how much of that is mapped
+ * @pages: that list, as the DMA addresses of pages
+ * @pieces: or as pieces of any size, if the region may have gaps
  */
 struct shca_ib_mr {
 	struct ib_mr ibmr;
@@ -204,10 +205,19 @@ struct shca_ib_mr {
 	struct shca_backing *backing;
 	u64 iova;
 	int access;
-	u32 max_pages;
-	u32 nr_pages;
-	u64 pages[] __counted_by(max_pages);
+	u32 max_entries;
+	u32 nr_entries;
+	union {
+		DECLARE_FLEX_ARRAY(u64, pages);
+		DECLARE_FLEX_ARRAY(struct mlx5_klm, pieces);
+	};
 };
+
+/* The size of a list of @count entries for a fast region, in the device's unit of 16 bytes */
+static inline u32 shca_ib_list_octwords(enum ib_mr_type type, u32 count)
+{
+	return type == IB_MR_TYPE_SG_GAPS ? count : DIV_ROUND_UP(count, 2);
+}
 
 /**
  * struct shca_ib_qp_asked - attributes that the device does not keep as they were set
