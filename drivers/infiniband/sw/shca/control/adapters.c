@@ -2,6 +2,8 @@
 /*
  * A platform device for each adapter: adding, removing and finding them.
  */
+#include <linux/pci.h>
+
 #include "control/slot.h"
 #include "transport/transport.h"
 #include "verbs/provider.h"
@@ -86,6 +88,47 @@ static struct platform_driver shca_driver = {
 	.shca_platform_remove = shca_remove,
 };
 
+/**
+ * union parent - the device that an adapter is plugged into
+ * @pci: SMC takes every parent for a PCI function, and tells any user what it finds there
+ * @before: the part of @pci that the platform device leaves free
+ * @pdev: the platform device, whose struct device is that of @pci
+ */
+union parent {
+	struct pci_dev pci;
+	struct {
+		u8 before[offsetof(struct pci_dev, dev) - offsetof(struct platform_device, dev)];
+		struct platform_device pdev;
+	};
+};
+
+static_assert(offsetof(union parent, pci.dev) == offsetof(union parent, pdev.dev));
+
+static void release_parent(struct device *dev)
+{
+	kfree(container_of(dev, union parent, pdev.dev));
+}
+
+static struct platform_device *add_parent(unsigned int index)
+{
+	union parent *parent = kzalloc(sizeof(*parent), GFP_KERNEL);
+	int err;
+
+	if (!parent)
+		return ERR_PTR(-ENOMEM);
+
+	parent->pci.vendor = PCI_VENDOR;
+	parent->pci.device = SHCA_DEVICE_ID;
+	parent->pdev.name = KBUILD_MODNAME;
+	parent->pdev.id = index;
+	parent->pdev.dev.release = release_parent;
+	err = platform_device_register(&parent->pdev);
+	if (!err)
+		return &parent->pdev;
+	platform_device_put(&parent->pdev);
+	return ERR_PTR(err);
+}
+
 /* Taking the device's lock also waits for an unbind that is under way. */
 void shca_slot_empty(unsigned int index)
 {
@@ -115,7 +158,7 @@ int shca_slot_fill(unsigned int index, const char *name)
 		snprintf(slot->name, sizeof(slot->name), SHCA_NAME_FORMAT, index);
 
 	slot->error = -ENODEV;
-	pdev = platform_device_register_simple(KBUILD_MODNAME, index, NULL, 0);
+	pdev = add_parent(index);
 	err = PTR_ERR_OR_ZERO(pdev) ?: slot->error;
 	slot->pdev = IS_ERR(pdev) ? NULL : pdev;
 	if (err)

@@ -16,7 +16,8 @@ IPPROTO_SMC = 256
 NETLINK_GENERIC = 16
 GENL_ID_CTRL, CTRL_CMD_GETFAMILY, CTRL_ATTR_FAMILY_ID, CTRL_ATTR_FAMILY_NAME = 16, 3, 1, 2
 SMC_NETLINK_ADD_UEID, SMC_NLA_EID_TABLE_ENTRY = 10, 1
-NLM_F_REQUEST, NLM_F_ACK = 1, 4
+SMC_NETLINK_GET_DEV_SMCR, SMC_GEN_DEV_SMCR, SMC_NLA_DEV_PCI_VENDOR = 6, 6, 5
+NLM_F_REQUEST, NLM_F_ACK, NLM_F_DUMP, NLA_F_NESTED = 1, 4, 0x300, 0x8000
 SOL_RDS, SO_RDS_TRANSPORT, RDS_TRANS_IB = 276, 8, 0
 
 
@@ -29,13 +30,27 @@ def ask_kernel(family, command, flags, attribute, value):
         return link.recv(65536)[16:]
 
 
-def add_enterprise_id():
+def attribute_of(attributes, wanted):
+    while struct.unpack_from("xxH", attributes)[0] & ~NLA_F_NESTED != wanted:
+        attributes = attributes[(struct.unpack_from("H", attributes)[0] + 3) & ~3:]
+    return attributes[4:]
+
+
+def smc_family():
+    reply = ask_kernel(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, 0, CTRL_ATTR_FAMILY_NAME,
+                       b"SMC_GEN_NETLINK\0")
+    return struct.unpack_from("H", attribute_of(reply[4:], CTRL_ATTR_FAMILY_ID))[0]
+
+
+def expect_pci_ids(family):
+    """SMC reads them from the adapter's parent, whatever kind of device that is."""
+    reply = ask_kernel(family, SMC_NETLINK_GET_DEV_SMCR, NLM_F_DUMP, 0, b"")
+    device = attribute_of(reply[4:], SMC_GEN_DEV_SMCR)
+    assert struct.unpack_from("H", attribute_of(device, SMC_NLA_DEV_PCI_VENDOR)) == (0x15b3,)
+
+
+def add_enterprise_id(family):
     """RoCEv2 needs version 2 of SMC-R, which needs an id. Debian lacks the tool for it."""
-    rest = ask_kernel(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, 0, CTRL_ATTR_FAMILY_NAME,
-                      b"SMC_GEN_NETLINK\0")[4:]
-    while struct.unpack_from("xxH", rest) != (CTRL_ATTR_FAMILY_ID,):
-        rest = rest[(struct.unpack_from("H", rest)[0] + 3) & ~3:]
-    (family,) = struct.unpack_from("4xH", rest)
     reply = ask_kernel(family, SMC_NETLINK_ADD_UEID, NLM_F_ACK, SMC_NLA_EID_TABLE_ENTRY,
                        b"SHCA".ljust(32) + b"\0")
     assert struct.unpack_from("i", reply) == (0,)
@@ -65,7 +80,8 @@ def echo(listener):
 
 def smc(client_address, server_address):
     subprocess.run(["modprobe", "smc"], check=True)
-    add_enterprise_id()
+    expect_pci_ids(smc_family())
+    add_enterprise_id(smc_family())
     listener, client = (socket.socket(proto=IPPROTO_SMC) for _ in range(2))
     listener.bind((server_address, PORT))
     listener.listen()
