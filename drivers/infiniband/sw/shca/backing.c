@@ -117,8 +117,8 @@ static void start_worker(struct shca_backing *backing)
  * @backing: whose key the caller holds
  * @range: the access
  *
- * Return: false if these pages have been asked for and cannot be had. That is told once,
- * because they may be mapped later.
+ * Return: false if these pages have been asked for and cannot be had. That is reported
+ * once. The next access asks again, because the pages may be mapped by then.
  */
 bool shca_request_pages(struct shca_page_request *request, struct shca_backing *backing,
 			const struct shca_range *range)

@@ -43,8 +43,8 @@ typedef void shca_page_fn(void *context, void *page, u32 offset, u32 length);
  * struct shca_backing_ops - a kind of backing
  * @resolve: if every page of the range is there, passes each to the function and returns
  *	true. An invalidation of those pages waits until it has returned. It does not sleep.
- * @fault_in: makes the pages be there. Returns 0 if another access is worth a try at once,
- *	-ENOMEM if it is later, and -EFAULT if a page cannot be had.
+ * @fault_in: makes the pages be there. Returns 0 to have the access tried again now,
+ *	-ENOMEM to have it tried after a delay, and -EFAULT if a page cannot be had.
  * @release: frees the backing
  */
 struct shca_backing_ops {

@@ -75,7 +75,7 @@ bool shca_backlog_forbids_ack(const struct shca_qp *qp)
 	return qp->backlog->nr_due || (qp->resp.op != SHCA_OP_SEND && qp->resp.op != SHCA_OP_WRITE);
 }
 
-/* Has an ACK or a NAK follow the responses that are due, unless a later reply says as much. */
+/* Queues an ACK or a NAK behind the responses that are due, unless a later PSN implies it. */
 static void owe_ack(struct shca_backlog *backlog, const struct shca_burst *ack)
 {
 	const struct shca_response *response = backlog->responses;

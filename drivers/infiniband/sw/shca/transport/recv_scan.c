@@ -42,7 +42,7 @@ static bool prepare_ack(struct shca_qp *qp, struct shca_reply *reply)
 
 	if (!qp->resp.lacks_recv || !shca_rq_posted(qp->srq ? &qp->srq->rq : &qp->rq))
 		return false;
-	/* The requester's own timer will do, or has to. */
+	/* Without an ACK, the requester finds the receive with its next retry. */
 	if (!shca_retries_are_late() || (qp->backlog && shca_backlog_forbids_ack(qp))) {
 		shca_scan_forget(qp->rq_scan);
 		return false;

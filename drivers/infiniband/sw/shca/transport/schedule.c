@@ -11,11 +11,12 @@
 /**
  * DOC: Scheduling
  *
- * Work that no doorbell does is left to at most one worker for each CPU. Contexts take
- * turns, and so do the QPs of each context, one bounded piece of work at a time.
+ * What the posting thread or the poller does not finish runs on a pool of at most one worker
+ * for each CPU. Contexts take turns, and so do the QPs of each context, one bounded piece of
+ * work at a time.
  *
- * A card waits at no cost to its host, but our retries take a CPU. So those that achieve
- * nothing, of all adapters together, get 3% of one. When many QPs wait, each is
+ * A card waits at no cost to its host, but our retries take a CPU. So retries that make no
+ * progress are limited to 3% of one CPU, for all adapters together. When many QPs wait, each is
  * tried less often than its timer says, and receive records are scanned instead.
  */
 
@@ -78,7 +79,7 @@ static void dequeue(struct shca_qp *qp)
 	WRITE_ONCE(nr_waiting[turn], nr_waiting[turn] - 1);
 }
 
-/* If retries wait but have used up their time, this sees to it that they are resumed. */
+/* Whether a retry may run now. If retries have used up their time, a timer resumes them. */
 static bool may_retry(void)
 {
 	u64 now;

@@ -11,7 +11,7 @@
 /**
  * struct shca_ib_posted - what a CQE does not say of its work request
  * @wr_id: the consumer's
- * @end: of a send, how many had been posted with it
+ * @end: of a send, how many sends the QP had taken, this one included
  * @opcode: of a send, the enum ib_wc_opcode of its completion
  */
 struct shca_ib_posted {
