@@ -3,6 +3,7 @@
  * A platform device for each adapter: adding, removing and finding them.
  */
 #include <linux/pci.h>
+#include <linux/wait_bit.h>
 
 #include "control/slot.h"
 #include "transport/transport.h"
@@ -104,9 +105,13 @@ union parent {
 
 static_assert(offsetof(union parent, pci.dev) == offsetof(union parent, pdev.dev));
 
+static atomic_t nr_parents;
+
 static void release_parent(struct device *dev)
 {
 	kfree(container_of(dev, union parent, pdev.dev));
+	if (atomic_dec_and_test(&nr_parents))
+		wake_up_var(&nr_parents);
 }
 
 static struct platform_device *add_parent(unsigned int index)
@@ -117,6 +122,7 @@ static struct platform_device *add_parent(unsigned int index)
 	if (!parent)
 		return ERR_PTR(-ENOMEM);
 
+	atomic_inc(&nr_parents);
 	parent->pci.vendor = PCI_VENDOR;
 	parent->pci.device = SHCA_DEVICE_ID;
 	parent->pdev.name = KBUILD_MODNAME;
@@ -197,6 +203,8 @@ void shca_adapters_exit(void)
 			shca_slot_empty(i);
 	}
 	platform_driver_unregister(&shca_driver);
+	/* An open disk of SRP or iSER holds its parent, whose release is in this module. */
+	wait_var_event(&nr_parents, !atomic_read(&nr_parents));
 }
 
 /* The provider of an adapter, which sysfs cannot unbind until it is unlocked; NULL if failed */
