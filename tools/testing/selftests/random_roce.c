@@ -12,7 +12,6 @@
 #define SIZE		(2 * BURST)
 #define OPERATIONS	0x18
 #define SEND_FIRST	0
-#define SEND_ONLY	4
 #define WRITE_FIRST	6
 /* The middle and the last packet of each follow its first. */
 #define TO_LAST		2

@@ -33,7 +33,7 @@
  * @backing: the backing
  * @notifier: its range in the process
  * @start: the address of its first byte
- * @gate: is passed on the way to @lock
+ * @gate: held while waiting for @lock, so that a writer that waits keeps new readers out
  * @lock: is read while pages are accessed, and written to enter one or to wait for the accesses
  * @pages: by their numbers in the process
  */

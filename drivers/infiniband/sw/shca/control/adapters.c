@@ -258,7 +258,7 @@ bool shca_net_controls(const struct net *net, int index)
 	return cookie == net->net_cookie;
 }
 
-/* Whether the users of @net may know of an adapter. Everyone may of a failed one of the host. */
+/* Whether the users of @net may know of an adapter. All may know of a failed one of the host. */
 bool shca_net_sees(const struct net *net, int index)
 {
 	struct shca_ib_dev *dev;

@@ -288,13 +288,13 @@ static DECLARE_WORK(reaper, shca_reap_rules);
 
 /*
  * The adapters of a namespace that ends go back to the host, which must not inherit its rules.
- * Starting an adapter can wait for the caller, so that is left to a worker.
+ * Starting an adapter can need pernet_ops_rwsem, which the caller holds, so a worker does it.
  */
 void shca_rules_net_exit(const struct net *net)
 {
 	struct rule *rule;
 
-	/* That one ends only for the module, whose adapters need not be started again. */
+	/* That one is reported only when the module is unloaded. */
 	if (shca_net_is_initial(net))
 		return;
 
@@ -304,7 +304,7 @@ void shca_rules_net_exit(const struct net *net)
 			queue_work(system_dfl_wq, &reaper);
 }
 
-/* No namespace is reported any more. */
+/* Comes after shca_links_exit(), when nothing can queue the reaper. */
 void shca_rules_exit(void)
 {
 	flush_work(&reaper);

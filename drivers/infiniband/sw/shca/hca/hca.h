@@ -24,7 +24,7 @@
  *
  * ``hca->lock``
  *	One command at a time. It guards the object tables and who uses whom.
- *	The data path never takes it.
+ *	The data path never takes it. A scan table's ``changes`` is inside.
  *
  * ``qp->req.lock``
  *	Owns a QP's requester. A burst is delivered with it held.
@@ -40,7 +40,7 @@
  * ``request_lock``
  *	Guards the requests for missing pages. A QP is woken with it held.
  *
- * ``srq->lock``, ``cq->lock``, ``mkey->lock``, ``paging->lock``, a scan table's ``lock``
+ * ``srq->lock``, ``cq->lock``, ``mkey->lock``, a scan table's ``lock``, a paging region's two
  *	Each guards one object, and only the last two locks below are taken inside them.
  *
  * ``schedule_lock``, ``journal_lock``

@@ -67,7 +67,7 @@ static inline enum shca_syndrome check_owner(const struct shca_region *region,
 	return 0;
 }
 
-/* The DMA address of a fast key's first byte, or its iova if the consumer has chosen that */
+/* The DMA address of a fast key's first byte, or its iova if the consumer has replaced ours */
 static u64 dma_address_of(const struct shca_mkey *mkey)
 {
 	const struct shca_region *region = &mkey->region;

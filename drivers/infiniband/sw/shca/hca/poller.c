@@ -96,7 +96,7 @@ static void poll(struct shca_uar *uar)
 		}
 		cond_resched();
 	}
-	/* The sweep of the closing may have passed over a QP that this pass has left unfinished. */
+	/* The sweep that ran when the UAR closed may have skipped a QP that is still unfinished. */
 	queue_work(shca_wq, &uar->sweep);
 }
 
