@@ -21,10 +21,11 @@ NLM_F_REQUEST, NLM_F_ACK, NLM_F_DUMP, NLA_F_NESTED = 1, 4, 0x300, 0x8000
 SOL_RDS, SO_RDS_TRANSPORT, RDS_TRANS_IB = 276, 8, 0
 
 
-def ask_kernel(family, command, flags, attribute, value):
-    """Sends a generic netlink request with one attribute. Returns the reply's payload."""
-    body = struct.pack("BBxxHH", command, 1, 4 + len(value), attribute) + value
-    body += bytes(-len(body) % 4)
+def ask_kernel(family, command, flags, attribute=None, value=b""):
+    """Sends a generic netlink request with at most one attribute. Returns the reply's payload."""
+    body = struct.pack("BBxx", command, 1)
+    if attribute:
+        body += struct.pack("HH", 4 + len(value), attribute) + value + bytes(-len(value) % 4)
     with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_GENERIC) as link:
         link.send(struct.pack("IHH8x", 16 + len(body), family, NLM_F_REQUEST | flags) + body)
         return link.recv(65536)[16:]
@@ -44,7 +45,7 @@ def smc_family():
 
 def expect_pci_ids(family):
     """SMC reads them from the adapter's parent, whatever kind of device that is."""
-    reply = ask_kernel(family, SMC_NETLINK_GET_DEV_SMCR, NLM_F_DUMP, 0, b"")
+    reply = ask_kernel(family, SMC_NETLINK_GET_DEV_SMCR, NLM_F_DUMP)
     device = attribute_of(reply[4:], SMC_GEN_DEV_SMCR)
     assert struct.unpack_from("H", attribute_of(device, SMC_NLA_DEV_PCI_VENDOR)) == (0x15b3,)
 
