@@ -21,6 +21,7 @@ In QEMU guests, which load nothing into this machine's kernel
   make vm         a shell, with the module loaded and this directory shared
     CMD='...'       one command instead of the shell
     KERNEL=debug    KASAN, lockdep and kmemleak instead of Debian's kernel
+    KERNEL=consumers  a kernel that has SMB Direct and RNBD
     DISTRO=...      debian12 or backports instead of debian13
     PARAMS='...'    module parameters, such as 'hcas=4 doorbell=poll'
     SUBNET=1        opensm running, and IPoIB up at 192.0.2.1, 192.0.2.2, ...

@@ -53,9 +53,9 @@ may_select() {
 	[[ -z ${SAMPLE-} || $SAMPLE == *"$1"* ]] && [[ ${TEST-} != "${1%%/*}"/*/* || $TEST == "$1"* ]]
 }
 
-# kernel_for stock|debug: "make coverage" puts its own kernel in the place of both.
+# kernel_for KERNEL: "make coverage" puts its own kernel in the place of stock and debug.
 kernel_for() {
-	if [[ ${SHCA_COVERAGE-} ]]; then echo coverage; else echo "$1"; fi
+	if [[ ${SHCA_COVERAGE-} && $1 != consumers ]]; then echo coverage; else echo "$1"; fi
 }
 
 # in_guest [SETTING=VALUE...] PROGRAM [ARGUMENT...]: run a program of suites/guest.

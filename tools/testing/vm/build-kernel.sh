@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# build-kernel.sh debug|coverage: print the path of that kernel, building it first if need
-# be. It is laid out like the root: boot/vmlinuz-* and lib/modules/*/build.
+# build-kernel.sh debug|consumers|coverage: print the path of that kernel, building it
+# first if need be. It is laid out like the root: boot/vmlinuz-* and lib/modules/*/build.
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"

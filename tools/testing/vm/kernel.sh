@@ -6,7 +6,7 @@
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-check_choice KERNEL "${1-}" stock debug coverage
+check_choice KERNEL "${1-}" stock debug consumers coverage
 case $1 in
 stock) prefix=$("$VM/root.sh") ;;
 *) prefix=$("$VM/build-kernel.sh" "$1") ;;

@@ -132,7 +132,7 @@ clean_up() {
 : "${TIMEOUT:=$(($# ? 600 : 0))}" "${SUBNET:=0}"
 # two.sh numbers its guests from 1.
 GUEST=${SHCA_GUEST:-0}
-check_choice KERNEL "$KERNEL" stock debug coverage
+check_choice KERNEL "$KERNEL" stock debug consumers coverage
 check_choice ACCEL "$ACCEL" kvm tcg
 check_choice SUBNET "$SUBNET" 0 1
 check_number CPUS "$CPUS" 1 64

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# protocols.sh infiniband|roce: the kernel's storage and socket protocols, with a client on shca0
-# and a server on shca1. Their targets live in the first network namespace, so both ends do.
+# protocols.sh infiniband|roce PART...: the kernel's storage and socket protocols, with a client
+# on shca0 and a server on shca1. Their targets live in the first network namespace, so both
+# ends do. Each PART names a file of the directory consumers.
 
 # shellcheck source=tools/testing/suites/guest/fabric.sh
 . "$(dirname "$0")/fabric.sh"
@@ -74,14 +75,9 @@ protocol_check() {
 	guest_check "consumers/$LINK/$1" tidily "${@:2}"
 }
 
-here=$(dirname "$0")
 connect_hosts
-# shellcheck source=tools/testing/suites/guest/consumers/nfs.sh
-. "$here/consumers/nfs.sh"
-# shellcheck source=tools/testing/suites/guest/consumers/scsi.sh
-. "$here/consumers/scsi.sh"
-protocol_check rds crosses capture "$here/consumers/sockets.py" rds "$CLIENT_ADDRESS" "$SERVER_ADDRESS"
-# SMC-R is defined for RoCE alone.
-[[ $LINK != roce ]] ||
-	protocol_check smc crosses capture "$here/consumers/sockets.py" smc "$CLIENT_ADDRESS" "$SERVER_ADDRESS"
+for part in "${@:2}"; do
+	# shellcheck source=/dev/null
+	. "${0%/*}/consumers/$part.sh"
+done
 run_plan
