@@ -138,7 +138,41 @@ static int count_polled(struct ring *ring)
 	return STREAM_LENGTH - (hca_counter(ring->end->hca, "doorbells_trapped") - trapped);
 }
 
-/* In auto mode that takes a CPU for the poller, so it happens when the host has one to spare. */
+static bool is_polled_soon(struct ring *ring)
+{
+	uint64_t opened = hca_counter(ring->end->hca, "doorbells_opened"), start = now_ns();
+
+	while (count_polled(ring) <= 0)
+		if (now_ns() - start > 300 * NS_PER_MS)
+			return false;
+	require(hca_counter(ring->end->hca, "doorbells_opened") > opened);
+	return true;
+}
+
+/*
+ * In auto mode the device probes for a free CPU, which it finds only while the host runs two of
+ * the guest's at once. After some failures a UAR probes only once a second, so each attempt
+ * takes a new context.
+ */
+static bool is_polled_again_and_again(void)
+{
+	struct hca *hca = hca_open(0);
+	struct endpoint end;
+	struct ring ring;
+	int round;
+
+	endpoint_create(&end, hca, OPTIONS());
+	endpoint_aim(&end, &end);
+	endpoint_start(&end, IBV_QPS_RTS);
+	ring_attach(&ring, &end);
+	/* The poller gives up, so that the next stream has to start it again. */
+	for (round = 0; round < 3 && is_polled_soon(&ring); round++)
+		settle();
+	endpoint_destroy(&end);
+	hca_close(hca);
+	return round == 3;
+}
+
 TEST_F(doorbell, a_stream_is_polled)
 {
 	uint64_t opened = hca_counter(self->hca, "doorbells_opened");
@@ -148,13 +182,7 @@ TEST_F(doorbell, a_stream_is_polled)
 		EXPECT_EQ(opened, hca_counter(self->hca, "doorbells_opened"));
 		return;
 	}
-	for (int round = 0; round < 3; round++) {
-		wait_until(count_polled(&self->ring) > 0);
-		ASSERT_GT(hca_counter(self->hca, "doorbells_opened"), opened);
-		/* The poller gives up, so that the next stream has to start it again. */
-		settle();
-		opened = hca_counter(self->hca, "doorbells_opened");
-	}
+	wait_until(is_polled_again_and_again());
 }
 
 /* Pauses of every length catch the device as it gives up polling. */
