@@ -72,7 +72,7 @@ bool shca_backlog_forbids_ack(const struct shca_qp *qp)
 {
 	lockdep_assert_held(&qp->resp.lock);
 
-	return qp->backlog->nr_due || (qp->resp.op != SHCA_OP_SEND && qp->resp.op != SHCA_OP_WRITE);
+	return qp->backlog->nr_due || shca_op_has_response(qp->resp.op);
 }
 
 /* Queues an ACK or a NAK behind the responses that are due, unless a later PSN implies it. */

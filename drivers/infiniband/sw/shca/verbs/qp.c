@@ -73,7 +73,7 @@ static int check_request(struct ib_device *ibdev, enum ib_qp_type type,
 				      req->flags, req->ece_options);
 	if (!is_ring_size(ibdev, req->sq_wqe_count) || !is_ring_size(ibdev, req->rq_wqe_count))
 		return shca_ib_refuse(ibdev, -EINVAL,
-				      "create_qp: rings of %u and %u are not powers of two up to %d",
+				      "create_qp: rings of %u and %u are not powers of two up to %u",
 				      req->sq_wqe_count, req->rq_wqe_count,
 				      shca_ib_max_ring_size(ibdev));
 	if (req->rq_wqe_count && (req->rq_wqe_shift < SHCA_LOG_MIN_STRIDE ||

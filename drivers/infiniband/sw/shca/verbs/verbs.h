@@ -50,12 +50,6 @@ struct shca_ib_dev {
 
 #define SHCA_CAP(dev, field) MLX5_GET(cmd_hca_cap, &(dev)->caps, field)
 
-/* The most blocks of a send ring, and the most entries of a receive ring */
-static inline u32 shca_ib_max_ring_size(const struct ib_device *ibdev)
-{
-	return BIT(SHCA_CAP(container_of(ibdev, struct shca_ib_dev, ibdev), log_max_qp_sz));
-}
-
 /**
  * struct shca_ib_ucontext - an open device
  * @ibucontext: the core's
@@ -320,6 +314,12 @@ static inline struct shca_issuer shca_ib_kernel(const struct shca_ib_dev *dev)
 static inline struct shca_issuer shca_ib_issuer(const struct shca_ib_ucontext *context)
 {
 	return (struct shca_issuer) { to_sdev(context->ibucontext.device)->hca, context->uid };
+}
+
+/* The most blocks of a send ring, and the most entries of a receive ring */
+static inline u32 shca_ib_max_ring_size(const struct ib_device *ibdev)
+{
+	return BIT(SHCA_CAP(to_sdev(ibdev), log_max_qp_sz));
 }
 
 static inline struct shca_issuer shca_ib_qp_owner(const struct shca_ib_qp *qp)

@@ -81,8 +81,9 @@ def echo(listener):
 
 def smc(client_address, server_address):
     subprocess.run(["modprobe", "smc"], check=True)
-    expect_pci_ids(smc_family())
-    add_enterprise_id(smc_family())
+    family = smc_family()
+    expect_pci_ids(family)
+    add_enterprise_id(family)
     listener, client = (socket.socket(proto=IPPROTO_SMC) for _ in range(2))
     listener.bind((server_address, PORT))
     listener.listen()
