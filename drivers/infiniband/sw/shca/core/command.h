@@ -19,6 +19,8 @@
  * @uid: the context on whose behalf the command runs
  * @obj: the object that the command creates or operates on
  * @prepared: data that the opcode's before() callback prepared for the handler, or NULL
+ * @list: memory for a long list of the new object, or NULL. The before() callback allocates it,
+ *	because reclaiming memory can take long. It is freed unless the handler takes it.
  * @status: if not 0, the status of the refused command, overriding the status of its reason
  * @why: the reason why the command was refused
  */
@@ -33,6 +35,7 @@ struct shca_command {
 	u16 uid;
 	struct shca_obj *obj;
 	void *prepared;
+	void *list;
 	u8 status;
 	struct shca_why why;
 };

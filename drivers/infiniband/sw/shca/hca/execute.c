@@ -3,6 +3,7 @@
  * The device's side of the mailbox: the steps that are common to all commands.
  */
 #include <linux/sizes.h>
+#include <linux/slab.h>
 
 #include "core/feature.h"
 #include "core/uctx.h"
@@ -234,6 +235,7 @@ static enum shca_syndrome run(struct shca_command *cmd, u32 *id)
 	syndrome = run_locked(cmd, id);
 	if (op->after)
 		op->after(cmd);
+	kvfree(cmd->list);
 	return syndrome;
 }
 

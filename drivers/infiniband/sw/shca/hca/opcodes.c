@@ -123,7 +123,8 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(DESTROY_UCTX, destroy_uctx), DESTROY(UCTX) },
 	{ OP(ALLOC_UAR, alloc_uar), CREATE(UAR, shca_alloc_uar, DEALLOC_UAR) },
 	{ OP(DEALLOC_UAR, dealloc_uar), DESTROY(UAR) },
-	{ OP(CREATE_UMEM, create_umem), CREATE(UMEM, shca_create_umem, DESTROY_UMEM), TAIL },
+	{ OP(CREATE_UMEM, create_umem), CREATE(UMEM, shca_create_umem, DESTROY_UMEM), TAIL,
+	  .before = shca_prepare_umem },
 	{ OP(DESTROY_UMEM, destroy_umem), DESTROY(UMEM) },
 
 	{ OP(ALLOC_PD, alloc_pd), CREATE(PD, NULL, DEALLOC_PD), BY(CREATE) },

@@ -111,43 +111,84 @@ static enum shca_syndrome build_dma(struct shca_command *cmd, struct shca_region
 	return 0;
 }
 
+static bool is_indirect(const void *mkc)
+{
+	u8 mode = MLX5_GET(mkc, mkc, access_mode_1_0);
+
+	return mode == MLX5_MKC_ACCESS_MODE_KLMS || mode == MLX5_MKC_ACCESS_MODE_KSM;
+}
+
+/* Only kernel consumers may create keys that take DMA addresses. */
+static bool is_dma(const struct shca_command *cmd, const void *mkc)
+{
+	return !cmd->uid && MLX5_GET(mkc, mkc, access_mode_1_0) == MLX5_MKC_ACCESS_MODE_PA;
+}
+
+static bool is_fast_reg(const struct shca_command *cmd, const void *mkc)
+{
+	return !cmd->uid && MLX5_GET(mkc, mkc, free) && !is_indirect(mkc) && !is_dma(cmd, mkc);
+}
+
+/* The size in bytes of the KLM list of an indirect key, or of the page list of any other key */
+static size_t list_size(const void *mkc)
+{
+	u32 octwords = MLX5_GET(mkc, mkc, translations_octword_size);
+
+	if (!is_indirect(mkc))
+		return 2 * octwords * sizeof(void *);
+	return sizeof(struct shca_klm_list) + octwords * sizeof(struct shca_klm_entry);
+}
+
 /*
- * Allocates @size zeroed bytes for the key's list. The data path cannot allocate memory, so a key
- * whose UMR WQEs can have a list longer than a bounce buffer also gets its staging buffer here.
+ * The data path cannot allocate memory, so a key whose UMR WQEs can have a list longer than a
+ * bounce buffer has a staging buffer after its list. Returns the entries of that buffer, or 0.
  */
-static void *alloc_list(struct shca_mkey *mkey, const void *mkc, size_t size)
+static u32 staging_entries(const void *mkc)
 {
 	/* A UMR WQE's list can have the header of a pattern, and is padded to a whole WQEBB. */
 	u32 entries = ALIGN(MLX5_GET(mkc, mkc, translations_octword_size) + 1, 4);
-	void *list;
 
-	if (!mkey->is_mutable || entries * sizeof(*mkey->staging) <= SHCA_MAX_BURST)
-		return kvzalloc(size, SHCA_GFP_CALLER);
-
-	list = kvzalloc(size + entries * sizeof(*mkey->staging), SHCA_GFP_CALLER);
-	if (list) {
-		mkey->staging = list + size;
-		mkey->staging_entries = entries;
-	}
-	return list;
+	if (is_indirect(mkc) && !MLX5_GET(mkc, mkc, umr_en))
+		return 0;
+	return entries * sizeof(struct mlx5_klm) > SHCA_MAX_BURST ? entries : 0;
 }
 
-static enum shca_syndrome build_fast_reg(struct shca_command *cmd, const void *mkc)
+static enum shca_syndrome alloc_list(struct shca_command *cmd, const void *mkc, u32 max_octwords)
 {
-	static const struct shca_field limits[] = {
-		SHCA_RANGE(mkc, translations_octword_size, 1, SHCA_MAX_FAST_REG_PAGES / 2),
+	const struct shca_field limits[] = {
+		SHCA_RANGE(mkc, translations_octword_size, 1, max_octwords),
 		{}
 	};
-	struct shca_mkey *mkey = mkey_of(cmd);
+
+	lockdep_assert_not_held(&cmd->hca->lock);
 
 	if (shca_check(cmd, mkc, limits))
 		return cmd->why.syndrome;
 
+	cmd->list = kvzalloc(list_size(mkc) + staging_entries(mkc) * sizeof(struct mlx5_klm),
+			     SHCA_GFP_CALLER);
+	return cmd->list ? 0 : shca_refuse(cmd, NO_MEMORY, "no memory for a list of %zu bytes",
+					   list_size(mkc));
+}
+
+/* Gives the key the memory from alloc_list(), and returns the list. */
+static void *take_list(struct shca_command *cmd, const void *mkc)
+{
+	struct shca_mkey *mkey = mkey_of(cmd);
+
+	mkey->staging_entries = staging_entries(mkc);
+	if (mkey->staging_entries)
+		mkey->staging = cmd->list + list_size(mkc);
+	return no_free_ptr(cmd->list);
+}
+
+static enum shca_syndrome build_fast_reg(struct shca_command *cmd, const void *mkc)
+{
+	struct shca_mkey *mkey = mkey_of(cmd);
+
 	mkey->is_mutable = true;
 	mkey->max_entries = 2 * MLX5_GET(mkc, mkc, translations_octword_size);
-	mkey->pages = alloc_list(mkey, mkc, mkey->max_entries * sizeof(*mkey->pages));
-	if (!mkey->pages)
-		return shca_refuse(cmd, NO_MEMORY, "no memory for %u pages", mkey->max_entries);
+	mkey->pages = take_list(cmd, mkc);
 	return 0;
 }
 
@@ -175,7 +216,6 @@ static enum shca_syndrome add_signature(struct shca_command *cmd, const void *mk
 static enum shca_syndrome build_indirect(struct shca_command *cmd, const void *mkc, bool is_fixed)
 {
 	static const struct shca_field limits[] = {
-		SHCA_RANGE(mkc, translations_octword_size, 1, BIT(SHCA_LOG_MAX_KLMS)),
 		SHCA_RANGE(mkc, log_page_size, 0, 31),
 		SHCA_ABSENT(mkc, length64),
 		{}
@@ -206,28 +246,29 @@ static enum shca_syndrome build_indirect(struct shca_command *cmd, const void *m
 	if (MLX5_GET(mkc, mkc, bsf_en) && add_signature(cmd, mkc))
 		return cmd->why.syndrome;
 
-	mkey->klms = alloc_list(mkey, mkc, struct_size(mkey->klms, entries, mkey->max_entries));
-	if (!mkey->klms) {
-		kfree(mkey->signature);
-		return shca_refuse(cmd, NO_MEMORY, "no memory for %u entries", mkey->max_entries);
-	}
-
+	mkey->klms = take_list(cmd, mkc);
 	shca_klm_load(mkey->klms, &list, capacity);
 	return 0;
 }
 
 /*
- * Creates the backing of an on-demand key before CREATE_MKEY takes the adapter's lock. Creating a
- * backing can wait for the caller's mmap_lock, and that wait must not block other users' commands.
+ * Allocates the key's list or creates its backing, before CREATE_MKEY takes the adapter's lock. A
+ * list can take megabytes, and creating a backing can wait for the caller's mmap_lock. Neither
+ * must block other users' commands.
  */
 enum shca_syndrome shca_prepare_mkey(struct shca_command *cmd)
 {
+	const void *mkc = MLX5_ADDR_OF(create_mkey_in, cmd->in, memory_key_mkey_entry);
+
+	if (is_indirect(mkc))
+		return alloc_list(cmd, mkc, BIT(SHCA_LOG_MAX_KLMS));
+	if (is_fast_reg(cmd, mkc))
+		return alloc_list(cmd, mkc, SHCA_MAX_FAST_REG_PAGES / 2);
 	if (cmd->user || !MLX5_GET(shca_mkey_in, cmd->in, on_demand))
 		return 0;
 
 	cmd->prepared = shca_odp_create(MLX5_GET64(shca_mkey_in, cmd->in, umem_offset),
-					MLX5_GET64(create_mkey_in, cmd->in,
-						   memory_key_mkey_entry.len));
+					MLX5_GET64(mkc, mkc, len));
 	return cmd->prepared ? 0 : shca_refuse(cmd, NO_MEMORY, "no memory for an on-demand key");
 }
 
@@ -253,12 +294,11 @@ enum shca_syndrome shca_create_mkey(struct shca_command *cmd)
 	mkey->backing = no_free_ptr(cmd->prepared);
 	if (mkey->backing)
 		return 0;
-	if (mode == MLX5_MKC_ACCESS_MODE_KLMS || mode == MLX5_MKC_ACCESS_MODE_KSM)
+	if (is_indirect(mkc))
 		return build_indirect(cmd, mkc, mode == MLX5_MKC_ACCESS_MODE_KSM);
-	/* Only kernel consumers may create keys that take DMA addresses. */
-	if (!cmd->uid && mode == MLX5_MKC_ACCESS_MODE_PA)
+	if (is_dma(cmd, mkc))
 		return build_dma(cmd, &mkey->region);
-	if (!cmd->uid && mkey->region.is_free)
+	if (is_fast_reg(cmd, mkc))
 		return build_fast_reg(cmd, mkc);
 	return build_direct(cmd, mkc, 0, &mkey->region);
 }

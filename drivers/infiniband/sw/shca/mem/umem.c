@@ -10,47 +10,61 @@
 
 #include "mem/umem.h"
 
+#define MTT_FLAGS	((u64)(MLX5_EN_RD | MLX5_EN_WR))
+
 struct shca_umem {
 	struct shca_obj obj;
 	struct shca_mem mem;
 	bool allows_write;
 };
 
-enum shca_syndrome shca_create_umem(struct shca_command *cmd)
+static struct shca_mem read_mem(const struct shca_command *cmd)
 {
-	struct shca_umem *umem = container_of(cmd->obj, struct shca_umem, obj);
+	const void *ctx = MLX5_ADDR_OF(create_umem_in, cmd->in, umem);
+
+	return (struct shca_mem) {
+		.start = MLX5_GET(umem, ctx, page_offset),
+		.length = MLX5_GET64(shca_umem_in, cmd->in, length),
+		.page_shift = MLX5_GET(umem, ctx, log_page_size) + MLX5_ADAPTER_PAGE_SHIFT,
+	};
+}
+
+/* Builds the list of pages, which can take megabytes, before the adapter's lock is taken. */
+enum shca_syndrome shca_prepare_umem(struct shca_command *cmd)
+{
 	const void *ctx = MLX5_ADDR_OF(create_umem_in, cmd->in, umem);
 	const __be64 *mtts = MLX5_ADDR_OF(umem, ctx, mtt);
-	u64 i, count = MLX5_GET64(umem, ctx, num_of_mtt);
-	struct shca_mem *mem = &umem->mem;
+	u64 i, end, count = MLX5_GET64(umem, ctx, num_of_mtt);
+	struct shca_mem mem = read_mem(cmd);
 	void **pages;
-	u64 end;
-
-	mem->page_shift = MLX5_GET(umem, ctx, log_page_size) + MLX5_ADAPTER_PAGE_SHIFT;
-	mem->start = MLX5_GET(umem, ctx, page_offset);
-	mem->length = MLX5_GET64(shca_umem_in, cmd->in, length);
 
 	if (count > (cmd->in_len - cmd->op->in_len) / sizeof(*mtts))
 		return shca_refuse(cmd, IN_LENGTH, "num_of_mtt %llu is more than the input holds",
 				   count);
-	if (!mem->length || check_add_overflow(mem->start, mem->length, &end) ||
-	    (end - 1) >> mem->page_shift >= count)
+	if (!mem.length || check_add_overflow(mem.start, mem.length, &end) ||
+	    (end - 1) >> mem.page_shift >= count)
 		return shca_refuse(cmd, FIELD, "length %llu does not fit num_of_mtt %llu",
-				   mem->length, count);
+				   mem.length, count);
 
 	pages = kvmalloc_array(count, sizeof(*pages), SHCA_GFP_CALLER);
 	if (!pages)
 		return shca_refuse(cmd, NO_MEMORY, "no memory for a list of %llu pages", count);
 
-	mem->writable = true;
-	for (i = 0; i < count; i++) {
-		u64 mtt = be64_to_cpu(mtts[i]);
+	for (i = 0; i < count; i++)
+		pages[i] = (void *)(uintptr_t)(be64_to_cpu(mtts[i]) & ~MTT_FLAGS);
+	cmd->list = pages;
+	return 0;
+}
 
-		pages[i] = (void *)(uintptr_t)(mtt & ~(u64)(MLX5_EN_RD | MLX5_EN_WR));
-		if (!(mtt & MLX5_EN_WR))
-			mem->writable = false;
-	}
-	mem->pages = pages;
+enum shca_syndrome shca_create_umem(struct shca_command *cmd)
+{
+	struct shca_umem *umem = container_of(cmd->obj, struct shca_umem, obj);
+	const __be64 *mtts = MLX5_ADDR_OF(create_umem_in, cmd->in, umem.mtt);
+
+	umem->mem = read_mem(cmd);
+	umem->mem.pages = no_free_ptr(cmd->list);
+	/* The provider pins all pages of a umem in the same way. */
+	umem->mem.writable = be64_to_cpu(mtts[0]) & MLX5_EN_WR;
 	umem->allows_write = MLX5_GET(shca_umem_in, cmd->in, allows_write);
 	return 0;
 }

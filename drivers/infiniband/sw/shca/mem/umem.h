@@ -15,6 +15,7 @@ enum shca_use {
 };
 
 extern const struct shca_class shca_umem_class;
+shca_handler_fn shca_prepare_umem;
 shca_handler_fn shca_create_umem;
 enum shca_syndrome shca_use_memory(struct shca_command *cmd, const char *what, u32 umem_id,
 				   u64 offset, u64 length, enum shca_use use, struct shca_mem *mem);
