@@ -240,4 +240,35 @@ TEST(a_late_wr_runs_before_its_qp_is_modified)
 		expect_recv(&pair.b, LENGTH);
 }
 
+static void post_and_close(void *remote)
+{
+	struct request send;
+	struct endpoint end;
+
+	endpoint_create(&end, hca_open(0), OPTIONS(.type = IBV_QPT_UD));
+	endpoint_aim_at(&end, remote);
+	endpoint_start(&end, IBV_QPS_RTS);
+	request_init(&send, &end, IBV_WR_SEND, LENGTH);
+	send.sge.lkey = register_memory(end.hca->pd, end.buffer, LENGTH, 0)->lkey;
+	post_request(&end, &send);
+	require(!ibv_close_device(end.hca->context));
+	_exit(0);
+}
+
+/* The MR is newer than the QP, so the RDMA core destroys it first. */
+TEST(a_late_wr_runs_before_its_context_is_closed)
+{
+	struct address address;
+	struct endpoint end;
+
+	endpoint_create(&end, hca_open(1), OPTIONS(.type = IBV_QPT_UD));
+	endpoint_start(&end, IBV_QPS_RTR);
+	address = endpoint_address(&end);
+	for (int i = 0; i < 4; i++) {
+		post_recv(&end, GRH_SIZE + LENGTH);
+		expect_child_passed(start_child(post_and_close, &address));
+		expect_recv(&end, GRH_SIZE + LENGTH);
+	}
+}
+
 TEST_HARNESS_MAIN

@@ -180,6 +180,8 @@ enum {
 	MLX5_CMD_OP_SHCA_ENABLE_PORT,
 	/* The argument is the delay for all user QPs in microseconds, or 0 for no delay. */
 	MLX5_CMD_OP_SHCA_SET_DELAY,
+	/* The program has closed the context, and the objects that it has left will be destroyed. */
+	MLX5_CMD_OP_SHCA_CLOSE_UCTX,
 };
 
 /* QP transitions that linux/mlx5 has no opcodes for. Both use the layout of SQD_RTS_QP. */

@@ -120,6 +120,7 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(CREATE_UCTX, create_uctx), CREATE(UCTX, shca_create_uctx, DESTROY_UCTX) },
 	{ NAMED(SHCA_POST_MORTEM, shca_in), .out_len = HEADER + sizeof(struct shca_post_mortem),
 	  GENERAL(shca_read_post_mortem) },
+	{ OP(SHCA_CLOSE_UCTX, shca), GENERAL(shca_close_uctx), .never_fails = true },
 	{ OP(DESTROY_UCTX, destroy_uctx), DESTROY(UCTX) },
 	{ OP(ALLOC_UAR, alloc_uar), CREATE(UAR, shca_alloc_uar, DEALLOC_UAR) },
 	{ OP(DEALLOC_UAR, dealloc_uar), DESTROY(UAR) },

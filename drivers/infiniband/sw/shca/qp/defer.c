@@ -11,9 +11,9 @@
 
 #define NO_PROXY	SHCA_NUM_PROXIES
 
-/* The most work, by bytes_moved(), that a command does for one QP and for all QPs of a CQ */
+/* The most work, by bytes_moved(), that a command does for one QP and for several QPs */
 #define QP_CATCH_UP	SZ_4M
-#define CQ_CATCH_UP	SZ_64M
+#define TOTAL_CATCH_UP	SZ_64M
 
 static struct kthread_worker *proxies[SHCA_NUM_PROXIES];
 
@@ -198,24 +198,38 @@ int shca_qp_catch_up(struct shca_qp *qp)
 	return spent;
 }
 
-/* Handles MODIFY_CQ. A resize first runs the CQ's late WQEs, to leave space for their CQEs. */
-enum shca_syndrome shca_catch_up_and_modify_cq(struct shca_command *cmd)
+/* Calls shca_qp_catch_up() for the QPs of the command's context, or only for those of @cq. */
+static void catch_up_all(const struct shca_command *cmd, const struct shca_obj *cq)
 {
-	int budget = CQ_CATCH_UP;
+	int budget = TOTAL_CATCH_UP;
 	struct shca_obj *obj;
 	unsigned long number;
-
-	if (MLX5_GET(modify_cq_in, cmd->in, op_mod) != MLX5_CQ_OPMOD_RESIZE)
-		return shca_modify_cq(cmd);
 
 	xa_for_each(&cmd->hca->tables[SHCA_OBJ_QP].objects, number, obj) {
 		struct shca_qp *qp = shca_to_qp(obj);
 
-		if (qp->sq.cq && &qp->sq.cq->obj == cmd->obj)
+		if (obj->uid == cmd->uid && (!cq || (qp->sq.cq && &qp->sq.cq->obj == cq)))
 			budget -= shca_qp_catch_up(qp);
 		if (budget <= 0)
 			break;
 		cond_resched();
 	}
+}
+
+/* Handles MODIFY_CQ. A resize first runs the CQ's late WQEs, to leave space for their CQEs. */
+enum shca_syndrome shca_catch_up_and_modify_cq(struct shca_command *cmd)
+{
+	if (MLX5_GET(modify_cq_in, cmd->in, op_mod) == MLX5_CQ_OPMOD_RESIZE)
+		catch_up_all(cmd, cmd->obj);
 	return shca_modify_cq(cmd);
+}
+
+/*
+ * The RDMA core destroys the objects of a closed context from the newest to the oldest, so an MR
+ * can go before the QP whose late WQE needs it. A card sends that WQE while the process exits.
+ */
+enum shca_syndrome shca_close_uctx(struct shca_command *cmd)
+{
+	catch_up_all(cmd, NULL);
+	return 0;
 }

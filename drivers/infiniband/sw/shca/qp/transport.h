@@ -135,6 +135,7 @@ bool shca_may_begin(struct shca_qp *qp, u16 posted);
 bool shca_runs_late(struct shca_qp *qp, u16 posted);
 int shca_qp_catch_up(struct shca_qp *qp);
 shca_handler_fn shca_catch_up_and_modify_cq;
+shca_handler_fn shca_close_uctx;
 
 /* cnp.c */
 void shca_send_cnp(struct shca_qp *qp, const struct shca_burst *marked,

@@ -104,6 +104,16 @@ static int shca_ib_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_a
 					     sizeof(resp));
 }
 
+/* Tells the device, once, that the RDMA core has begun to destroy what the program has left. */
+void shca_ib_begin_cleanup(struct shca_ib_ucontext *context)
+{
+	if (context->is_closing)
+		return;
+
+	context->is_closing = true;
+	shca_cmd_control(shca_ib_issuer(context), MLX5_CMD_OP_SHCA_CLOSE_UCTX, 0, 0, 0, NULL);
+}
+
 static void shca_ib_dealloc_ucontext(struct ib_ucontext *ibcontext)
 {
 	struct shca_ib_ucontext *context = to_scontext(ibcontext);

@@ -57,6 +57,7 @@ struct shca_ib_dev {
  * @uid: the context's number in the device
  * @version: the negotiated version of the native ABI, or 0 before negotiation
  * @has_devx: the context was opened with DEVX enabled
+ * @is_closing: the RDMA core is destroying the objects that the program has left
  * @dbrec_lock: protects @dbrec_pages and the use count of each page
  * @dbrec_pages: the pinned pages that hold doorbell records, indexed by virtual page number
  */
@@ -65,6 +66,7 @@ struct shca_ib_ucontext {
 	u32 uid;
 	u16 version;
 	bool has_devx;
+	bool is_closing;
 	struct mutex dbrec_lock; /* taken before mmap_lock */
 	struct xarray dbrec_pages;
 };
@@ -370,6 +372,7 @@ int shca_ib_check_rate(struct ib_device *ibdev, const char *verb, const struct r
 
 /* context.c */
 u64 shca_ib_mmap_offset(u8 command, u32 index);
+void shca_ib_begin_cleanup(struct shca_ib_ucontext *context);
 
 /* udata.c */
 __printf(3, 4) __cold
