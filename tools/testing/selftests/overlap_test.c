@@ -2,6 +2,7 @@
 /*
  * Programs that treat a posted WR as if it had completed must go wrong under default settings.
  */
+#include "lib/native.h"
 #include "lib/test.h"
 
 #define LENGTH		(4 * KIB)
@@ -138,17 +139,64 @@ FIXTURE_TEARDOWN(overlap)
 {
 }
 
-TEST_F(overlap, the_bug_shows)
+static bool shows(bool (*goes_wrong)(struct endpoint *end))
 {
 	bool has_shown = false;
 	struct pair pair;
 
 	for (int i = 0; i < MOST_TRIES && !has_shown; i++) {
 		pair_open(&pair, OPTIONS(.size = LONG_LENGTH));
-		has_shown = variant->goes_wrong(&pair.a);
+		has_shown = goes_wrong(&pair.a);
 		pair_close(&pair);
 	}
-	EXPECT_TRUE(has_shown);
+	return has_shown;
+}
+
+TEST_F(overlap, the_bug_shows)
+{
+	EXPECT_TRUE(shows(variant->goes_wrong));
+}
+
+FIXTURE(controlled)
+{
+};
+
+FIXTURE_SETUP(controlled)
+{
+}
+
+FIXTURE_TEARDOWN_PARENT(controlled)
+{
+	run("shcactl fault clear && shcactl delay shca0 0");
+}
+
+TEST_F(controlled, delayed_wrs_overlap)
+{
+	run("exec shcactl delay shca0 1000");
+	EXPECT_TRUE(shows(has_too_many_reads));
+}
+
+TEST_F(controlled, wrs_overlap_while_a_rule_exists)
+{
+	run("exec shcactl fault request --nth 1000000");
+	EXPECT_TRUE(shows(lacks_a_fence));
+}
+
+/* Each WR is matched once, and the WRs before the one that fails are unharmed. */
+TEST_F(controlled, a_rule_fails_one_of_overlapping_wrs)
+{
+	struct pair pair;
+
+	pair_open(&pair, OPTIONS());
+	strike_qp(&pair.a, "request --nth 4");
+	for (int i = 0; i < 6; i++)
+		post_send(&pair.a, IBV_WR_ATOMIC_FETCH_AND_ADD, ATOMIC_SIZE);
+	for (int i = 0; i < 3; i++)
+		expect_send(&pair.a);
+	expect_send_error(&pair.a, IBV_WC_LOC_QP_OP_ERR, SHCA_SYND_INJECTED);
+	expect_sends_flushed(&pair.a);
+	EXPECT_EQ(3, *(uint64_t *)pair.b.buffer);
+	EXPECT_EQ(1, rule_hits());
 }
 
 TEST(a_fence_is_honoured)

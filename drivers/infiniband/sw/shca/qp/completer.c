@@ -74,6 +74,8 @@ __always_inline bool shca_complete_send(struct shca_qp *qp, const struct shca_wq
 	WRITE_ONCE(qp->comp.acked, 0);
 	WRITE_ONCE(qp->flush.wqebbs, max(qp->flush.wqebbs - wqe->wqebbs, 0));
 	deferral->delayed_wqebbs = max(deferral->delayed_wqebbs - wqe->wqebbs, 0);
+	if (unlikely(qp->comp.matched_wqebbs))
+		qp->comp.matched_wqebbs = max(qp->comp.matched_wqebbs - wqe->wqebbs, 0);
 	if (deferral->steps && syndrome != SHCA_SYND_FLUSHED)
 		WRITE_ONCE(deferral->steps, deferral->steps - 1);
 	if (syndrome > SHCA_SYND_FLUSHED)

@@ -5,6 +5,7 @@
 #ifndef SHCA_REQUESTER_H
 #define SHCA_REQUESTER_H
 
+#include "diag/fault.h"
 #include "qp/transport.h"
 
 /**
@@ -142,7 +143,14 @@ static inline bool shca_is_probing(const struct shca_qp *qp)
 	return qp->comp.has_timed_out || qp->comp.early_retries;
 }
 
+/* Whether a fault rule exists, or has fired for a WQE of @qp that has not failed yet */
+static __always_inline bool shca_faults_may_apply(const struct shca_qp *qp)
+{
+	return static_branch_unlikely(&shca_has_faults) || unlikely(qp->comp.matched_wqebbs);
+}
+
 /* requester.c */
+bool shca_wqe_has_fault(const struct shca_wqe *wqe, bool was_sent);
 u8 shca_log_burst(const struct shca_qp *qp);
 enum shca_syndrome shca_load_burst(struct shca_send *send, u32 length, struct shca_burst *burst,
 				   struct shca_gather *gather);

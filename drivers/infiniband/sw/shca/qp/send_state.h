@@ -73,6 +73,8 @@ struct shca_requester {
  * struct shca_completer - turns replies into completions, and counts retries
  * @psn: the PSN of the oldest packet that has not been acknowledged
  * @acked: how many bytes of the oldest WQE have been acknowledged
+ * @fired_rule: the fault rule that has fired for the last WQE of @matched_wqebbs, or 0
+ * @matched_wqebbs: WQEBBs after the send queue's head on which the fault rules have been tried
  * @reason: the syndrome of the latest WQE that failed
  * @forced_status: the CQE status that a fault rule has chosen for the WQE that it fails
  * @retries: retries for ACK timeouts and sequence errors since @psn last advanced, or since the
@@ -85,6 +87,8 @@ struct shca_requester {
 struct shca_completer {
 	u32 psn;
 	u32 acked;
+	u32 fired_rule;
+	u16 matched_wqebbs;
 	u16 reason;
 	u8 forced_status;
 	u8 retries;

@@ -16,13 +16,12 @@
 
 /*
  * After a timeout or an RNR NAK, a single burst tests whether the peer accepts packets again.
- * Flushes, delays and fault rules apply to the oldest WQE, so they also need one WQE at a time.
+ * Flushes and the flags of libshca apply to the oldest WQE, so they also need one WQE at a time.
  */
 bool shca_window_may_extend(const struct shca_qp *qp)
 {
 	return !shca_is_probing(qp) && !qp->comp.rnr_naks && !qp->flush.wqebbs &&
-	       !shca_qp_is_deferred(qp) && !static_branch_unlikely(&shca_has_faults) &&
-	       !shca_port_is_congested(qp->port);
+	       !qp->flags && !shca_port_is_congested(qp->port);
 }
 
 /* Whether @wqe may start, or go on, while earlier packets are unacknowledged */
@@ -134,13 +133,15 @@ void shca_window_extend(struct shca_send *send, u16 posted)
 
 	send->cost = 0;
 	WRITE_ONCE(qp->window.is_full, true);
-	/* On a link that delivers, only the WQEs that run late overlap. */
-	if (qp->window.lent)
+	/* On a link that delivers or under a delay, only the WQEs that have waited overlap. */
+	if (qp->window.lent || shca_device_delay(qp))
 		posted = min(posted, qp->deferral.delayed_wqebbs);
 	if (!shca_window_may_extend(qp) || posted <= shca_wqebbs_in_flight(qp) ||
 	    shca_wqe_fetch(qp, qp->window.next, posted - shca_wqebbs_in_flight(qp), &send->wqe,
 			   &send->why) ||
-	    !may_follow(qp, wqe))
+	    !may_follow(qp, wqe) ||
+	    (shca_faults_may_apply(qp) &&
+	     shca_wqe_has_fault(wqe, wqe->at.sent || sent_before(qp, wqe))))
 		return;
 
 	packets = packets_wanted(qp, wqe);
