@@ -3,7 +3,6 @@
  * When the WQEs of a QP may start, and which worker runs them: deferred, stepped and proxy QPs,
  * and the WQEs that every user QP runs late.
  */
-#include <linux/random.h>
 #include <linux/sched/rt.h>
 
 #include "qp/requester.h"
@@ -138,10 +137,7 @@ bool shca_runs_late(struct shca_qp *qp, u16 posted)
 	/* The wait is over. WQEs that were posted during the wait run together with the rest. */
 	if (qp->req.wait == SHCA_WAIT_DELAY) {
 		deferral->delayed_wqebbs = posted;
-		if (deferral->nr_late < SHCA_FIRST_LATE_RUNS - 1)
-			deferral->nr_late++;
-		else
-			deferral->next_late = qp->req.serial + get_random_u16();
+		deferral->next_late = qp->req.serial + shca_count_late_run(&deferral->nr_late);
 		return false;
 	}
 	/* A real-time thread that polls its CQ might keep the worker from ever running. */
@@ -149,7 +145,7 @@ bool shca_runs_late(struct shca_qp *qp, u16 posted)
 	    sends_to_group(qp, posted))
 		return false;
 
-	start_delay(qp, posted, SHCA_LONGEST_LATE_NS >> deferral->nr_late);
+	start_delay(qp, posted, shca_late_ns(deferral->nr_late));
 	return true;
 }
 

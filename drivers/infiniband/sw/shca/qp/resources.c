@@ -3,8 +3,6 @@
  * Responder resources: the READ and atomic responses that are still to be sent, and the ordering of
  * ACKs and NAKs behind those responses.
  */
-#include <linux/random.h>
-
 #include "qp/responder.h"
 
 static void set_due(struct shca_resources *resources, struct shca_resource *res, bool is_due)
@@ -51,11 +49,8 @@ static void sample_late_responses(const struct shca_qp *qp, struct shca_resource
 		return;
 	}
 
-	wait_for(resources, SHCA_LONGEST_LATE_NS >> resources->nr_late, true);
-	if (resources->nr_late < SHCA_FIRST_LATE_RUNS - 1)
-		resources->nr_late++;
-	else
-		resources->until_late = get_random_u16();
+	wait_for(resources, shca_late_ns(resources->nr_late), true);
+	resources->until_late = shca_count_late_run(&resources->nr_late);
 }
 
 /* Saves the latest request, in place of the oldest. */

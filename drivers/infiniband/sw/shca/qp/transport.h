@@ -5,6 +5,8 @@
 #ifndef SHCA_TRANSPORT_H
 #define SHCA_TRANSPORT_H
 
+#include <linux/random.h>
+
 #include "qp/wqe.h"
 #include "queue/srq.h"
 
@@ -70,6 +72,22 @@
 /* A QP's first doorbells wait for SHCA_LONGEST_LATE_NS, then for half of that, and so on. */
 #define SHCA_FIRST_LATE_RUNS	4
 #define SHCA_LONGEST_LATE_NS	NSEC_PER_MSEC
+
+/* How long work waits if the QP's work has been late @nr_late times before */
+static inline u64 shca_late_ns(u8 nr_late)
+{
+	return SHCA_LONGEST_LATE_NS >> nr_late;
+}
+
+/* Counts one late run in @nr_late, and returns how many requests are on time before the next. */
+static inline u16 shca_count_late_run(u8 *nr_late)
+{
+	if (*nr_late == SHCA_FIRST_LATE_RUNS - 1)
+		return get_random_u16();
+
+	++*nr_late;
+	return 0;
+}
 
 /* The adapter-wide injected delay in microseconds. The kernel's QPs are exempt. */
 static inline u32 shca_device_delay(const struct shca_qp *qp)
