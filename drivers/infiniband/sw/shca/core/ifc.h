@@ -180,7 +180,7 @@ enum {
 	MLX5_CMD_OP_SHCA_ENABLE_PORT,
 	/* The argument is the delay for all user QPs in microseconds, or 0 for no delay. */
 	MLX5_CMD_OP_SHCA_SET_DELAY,
-	/* The program has closed the context, and the objects that it has left will be destroyed. */
+	/* The program has closed the context. The objects that it has left go next. */
 	MLX5_CMD_OP_SHCA_CLOSE_UCTX,
 };
 
