@@ -125,8 +125,10 @@ static void find_family(void)
 
 struct nlmsghdr *request_begin(enum shca_nl_command command)
 {
+	bool is_dump = command <= SHCA_NL_GET_RULES || command == SHCA_NL_GET_FINDINGS;
+
 	find_family();
-	return begin(family, command, command <= SHCA_NL_GET_RULES ? NLM_F_DUMP : NLM_F_ACK);
+	return begin(family, command, is_dump ? NLM_F_DUMP : NLM_F_ACK);
 }
 
 /* A newer module may send attributes that we do not know. */

@@ -10,8 +10,8 @@
 #include "shcactl.h"
 
 static const struct command * const commands[] = {
-	&status_command, &why_command, &fault_command, &capture_command, &add_command, &del_command,
-	&delay_command, &dump_command,
+	&check_command, &status_command, &why_command, &fault_command, &capture_command,
+	&add_command, &del_command, &delay_command, &dump_command,
 };
 
 static const struct command *command;
@@ -93,7 +93,8 @@ int next_option(int argc, char **argv, const struct option *options)
 {
 	for (;;) {
 		const char *word = argv[optind];
-		int option = getopt_long(argc, argv, "-:h", options, NULL);
+		int option = getopt_long(argc, argv, command->runs_command ? "+:h" : "-:h", options,
+					 NULL);
 
 		switch (option) {
 		case 'h':
@@ -110,7 +111,7 @@ int next_option(int argc, char **argv, const struct option *options)
 			add_operand(optarg);
 			break;
 		case -1:
-			while (optind < argc)
+			while (optind < argc && !command->runs_command)
 				add_operand(argv[optind++]);
 			return option;
 		default:

@@ -25,6 +25,7 @@
  * @summary: one-line description for "shcactl --help"
  * @help: text that the subcommand's own --help prints
  * @operands: maximum number of arguments that are not options
+ * @runs_command: the first argument that is no option begins a command line, and ends the options
  * @run: runs the subcommand; argv[0] is the subcommand's name
  */
 struct command {
@@ -32,11 +33,12 @@ struct command {
 	const char *summary;
 	const char *help;
 	unsigned int operands;
+	bool runs_command;
 	void (*run)(int argc, char **argv);
 };
 
-extern const struct command add_command, capture_command, del_command, delay_command, dump_command,
-			    fault_command, status_command, why_command;
+extern const struct command add_command, capture_command, check_command, del_command, delay_command,
+			    dump_command, fault_command, status_command, why_command;
 
 /* Every option table begins with these two options, which next_option() handles itself. */
 #define HELP_OPTION { "help", no_argument, NULL, 'h' }
@@ -64,6 +66,21 @@ void set_number(struct json_object *record, const char *key, uintmax_t number);
 typedef void print_fn(const struct json_object *record);
 void print_record(struct json_object *record, print_fn *as_text);
 void flush_output(FILE *file);
+
+/**
+ * struct syndrome - a row of the table of syndromes
+ * @number: the syndrome's number
+ * @name: the name of its reason
+ * @meaning: one or more sentences that explain it
+ */
+struct syndrome {
+	unsigned int number;
+	const char *name;
+	const char *meaning;
+};
+
+/* Returns the syndrome that has @number or @name, or NULL. */
+const struct syndrome *find_syndrome(uintmax_t number, const char *name);
 
 /* Returns zeroed memory. */
 void *allocate(size_t size);

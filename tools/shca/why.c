@@ -13,14 +13,6 @@
 #define NS_PER_US	1000
 #define FOLLOW_US	100000
 
-static const struct syndrome {
-	unsigned int number;
-	const char *name;
-	const char *meaning;
-} syndromes[] = {
-#include "syndromes.inc"
-};
-
 static const char * const vendor_errors[UINT8_MAX + 1] = {
 #include "vendor-errors.inc"
 };
@@ -37,13 +29,12 @@ static void explain(const char *word)
 {
 	uintmax_t number = isdigit((unsigned char)*word) ?
 			  parse_number("the syndrome", word, 0, UINT32_MAX) : 0;
-	const struct syndrome *syndrome = syndromes;
+	const struct syndrome *syndrome = find_syndrome(number, word);
 	struct json_object *record = json_object_new_object();
 
-	while (syndrome->number != number && strcasecmp(syndrome->name, word))
-		if (++syndrome == syndromes + ARRAY_SIZE(syndromes))
-			usage_error("'%s' is no syndrome of shca's; a number in hex needs 0x, %s",
-				    word, "and a completion's vendor_err needs --vendor");
+	if (!syndrome)
+		usage_error("'%s' is no syndrome of shca's; a number in hex needs 0x, %s", word,
+			    "and a completion's vendor_err needs --vendor");
 	if (number && number <= UINT8_MAX && vendor_errors[number] && !wants_json)
 		warnx("if %s is a completion's vendor_err, use --vendor %s", word, word);
 

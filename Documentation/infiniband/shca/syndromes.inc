@@ -275,3 +275,63 @@
    * - 0x202
      - ``verb_pin``
      - Memory could not be pinned, because it is not mapped, is not writable, or would exceed RLIMIT_MEMLOCK.
+   * - 0x300
+     - ``buffer_changed``
+     - The program changed a send buffer before the WR completed. An adapter reads the buffer at any time until then, so the peer can get old data, new data or a mixture. Wait for the completion, or use IBV_SEND_INLINE.
+   * - 0x301
+     - ``buffer_unmapped``
+     - The program unmapped or discarded the buffer of a WR before the WR completed. The adapter still uses the old pages, which the program no longer sees. Wait for the completion before you free the buffer.
+   * - 0x302
+     - ``missing_fence``
+     - A WR depends on an earlier READ or atomic that has not completed. An adapter starts later WRs without waiting for the response. Set IBV_SEND_FENCE on the later WR if both are on one QP, or wait for the earlier completion.
+   * - 0x303
+     - ``stale_region``
+     - A request used an MR whose pages are no longer the pages at its address. An MR keeps its pages after munmap(), mremap() or madvise(), so the adapter and the program see different data. Deregister the MR when its memory is released, and remove it from any registration cache.
+   * - 0x304
+     - ``key_in_use``
+     - The program destroyed an MR or a memory window that a WR still needed. The WR fails unless the adapter happens to be faster. Wait for the completion, or destroy the QP first.
+   * - 0x305
+     - ``ah_in_use``
+     - The program destroyed an address handle before a WR that uses it had completed. libmlx5 copies the address into the WQE, but other providers read the handle later. Wait for the completion first.
+   * - 0x306
+     - ``psn_mismatch``
+     - A QP's sq_psn is not its peer's rq_psn. If the PSN is behind, the peer takes requests for duplicates, so they succeed and no data arrives. If it is ahead, they fail with IBV_WC_RETRY_EXC_ERR. Send each QP's sq_psn to its peer, and use it there as rq_psn.
+   * - 0x307
+     - ``mtu_mismatch``
+     - The two ends of a connection have different values of path_mtu. Messages work until one is longer than the smaller MTU. Exchange the values, and use the smaller one at both ends.
+   * - 0x308
+     - ``depth_mismatch``
+     - A QP's max_rd_atomic is greater than its peer's max_dest_rd_atomic. The connection fails as soon as enough READs or atomics overlap. Exchange the values, and lower max_rd_atomic.
+   * - 0x309
+     - ``pkey_mismatch``
+     - The P_Keys of the two ends of a connection do not match, so each end drops the other's packets. Look up the pkey_index of the same partition at each end. At least one end must be a full member.
+   * - 0x30a
+     - ``peer_mismatch``
+     - A QP sends to a peer that is connected to another QP or address, so no acknowledgment comes back. Check dest_qp_num and ah_attr at the peer.
+   * - 0x30b
+     - ``unsignalled_queue``
+     - A send queue is full of unsignalled WRs. Only a polled completion frees space in the queue, so the QP can never send again. Set IBV_SEND_SIGNALED at least once in every max_send_wr WRs.
+   * - 0x30c
+     - ``not_on_card``
+     - The program did something that the verbs standard allows and shca carries out, but that a ConnectX refuses or treats differently. Do not depend on it.
+   * - 0x30d
+     - ``unchecked``
+     - A process of the command opened an adapter with other credentials than those of the check, so the process was not checked. Run the check as the same user as the process, or as root.
+   * - 0x30e
+     - ``overlapping_writes``
+     - Two WRs in flight write to the same local memory, so its contents are undefined. Benchmarks do this on purpose. Otherwise, give each WR its own buffer.
+   * - 0x30f
+     - ``small_cq``
+     - More WRs can complete into a CQ than the CQ holds. If the program polls too late, the CQ overruns and its QPs fail. Make the CQ as large as the sum of its queues, or limit the WRs in flight.
+   * - 0x310
+     - ``receive_lost_key``
+     - The program destroyed an MR that a posted receive uses. That is harmless only if no more messages arrive. Destroy the QP, or move it to ERR, before the MR.
+   * - 0x311
+     - ``objects_left``
+     - The program closed a context or exited without destroying its objects. The kernel destroys them, but the same omission is a leak in a program that keeps running.
+   * - 0x312
+     - ``unpolled``
+     - The program closed a context or exited with completions still in a CQ. Any error among them went unnoticed. Poll the CQ until every WR has completed.
+   * - 0x313
+     - ``call_refused``
+     - libibverbs, libmlx5 or the RDMA core refused a call before shca saw it. This reason is recorded only under shcactl check.

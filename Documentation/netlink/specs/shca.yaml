@@ -14,8 +14,8 @@ doc: |
   Controls the software RDMA adapters of shca. shcactl is built on this family, and the keys of
   its JSON are the names of the attributes, with underscores for hyphens.
 
-  Anyone may use the three dumps. The other operations need CAP_NET_ADMIN, and a socket in the
-  adapter's network namespace or in the initial one.
+  Anyone may use the dumps and run a check. The other operations need CAP_NET_ADMIN, and a socket
+  in the adapter's network namespace or in the initial one.
 
 definitions:
   -
@@ -32,6 +32,11 @@ definitions:
     name: ppm
     type: const
     value: 1000000
+  -
+    name: check-option
+    type: flags
+    name-prefix: shca-check-
+    entries: [ no-poison, late-writes ]
 
 attribute-sets:
   -
@@ -185,6 +190,38 @@ attribute-sets:
         name: ethernet-frame
         type: binary
         doc: A RoCE v1 packet, from its Ethernet header to its ICRC, without a VLAN tag.
+      -
+        name: severity
+        type: string
+        doc: How serious a reason is.
+      -
+        name: options
+        type: u64
+        doc: How a check treats its programs, as check-option flags.
+      -
+        name: contexts
+        type: u64
+        doc: How many contexts the processes of a check have opened.
+      -
+        name: operation
+        type: string
+        doc: The opcode of the work request that a finding is about.
+      -
+        name: address
+        type: u64
+        doc: The address of the memory that a finding is about.
+      -
+        name: length
+        type: u64
+        doc: The length of that memory in bytes.
+      -
+        name: file
+        type: string
+        doc: The program or library that has posted the work request.
+      -
+        name: offset
+        type: u64
+        doc: The offset in that file of the instruction after the one that posted.
 
 operations:
   name-prefix: shca-nl-
@@ -270,3 +307,32 @@ operations:
       do:
         reply:
           attributes: [ sequence, time-ns, packet, ip-packet, ethernet-frame ]
+    -
+      name: start-check
+      doc: |
+        Checks the contexts that the calling process and its descendants open from now on, until
+        the socket is closed. A socket can have one check.
+      attribute-set: shca
+      do:
+        request:
+          attributes: [ seed, options ]
+    -
+      name: get-check
+      doc: Describes the check of this socket.
+      attribute-set: shca
+      do:
+        reply:
+          attributes: [ seed, options, contexts ]
+    -
+      name: get-findings
+      doc: |
+        Lists the findings, notes and failures of this socket's check after a sequence number. lost
+        counts further reasons with the same syndrome that were not kept.
+      attribute-set: shca
+      dump:
+        request:
+          attributes: [ sequence ]
+        reply:
+          attributes: [ sequence, time-ns, count, lost, process, pid, device, object, number,
+                        syndrome, reason, severity, sentence, operation, address, length, file,
+                        offset ]

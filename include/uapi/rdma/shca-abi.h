@@ -10,7 +10,7 @@
 
 /* A new minor version only adds features. A new major version is incompatible. */
 #define SHCA_ABI_MAJOR		1
-#define SHCA_ABI_MINOR		0
+#define SHCA_ABI_MINOR		1
 #define SHCA_ABI_VERSION	(SHCA_ABI_MAJOR << 8 | SHCA_ABI_MINOR)
 
 /* Returns the highest version that both sides support, or 0 if their major versions differ. */
@@ -144,10 +144,69 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  * @SHCA_SYND_VERB_UNSUPPORTED: A verb asks for a feature that the device lacks.
  * @SHCA_SYND_VERB_PIN: Memory could not be pinned, because it is not mapped, is not writable,
  *	or would exceed RLIMIT_MEMLOCK.
+ * @SHCA_SYND_BUFFER_CHANGED: The program changed a send buffer before the WR completed. An
+ *	adapter reads the buffer at any time until then, so the peer can get old data, new data
+ *	or a mixture. Wait for the completion, or use IBV_SEND_INLINE.
+ * @SHCA_SYND_BUFFER_UNMAPPED: The program unmapped or discarded the buffer of a WR before
+ *	the WR completed. The adapter still uses the old pages, which the program no longer sees.
+ *	Wait for the completion before you free the buffer.
+ * @SHCA_SYND_MISSING_FENCE: A WR depends on an earlier READ or atomic that has not
+ *	completed. An adapter starts later WRs without waiting for the response. Set
+ *	IBV_SEND_FENCE on the later WR if both are on one QP, or wait for the earlier completion.
+ * @SHCA_SYND_STALE_REGION: A request used an MR whose pages are no longer the pages at its
+ *	address. An MR keeps its pages after munmap(), mremap() or madvise(), so the adapter and
+ *	the program see different data. Deregister the MR when its memory is released, and remove
+ *	it from any registration cache.
+ * @SHCA_SYND_KEY_IN_USE: The program destroyed an MR or a memory window that a WR still
+ *	needed. The WR fails unless the adapter happens to be faster. Wait for the completion, or
+ *	destroy the QP first.
+ * @SHCA_SYND_AH_IN_USE: The program destroyed an address handle before a WR that uses it
+ *	had completed. libmlx5 copies the address into the WQE, but other providers read the
+ *	handle later. Wait for the completion first.
+ * @SHCA_SYND_PSN_MISMATCH: A QP's sq_psn is not its peer's rq_psn. If the PSN is behind,
+ *	the peer takes requests for duplicates, so they succeed and no data arrives. If it is
+ *	ahead, they fail with IBV_WC_RETRY_EXC_ERR. Send each QP's sq_psn to its peer, and use it
+ *	there as rq_psn.
+ * @SHCA_SYND_MTU_MISMATCH: The two ends of a connection have different values of path_mtu.
+ *	Messages work until one is longer than the smaller MTU. Exchange the values, and use the
+ *	smaller one at both ends.
+ * @SHCA_SYND_DEPTH_MISMATCH: A QP's max_rd_atomic is greater than its peer's
+ *	max_dest_rd_atomic. The connection fails as soon as enough READs or atomics overlap.
+ *	Exchange the values, and lower max_rd_atomic.
+ * @SHCA_SYND_PKEY_MISMATCH: The P_Keys of the two ends of a connection do not match, so
+ *	each end drops the other's packets. Look up the pkey_index of the same partition at each
+ *	end. At least one end must be a full member.
+ * @SHCA_SYND_PEER_MISMATCH: A QP sends to a peer that is connected to another QP or
+ *	address, so no acknowledgment comes back. Check dest_qp_num and ah_attr at the peer.
+ * @SHCA_SYND_UNSIGNALLED_QUEUE: A send queue is full of unsignalled WRs. Only a polled
+ *	completion frees space in the queue, so the QP can never send again. Set
+ *	IBV_SEND_SIGNALED at least once in every max_send_wr WRs.
+ * @SHCA_SYND_NOT_ON_CARD: The program did something that the verbs standard allows and shca
+ *	carries out, but that a ConnectX refuses or treats differently. Do not depend on it.
+ * @SHCA_SYND_UNCHECKED: A process of the command opened an adapter with other credentials
+ *	than those of the check, so the process was not checked. Run the check as the same user
+ *	as the process, or as root.
+ * @SHCA_SYND_OVERLAPPING_WRITES: Two WRs in flight write to the same local memory, so its
+ *	contents are undefined. Benchmarks do this on purpose. Otherwise, give each WR its own
+ *	buffer.
+ * @SHCA_SYND_SMALL_CQ: More WRs can complete into a CQ than the CQ holds. If the program
+ *	polls too late, the CQ overruns and its QPs fail. Make the CQ as large as the sum of its
+ *	queues, or limit the WRs in flight.
+ * @SHCA_SYND_RECEIVE_LOST_KEY: The program destroyed an MR that a posted receive uses. That
+ *	is harmless only if no more messages arrive. Destroy the QP, or move it to ERR, before
+ *	the MR.
+ * @SHCA_SYND_OBJECTS_LEFT: The program closed a context or exited without destroying its
+ *	objects. The kernel destroys them, but the same omission is a leak in a program that
+ *	keeps running.
+ * @SHCA_SYND_UNPOLLED: The program closed a context or exited with completions still in a
+ *	CQ. Any error among them went unnoticed. Poll the CQ until every WR has completed.
+ * @SHCA_SYND_CALL_REFUSED: libibverbs, libmlx5 or the RDMA core refused a call before shca
+ *	saw it. This reason is recorded only under shcactl check.
  *
  * A number never changes its meaning. Numbers below 0x100 come from the data path. Numbers from
  * 0x100 mean that the device refused a command. Numbers from 0x200 mean that the driver refused a
- * verb before it issued any command. A completion carries an enum shca_vendor_err, not a syndrome.
+ * verb before it issued any command. Numbers from 0x300 occur only under shcactl check. A
+ * completion carries an enum shca_vendor_err, not a syndrome.
  */
 enum shca_syndrome {
 	SHCA_SYND_NONE			= 0x000,
@@ -249,6 +308,27 @@ enum shca_syndrome {
 	SHCA_SYND_VERB_INVALID		= 0x200,
 	SHCA_SYND_VERB_UNSUPPORTED	= 0x201,
 	SHCA_SYND_VERB_PIN		= 0x202,
+
+	SHCA_SYND_BUFFER_CHANGED	= 0x300,
+	SHCA_SYND_BUFFER_UNMAPPED	= 0x301,
+	SHCA_SYND_MISSING_FENCE		= 0x302,
+	SHCA_SYND_STALE_REGION		= 0x303,
+	SHCA_SYND_KEY_IN_USE		= 0x304,
+	SHCA_SYND_AH_IN_USE		= 0x305,
+	SHCA_SYND_PSN_MISMATCH		= 0x306,
+	SHCA_SYND_MTU_MISMATCH		= 0x307,
+	SHCA_SYND_DEPTH_MISMATCH	= 0x308,
+	SHCA_SYND_PKEY_MISMATCH		= 0x309,
+	SHCA_SYND_PEER_MISMATCH		= 0x30a,
+	SHCA_SYND_UNSIGNALLED_QUEUE	= 0x30b,
+	SHCA_SYND_NOT_ON_CARD		= 0x30c,
+	SHCA_SYND_UNCHECKED		= 0x30d,
+	SHCA_SYND_OVERLAPPING_WRITES	= 0x30e,
+	SHCA_SYND_SMALL_CQ		= 0x30f,
+	SHCA_SYND_RECEIVE_LOST_KEY	= 0x310,
+	SHCA_SYND_OBJECTS_LEFT		= 0x311,
+	SHCA_SYND_UNPOLLED		= 0x312,
+	SHCA_SYND_CALL_REFUSED		= 0x313,
 };
 
 /**
@@ -554,6 +634,39 @@ struct shca_step_req {
 	__aligned_u64 comp_mask;
 	__u32 qpn;
 	__u32 count;
+	__u8 reserved[8];
+};
+
+/**
+ * struct shca_caller_req - names the code that posts to a QP, for the findings of a check
+ * @comp_mask: must be 0
+ * @caller: the return address of the call that posts. It applies to all later doorbells of the QP.
+ * @qpn: the number of the QP
+ * @reserved: must be 0
+ */
+struct shca_caller_req {
+	__aligned_u64 comp_mask;
+	__aligned_u64 caller;
+	__u32 qpn;
+	__u8 reserved[4];
+};
+
+/**
+ * struct shca_report_req - a reason that only user space can detect, for the caller's check
+ * @comp_mask: must be 0
+ * @caller: the return address of the call that the reason is about, or 0
+ * @qpn: the number of the QP that the reason is about, or 0
+ * @syndrome: SHCA_SYND_AH_IN_USE, SHCA_SYND_UNSIGNALLED_QUEUE, SHCA_SYND_SMALL_CQ or
+ *	SHCA_SYND_CALL_REFUSED
+ * @sentence: what the program did, in printable ASCII that ends with a NUL
+ * @reserved: must be 0
+ */
+struct shca_report_req {
+	__aligned_u64 comp_mask;
+	__aligned_u64 caller;
+	__u32 qpn;
+	__u32 syndrome;
+	char sentence[200];
 	__u8 reserved[8];
 };
 

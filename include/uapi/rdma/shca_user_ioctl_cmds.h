@@ -25,6 +25,10 @@ enum shca_objects {
  * @SHCA_METHOD_SET_MEMORY_TYPE: Changes an MR's type. Takes a shca_memory_req and the MR's handle.
  * @SHCA_METHOD_POST_MORTEM: Removes the context's oldest post-mortem, or fails with ENOENT if
  *	there is none. Takes a shca_plain_req and returns a shca_post_mortem.
+ * @SHCA_METHOD_SET_CALLER: Names the code that posts to a QP. Takes a shca_caller_req, and has no
+ *	effect outside a check. Since ABI 1.1.
+ * @SHCA_METHOD_REPORT: Records a reason. Takes a shca_report_req, and has no effect outside a
+ *	check. Since ABI 1.1.
  */
 enum shca_methods {
 	SHCA_METHOD_NEGOTIATE = 1U << UVERBS_ID_NS_SHIFT,
@@ -34,6 +38,8 @@ enum shca_methods {
 	SHCA_METHOD_FLUSH,
 	SHCA_METHOD_SET_MEMORY_TYPE,
 	SHCA_METHOD_POST_MORTEM,
+	SHCA_METHOD_SET_CALLER,
+	SHCA_METHOD_REPORT,
 };
 
 enum shca_attrs {

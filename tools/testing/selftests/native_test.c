@@ -25,7 +25,7 @@ TEST(versions)
 	struct hca *hca = hca_open(0);
 
 	EXPECT_EQ(-EPROTO, negotiate(hca, (SHCA_ABI_MAJOR + 1) << 8, &resp));
-	EXPECT_STREQ("negotiate: the program speaks ABI 2.0 and the module 1.0",
+	EXPECT_STREQ("negotiate: the program speaks ABI 2.0 and the module 1.1",
 		     expect_reason(hca, SHCA_SYND_VERB_INVALID));
 	EXPECT_EQ(-EPROTO, shca_call(hca->context, SHCA_METHOD_POST_MORTEM, &plain, sizeof(plain),
 				     &record, sizeof(record), NULL));

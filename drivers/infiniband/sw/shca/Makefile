@@ -38,8 +38,8 @@ ccflags-y += $(call says,trace/stages/stage6_event_callback.h,__assign_str\Wdst.
 ccflags-y += $(call says,rdma/ib_verbs.h,\*create_cq\W[^;]*uverbs_attr_bundle,cq_bundle)
 
 shca-y := main.o
-shca-y += $(addprefix control/, adapters.o links.o netlink.o netlink_gen.o rules.o status.o \
-	tap.o why.o)
+shca-y += $(addprefix control/, adapters.o checks.o links.o netlink.o netlink_gen.o rules.o \
+	status.o tap.o why.o)
 shca-y += $(addprefix verbs/, ah.o channel.o context.o counters.o cq.o dct.o device.o devx.o \
 	devx_event.o devx_umem.o event.o kernel_poll.o kernel_post.o kernel_queue.o \
 	mad_agent.o mr.o multicast.o native.o pd.o port.o qp.o qp_modify.o srq.o uar.o udata.o \
@@ -63,7 +63,7 @@ shca-y += $(addprefix fabric/, barrier.o capture.o congestion.o mad.o packet_fau
 	port_state.o wire.o xmit.o)
 shca-y += $(addprefix core/, adapter.o command.o counters.o descriptor.o feature.o field.o \
 	ifc.o object.o scan.o schedule.o span.o uctx.o workqueue.o)
-shca-y += $(addprefix diag/, fault.o journal.o reason.o)
+shca-y += $(addprefix diag/, check.o fault.o journal.o reason.o)
 shca-y += $(addprefix compat/, compat.o)
 shca-$(CONFIG_X86_64) += doorbell/store_x86.o
 ifeq ($(CONFIG_PCI)$(CONFIG_X86),yy)

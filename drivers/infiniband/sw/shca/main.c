@@ -98,6 +98,7 @@ static const struct part {
 	{ shca_pci_init, shca_pci_exit },
 	{ add_adapters, shca_adapters_exit },
 	{ shca_links_init, shca_links_exit },
+	{ shca_checks_init, shca_checks_exit },
 	{ shca_netlink_init, shca_netlink_exit },
 };
 

@@ -133,6 +133,7 @@ int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *i
 int shca_cmd_write_mkey(struct shca_issuer by, u16 opcode, const struct shca_mkc *mkc,
 			const struct shca_key_mem *mem, u32 *index);
 
+int shca_cmd_set_caller(struct shca_issuer by, u32 qpn, u64 caller);
 int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,
 		       const struct shca_queue_mem *mem, u32 *cqn);
 int shca_cmd_resize_cq(struct shca_issuer by, u32 cqn, const struct shca_cqc *cqc, u32 umem);

@@ -272,6 +272,15 @@ int shca_cmd_control(struct shca_issuer by, u16 opcode, u16 op_mod, u32 id, u32 
 	return shca_cmd_run(by, opcode, in, sizeof(in), result);
 }
 
+int shca_cmd_set_caller(struct shca_issuer by, u32 qpn, u64 caller)
+{
+	MAILBOX(in, shca_set_caller_in);
+
+	MLX5_SET(shca_in, in, id, qpn);
+	MLX5_SET64(shca_set_caller_in, in, caller, caller);
+	return shca_cmd_run(by, MLX5_CMD_OP_SHCA_SET_CALLER, in, sizeof(in), NULL);
+}
+
 int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,
 		       const struct shca_queue_mem *mem, u32 *cqn)
 {

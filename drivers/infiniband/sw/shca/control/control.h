@@ -13,7 +13,7 @@
 #define SHCA_MAX_HCAS	127
 #define SHCA_MAX_LINKS	32
 
-/* Guards the adapter slots and the fault rules. "DOC: PCI functions" gives the lock order. */
+/* Guards the adapter slots, fault rules and checks. "DOC: PCI functions" gives the lock order. */
 extern struct mutex shca_control_lock;
 extern struct genl_family shca_family;
 
@@ -52,6 +52,11 @@ bool shca_net_sees(const struct net *net, int index);
 u8 shca_adapter_ports(unsigned int index);
 void shca_adapter_enable_port(unsigned int index, u8 port, bool enable);
 int shca_adapter_set_failed(unsigned int index, bool has_failed);
+
+/* checks.c */
+int shca_checks_init(void);
+void shca_checks_exit(void);
+struct shca_check *shca_check_of_request(const struct sk_buff *skb);
 
 /* links.c */
 int shca_links_init(void);

@@ -11,7 +11,7 @@
 #include <rdma/shca_netlink.h>
 
 /* Global operation policy for shca */
-const struct nla_policy shca_nl_policy[SHCA_A_SEED + 1] = {
+const struct nla_policy shca_nl_policy[SHCA_A_OPTIONS + 1] = {
 	[SHCA_A_DEVICE] = { .type = NLA_NUL_STRING, },
 	[SHCA_A_DELAY_US] = { .type = NLA_U64, },
 	[SHCA_A_PORT] = { .type = NLA_U64, },
@@ -25,10 +25,11 @@ const struct nla_policy shca_nl_policy[SHCA_A_SEED + 1] = {
 	[SHCA_A_NTH] = { .type = NLA_U64, },
 	[SHCA_A_SHARE_PPM] = { .type = NLA_U64, },
 	[SHCA_A_SEED] = { .type = NLA_U64, },
+	[SHCA_A_OPTIONS] = { .type = NLA_U64, },
 };
 
 /* Ops table for shca */
-const struct genl_small_ops shca_nl_ops[9] = {
+const struct genl_small_ops shca_nl_ops[12] = {
 	{
 		.cmd	= SHCA_NL_GET_PORTS,
 		.dumpit	= shca_nl_get_ports_dumpit,
@@ -70,5 +71,17 @@ const struct genl_small_ops shca_nl_ops[9] = {
 		.cmd	= SHCA_NL_CAPTURE,
 		.doit	= shca_nl_capture_doit,
 		.flags	= GENL_ADMIN_PERM,
+	},
+	{
+		.cmd	= SHCA_NL_START_CHECK,
+		.doit	= shca_nl_start_check_doit,
+	},
+	{
+		.cmd	= SHCA_NL_GET_CHECK,
+		.doit	= shca_nl_get_check_doit,
+	},
+	{
+		.cmd	= SHCA_NL_GET_FINDINGS,
+		.dumpit	= shca_nl_get_findings_dumpit,
 	},
 };

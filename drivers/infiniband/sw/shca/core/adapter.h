@@ -65,16 +65,16 @@
  *	``odp->lock`` nests inside ``odp->gate``. Apart from that, only ``schedule_lock`` and
  *	``journal_lock`` may nest inside them.
  *
- * ``schedule_lock``, ``journal_lock``
- *	These protect the scheduler and the journal. They are leaf locks, and may be taken in any
- *	context.
+ * ``schedule_lock``, ``journal_lock``, ``checks_lock``
+ *	These protect the scheduler, the journal and the findings of checks, and may be taken in any
+ *	context. ``checks_lock`` nests inside ``journal_lock``, and no other lock nests inside them.
  *
  * A trapped doorbell runs in a page fault handler. The spinlocks therefore nest inside
  * ``mmap_lock``, and code that holds any of them must not access user addresses.
  *
- * Of the locks above, only ``schedule_lock`` and ``journal_lock`` are taken outside process
- * context. Timers and the doorbells of kernel consumers only queue work. The softirq that receives
- * a RoCE packet only adds the packet to the port's queue, under that queue's own lock.
+ * Of the locks above, only the last three are taken outside process context. Timers and the
+ * doorbells of kernel consumers only queue work. The softirq that receives a RoCE packet only adds
+ * the packet to the port's queue, under that queue's own lock.
  *
  * The data path looks up an object by number under RCU, and holds a reference while it uses the
  * object. It never holds a reference for longer than one bounded piece of work. A destroy command

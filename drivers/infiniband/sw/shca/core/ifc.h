@@ -182,6 +182,8 @@ enum {
 	MLX5_CMD_OP_SHCA_SET_DELAY,
 	/* The program has closed the context. The objects that it has left go next. */
 	MLX5_CMD_OP_SHCA_CLOSE_UCTX,
+	/* Has the layout of struct mlx5_ifc_shca_set_caller_in_bits. */
+	MLX5_CMD_OP_SHCA_SET_CALLER,
 };
 
 /* QP transitions that linux/mlx5 has no opcodes for. Both use the layout of SQD_RTS_QP. */
@@ -237,6 +239,13 @@ struct mlx5_ifc_shca_out_bits {
 	u8 id[0x18];
 
 	u8 reserved_at_60[0x20];
+};
+
+/* Names the code that posts to the QP in the header, by its address in the process. */
+struct mlx5_ifc_shca_set_caller_in_bits {
+	struct mlx5_ifc_shca_in_bits header;
+
+	u8 caller[0x40];
 };
 
 struct mlx5_ifc_shca_query_stats_out_bits {

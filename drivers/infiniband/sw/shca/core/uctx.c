@@ -5,6 +5,7 @@
 #include <linux/mm.h>
 
 #include "core/uctx.h"
+#include "diag/check.h"
 #include "diag/journal.h"
 #include "diag/trace.h"
 
@@ -13,6 +14,9 @@ enum shca_syndrome shca_create_uctx(struct shca_command *cmd)
 	struct shca_uctx *uctx = container_of(cmd->obj, struct shca_uctx, obj);
 
 	shca_owner_init(&uctx->owner);
+	uctx->check = shca_check_join(&cmd->hca->log);
+	uctx->owner.check = uctx->check ? uctx->check->id : 0;
+	INIT_LIST_HEAD(&uctx->checked_qps);
 	uctx->caps = MLX5_GET(create_uctx_in, cmd->in, uctx.cap);
 	shca_run_queues_init(uctx->run_queues);
 	xa_init_flags(&uctx->blocks, XA_FLAGS_ACCOUNT);
@@ -32,6 +36,7 @@ static void uctx_teardown(struct shca_obj *obj)
 	xa_for_each(&uctx->blocks, index, page)
 		put_page(page);
 	xa_destroy(&uctx->blocks);
+	shca_check_put(uctx->check);
 }
 
 const struct shca_class shca_uctx_class = {

@@ -14,6 +14,10 @@
  * struct shca_uctx - a user context
  * @obj: the device object, whose number is the uid
  * @owner: the process that opened the context
+ * @check: the check that covers the context, with a reference, or NULL
+ * @checked_qps: the state that @check keeps for each of the context's QPs
+ * @nr_qps: how many QPs the context has created under @check
+ * @is_closing: the program has closed the context, and its remaining objects are being destroyed
  * @caps: the context's privileges, a mask of MLX5_UCTX_CAP_* bits
  * @run_queues: the run queues for the context's QPs
  * @blocks: the pages of descriptors, indexed by shca_block_index(); kept until the context is gone
@@ -27,6 +31,10 @@
 struct shca_uctx {
 	struct shca_obj obj;
 	struct shca_owner owner;
+	struct shca_check *check;
+	struct list_head checked_qps;
+	u32 nr_qps;
+	bool is_closing;
 	u32 caps;
 	struct shca_run_queue run_queues[SHCA_NUM_TURNS];
 	struct xarray blocks;

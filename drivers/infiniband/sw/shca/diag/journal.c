@@ -8,6 +8,7 @@
 #include <linux/pid.h>
 #include <linux/spinlock.h>
 
+#include "diag/check.h"
 #include "diag/journal.h"
 
 #define CREATE_TRACE_POINTS
@@ -50,7 +51,7 @@ struct record {
 	struct shca_entry entry;
 };
 
-/* This leaf lock protects the variables below. Kernel consumers can fail in any context. */
+/* This lock protects the variables below. Kernel consumers can fail in any context. */
 static DEFINE_SPINLOCK(journal_lock);
 static struct record records[NUM_FAILURES + (SHCA_NUM_SEVERITIES - 1) * NUM_OTHERS];
 static unsigned int nr_records, nr_of_severity[SHCA_NUM_SEVERITIES];
@@ -68,6 +69,7 @@ void shca_owner_init(struct shca_owner *owner)
 	owner->user = current_uid();
 	owner->share = shca_current_user();
 	owner->pid = task_tgid_nr(current);
+	owner->check = shca_current_check();
 	strscpy(owner->name, current->comm);
 }
 
@@ -182,7 +184,8 @@ static void store(struct shca_entry *entry, u8 severity)
 }
 
 static void add_entry(const struct shca_log *log, const struct shca_subject *subject,
-		      enum shca_syndrome syndrome, struct va_format *sentence)
+		      enum shca_syndrome syndrome, const struct shca_request *request,
+		      struct va_format *sentence)
 {
 	/* This is static to save stack space, because failures are reported from deep calls. */
 	static struct shca_entry entry;
@@ -206,6 +209,8 @@ static void add_entry(const struct shca_log *log, const struct shca_subject *sub
 	strscpy(entry.device, log->name);
 	snprintf(entry.sentence, sizeof(entry.sentence), "%pV", sentence);
 	store(&entry, severity_of(subject, syndrome));
+	if (entry.owner.check && !subject->is_drop)
+		shca_check_record(log, &entry.owner, subject, syndrome, request, entry.sentence);
 	spin_unlock_irqrestore(&journal_lock, flags);
 }
 
@@ -247,6 +252,24 @@ void shca_report(struct shca_log *log, const struct shca_subject *subject,
 	shca_count(log, syndrome);
 	va_start(args, fmt);
 	trace_shca_reason(log, shca_reason(syndrome), &sentence);
-	add_entry(log, subject ?: &(const struct shca_subject) {}, syndrome, &sentence);
+	add_entry(log, subject ?: &(const struct shca_subject) {}, syndrome, NULL, &sentence);
+	va_end(args);
+}
+
+/* Like shca_report(), but does nothing unless a check covers the subject. @request may be NULL. */
+void shca_report_misuse(struct shca_log *log, const struct shca_subject *subject,
+			enum shca_syndrome syndrome, const struct shca_request *request,
+			const char *fmt, ...)
+{
+	va_list args;
+	struct va_format sentence = { .fmt = fmt, .va = &args };
+
+	if (subject->is_callers ? !shca_current_check() : !subject->owner || !subject->owner->check)
+		return;
+
+	shca_count(log, syndrome);
+	va_start(args, fmt);
+	trace_shca_reason(log, shca_reason(syndrome), &sentence);
+	add_entry(log, subject, syndrome, request, &sentence);
 	va_end(args);
 }

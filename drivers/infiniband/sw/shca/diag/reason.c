@@ -16,6 +16,8 @@
 #define REFUSE(name)	.status = MLX5_CMD_STAT_##name
 #define DROP		.severity = SHCA_DROP
 #define HARMLESS	.severity = SHCA_HARMLESS
+#define FINDING		.severity = SHCA_FINDING
+#define NOTE		.severity = SHCA_NOTE
 
 const struct shca_reason shca_reasons[] = {
 	{ "flushed", SHCA_SYND_FLUSHED, STATUS(WR_FLUSH) },
@@ -126,6 +128,27 @@ const struct shca_reason shca_reasons[] = {
 	{ "verb_invalid", SHCA_SYND_VERB_INVALID },
 	{ "verb_unsupported", SHCA_SYND_VERB_UNSUPPORTED },
 	{ "verb_pin", SHCA_SYND_VERB_PIN },
+
+	{ "buffer_changed", SHCA_SYND_BUFFER_CHANGED, FINDING },
+	{ "buffer_unmapped", SHCA_SYND_BUFFER_UNMAPPED, FINDING },
+	{ "missing_fence", SHCA_SYND_MISSING_FENCE, FINDING },
+	{ "stale_region", SHCA_SYND_STALE_REGION, FINDING },
+	{ "key_in_use", SHCA_SYND_KEY_IN_USE, FINDING },
+	{ "ah_in_use", SHCA_SYND_AH_IN_USE, FINDING },
+	{ "psn_mismatch", SHCA_SYND_PSN_MISMATCH, FINDING },
+	{ "mtu_mismatch", SHCA_SYND_MTU_MISMATCH, FINDING },
+	{ "depth_mismatch", SHCA_SYND_DEPTH_MISMATCH, FINDING },
+	{ "pkey_mismatch", SHCA_SYND_PKEY_MISMATCH, FINDING },
+	{ "peer_mismatch", SHCA_SYND_PEER_MISMATCH, FINDING },
+	{ "unsignalled_queue", SHCA_SYND_UNSIGNALLED_QUEUE, FINDING },
+	{ "not_on_card", SHCA_SYND_NOT_ON_CARD, FINDING },
+	{ "unchecked", SHCA_SYND_UNCHECKED, FINDING },
+	{ "overlapping_writes", SHCA_SYND_OVERLAPPING_WRITES, NOTE },
+	{ "small_cq", SHCA_SYND_SMALL_CQ, NOTE },
+	{ "receive_lost_key", SHCA_SYND_RECEIVE_LOST_KEY, NOTE },
+	{ "objects_left", SHCA_SYND_OBJECTS_LEFT, NOTE },
+	{ "unpolled", SHCA_SYND_UNPOLLED, NOTE },
+	{ "call_refused", SHCA_SYND_CALL_REFUSED },
 };
 
 static_assert(ARRAY_SIZE(shca_reasons) == SHCA_NUM_REASONS);
@@ -141,6 +164,17 @@ const struct shca_reason *shca_reason(enum shca_syndrome syndrome)
 
 	WARN_ONCE(true, "shca: syndrome %#x has no reason\n", syndrome);
 	return shca_reasons;
+}
+
+const char *shca_severity_name(enum shca_severity severity)
+{
+	static const char * const names[SHCA_NUM_SEVERITIES] = {
+		[SHCA_FAILURE] = "failure",	[SHCA_DROP] = "drop",
+		[SHCA_HARMLESS] = "harmless",	[SHCA_FINDING] = "finding",
+		[SHCA_NOTE] = "note",
+	};
+
+	return names[severity];
 }
 
 /**

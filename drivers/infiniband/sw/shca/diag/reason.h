@@ -14,7 +14,7 @@
 
 #include "compat/compat.h"
 
-#define SHCA_NUM_REASONS	89
+#define SHCA_NUM_REASONS	109
 #define SHCA_SENTENCE_LEN	160
 
 /* The journal stores each severity separately, so minor events cannot evict serious failures. */
@@ -22,6 +22,8 @@ enum shca_severity {
 	SHCA_FAILURE,	/* a call, a work request or a queue has failed */
 	SHCA_DROP,	/* a packet was dropped, which anyone can cause on any QP */
 	SHCA_HARMLESS,	/* happens routinely to correct programs */
+	SHCA_FINDING,	/* a check has found a bug that may have had no effect */
+	SHCA_NOTE,	/* a check has seen something that a correct program may do on purpose */
 	SHCA_NUM_SEVERITIES
 };
 
@@ -75,12 +77,14 @@ struct shca_log {
  * @user: the real user ID of the process; this user may read the journal entry
  * @share: the user whose share of the journal holds the entry
  * @pid: the process ID in the initial PID namespace, or 0 for the kernel
+ * @check: the number of the check that covers the process, or 0
  * @name: the command name of the process
  */
 struct shca_owner {
 	kuid_t user;
 	kuid_t share;
 	pid_t pid;
+	u32 check;
 	char name[TASK_COMM_LEN];
 };
 
@@ -99,6 +103,20 @@ struct shca_subject {
 	u32 id;
 	bool is_callers;
 	bool is_drop;
+};
+
+/**
+ * struct shca_request - the request that a check reports on
+ * @operation: the name of the request's opcode, or NULL
+ * @place: the code that has posted the request, or NULL if that is not known
+ * @address: the address of the memory concerned
+ * @length: the length of the memory concerned, or 0
+ */
+struct shca_request {
+	const char *operation;
+	const struct shca_place *place;
+	u64 address;
+	u32 length;
 };
 
 #define SHCA_CALLER	(&(const struct shca_subject) { .is_callers = true })
@@ -131,6 +149,7 @@ static inline bool shca_is_other_user(const struct shca_subject *reader,
 extern const struct shca_reason shca_reasons[];
 
 const struct shca_reason *shca_reason(enum shca_syndrome syndrome);
+const char *shca_severity_name(enum shca_severity severity);
 u8 shca_vendor_err(u8 status, enum shca_syndrome syndrome, bool is_recv);
 
 __printf(3, 4) __cold
@@ -140,6 +159,11 @@ enum shca_syndrome shca_blame(struct shca_why *why, enum shca_syndrome syndrome,
 __printf(4, 5) __cold
 void shca_report(struct shca_log *log, const struct shca_subject *subject,
 		 enum shca_syndrome syndrome, const char *fmt, ...);
+
+__printf(5, 6) __cold
+void shca_report_misuse(struct shca_log *log, const struct shca_subject *subject,
+			enum shca_syndrome syndrome, const struct shca_request *request,
+			const char *fmt, ...);
 
 void shca_count(struct shca_log *log, enum shca_syndrome syndrome);
 

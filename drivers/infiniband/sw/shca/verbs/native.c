@@ -2,8 +2,10 @@
 /*
  * The native ABI: the uverbs object whose methods libshca calls.
  */
+#include <linux/ctype.h>
 #include <rdma/shca_user_ioctl_cmds.h>
 
+#include "diag/check.h"
 #include "verbs/verbs.h"
 
 #define UVERBS_MODULE_NAME shca
@@ -194,6 +196,62 @@ static int UVERBS_HANDLER(SHCA_METHOD_POST_MORTEM)(struct uverbs_attr_bundle *at
 	       record.qpn ? respond(attrs, &record, sizeof(record)) : -ENOENT;
 }
 
+static int UVERBS_HANDLER(SHCA_METHOD_SET_CALLER)(struct uverbs_attr_bundle *attrs)
+{
+	struct shca_caller_req req;
+	int err = READ_BY(read_negotiated, attrs, "set_caller", &req);
+
+	if (err)
+		return err;
+	if (req.qpn & ~SHCA_24_BITS)
+		return shca_ib_refuse(attrs->context->device, -EINVAL,
+				      "qpn 0x%x has more than 24 bits", req.qpn);
+	return shca_cmd_set_caller(shca_ib_issuer(context_of(attrs)), req.qpn, req.caller);
+}
+
+/* An administrator can read the sentence in the journal, so it must hold no control characters. */
+static bool is_valid_report(const struct shca_report_req *req)
+{
+	size_t i = 0;
+
+	while (i < sizeof(req->sentence) - 1 && isascii(req->sentence[i]) &&
+	       isprint(req->sentence[i]))
+		i++;
+	return !req->sentence[i] &&
+	       (req->syndrome == SHCA_SYND_AH_IN_USE || req->syndrome == SHCA_SYND_SMALL_CQ ||
+		req->syndrome == SHCA_SYND_UNSIGNALLED_QUEUE ||
+		req->syndrome == SHCA_SYND_CALL_REFUSED);
+}
+
+static int UVERBS_HANDLER(SHCA_METHOD_REPORT)(struct uverbs_attr_bundle *attrs)
+{
+	struct shca_subject subject = { .is_callers = true };
+	struct shca_request request = {};
+	struct shca_report_req req;
+	struct shca_check *check;
+	int err;
+
+	err = READ_BY(read_negotiated, attrs, "report", &req);
+	if (err)
+		return err;
+	if (!is_valid_report(&req))
+		return shca_ib_refuse(attrs->context->device, -EINVAL,
+				      "report: syndrome 0x%x or its sentence is not allowed",
+				      req.syndrome);
+
+	check = shca_check_get(shca_current_check());
+	if (!check)
+		return 0;
+
+	subject.type = req.qpn ? shca_obj_names[SHCA_OBJ_QP] : NULL;
+	subject.id = req.qpn;
+	request.place = shca_check_place(check, req.caller);
+	shca_report_misuse(shca_hca_log(to_sdev(attrs->context->device)->hca), &subject,
+			   req.syndrome, &request, "%s", req.sentence);
+	shca_check_put(check);
+	return 0;
+}
+
 #define REQUEST(type) \
 	UVERBS_ATTR_PTR_IN(SHCA_ATTR_REQUEST, UVERBS_ATTR_STRUCT(struct type, reserved), \
 			   UA_MANDATORY)
@@ -214,6 +272,8 @@ DECLARE_UVERBS_NAMED_METHOD(SHCA_METHOD_SET_MEMORY_TYPE, REQUEST(shca_memory_req
 					    UA_MANDATORY));
 DECLARE_UVERBS_NAMED_METHOD(SHCA_METHOD_POST_MORTEM,
 			    REQUEST(shca_plain_req), RESPONSE(shca_post_mortem));
+DECLARE_UVERBS_NAMED_METHOD(SHCA_METHOD_SET_CALLER, REQUEST(shca_caller_req));
+DECLARE_UVERBS_NAMED_METHOD(SHCA_METHOD_REPORT, REQUEST(shca_report_req));
 
 DECLARE_UVERBS_GLOBAL_METHODS(SHCA_OBJECT_NATIVE,
 			      &UVERBS_METHOD(SHCA_METHOD_NEGOTIATE),
@@ -222,7 +282,9 @@ DECLARE_UVERBS_GLOBAL_METHODS(SHCA_OBJECT_NATIVE,
 			      &UVERBS_METHOD(SHCA_METHOD_STEP),
 			      &UVERBS_METHOD(SHCA_METHOD_FLUSH),
 			      &UVERBS_METHOD(SHCA_METHOD_SET_MEMORY_TYPE),
-			      &UVERBS_METHOD(SHCA_METHOD_POST_MORTEM));
+			      &UVERBS_METHOD(SHCA_METHOD_POST_MORTEM),
+			      &UVERBS_METHOD(SHCA_METHOD_SET_CALLER),
+			      &UVERBS_METHOD(SHCA_METHOD_REPORT));
 
 const struct uapi_definition shca_ib_native_defs[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(SHCA_OBJECT_NATIVE),

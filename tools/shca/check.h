@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The parts of shcactl check.
+ */
+#ifndef SHCACTL_CHECK_H
+#define SHCACTL_CHECK_H
+
+#include "netlink.h"
+
+/**
+ * struct outcome - the result of a check
+ * @command: the command and its arguments, ending with NULL
+ * @seed: the seed of the check
+ * @command_status: the exit status of the command, or 128 plus the signal that killed it
+ * @status: the exit status of shcactl
+ */
+struct outcome {
+	char **command;
+	uintmax_t seed;
+	int command_status;
+	int status;
+};
+
+/* findings.c */
+extern bool notes_fail;
+
+/* Suppresses the findings in a comma-separated list of names. */
+void suppress(char *names);
+/* Fetches the reasons of the check, and prints those that have not been printed yet. */
+void update_findings(void);
+/* Returns how many findings fail the check. */
+unsigned int count_failing(void);
+void print_summary(const struct outcome *outcome);
+void write_json(FILE *file, const struct outcome *outcome);
+void write_junit(FILE *file, const struct outcome *outcome);
+
+/* place.c */
+
+/* Sets the keys "function", "source" and "line" from "file" and "offset", as far as possible. */
+void resolve_place(struct json_object *record);
+
+#endif /* SHCACTL_CHECK_H */
