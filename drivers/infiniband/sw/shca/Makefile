@@ -47,14 +47,15 @@ shca-y += $(addprefix verbs/, ah.o channel.o context.o counters.o cq.o dct.o dev
 shca-y += $(addprefix cmd/, mailbox.o srq.o wrappers.o)
 shca-y += $(addprefix hca/, execute.o hca.o opcodes.o query.o vport.o)
 shca-y += $(addprefix doorbell/, poller.o ring.o uar.o uar_map.o)
-shca-y += $(addprefix qp/, accessor.o atomic.o cnp.o completer.o control.o cqe.o create.o dc.o \
+shca-y += $(addprefix qp/, accessor.o atomic.o check_data.o check_destroy.o check_peer.o \
+	check_qp.o check_wr.o cnp.o completer.o control.o cqe.o create.o dc.o \
 	dct.o defer.o descriptor.o execute.o flush.o headers.o late.o mcg.o modify.o overlap.o \
 	pacing.o receive.o recv_scan.o rendezvous.o requester.o reserved_qpn.o resources.o \
 	responder.o run.o tag_list.o tag_receive.o umr.o window.o wqe.o xrc.o)
 shca-y += $(addprefix eth/, flow.o flow_action.o port.o queue.o)
 shca-y += $(addprefix queue/, cq.o cq_command.o doorbell.o sgl.o srq.o tags.o)
-shca-y += $(addprefix mem/, backing.o guard.o klm.o mkey_access.o mkey_command.o mkey_update.o \
-	odp.o signature.o signature_walk.o umem.o)
+shca-y += $(addprefix mem/, backing.o buffer.o guard.o klm.o mapping.o mkey_access.o \
+	mkey_check.o mkey_command.o mkey_update.o odp.o signature.o signature_walk.o umem.o)
 shca-y += $(addprefix fabric/ib/, agent.o identity.o link.o pma.o port_info.o sma.o switch.o \
 	switch_mad.o trap.o)
 shca-y += $(addprefix fabric/roce/, gid.o group.o parse.o receive.o roce.o route.o send.o \

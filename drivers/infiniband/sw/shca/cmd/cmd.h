@@ -25,6 +25,7 @@ struct shca_issuer {
  * struct shca_pages - the pinned pages to register as a umem
  * @next: returns the address of the next page each time it is called
  * @count: the number of pages
+ * @address: the address of the memory in the calling process, or 0 for kernel memory
  * @offset: the byte offset of the memory in the first page
  * @length: the length of the memory in bytes
  * @shift: log2 of the page size
@@ -34,6 +35,7 @@ struct shca_issuer {
 struct shca_pages {
 	u64 (*next)(struct shca_pages *pages);
 	size_t count;
+	u64 address;
 	u32 offset;
 	u64 length;
 	u8 shift;

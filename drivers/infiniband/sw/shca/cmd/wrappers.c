@@ -222,6 +222,7 @@ int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *i
 	MLX5_SET(umem, umem, log_page_size, pages->shift - MLX5_ADAPTER_PAGE_SHIFT);
 	MLX5_SET(umem, umem, page_offset, pages->offset);
 	MLX5_SET64(umem, umem, num_of_mtt, pages->count);
+	MLX5_SET64(shca_umem_in, in, address, pages->address);
 	MLX5_SET64(shca_umem_in, in, length, pages->length);
 	MLX5_SET(shca_umem_in, in, allows_write, pages->allows_write);
 

@@ -29,6 +29,9 @@
  *	Protects a QP's requester. The requester holds this lock while it sends a burst, so the
  *	destination QP's responder can run inside it.
  *
+ * ``peers_lock``
+ *	Protects the table of checked QPs.
+ *
  * ``qp->resp.lock``
  *	Protects a QP's responder. A responder never takes a requester's lock, and no thread holds
  *	two requester locks or two responder locks. QPs that send to each other or to themselves
@@ -62,8 +65,12 @@
  *
  * ``srq->lock``, ``cq->lock``, ``mkey->lock``, ``table->lock``, ``odp->gate``, ``odp->lock``
  *	Each of these protects one SRQ, CQ, memory key, scan table or on-demand paging MR.
- *	``odp->lock`` nests inside ``odp->gate``. Apart from that, only ``schedule_lock`` and
- *	``journal_lock`` may nest inside them.
+ *	``odp->lock`` nests inside ``odp->gate``. Apart from that, only the last three locks of this
+ *	list may nest inside them.
+ *
+ * ``mapping->lock``, ``buffers->lock``
+ *	These protect one mapping, and the buffers in flight of one check. Only the last three locks
+ *	of this list may nest inside them.
  *
  * ``schedule_lock``, ``journal_lock``, ``checks_lock``
  *	These protect the scheduler, the journal and the findings of checks, and may be taken in any

@@ -47,7 +47,7 @@ enum shca_command_kind {
 	SHCA_GENERAL,	/* does not operate on an object */
 	SHCA_CREATE,	/* the handler initializes a newly reserved object */
 	SHCA_ACCESS,	/* the handler modifies or queries an object */
-	SHCA_DESTROY,	/* destroys an object, and needs no handler */
+	SHCA_DESTROY,	/* destroys an object, after an optional handler */
 };
 
 /**

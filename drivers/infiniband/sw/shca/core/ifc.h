@@ -305,13 +305,15 @@ struct mlx5_ifc_shca_query_objects_out_bits {
 };
 
 /*
- * Overlays create_umem_in with two fields that are specific to shca. @length is the exact length,
+ * Overlays create_umem_in with fields that are specific to shca. @length is the exact length,
  * which is needed because the first and last of a list of huge pages may be only partly pinned.
  * @allows_write says whether the umem may hold a CQ's ring or back a key with write access. Memory
  * can be pinned for writing, to hold a CQ's doorbell record, without its owner allowing either.
  */
 struct mlx5_ifc_shca_umem_in_bits {
-	u8 reserved_at_0[0x80];
+	u8 reserved_at_0[0x40];
+	/* The address in the calling process from which the memory was pinned, or 0 */
+	u8 address[0x40];
 	u8 length[0x40];
 
 	u8 allows_write[0x1];

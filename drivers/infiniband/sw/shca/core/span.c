@@ -5,6 +5,7 @@
 #include <linux/align.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
+#include <linux/stringhash.h>
 #include <asm/barrier.h>
 
 #include "compat/compat.h"
@@ -96,5 +97,34 @@ void shca_copy(const struct shca_span *to, struct shca_cursor *from, bool ends_m
 		else
 			memcpy(dst, src, piece);
 		from->offset += piece;
+	}
+}
+
+/* Continues @hash over the bytes of @span. */
+u32 shca_span_hash(const struct shca_span *span, u32 hash)
+{
+	u32 done, piece;
+
+	for (done = 0; done < span->length; done += piece) {
+		const void *src;
+
+		piece = span->length - done;
+		src = span_piece(span, done, &piece);
+		/* This hash reads a word at a time, and unlike xxh64() it is in every kernel. */
+		hash = full_name_hash((void *)(uintptr_t)hash, src, piece);
+	}
+	return hash;
+}
+
+void shca_span_fill(const struct shca_span *span, u8 byte)
+{
+	u32 done, piece;
+
+	for (done = 0; done < span->length; done += piece) {
+		void *dst;
+
+		piece = span->length - done;
+		dst = span_piece(span, done, &piece);
+		memset(dst, byte, piece);
 	}
 }

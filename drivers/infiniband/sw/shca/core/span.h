@@ -35,6 +35,7 @@ struct shca_mem {
  * @offset: the offset of the range in @mem, if @mem is set
  * @bytes: the address of the range, if @mem is NULL
  * @length: the length of the range in bytes, never 0
+ * @writes: the range was resolved for writing; set only for a key that has a mapping
  */
 struct shca_span {
 	const struct shca_mem *mem;
@@ -43,6 +44,7 @@ struct shca_span {
 		void *bytes;
 	};
 	u32 length;
+	bool writes;
 };
 
 /**
@@ -81,6 +83,8 @@ static inline struct shca_mem shca_mem_slice(const struct shca_mem *mem, u64 off
 
 void __shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 length);
 void shca_copy(const struct shca_span *to, struct shca_cursor *from, bool ends_message);
+u32 shca_span_hash(const struct shca_span *span, u32 hash);
+void shca_span_fill(const struct shca_span *span, u8 byte);
 
 /* Takes a private copy of memory that user space may be changing. */
 static inline void shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 length)

@@ -25,9 +25,9 @@ static const struct kind {
 	{ &shca_task_wq, "shca_qp", WQ_MEM_RECLAIM },
 	/* The pollers of open UARs */
 	{ &shca_poll_wq, "shca_poll" },
-	/* Page faults of on-demand paging MRs. Any of these faults can block forever. */
+	/* Page faults of on-demand paging MRs, and looks at mappings. Any can block forever. */
 	{ &shca_fault_wq, "shca_fault", .max_active = WQ_MAX_ACTIVE },
-	/* Freeing backings. This follows shca_fault_wq, whose work items queue work here. */
+	/* Freeing backings and mappings. This follows shca_fault_wq, which queues work here. */
 	{ &shca_release_wq, "shca_release" },
 	/* Events of kernel QPs. IPoIB waits for these events from a WQ_MEM_RECLAIM workqueue. */
 	{ &shca_event_wq, "shca_event", WQ_MEM_RECLAIM },

@@ -198,7 +198,8 @@ void shca_poller_start(struct shca_uar *uar)
 /* Returns whether a faulting store should open the UAR, even if the store could be trapped. */
 bool shca_poller_wants(struct shca_uar *uar)
 {
-	return shca_doorbell_mode == SHCA_DOORBELL_POLL || test_bit(WANTED, &uar->poller.flags);
+	return (shca_doorbell_mode == SHCA_DOORBELL_POLL || test_bit(WANTED, &uar->poller.flags)) &&
+	       !uar->is_checked;
 }
 
 /* Counts a trapped store, and starts a probe if the send doorbells form a stream. */
@@ -217,7 +218,7 @@ void shca_poller_note(struct shca_uar *uar, unsigned int offset)
 
 	count = READ_ONCE(poller->doorbells) + 1;
 	WRITE_ONCE(poller->doorbells, count);
-	if (count % STREAM_DOORBELLS)
+	if (count % STREAM_DOORBELLS || uar->is_checked)
 		return;
 
 	now = ktime_get_ns();

@@ -14,6 +14,7 @@ enum shca_syndrome shca_alloc_uar(struct shca_command *cmd)
 	if (!uar->base.scratch)
 		return shca_refuse(cmd, NO_MEMORY, "no memory for the page of a UAR");
 
+	uar->is_checked = cmd->uid && cmd->obj->subject.owner->check;
 	kref_init(&uar->base.holders);
 	shca_scan_init(&uar->base.queues);
 	INIT_WORK(&uar->sweep, shca_doorbell_sweep);

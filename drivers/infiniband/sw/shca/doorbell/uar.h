@@ -99,6 +99,7 @@ struct shca_poller {
  * @base: the device object, and the members that the attached queues need
  * @mapping: the address space of the file through which the UAR is mapped
  * @pgoff: the UAR's page offset in @mapping
+ * @is_checked: a check covers the UAR's context, and must see each doorbell in the posting thread
  * @nr_maps: the number of VMAs that map the UAR
  * @recent: the shca_queue_index() of each queue that has had work most recently
  * @next_recent: the entry of @recent to replace next
@@ -110,6 +111,7 @@ struct shca_uar {
 	struct shca_uar_base base;
 	struct address_space *mapping;
 	pgoff_t pgoff;
+	bool is_checked;
 	atomic_t nr_maps;
 	u32 recent[SHCA_RECENT_QUEUES];
 	u32 next_recent;

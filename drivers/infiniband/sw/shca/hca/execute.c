@@ -114,6 +114,9 @@ static enum shca_syndrome destroy(struct shca_command *cmd)
 	if (obj->users)
 		return shca_refuse(cmd, BUSY, "%s 0x%x still has %u users",
 				   shca_obj_names[obj->type], obj->id, obj->users);
+	if (cmd->op->handler && cmd->op->handler(cmd))
+		return cmd->why.syndrome;
+
 	shca_obj_destroy(obj);
 	return 0;
 }

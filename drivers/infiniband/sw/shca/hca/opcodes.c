@@ -9,6 +9,7 @@
 #include "hca/opcodes.h"
 #include "mem/signature.h"
 #include "mem/umem.h"
+#include "qp/check.h"
 #include "qp/dct.h"
 #include "qp/mcg.h"
 #include "qp/transport.h"
@@ -125,7 +126,7 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(ALLOC_UAR, alloc_uar), CREATE(UAR, shca_alloc_uar, DEALLOC_UAR) },
 	{ OP(DEALLOC_UAR, dealloc_uar), DESTROY(UAR) },
 	{ OP(CREATE_UMEM, create_umem), CREATE(UMEM, shca_create_umem, DESTROY_UMEM), TAIL,
-	  .before = shca_prepare_umem },
+	  .before = shca_prepare_umem, .after = shca_finish_umem },
 	{ OP(DESTROY_UMEM, destroy_umem), DESTROY(UMEM) },
 
 	{ OP(ALLOC_PD, alloc_pd), CREATE(PD, NULL, DEALLOC_PD), BY(CREATE) },
@@ -139,8 +140,8 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP_UNTIL(QUERY_MKEY, query_mkey, memory_key_mkey_entry),
 	  ACCESS(MKEY, shca_query_mkey), BY(QUERY) },
 	{ NAMED(SHCA_MODIFY_MKEY, create_mkey_in), .out_len = HEADER,
-	  ACCESS(MKEY, shca_modify_mkey) },
-	{ OP(DESTROY_MKEY, destroy_mkey), DESTROY(MKEY) },
+	  ACCESS(MKEY, shca_check_modify_mkey) },
+	{ OP(DESTROY_MKEY, destroy_mkey), DESTROY(MKEY), .handler = shca_check_destroy_mkey },
 	{ OP(CREATE_PSV, create_psv), CREATE(PSV, shca_create_psv, DESTROY_PSV), BY(CREATE),
 	  ID_AT(create_psv_out, psv0_index), PART_OF(SIGNATURES) },
 	{ OP(DESTROY_PSV, destroy_psv), DESTROY(PSV) },
@@ -190,6 +191,8 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(SHCA_STEP_QP, shca), ACCESS(QP, shca_step_qp) },
 	{ OP(SHCA_FLUSH_QP, shca), ACCESS(QP, shca_flush_qp) },
 	{ OP(SHCA_WATCH_QP, shca), ACCESS(QP, shca_watch_qp) },
+	{ NAMED(SHCA_SET_CALLER, shca_set_caller_in), .out_len = HEADER,
+	  ACCESS(QP, shca_set_caller), .never_fails = true },
 	{ OP(DESTROY_QP, destroy_qp), DESTROY(QP) },
 	{ OP(ATTACH_TO_MCG, attach_to_mcg),
 	  CREATE(MCG, shca_attach_to_mcg, DETACH_FROM_MCG), BY(CREATE), .only_op_mod_0 = true,

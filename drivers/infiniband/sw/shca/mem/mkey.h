@@ -8,6 +8,7 @@
 #include "core/command.h"
 #include "core/span.h"
 #include "mem/backing.h"
+#include "mem/buffer.h"
 #include "mem/klm.h"
 
 /**
@@ -50,6 +51,8 @@ enum shca_access_flag {
  * struct shca_region - the memory that a key maps, and who may access that memory
  * @mem: the memory. Indirect, sparse and on-demand keys set only the length.
  * @repeated: the slice that a sparse key repeats; zeroed for other keys
+ * @mapping: the mapping of a direct key's umem, if a check covers the umem; otherwise NULL
+ * @user_address: the address of the first byte in the process, if @mapping is set
  * @pd: the key's protection domain
  * @iova: the address of the first byte, as WQEs and packets give it
  * @key: the full lkey or rkey: the index and the key byte
@@ -57,10 +60,13 @@ enum shca_access_flag {
  * @access_flags: a bit for each enum shca_access_flag that the key allows
  * @is_free: the key is in the free state, and allows no access
  * @peers_invalidate: a peer may invalidate the key with a send with invalidate
+ * @is_relaxed: the key has relaxed ordering, so the bytes of a write can arrive in any order
  */
 struct shca_region {
 	struct shca_mem mem;
 	struct shca_mem repeated;
+	struct shca_mapping *mapping;
+	unsigned long user_address;
 	struct shca_obj *pd;
 	u64 iova;
 	u32 key;
@@ -68,6 +74,7 @@ struct shca_region {
 	u8 access_flags;
 	bool is_free;
 	bool peers_invalidate;
+	bool is_relaxed;
 };
 
 /**
@@ -127,6 +134,8 @@ struct shca_split_field {
  * @push_cqe: writes a signature error CQE to the CQ that serves the current access
  * @pages: the page request that is used when an access finds a page missing
  * @split_field: the latest signature field that an access has written
+ * @request: the WR for which a check is making an access, or NULL
+ * @was_posted: the check has seen @request before, when it was posted
  * @has_sig_error: set when an access finds a wrong signature. The requester tests and clears
  *	its flag, and the responder ignores its flag.
  */
@@ -136,6 +145,8 @@ struct shca_accessor {
 	void (*push_cqe)(const struct shca_accessor *by, const struct mlx5_cqe64 *cqe);
 	struct shca_page_request pages;
 	struct shca_split_field split_field;
+	const struct shca_request *request;
+	bool was_posted;
 	bool has_sig_error;
 };
 
@@ -244,6 +255,14 @@ enum shca_syndrome __shca_span_write(const struct shca_span *span, const struct 
 				     struct shca_why *why);
 enum shca_syndrome __shca_span_flatten(struct shca_span *span, const struct shca_access *access,
 				       void *bounce, struct shca_why *why);
+
+/* mkey_check.c */
+void shca_begin_checked_access(const struct shca_access *access, struct shca_span *span);
+void shca_end_checked_access(const struct shca_span *span);
+void shca_note_cqe_data(const struct shca_span *span);
+const struct shca_region *shca_checked_region(const struct shca_span *span,
+					      const struct shca_check *check);
+struct shca_user_range shca_span_user_range(const struct shca_span *span);
 
 /* mkey_update.c */
 struct shca_mkey *shca_mkey_claim_staging(const struct shca_obj *pd,

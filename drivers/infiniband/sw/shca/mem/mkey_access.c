@@ -191,6 +191,8 @@ enum shca_syndrome shca_mkey_resolve(const struct shca_access *access, struct sh
 	span->mem = &mkey->region.mem;
 	span->offset = access->address - start;
 	span->length = access->length;
+	if (unlikely(mkey->region.mapping))
+		shca_begin_checked_access(access, span);
 	return 0;
 }
 
@@ -201,8 +203,12 @@ static struct shca_mkey *key_of(const struct shca_span *span)
 
 void __shca_span_release(const struct shca_span *span)
 {
-	if (span->mem != &null_mem)
-		end_access(key_of(span));
+	if (span->mem == &null_mem)
+		return;
+
+	if (unlikely(key_of(span)->region.mapping))
+		shca_end_checked_access(span);
+	end_access(key_of(span));
 }
 
 /* Reads from the null key return zeros, and writes to it are discarded. */
@@ -230,6 +236,24 @@ static void walk_repeats(const struct shca_mem *repeated, const struct shca_span
 	}
 }
 
+/* Tells a check if @access has failed because the key beneath it, in @inner, no longer exists. */
+static __cold enum shca_syndrome note_lost_key(const struct shca_access *access,
+					       const struct shca_access *inner,
+					       const struct shca_why *why)
+{
+	const struct shca_request request = {
+		access->what, .address = access->address, .length = access->length
+	};
+	struct shca_obj *qp = access->by->qp;
+
+	if (why->syndrome == SHCA_SYND_LKEY_UNKNOWN || why->syndrome == SHCA_SYND_RKEY_UNKNOWN)
+		shca_report_misuse(&qp->hca->log, &qp->subject, SHCA_SYND_KEY_IN_USE, &request,
+				   "qp 0x%x: %s of %u bytes at 0x%llx uses key 0x%x, whose underlying key 0x%x is gone",
+				   qp->id, access->what, access->length, access->address,
+				   access->key, inner->key);
+	return why->syndrome;
+}
+
 /*
  * Visits @length bytes at @offset in @klms, which is the KLM list of the key that @access names.
  * Each underlying key is resolved and then walked with shca_span_walk().
@@ -254,7 +278,7 @@ enum shca_syndrome shca_klm_walk(const struct shca_klm_list *klms, u64 offset, u
 		inner.address = at.address;
 		inner.length = min_t(u64, at.length, length - done);
 		if (shca_mkey_resolve(&inner, &piece, why))
-			return why->syndrome;
+			return note_lost_key(access, &inner, why);
 
 		syndrome = shca_span_walk(&piece, &inner, visitor, why);
 		shca_span_release(&piece);
@@ -302,6 +326,8 @@ bool shca_mkey_allows_cqe_data(const struct shca_access *access, struct shca_why
 
 	allows = shca_span_is_plain(&span) ||
 		 (key_of(&span)->backing && access->by->may_wait(access->by));
+	if (allows)
+		shca_note_cqe_data(&span);
 	if (!allows && key_of(&span)->klms && !shca_is_signed(key_of(&span)->signature))
 		allows = klms_allow_cqe_data(key_of(&span)->klms, span.offset, access, why);
 	shca_span_release(&span);

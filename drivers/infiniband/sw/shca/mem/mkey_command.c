@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "core/feature.h"
+#include "mem/mapping.h"
 #include "mem/signature.h"
 #include "mem/umem.h"
 
@@ -59,6 +60,7 @@ static enum shca_syndrome read_region(struct shca_command *cmd, const void *mkc,
 		.access_flags = shca_mkc_access_flags(mkc),
 		.is_free = MLX5_GET(mkc, mkc, free),
 		.peers_invalidate = MLX5_GET(mkc, mkc, en_rinval),
+		.is_relaxed = MLX5_GET(mkc, mkc, relaxed_ordering_write),
 	};
 	if (shca_check(cmd, cmd->in, limits))
 		return cmd->why.syndrome;
@@ -83,14 +85,21 @@ static enum shca_syndrome build_direct(struct shca_command *cmd, const void *mkc
 		SHCA_ABSENT(mkc, length64),
 		{}
 	};
+	u64 offset = MLX5_GET64(shca_mkey_in, cmd->in, umem_offset);
+	u32 umem_id = MLX5_GET(shca_mkey_in, cmd->in, umem_id);
 	bool writes = region->access_flags & SHCA_WRITE_FLAGS;
 
-	return shca_check(cmd, mkc, limits) ?:
-	       shca_use_memory(cmd, "mkey_umem_id", MLX5_GET(shca_mkey_in, cmd->in, umem_id),
-			       MLX5_GET64(shca_mkey_in, cmd->in, umem_offset),
-			       physical_length ?: region->mem.length,
-			       writes ? SHCA_FOR_WRITING : SHCA_FOR_READING,
-			       physical_length ? &region->repeated : &region->mem);
+	if (shca_check(cmd, mkc, limits) ||
+	    shca_use_memory(cmd, "mkey_umem_id", umem_id, offset,
+			    physical_length ?: region->mem.length,
+			    writes ? SHCA_FOR_WRITING : SHCA_FOR_READING,
+			    physical_length ? &region->repeated : &region->mem))
+		return cmd->why.syndrome;
+
+	region->mapping = physical_length ? NULL : shca_umem_mapping(cmd, umem_id);
+	if (region->mapping)
+		region->user_address = region->mapping->address + offset;
+	return 0;
 }
 
 /* A DMA address is a kernel pointer, so no peer may ever use this key. */

@@ -8,6 +8,7 @@
  */
 #include <linux/slab.h>
 
+#include "mem/mapping.h"
 #include "mem/umem.h"
 
 #define MTT_FLAGS	((u64)(MLX5_EN_RD | MLX5_EN_WR))
@@ -15,6 +16,7 @@
 struct shca_umem {
 	struct shca_obj obj;
 	struct shca_mem mem;
+	struct shca_mapping *mapping;
 	bool allows_write;
 };
 
@@ -29,11 +31,15 @@ static struct shca_mem read_mem(const struct shca_command *cmd)
 	};
 }
 
-/* Builds the list of pages, which can take megabytes, before the adapter's lock is taken. */
+/*
+ * Builds the list of pages and the mapping before the adapter's lock is taken. The list can take
+ * megabytes, and creating a mapping can wait for the caller's mmap_lock.
+ */
 enum shca_syndrome shca_prepare_umem(struct shca_command *cmd)
 {
 	const void *ctx = MLX5_ADDR_OF(create_umem_in, cmd->in, umem);
 	const __be64 *mtts = MLX5_ADDR_OF(umem, ctx, mtt);
+	u64 address = MLX5_GET64(shca_umem_in, cmd->in, address);
 	u64 i, end, count = MLX5_GET64(umem, ctx, num_of_mtt);
 	struct shca_mem mem = read_mem(cmd);
 	void **pages;
@@ -53,7 +59,14 @@ enum shca_syndrome shca_prepare_umem(struct shca_command *cmd)
 	for (i = 0; i < count; i++)
 		pages[i] = (void *)(uintptr_t)(be64_to_cpu(mtts[i]) & ~MTT_FLAGS);
 	cmd->list = pages;
+	cmd->prepared = address ? shca_mapping_create(address, mem.length) : NULL;
 	return 0;
+}
+
+/* Runs after CREATE_UMEM, and destroys the prepared mapping if the command has failed. */
+void shca_finish_umem(struct shca_command *cmd)
+{
+	shca_mapping_destroy(cmd->prepared);
 }
 
 enum shca_syndrome shca_create_umem(struct shca_command *cmd)
@@ -66,12 +79,18 @@ enum shca_syndrome shca_create_umem(struct shca_command *cmd)
 	/* The provider pins all pages of a umem in the same way. */
 	umem->mem.writable = be64_to_cpu(mtts[0]) & MLX5_EN_WR;
 	umem->allows_write = MLX5_GET(shca_umem_in, cmd->in, allows_write);
+	umem->mapping = no_free_ptr(cmd->prepared);
+	if (umem->mapping)
+		shca_mapping_attach(umem->mapping, &umem->mem);
 	return 0;
 }
 
 static void umem_teardown(struct shca_obj *obj)
 {
-	kvfree(container_of(obj, struct shca_umem, obj)->mem.pages);
+	struct shca_umem *umem = container_of(obj, struct shca_umem, obj);
+
+	shca_mapping_destroy(umem->mapping);
+	kvfree(umem->mem.pages);
 }
 
 const struct shca_class shca_umem_class = {
@@ -117,6 +136,14 @@ enum shca_syndrome shca_use_memory(struct shca_command *cmd, const char *what, u
 
 	*mem = shca_mem_slice(&umem->mem, offset, length);
 	return 0;
+}
+
+/* Returns the mapping of a umem that the command's object uses, or NULL if it has none. */
+struct shca_mapping *shca_umem_mapping(const struct shca_command *cmd, u32 umem_id)
+{
+	struct shca_obj *obj = shca_obj_find(cmd->hca, SHCA_OBJ_UMEM, umem_id);
+
+	return container_of(obj, struct shca_umem, obj)->mapping;
 }
 
 /* Releases the slice @mem, which shca_use_memory() has given to @obj. */

@@ -17,6 +17,8 @@ enum shca_use {
 extern const struct shca_class shca_umem_class;
 shca_handler_fn shca_prepare_umem;
 shca_handler_fn shca_create_umem;
+void shca_finish_umem(struct shca_command *cmd);
+struct shca_mapping *shca_umem_mapping(const struct shca_command *cmd, u32 umem_id);
 enum shca_syndrome shca_use_memory(struct shca_command *cmd, const char *what, u32 umem_id,
 				   u64 offset, u64 length, enum shca_use use, struct shca_mem *mem);
 void shca_unuse_memory(struct shca_obj *obj, const struct shca_mem *mem);

@@ -6,6 +6,7 @@
  * request, or later from a link that queues.
  */
 #include "diag/fault.h"
+#include "qp/check.h"
 #include "qp/requester.h"
 #include "queue/cq.h"
 
@@ -70,6 +71,8 @@ __always_inline bool shca_complete_send(struct shca_qp *qp, const struct shca_wq
 
 	lockdep_assert_held(&qp->req.lock);
 
+	if (unlikely(qp->check))
+		shca_check_retire(qp, wqe->wqebbs);
 	WRITE_ONCE(qp->sq.head, qp->sq.head + wqe->wqebbs);
 	WRITE_ONCE(qp->comp.acked, 0);
 	WRITE_ONCE(qp->flush.wqebbs, max(qp->flush.wqebbs - wqe->wqebbs, 0));

@@ -7,6 +7,7 @@
 #include "core/feature.h"
 #include "core/uctx.h"
 #include "mem/umem.h"
+#include "qp/check.h"
 #include "qp/transport.h"
 #include "queue/cq.h"
 
@@ -190,7 +191,7 @@ static enum shca_syndrome use_queues(struct shca_command *cmd, struct shca_qp *q
 
 	if (!add_to_recv_scan(cmd, qp) &&
 	    !shca_doorbell_attach(cmd, &qp->sq.doorbell, MLX5_GET(qpc, qpc, uar_page), qp->sq.dbrec,
-				  shca_qp_ring))
+				  qp->check ? shca_checked_qp_ring : shca_qp_ring))
 		return 0;
 	shca_scan_remove(&shca_recv_dbrecs, qp->rq_scan);
 	kfree(qp->rendezvous);
@@ -239,7 +240,9 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 			return shca_refuse(cmd, NO_MEMORY, "no memory for the QP's responses");
 	}
 	/* An XRC target that sends nothing has no queue, no PD and no doorbell. */
-	if (qp->xrcd && !qp->sq.size ? shca_check_no_addresses(cmd) : use_queues(cmd, qp, qpc)) {
+	if (qp->xrcd && !qp->sq.size ? shca_check_no_addresses(cmd) :
+				       shca_check_create(cmd, qp) || use_queues(cmd, qp, qpc)) {
+		kfree(qp->check);
 		kfree(qp->resources);
 		return cmd->why.syndrome;
 	}
@@ -254,6 +257,8 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 	qp->port = cmd->hca->ports;
 	shca_qp_init(qp);
 	shca_qp_start(qp);
+	if (qp->check)
+		shca_check_publish(qp);
 	if (slot)
 		WRITE_ONCE(*slot, qp->obj.id);
 	return 0;
@@ -277,6 +282,8 @@ static void qp_teardown(struct shca_obj *obj)
 	shca_qp_reset(qp);
 	shca_qp_unlock(qp);
 	shca_qp_stop(qp);
+	if (qp->check)
+		shca_check_destroy(qp);
 	if (qp->sq.doorbell.uar)
 		shca_doorbell_detach(&qp->sq.doorbell);
 	shca_scan_remove(&shca_recv_dbrecs, qp->rq_scan);

@@ -5,6 +5,7 @@
  */
 #include <linux/sched/rt.h>
 
+#include "qp/check.h"
 #include "qp/requester.h"
 #include "queue/cq.h"
 
@@ -13,6 +14,9 @@
 /* The most work, by bytes_moved(), that a command does for one QP and for several QPs */
 #define QP_CATCH_UP	SZ_4M
 #define TOTAL_CATCH_UP	SZ_64M
+
+/* How long the receive of a checked SEND holds poison, as a part of the time that WQEs are late */
+#define POISON_DIVISOR	2
 
 static struct kthread_worker *proxies[SHCA_NUM_PROXIES];
 
@@ -116,6 +120,39 @@ static noinline_for_stack bool sends_to_group(const struct shca_qp *qp, u16 post
 	return (be32_to_cpu(av->dqp_dct) & SHCA_24_BITS) == IB_MULTICAST_QPN;
 }
 
+static bool may_start_late(const struct shca_qp *qp, u16 posted)
+{
+	/* A real-time thread that polls its CQ might keep the worker from ever running. */
+	return !qp->deferral.delayed_wqebbs && !shca_wqe_has_started(qp) && !rt_task(current) &&
+	       !sends_to_group(qp, posted);
+}
+
+/* Like shca_runs_late(), for a checked QP, all of whose WQEs are late. */
+static bool checked_runs_late(struct shca_qp *qp, u16 posted)
+{
+	struct shca_qp_check *state = qp->check;
+	u64 ns = shca_check_late_ns(qp, state->nr_batches, state->nr_completed);
+
+	if (qp->req.wait == SHCA_WAIT_DELAY) {
+		qp->deferral.delayed_wqebbs = posted;
+	} else if (may_start_late(qp, posted)) {
+		state->nr_batches++;
+		state->may_poison = true;
+		start_delay(qp, posted, ns);
+		return true;
+	}
+
+	shca_check_peer(qp);
+	if (!state->may_poison)
+		return false;
+
+	state->may_poison = false;
+	if (!shca_poison_receive(qp))
+		return false;
+	start_delay(qp, posted, ns / POISON_DIVISOR);
+	return true;
+}
+
 /*
  * A card runs a WQE after the post has returned, so a program that touches a buffer or an MR too
  * early can fail there. Running every WQE that late would be slow, so a user QP does it for its
@@ -134,15 +171,16 @@ bool shca_runs_late(struct shca_qp *qp, u16 posted)
 		deferral->next_late = U64_MAX;
 		return false;
 	}
+	if (shca_qp_is_checked(qp))
+		return checked_runs_late(qp, posted);
+
 	/* The wait is over. WQEs that were posted during the wait run together with the rest. */
 	if (qp->req.wait == SHCA_WAIT_DELAY) {
 		deferral->delayed_wqebbs = posted;
 		deferral->next_late = qp->req.serial + shca_count_late_run(&deferral->nr_late);
 		return false;
 	}
-	/* A real-time thread that polls its CQ might keep the worker from ever running. */
-	if (deferral->delayed_wqebbs || shca_wqe_has_started(qp) || rt_task(current) ||
-	    sends_to_group(qp, posted))
+	if (!may_start_late(qp, posted))
 		return false;
 
 	start_delay(qp, posted, shca_late_ns(deferral->nr_late));
@@ -183,6 +221,8 @@ int shca_qp_catch_up(struct shca_qp *qp)
 		qp->deferral.delayed_wqebbs = shca_sq_posted(&qp->sq);
 		if (qp->req.wait == SHCA_WAIT_DELAY)
 			WRITE_ONCE(qp->req.wait, SHCA_WAIT_NONE);
+		if (qp->check)
+			qp->check->may_poison = false;
 		if (qp->resources)
 			hrtimer_try_to_cancel(&qp->resources->timer);
 		before = bytes_moved(qp);
@@ -226,6 +266,7 @@ enum shca_syndrome shca_catch_up_and_modify_cq(struct shca_command *cmd)
  */
 enum shca_syndrome shca_close_uctx(struct shca_command *cmd)
 {
+	shca_check_leftovers(cmd);
 	catch_up_all(cmd, NULL);
 	return 0;
 }

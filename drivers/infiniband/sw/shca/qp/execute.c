@@ -2,6 +2,7 @@
 /*
  * Executing a request that has arrived in sequence on a connected QP or a DC target.
  */
+#include "qp/check.h"
 #include "qp/responder.h"
 
 static const struct remote_op {
@@ -118,7 +119,9 @@ static enum shca_syndrome execute_write(struct shca_qp *qp, const struct shca_bu
 
 	span.length = burst->length;
 	syndrome = burst->has_imm ? shca_recv_take(qp, why) : 0;
-	if (!syndrome)
+	if (!syndrome && unlikely(qp->check))
+		syndrome = shca_checked_write(qp, burst, &span, &access, why);
+	else if (!syndrome)
 		syndrome = shca_span_write(&span, &access, &from, burst->last, why);
 	if (!syndrome && burst->has_imm)
 		syndrome = shca_complete_recv(qp, burst, resp->dma_length, 0, why);
@@ -185,6 +188,8 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 
 	lockdep_assert_held(&resp->lock);
 
+	if (unlikely(qp->check))
+		shca_place_late_write(qp);
 	if (check_xrc(qp, why))
 		return why->syndrome;
 	if (burst->first == resp->in_message || (!burst->first && burst->op != resp->op))

@@ -2,6 +2,7 @@
 /*
  * Failing a QP, and flushing its queues.
  */
+#include "qp/check.h"
 #include "qp/requester.h"
 #include "qp/responder.h"
 
@@ -20,6 +21,8 @@ void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
 		return;
 
 	shca_obj_report(&qp->obj, why->syndrome, "qp 0x%x: %s", qp->obj.id, why->text);
+	if (qp->check)
+		shca_check_failed_receive(qp, why);
 	shca_count_failure(shca_qp_counters(qp), why->syndrome);
 	if (shca_is_dct(qp)) {
 		if (qp->resp.holds_recv)

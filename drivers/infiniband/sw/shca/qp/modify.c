@@ -3,6 +3,7 @@
  * The state machine of a queue pair.
  */
 #include "core/feature.h"
+#include "qp/check.h"
 #include "qp/requester.h"
 #include "qp/responder.h"
 
@@ -185,6 +186,8 @@ void shca_qp_change_state(struct shca_qp *qp, enum mlx5_qp_state to)
 	if (qp->sq.doorbell.scan)
 		shca_scan_forget(qp->sq.doorbell.scan);
 	shca_qp_set_state(qp, to);
+	if (qp->check)
+		shca_check_transition(qp, from);
 	if (shca_is_dct(qp)) {
 		shca_dc_flush(qp);
 		return;

@@ -70,6 +70,7 @@ enum shca_role {
  * @port: the port that @attr names, or the first port while the QP is in RESET
  * @rendezvous: the send queue that the device posts to for tag-matching rendezvous, or NULL
  * @resources: the responder resources of an RC QP or XRC target whose link can queue; else NULL
+ * @check: the state that a check keeps for the QP, or NULL if no check has covered it
  * @sq: the send queue, which the requester owns
  * @writable_dbrec: both words of the doorbell record, or NULL if the device may not write them
  * @rq: the QP's own receive queue, which the responder owns
@@ -111,6 +112,7 @@ struct shca_qp {
 	struct shca_port *port;
 	struct shca_rendezvous *rendezvous;
 	struct shca_resources *resources;
+	struct shca_qp_check *check;
 	struct shca_sq sq;
 	__be32 *writable_dbrec;
 	struct shca_rq rq;

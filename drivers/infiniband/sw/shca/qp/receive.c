@@ -53,7 +53,8 @@ enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
 }
 
 /* Copies the scatter list of the held receive to @segs, and returns its capacity in bytes. */
-static u64 fetch(struct shca_qp *qp, struct mlx5_wqe_data_seg *segs, struct shca_sgl *sgl)
+__always_inline u64 shca_recv_fetch(struct shca_qp *qp, struct mlx5_wqe_data_seg *segs,
+				    struct shca_sgl *sgl)
 {
 	const struct shca_srq *srq = shca_responder_srq(qp);
 	const struct shca_rq *rq = srq ? &srq->rq : &qp->rq;
@@ -114,7 +115,7 @@ static enum shca_syndrome place(struct shca_qp *qp, const struct shca_burst *bur
 	struct shca_sgl sgl;
 	u64 capacity;
 
-	capacity = min(fetch(qp, segs, &sgl), BIT_ULL(SHCA_LOG_MAX_MESSAGE));
+	capacity = min(shca_recv_fetch(qp, segs, &sgl), BIT_ULL(SHCA_LOG_MAX_MESSAGE));
 	if (end > capacity)
 		return shca_blame(why, SHCA_SYND_RECV_TOO_SHORT,
 				  "a message of %s%llu bytes%s does not fit a receive of %llu",

@@ -5,6 +5,7 @@
 #include <linux/sched.h>
 
 #include "diag/fault.h"
+#include "qp/check.h"
 #include "qp/requester.h"
 
 /*
@@ -75,6 +76,9 @@ shca_load_burst(struct shca_send *send, u32 length, struct shca_burst *burst,
 		struct shca_gather *gather)
 {
 	const struct shca_wqe *wqe = &send->wqe;
+
+	if (unlikely(send->qp->check))
+		shca_check_burst(wqe, length);
 
 	/* Either the request or its response has a payload, so they can share the bounce buffer. */
 	gather->bounce = send->bounce;

@@ -5,9 +5,6 @@
 #include "diag/fault.h"
 #include "qp/requester.h"
 
-/* The bits of a control segment that hold an MLX5_FENCE_MODE_* */
-#define FENCE_MODE		GENMASK(7, 5)
-
 /*
  * Without a congestion window, the packets in flight are limited only so that their PSNs cannot be
  * mistaken for duplicates, and their length fits 32 bits.
@@ -27,7 +24,7 @@ bool shca_window_may_extend(const struct shca_qp *qp)
 /* Whether @wqe may start, or go on, while earlier packets are unacknowledged */
 static bool may_follow(const struct shca_qp *qp, const struct shca_wqe *wqe)
 {
-	u8 fence = wqe->ctrl.fm_ce_se & FENCE_MODE, nr_reads = qp->window.nr_reads;
+	u8 fence = shca_wqe_fence(wqe), nr_reads = qp->window.nr_reads;
 
 	if (wqe->kind->is_local)
 		return false;

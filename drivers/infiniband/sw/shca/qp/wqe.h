@@ -87,6 +87,12 @@ static inline bool shca_av_is_compact(const struct mlx5_av *av)
 	return !(be32_to_cpu(av->dqp_dct) & MLX5_EXTENDED_UD_AV);
 }
 
+/* Returns the MLX5_FENCE_MODE_* of the control segment. */
+static inline u8 shca_wqe_fence(const struct shca_wqe *wqe)
+{
+	return wqe->ctrl.fm_ce_se & GENMASK(7, 5);
+}
+
 /* wqe.c */
 void shca_wqe_peek(const struct shca_qp *qp, u16 head, u16 posted, struct shca_wqe *wqe);
 enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, struct shca_position at, u16 posted,

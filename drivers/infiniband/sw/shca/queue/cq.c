@@ -278,6 +278,17 @@ bool __shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, const void
 	return true;
 }
 
+/* Returns how many CQEs the program has not polled, or 0 if that is not known. */
+u32 shca_cq_unpolled(struct shca_cq *cq)
+{
+	u32 count;
+
+	spin_lock(&cq->lock);
+	count = cq->ignore_overrun ? 0 : unpolled(cq, READ_ONCE(cq->dbrec[SHCA_CQ_CONSUMER]));
+	spin_unlock(&cq->lock);
+	return count;
+}
+
 /*
  * Counts the unpolled CQEs of the QP that the post-mortem @record describes, and adds them to the
  * counts in @record. The caller must hold the adapter's lock, which keeps the CQ from being

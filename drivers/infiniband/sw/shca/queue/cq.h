@@ -96,6 +96,7 @@ void shca_cq_kick(struct shca_cq *cq);
 bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u8 log_stride);
 bool __shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, const void *data64,
 		    bool solicited);
+u32 shca_cq_unpolled(struct shca_cq *cq);
 void shca_cq_count_unpolled(struct shca_cq *cq, struct shca_post_mortem *record);
 shca_ring_fn shca_cq_ring;
 

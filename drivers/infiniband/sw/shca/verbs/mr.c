@@ -159,6 +159,7 @@ static void set_range(struct shca_mkc *mkc, u64 iova, u64 length, int access)
 	MLX5_SET(mkc, mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT);
 	MLX5_SET64(mkc, mkc, start_addr, access & IB_ZERO_BASED ? 0 : iova);
 	MLX5_SET64(mkc, mkc, len, length);
+	MLX5_SET(mkc, mkc, relaxed_ordering_write, !!(access & IB_ACCESS_RELAXED_ORDERING));
 }
 
 static int get_memory(struct shca_ib_ucontext *context, u64 start, u64 length,
@@ -228,6 +229,10 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 		return ERR_PTR(err == -ENOMEM && access & IB_ACCESS_ON_DEMAND &&
 			       signal_pending(current) ? -EINTR : err);
 	}
+	if (access & IB_ZERO_BASED)
+		shca_report_misuse(shca_hca_log(pd->by.hca), SHCA_CALLER, SHCA_SYND_NOT_ON_CARD,
+				   NULL,
+				   "reg_mr: IBV_ACCESS_ZERO_BASED is set for host memory, where mlx5_ib ignores it; use ibv_reg_mr_iova() with an iova of 0");
 	count_pages(ibpd->device, &mr->umem, 1);
 	mr->ibmr.rkey = mr->ibmr.lkey;
 	return &mr->ibmr;

@@ -48,6 +48,7 @@ static int register_pages(struct shca_issuer by, struct shca_ib_umem *umem, int 
 	walk.pages = (struct shca_pages) {
 		.next = next_page,
 		.count = ib_umem_num_dma_blocks(pinned, size),
+		.address = pinned->address,
 		.offset = ib_umem_dma_offset(pinned, size),
 		.length = pinned->length,
 		.shift = ilog2(size),

@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Following the WQEs of a checked QP from their doorbell to their completion.
+ */
+#include <linux/sched/task_stack.h>
+#include <linux/slab.h>
+
+#include "qp/check.h"
+#include "qp/requester.h"
+
+/* How many earlier WQEs are searched for a READ of the bytes that a WQE changes at the peer */
+#define MAX_SEARCHED	32
+
+static u32 limit_of(const struct shca_tracked *tracked)
+{
+	return SHCA_MAX_INSPECTED / tracked->nr_segments;
+}
+
+/*
+ * Resolves a segment of @tracked, which also reports pages that have gone. Returns false if the
+ * check cannot look at the segment. A bad key is reported when the WQE runs.
+ */
+static bool resolve(const struct shca_wqe *wqe, const struct shca_tracked *tracked,
+		    const struct mlx5_wqe_data_seg *seg, bool was_posted, struct shca_span *span)
+{
+	const struct shca_access access =
+		shca_sgl_access(&wqe->sgl, seg, 0, shca_seg_length(seg),
+				tracked->kind->scatters && !was_posted ? SHCA_LOCAL_WRITE :
+									 SHCA_LOCAL_READ);
+	struct shca_why ignored __uninitialized;
+	struct shca_accessor *by = wqe->sgl.by;
+	bool is_resolved;
+
+	by->request = &tracked->request;
+	by->was_posted = was_posted;
+	is_resolved = !shca_mkey_resolve(&access, span, &ignored);
+	by->request = NULL;
+	by->was_posted = false;
+
+	if (is_resolved && !shca_checked_region(span, wqe->qp->check->check)) {
+		shca_span_release(span);
+		return false;
+	}
+	return is_resolved;
+}
+
+static struct shca_request request_of(const struct shca_tracked *tracked,
+				      const struct mlx5_wqe_data_seg *seg)
+{
+	return (struct shca_request) {
+		tracked->kind->name, tracked->request.place, be64_to_cpu(seg->addr),
+		shca_seg_length(seg)
+	};
+}
+
+static void report_conflict(struct shca_qp *qp, const struct shca_request *request, bool writes,
+			    const struct shca_buffer *writer)
+{
+	if (!writes)
+		shca_qp_misuse(qp, MISSING_FENCE, request,
+			       "%s of %u bytes at 0x%llx sends bytes that an earlier %s on qp 0x%x has yet to write",
+			       request->operation, request->length, request->address,
+			       writer->operation, writer->qpn);
+	else if (!qp->check->has_overlapped)
+		shca_qp_misuse(qp, OVERLAPPING_WRITES, request,
+			       "%s of %u bytes at 0x%llx writes bytes that an earlier %s on qp 0x%x writes too",
+			       request->operation, request->length, request->address,
+			       writer->operation, writer->qpn);
+	qp->check->has_overlapped |= writes;
+}
+
+/* A READ can fetch its own buffer, if both ends are in one process. */
+static bool may_read_itself(const struct shca_tracked *tracked, const struct shca_request *local)
+{
+	return tracked->remote_address < local->address + local->length &&
+	       local->address < tracked->remote_address + tracked->length;
+}
+
+static void inspect_segment(const struct shca_wqe *wqe, const struct shca_tracked *tracked,
+			    struct shca_tracked_segment *segment)
+{
+	const struct shca_request request = request_of(tracked, &segment->seg);
+	struct shca_qp *qp = wqe->qp;
+	struct shca_user_range range;
+	struct shca_buffer writer;
+	struct shca_span span;
+
+	if (!resolve(wqe, tracked, &segment->seg, false, &span))
+		return;
+
+	if (tracked->kind->op == SHCA_OP_READ && !may_read_itself(tracked, &request))
+		shca_poison(qp, &span, limit_of(tracked));
+
+	range = shca_span_user_range(&span);
+	segment->buffer = (struct shca_buffer) {
+		.qp = qp,
+		.operation = request.operation,
+		.qpn = qp->obj.id,
+		.nr_fences = tracked->nr_fences,
+		.writes = tracked->kind->scatters,
+	};
+	if (shca_buffer_add(&qp->check->check->buffers, &segment->buffer, &range, &writer))
+		report_conflict(qp, &request, segment->buffer.writes, &writer);
+	/* The buffer is listed first, so that a write by the device during the hash marks it. */
+	if (!segment->buffer.writes)
+		segment->hash = shca_hash_sample(&span, limit_of(tracked));
+	shca_span_release(&span);
+}
+
+/* Reports a WRITE or an atomic that can take effect before an earlier READ of the same bytes. */
+static void check_remote_order(struct shca_qp *qp, const struct shca_tracked *later)
+{
+	const struct shca_tracked *read;
+	unsigned int count = 0;
+
+	if (!later->kind->has_remote || later->kind->op == SHCA_OP_READ || qp->qp_type != SHCA_RC)
+		return;
+
+	list_for_each_entry_reverse(read, &qp->check->unsent, entry) {
+		if (read->nr_fences != later->nr_fences || ++count > MAX_SEARCHED)
+			return;
+		if (read->kind->op != SHCA_OP_READ || read->key != later->key ||
+		    max(read->remote_address, later->remote_address) >=
+		    min(read->remote_address + read->length, later->remote_address + later->length))
+			continue;
+
+		shca_qp_misuse(qp, MISSING_FENCE, &later->request,
+			       "%s of %u bytes to the remote address 0x%llx changes bytes that an earlier RDMA READ has yet to read",
+			       later->kind->name, later->length, later->remote_address);
+		return;
+	}
+}
+
+static unsigned int copy_segments(const struct shca_wqe *wqe, struct shca_tracked_segment *to)
+{
+	unsigned int count = 0;
+	const void *seg;
+
+	if (wqe->kind->is_local)
+		return 0;
+
+	for (seg = wqe->sgl.start; seg < wqe->sgl.end; seg += shca_seg_size(seg)) {
+		if (shca_seg_is_inline(seg) || !shca_seg_length(seg))
+			continue;
+		if (to)
+			to[count].seg = *(const struct mlx5_wqe_data_seg *)seg;
+		count++;
+	}
+	return count;
+}
+
+/* Without the memory to track a WQE, the check misses what the program does with that WQE. */
+static void track(const struct shca_wqe *wqe, const struct shca_place *place)
+{
+	struct shca_qp_check *state = wqe->qp->check;
+	unsigned int i, count = copy_segments(wqe, NULL);
+	struct shca_tracked *tracked;
+
+	if (!shca_buffers_have_space(&state->check->buffers))
+		return;
+	tracked = kzalloc(struct_size(tracked, segments, count),
+			  GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN);
+	if (!tracked)
+		return;
+
+	tracked->request = (struct shca_request) { wqe->kind->name, place };
+	tracked->kind = wqe->kind;
+	tracked->length = wqe->length;
+	tracked->nr_fences = state->nr_fences;
+	tracked->head = wqe->at.head;
+	tracked->nr_segments = copy_segments(wqe, tracked->segments);
+	if (count)
+		tracked->request = request_of(tracked, &tracked->segments->seg);
+	if (wqe->kind->has_remote) {
+		tracked->remote_address = be64_to_cpu(wqe->remote->raddr);
+		tracked->key = wqe->length ? be32_to_cpu(wqe->remote->rkey) : 0;
+	} else if (wqe->opcode == MLX5_OPCODE_UMR) {
+		tracked->key = be32_to_cpu(wqe->ctrl.umr_mkey);
+	}
+
+	for (i = 0; i < count; i++)
+		inspect_segment(wqe, tracked, &tracked->segments[i]);
+	check_remote_order(wqe->qp, tracked);
+	list_add_tail(&tracked->entry, &state->unsent);
+}
+
+/* libmlx5 counts WRs and not WQEBBs, so for its QPs the preloaded library reports a full queue. */
+static void count_unsignalled(const struct shca_wqe *wqe, const struct shca_place *place)
+{
+	const struct shca_request request = { wqe->kind->name, place };
+	struct shca_qp *qp = wqe->qp;
+	u32 *wqebbs = &qp->check->unsignalled_wqebbs;
+
+	*wqebbs = wqe->ctrl.fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE ? 0 : *wqebbs + wqe->wqebbs;
+	if (*wqebbs < qp->sq.size || READ_ONCE(qp->check->caller))
+		return;
+
+	shca_qp_misuse(qp, UNSIGNALLED_QUEUE, &request,
+		       "none of the latest %u WQEBBs is signalled, and the send queue holds %u",
+		       *wqebbs, qp->sq.size);
+	*wqebbs = 0;
+}
+
+static bool may_have_started(const struct shca_qp *qp, u16 head)
+{
+	if (!shca_wqe_has_started(qp))
+		return false;
+	return head == qp->sq.head ||
+	       (qp->window.unacked &&
+		(u16)(head - qp->sq.head) < shca_wqebbs_in_flight(qp) + !!qp->window.next.sent);
+}
+
+/* Inspects the oldest WQE that has not been inspected. Returns false if there is no such WQE. */
+static noinline_for_stack bool inspect_next(struct shca_qp *qp, const struct shca_place *place)
+{
+	struct shca_qp_check *state = qp->check;
+	struct shca_position at = { .head = qp->sq.head + state->inspected_wqebbs };
+	struct shca_why ignored __uninitialized;
+	struct shca_wqe wqe __uninitialized;
+	u16 posted = shca_sq_posted(&qp->sq);
+	bool is_valid;
+
+	lockdep_assert_held(&qp->req.lock);
+
+	if (READ_ONCE(qp->state) != MLX5_QP_STATE_RTS || posted > qp->sq.size ||
+	    posted <= state->inspected_wqebbs)
+		return false;
+
+	is_valid = !shca_wqe_fetch(qp, at, posted - state->inspected_wqebbs, &wqe, &ignored);
+	if (is_valid) {
+		state->nr_fences += shca_wqe_fence(&wqe) >= MLX5_FENCE_MODE_FENCE;
+		state->has_reads |= wqe.kind->scatters;
+		count_unsignalled(&wqe, place);
+	}
+	/* A worker can start a WQE between the update of the doorbell record and the doorbell. */
+	if (is_valid && !may_have_started(qp, at.head))
+		track(&wqe, place);
+	state->inspected_wqebbs += wqe.wqebbs;
+	return true;
+}
+
+/* Returns the place of the code that is ringing the doorbell, or NULL in the poller. */
+static const struct shca_place *find_place(struct shca_qp *qp)
+{
+	struct shca_qp_check *state = qp->check;
+	const struct shca_place *place;
+	unsigned long address;
+
+	if (current->flags & PF_KTHREAD)
+		return NULL;
+
+	address = READ_ONCE(state->caller) ?: instruction_pointer(task_pt_regs(current));
+	spin_lock(&qp->req.lock);
+	place = state->place_address == address ? state->place : NULL;
+	spin_unlock(&qp->req.lock);
+	if (place)
+		return place;
+
+	place = shca_check_place(state->check, address);
+	spin_lock(&qp->req.lock);
+	state->place_address = address;
+	state->place = place;
+	spin_unlock(&qp->req.lock);
+	return place;
+}
+
+/* The doorbell operation of a checked QP. Unlike shca_qp_ring(), it may sleep. */
+bool shca_checked_qp_ring(struct shca_obj *obj, bool polling)
+{
+	struct shca_qp *qp = shca_to_qp(obj);
+	bool has_more = shca_qp_is_checked(qp) && shca_sq_posted(&qp->sq);
+	const struct shca_place *place = has_more ? find_place(qp) : NULL;
+	u32 count;
+
+	/* A command that destroys the QP holds the adapter's lock, so do not keep it waiting. */
+	for (count = 0; has_more && count < qp->sq.size && !READ_ONCE(obj->is_withdrawn); count++) {
+		spin_lock(&qp->req.lock);
+		has_more = inspect_next(qp, place);
+		spin_unlock(&qp->req.lock);
+		cond_resched();
+	}
+	return shca_qp_ring(obj, polling);
+}
+
+static void compare_segment(const struct shca_wqe *wqe, const struct shca_tracked *tracked,
+			    struct shca_tracked_segment *segment)
+{
+	const struct shca_request request = request_of(tracked, &segment->seg);
+	struct shca_qp *qp = wqe->qp;
+	struct shca_span span;
+	u32 hash;
+
+	if (!segment->buffer.mm || !resolve(wqe, tracked, &segment->seg, true, &span))
+		return;
+
+	hash = segment->buffer.writes ? 0 : shca_hash_sample(&span, limit_of(tracked));
+	shca_span_release(&span);
+	if (hash != segment->hash &&
+	    !shca_buffer_may_be_overwritten(&qp->check->check->buffers, &segment->buffer))
+		shca_qp_misuse(qp, BUFFER_CHANGED, &request,
+			       "the buffer of %s, %u bytes at 0x%llx, changed between the post and the send",
+			       request.operation, request.length, request.address);
+	segment->hash = hash;
+}
+
+/* Looks at a WQE's buffers again, if the next @length bytes are its first or its last burst. */
+void shca_check_burst(const struct shca_wqe *wqe, u32 length)
+{
+	struct shca_tracked *tracked = shca_first_unsent(wqe->qp);
+	bool is_last = wqe->at.sent + length == wqe->length;
+	unsigned int i;
+
+	if (!tracked || tracked->head != wqe->at.head || (wqe->at.sent && !is_last))
+		return;
+
+	for (i = 0; i < tracked->nr_segments; i++)
+		compare_segment(wqe, tracked, &tracked->segments[i]);
+	if (is_last)
+		list_move_tail(&tracked->entry, &wqe->qp->check->sent);
+}
+
+static void retire(struct shca_qp *qp, struct list_head *list, u32 wqebbs)
+{
+	struct shca_tracked *tracked, *next;
+	unsigned int i;
+
+	list_for_each_entry_safe(tracked, next, list, entry) {
+		if ((u16)(tracked->head - qp->sq.head) >= wqebbs)
+			return;
+		for (i = 0; i < tracked->nr_segments; i++)
+			shca_buffer_remove(&qp->check->check->buffers,
+					   &tracked->segments[i].buffer);
+		list_del(&tracked->entry);
+		kfree(tracked);
+	}
+}
+
+/* Forgets the WQEs in the first @wqebbs of the send queue, before the program sees their CQE. */
+void shca_check_retire(struct shca_qp *qp, u32 wqebbs)
+{
+	struct shca_qp_check *state = qp->check;
+
+	lockdep_assert_held(&qp->req.lock);
+
+	retire(qp, &state->sent, wqebbs);
+	retire(qp, &state->unsent, wqebbs);
+	state->inspected_wqebbs -= min_t(u32, state->inspected_wqebbs, wqebbs);
+	state->nr_completed++;
+}
