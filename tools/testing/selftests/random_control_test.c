@@ -3,13 +3,10 @@
  * Random native calls, netlink requests and MADs. Each is answered or refused, and
  * afterwards the module still unloads and works.
  */
-#include <linux/genetlink.h>
-#include <rdma/shca_netlink.h>
-#include <sys/socket.h>
-
 #include "lib/fuzz.h"
 #include "lib/mad.h"
 #include "lib/native.h"
+#include "lib/netlink.h"
 #include "lib/test.h"
 
 #define PER_ROUND	300
@@ -47,7 +44,7 @@ static int call_natively(struct endpoint *end)
 	};
 	const uint32_t handles[] = { end->mr->handle, end->send_cq->handle, odd_word() };
 	uint32_t request[16] = { [2] = one_in(4) ? odd_word() : end->qp->qp_num }, response[32];
-	enum shca_methods method = SHCA_METHOD_NEGOTIATE + below(8);
+	enum shca_methods method = SHCA_METHOD_NEGOTIATE + below(10);
 	bool answers = method <= SHCA_METHOD_WATCH || method == SHCA_METHOD_POST_MORTEM;
 
 	for (int count = below(3); count; count--)
@@ -85,53 +82,6 @@ TEST(random_native_calls)
 	check_adapters(NULL);
 }
 
-struct netlink_request {
-	struct nlmsghdr header;
-	struct genlmsghdr generic;
-	uint8_t attributes[512];
-};
-
-static struct netlink_request begin_netlink(uint16_t family, uint8_t command, uint16_t flags)
-{
-	return (struct netlink_request) {
-		{ NLMSG_LENGTH(GENL_HDRLEN), family, NLM_F_REQUEST | NLM_F_ACK | flags },
-		{ command, SHCA_NL_VERSION },
-	};
-}
-
-static void put(struct netlink_request *request, uint16_t type, const void *value, size_t size)
-{
-	struct nlattr *attribute = (void *)request + request->header.nlmsg_len;
-
-	*attribute = (struct nlattr) { NLA_HDRLEN + size, type };
-	memcpy(attribute + 1, value, size);
-	request->header.nlmsg_len += NLA_ALIGN(attribute->nla_len);
-}
-
-/* Returns the errno that ends the answer. A family's number in it is left in @family. */
-static int exchange(int fd, const struct netlink_request *request, uint16_t *family)
-{
-	static uint32_t answer[16 * KIB];
-
-	require(send(fd, request, request->header.nlmsg_len, 0) > 0);
-	for (;;) {
-		int left = recv(fd, answer, sizeof(answer), 0);
-
-		require(left > 0);
-		for (struct nlmsghdr *part = (void *)answer; NLMSG_OK(part, left);
-		     part = NLMSG_NEXT(part, left)) {
-			struct nlattr *attribute = NLMSG_DATA(part) + GENL_HDRLEN;
-
-			if (part->nlmsg_type == NLMSG_ERROR || part->nlmsg_type == NLMSG_DONE)
-				return -*(int *)NLMSG_DATA(part);
-			while (family && attribute->nla_type != CTRL_ATTR_FAMILY_ID)
-				attribute = (void *)attribute + NLA_ALIGN(attribute->nla_len);
-			if (family)
-				*family = *(uint16_t *)(attribute + 1);
-		}
-	}
-}
-
 static struct netlink_request random_netlink(uint16_t family)
 {
 	static const char * const names[] = { "shca0", "shca1", "shca2", "CREATE_QP", "%s%n", "" };
@@ -139,23 +89,26 @@ static struct netlink_request random_netlink(uint16_t family)
 		SHCA_A_DELAY_US, SHCA_A_PORT, SHCA_A_SEQUENCE, SHCA_A_NUMBER, SHCA_A_RULE,
 		SHCA_A_OPCODE, SHCA_A_STATUS, SHCA_A_NTH, SHCA_A_SHARE_PPM, SHCA_A_SEED,
 	};
-	uint8_t command = one_in(2) ? SHCA_NL_ADD_RULE : below(SHCA_NL_CAPTURE + 2);
+	uint8_t command = one_in(2) ? SHCA_NL_ADD_RULE : below(SHCA_NL_GET_FINDINGS + 3);
 	uint64_t number = below(SHCA_NUM_FAULT_KINDS + 1);
 	struct netlink_request request;
 	const char *name = one_of(names);
+	bool is_dump;
 
 	/* These take a thousand times as long as the others. */
 	if ((command == SHCA_NL_ADD_DEVICE || command == SHCA_NL_DEL_DEVICE) && !one_in(16))
 		command = SHCA_NL_DEL_RULE;
-	request = begin_netlink(family, command,
-				(command <= SHCA_NL_GET_RULES) != one_in(16) ? NLM_F_DUMP : 0);
+	is_dump = command <= SHCA_NL_GET_RULES || command == SHCA_NL_GET_FINDINGS;
+	request = begin_netlink(family, command, is_dump != one_in(16) ? NLM_F_DUMP : 0);
 	if (command == SHCA_NL_ADD_RULE && (number != SHCA_FAULT_FATAL || one_in(4)))
-		put(&request, SHCA_A_KIND, &number, sizeof(number));
+		put_attribute(&request, SHCA_A_KIND, &number, sizeof(number));
 	if (!one_in(4))
-		put(&request, one_in(8) ? SHCA_A_COMMAND : SHCA_A_DEVICE, name, strlen(name) + 1);
+		put_attribute(&request, one_in(8) ? SHCA_A_COMMAND : SHCA_A_DEVICE, name,
+			      strlen(name) + 1);
 	for (int count = below(3); count; count--) {
 		number = one_in(8) ? random_word() : odd_word();
-		put(&request, one_in(8) ? below(64) : one_of(numbers), &number, sizeof(number));
+		put_attribute(&request, one_in(8) ? below(64) : one_of(numbers), &number,
+			      sizeof(number));
 	}
 	if (one_in(4))
 		mutate(&request.generic, request.header.nlmsg_len - NLMSG_HDRLEN);
@@ -168,16 +121,14 @@ TEST_F(control, random_netlink)
 	unsigned int accepted = 0, refused = 0;
 
 	while (next_round(1)) {
-		struct netlink_request request = begin_netlink(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, 0);
-		int fd = socket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC);
+		struct netlink_request request;
 		uint16_t family;
+		int fd = open_netlink(&family);
 
 		ASSERT_EQ(0, setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)));
-		put(&request, CTRL_ATTR_FAMILY_NAME, SHCA_NL_FAMILY, sizeof(SHCA_NL_FAMILY));
-		ASSERT_EQ(0, exchange(fd, &request, &family));
 		for (int i = 0; i < 4 * PER_ROUND; i++) {
 			request = random_netlink(family);
-			if (exchange(fd, &request, NULL))
+			if (netlink_exchange(fd, &request, NULL))
 				refused++;
 			else
 				accepted++;

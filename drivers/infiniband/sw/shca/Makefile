@@ -71,7 +71,8 @@ ifeq ($(CONFIG_PCI)$(CONFIG_X86),yy)
 shca-y += $(addprefix control/, devlink.o pci.o pci_config.o)
 endif
 
-shca-$(CONFIG_INFINIBAND_SHCA_KUNIT_TEST) += $(addprefix tests/, abi_test.o command_test.o \
+shca-$(CONFIG_INFINIBAND_SHCA_KUNIT_TEST) += $(addprefix tests/, abi_test.o check_test.o \
+	command_test.o \
 	congestion_test.o fixture.o kernel_verbs_test.o mem_test.o reason_test.o \
 	requester_test.o responder_test.o sma_test.o wire_test.o \
 	$(if $(CONFIG_X86_64),store_test.o))

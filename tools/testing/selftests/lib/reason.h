@@ -9,7 +9,7 @@
 
 #include "hca.h"
 
-#define SYNDROME_LIMIT 0x300
+#define SYNDROME_LIMIT 0x400
 
 /* Starts tracing reasons. Opening an HCA calls this function. */
 void trace_start(void);

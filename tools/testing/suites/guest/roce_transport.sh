@@ -37,7 +37,7 @@ keep_v1_network() {
 for program in "${TRANSPORT_TESTS[@]}"; do
 	plan_program roce/far "$program" keep_network far
 done
-for program in {transfer,multicast,dc,overlap}_test; do
+for program in {transfer,multicast,dc,overlap,litmus}_test; do
 	plan_program roce/near "$program" keep_network near
 done
 for program in {transfer,unreliable,multicast,xrc,dc,devx_traffic,packet_fault}_test; do
