@@ -7,6 +7,8 @@ _shcactl_words() {
 
 	if ((COMP_CWORD == 1)); then
 		"$program" --help | awk '/^  [a-z]/ { print $1 }'
+	elif [[ $previous == check && $word != -* || $previous == -- ]]; then
+		compgen -c -- "$word"
 	elif [[ $word == -* ]]; then
 		echo --help --json
 		"$program" "$command" --help | awk '/^  --/ { print $1 }'
