@@ -2,8 +2,8 @@
 /*
  * Turns an offset in a program or library into a function and a source line, with addr2line.
  */
-#include <elf.h>
 #include <fcntl.h>
+#include <linux/elf.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -16,8 +16,8 @@ static uintmax_t address_of(const char *path, uintmax_t offset)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	uintmax_t address = 0;
-	Elf64_Ehdr header;
-	Elf64_Phdr segment;
+	struct elf64_hdr header;
+	struct elf64_phdr segment;
 
 	if (fd < 0)
 		return 0;

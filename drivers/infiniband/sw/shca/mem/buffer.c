@@ -9,25 +9,34 @@
 /* Benchmarks post one buffer thousands of times, so a search gives up after this many overlaps. */
 #define MAX_VISITS	256
 
-#define for_each_overlap(buffer, tree, range, visits)						\
-	for ((visits) = 0, (buffer) = first_overlap(tree, range);				\
-	     (buffer) && (visits) < MAX_VISITS; (visits)++, (buffer) = next_overlap(buffer, range))
+/**
+ * struct search - a walk over the buffers of one tree that overlap a range
+ * @tree: the tree
+ * @range: the range
+ * @node: the latest node, or NULL before the first. It stays set if the walk has given up.
+ * @visits: how many nodes have been visited
+ */
+struct search {
+	struct rb_root_cached *tree;
+	const struct shca_user_range *range;
+	struct interval_tree_node *node;
+	unsigned int visits;
+};
 
-static struct shca_buffer *buffer_of(struct interval_tree_node *node)
+/* Returns the next buffer of the range's address space, or NULL at the end of the walk. */
+static struct shca_buffer *next_overlap(struct search *search)
 {
-	return node ? container_of(node, struct shca_buffer, node) : NULL;
-}
+	unsigned long first = search->range->first, last = search->range->last;
 
-static struct shca_buffer *first_overlap(struct rb_root_cached *tree,
-					 const struct shca_user_range *range)
-{
-	return buffer_of(interval_tree_iter_first(tree, range->first, range->last));
-}
-
-static struct shca_buffer *next_overlap(struct shca_buffer *buffer,
-					const struct shca_user_range *range)
-{
-	return buffer_of(interval_tree_iter_next(&buffer->node, range->first, range->last));
+	while (search->visits++ < MAX_VISITS) {
+		search->node = search->node ? interval_tree_iter_next(search->node, first, last) :
+					      interval_tree_iter_first(search->tree, first, last);
+		if (!search->node)
+			break;
+		if (container_of(search->node, struct shca_buffer, node)->mm == search->range->mm)
+			return container_of(search->node, struct shca_buffer, node);
+	}
+	return NULL;
 }
 
 bool shca_buffers_have_space(const struct shca_buffers *buffers)
@@ -47,27 +56,24 @@ static bool is_fenced_from(const struct shca_buffer *later, const struct shca_bu
 bool shca_buffer_add(struct shca_buffers *buffers, struct shca_buffer *buffer,
 		     const struct shca_user_range *range, struct shca_buffer *writer)
 {
+	struct search writers = { &buffers->trees[true], range };
 	struct shca_buffer *other;
-	bool conflicts = false;
-	unsigned int visits;
 
 	buffer->mm = range->mm;
 	buffer->node.start = range->first;
 	buffer->node.last = range->last;
 
 	spin_lock(&buffers->lock);
-	for_each_overlap(other, &buffers->trees[true], range, visits) {
-		conflicts = other->mm == range->mm && !is_fenced_from(buffer, other);
-		if (conflicts) {
-			*writer = *other;
-			break;
-		}
-	}
+	do
+		other = next_overlap(&writers);
+	while (other && is_fenced_from(buffer, other));
+	if (other)
+		*writer = *other;
 	buffer->epoch = buffers->epoch;
 	interval_tree_insert(&buffer->node, &buffers->trees[buffer->writes]);
 	WRITE_ONCE(buffers->count, buffers->count + 1);
 	spin_unlock(&buffers->lock);
-	return conflicts;
+	return other;
 }
 
 /* Does nothing if @buffer has not been added. */
@@ -100,16 +106,14 @@ bool shca_buffer_may_be_overwritten(struct shca_buffers *buffers, const struct s
 /* Whether a WR in flight may read or write any byte of @range */
 bool shca_buffers_use(struct shca_buffers *buffers, const struct shca_user_range *range)
 {
-	struct shca_buffer *other = NULL;
-	unsigned int i, visits;
+	struct search readers = { &buffers->trees[false], range };
+	struct search writers = { &buffers->trees[true], range };
 
 	spin_lock(&buffers->lock);
-	for (i = 0; !other && i < ARRAY_SIZE(buffers->trees); i++)
-		for_each_overlap(other, &buffers->trees[i], range, visits)
-			if (other->mm == range->mm)
-				break;
+	next_overlap(&readers);
+	next_overlap(&writers);
 	spin_unlock(&buffers->lock);
-	return other;
+	return readers.node || writers.node;
 }
 
 void shca_buffers_begin_write(struct shca_buffers *buffers)
@@ -122,13 +126,13 @@ void shca_buffers_begin_write(struct shca_buffers *buffers)
 /* Marks the buffers only after the write, because a WR can be posted while the write runs. */
 void shca_buffers_end_write(struct shca_buffers *buffers, const struct shca_user_range *range)
 {
+	struct search readers = { &buffers->trees[false], range };
 	struct shca_buffer *reader;
-	unsigned int visits;
 
 	spin_lock(&buffers->lock);
-	for_each_overlap(reader, &buffers->trees[false], range, visits)
-		reader->is_overwritten |= reader->mm == range->mm;
-	if (reader)
+	while ((reader = next_overlap(&readers)))
+		reader->is_overwritten = true;
+	if (readers.node)
 		buffers->epoch++;
 	buffers->nr_writing--;
 	spin_unlock(&buffers->lock);
