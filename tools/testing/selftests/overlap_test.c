@@ -319,4 +319,29 @@ TEST(a_late_wr_runs_before_its_context_is_closed)
 	}
 }
 
+static void bind_and_close(void *unused)
+{
+	struct ibv_mw_bind bind = { .bind_info = { .length = LENGTH } };
+	struct endpoint *a, *b;
+	struct pair pair;
+
+	pair_open(&pair, OPTIONS());
+	a = &pair.a;
+	b = &pair.b;
+	bind.bind_info.mr = a->mr;
+	bind.bind_info.addr = (uintptr_t)a->buffer;
+	post_recv(b, 0);
+	require(!ibv_bind_mw(a->qp, ibv_alloc_mw(a->hca->pd, IBV_MW_TYPE_1), &bind));
+	post_send(a, IBV_WR_SEND, 0);
+	require(!ibv_close_device(a->hca->context));
+	expect_recv(b, 0);
+}
+
+/* The RDMA core tells the provider less about a memory window than about other objects. */
+TEST(a_late_bind_runs_before_its_context_is_closed)
+{
+	for (int i = 0; i < 4; i++)
+		expect_child_passed(start_child(bind_and_close, NULL));
+}
+
 TEST_HARNESS_MAIN

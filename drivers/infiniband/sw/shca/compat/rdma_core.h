@@ -22,11 +22,20 @@ static inline bool shca_uobject_is_committed(const struct ib_uobject *uobject)
 	return uobject && !list_empty(&uobject->list);
 }
 
-/* Returns whether the core is cleaning up a closed context. Such calls carry no attributes. */
+/* Returns whether the core may be cleaning up a closed context. Such calls carry no attributes. */
 static inline bool shca_call_is_cleanup(struct ib_udata *udata)
 {
 	return bitmap_empty(rdma_udata_to_uverbs_attr_bundle(udata)->attr_present,
 			    UVERBS_API_ATTR_BKEY_LEN);
+}
+
+/*
+ * Returns whether the core is destroying a handle because its context is being closed. The handle
+ * table and the context's list each hold a reference, and a call from the program holds a third.
+ */
+static inline bool shca_uobject_is_left_over(const struct ib_uobject *uobject)
+{
+	return shca_uobject_is_committed(uobject) && kref_read(&uobject->ref) == 2;
 }
 
 /* Returns whether the core polls this kernel consumer's CQ from a work item. */

@@ -71,7 +71,7 @@ enum shca_command_kind {
  *	word. The word is in the output of a create command and in the input of other commands.
  * @has_tail: the input may have data beyond @in_len
  * @only_op_mod_0: user space must pass op_mod 0, because other values select a different operation
- * @never_fails: fault rules cannot target the command, because managing the rules depends on it
+ * @never_fails: fault rules do not apply, because no verb would report the command's failure
  * @handler: does the command's own work, after the steps common to all commands of its @kind
  * @before: optional; runs before the adapter's lock is taken, and so may block for a long time
  * @after: optional; runs after the adapter's lock is released, even if @handler failed

@@ -14,6 +14,7 @@ enum shca_syndrome shca_create_uctx(struct shca_command *cmd)
 
 	shca_owner_init(&uctx->owner);
 	uctx->caps = MLX5_GET(create_uctx_in, cmd->in, uctx.cap);
+	INIT_LIST_HEAD(&uctx->qps);
 	shca_run_queues_init(uctx->run_queues);
 	xa_init_flags(&uctx->blocks, XA_FLAGS_ACCOUNT);
 	ida_init(&uctx->qp_slots);
@@ -61,14 +62,12 @@ void shca_add_post_mortem(const struct shca_obj *qp, struct shca_post_mortem rec
 /* Dequeues the context's oldest post-mortem into the reply, which stays zeroed if there is none. */
 enum shca_syndrome shca_read_post_mortem(struct shca_command *cmd)
 {
-	struct shca_obj *obj = shca_obj_find(cmd->hca, SHCA_OBJ_UCTX, cmd->uid);
+	struct shca_uctx *uctx = shca_issuing_uctx(cmd);
 	struct shca_post_mortem record;
-	struct shca_uctx *uctx;
 
-	if (!obj)
+	if (!uctx)
 		return shca_refuse(cmd, NO_OBJECT, "uid %u is no context", cmd->uid);
 
-	uctx = container_of(obj, struct shca_uctx, obj);
 	if (kfifo_get(&uctx->post_mortems, &record)) {
 		record.lost = uctx->lost;
 		uctx->lost = 0;

@@ -15,6 +15,7 @@
  * @obj: the device object, whose number is the uid
  * @owner: the process that opened the context
  * @caps: the context's privileges, a mask of MLX5_UCTX_CAP_* bits
+ * @qps: the context's QPs, which the adapter's lock guards
  * @run_queues: the run queues for the context's QPs
  * @blocks: the pages of descriptors, indexed by shca_block_index(); kept until the context is gone
  * @qp_slots: allocates the slots for QP, SQ and RQ descriptors
@@ -28,6 +29,7 @@ struct shca_uctx {
 	struct shca_obj obj;
 	struct shca_owner owner;
 	u32 caps;
+	struct list_head qps;
 	struct shca_run_queue run_queues[SHCA_NUM_TURNS];
 	struct xarray blocks;
 	struct ida qp_slots;
@@ -40,6 +42,14 @@ struct shca_uctx {
 static inline struct shca_uctx *shca_uctx_of(const struct shca_obj *obj)
 {
 	return container_of(obj->subject.owner, struct shca_uctx, owner);
+}
+
+/* Returns the context that issues @cmd, or NULL for the kernel. */
+static inline struct shca_uctx *shca_issuing_uctx(const struct shca_command *cmd)
+{
+	struct shca_obj *obj = shca_obj_find(cmd->hca, SHCA_OBJ_UCTX, cmd->uid);
+
+	return obj ? container_of(obj, struct shca_uctx, obj) : NULL;
 }
 
 /* The index in &shca_uctx.blocks of the page that holds a block of descriptors */

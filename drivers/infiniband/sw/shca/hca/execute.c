@@ -192,7 +192,8 @@ static enum shca_syndrome apply_fault_rules(struct shca_command *cmd)
 {
 	struct shca_effect effect;
 
-	if ((cmd->op->kind == SHCA_DESTROY && !MLX5_GET(shca_in, cmd->in, may_fail)) ||
+	if (cmd->op->never_fails ||
+	    (cmd->op->kind == SHCA_DESTROY && !MLX5_GET(shca_in, cmd->in, may_fail)) ||
 	    !shca_fault_fires(&effect, SHCA_FAULT_COMMAND, &cmd->hca->log, 0, cmd->op->opcode,
 			      cmd->uid))
 		return 0;

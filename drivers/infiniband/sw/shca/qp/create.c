@@ -254,6 +254,8 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 	qp->port = cmd->hca->ports;
 	shca_qp_init(qp);
 	shca_qp_start(qp);
+	if (cmd->uid)
+		list_add(&qp->by_context, &shca_uctx_of(&qp->obj)->qps);
 	if (slot)
 		WRITE_ONCE(*slot, qp->obj.id);
 	return 0;
@@ -269,6 +271,8 @@ static void qp_teardown(struct shca_obj *obj)
 		cmpxchg(&obj->hca->management_qps[i][shca_qp_wire_number(qp)], obj->id, 0);
 
 	xa_erase(&obj->hca->low_latency_qps, obj->id);
+	if (obj->uid)
+		list_del(&qp->by_context);
 
 	shca_qp_catch_up(qp);
 	shca_qp_lock(qp);

@@ -5,6 +5,7 @@
  */
 #include <linux/sched/rt.h>
 
+#include "core/uctx.h"
 #include "qp/requester.h"
 #include "queue/cq.h"
 
@@ -197,14 +198,15 @@ int shca_qp_catch_up(struct shca_qp *qp)
 /* Calls shca_qp_catch_up() for the QPs of the command's context, or only for those of @cq. */
 static void catch_up_all(const struct shca_command *cmd, const struct shca_obj *cq)
 {
+	const struct shca_uctx *uctx = shca_issuing_uctx(cmd);
 	int budget = TOTAL_CATCH_UP;
-	struct shca_obj *obj;
-	unsigned long number;
+	struct shca_qp *qp;
 
-	xa_for_each(&cmd->hca->tables[SHCA_OBJ_QP].objects, number, obj) {
-		struct shca_qp *qp = shca_to_qp(obj);
+	if (!uctx)
+		return;
 
-		if (obj->uid == cmd->uid && (!cq || (qp->sq.cq && &qp->sq.cq->obj == cq)))
+	list_for_each_entry_reverse(qp, &uctx->qps, by_context) {
+		if (!cq || (qp->sq.cq && &qp->sq.cq->obj == cq))
 			budget -= shca_qp_catch_up(qp);
 		if (budget <= 0)
 			break;

@@ -61,6 +61,7 @@ enum shca_role {
 /**
  * struct shca_qp - a queue pair
  * @obj: the common part of a device object
+ * @by_context: in the list of its context's QPs, unless the kernel owns the QP
  * @pd: the protection domain
  * @xrcd: the XRC domain if the QP is an XRC target; else NULL
  * @recv_cq: the CQ for receive completions
@@ -102,6 +103,7 @@ enum shca_role {
  */
 struct shca_qp {
 	struct shca_obj obj;
+	struct list_head by_context;
 	const struct shca_obj *pd;
 	const struct shca_obj *xrcd;
 	struct shca_cq *recv_cq;

@@ -104,14 +104,22 @@ static int shca_ib_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_a
 					     sizeof(resp));
 }
 
-/* Tells the device, once, that the RDMA core has begun to destroy what the program has left. */
-void shca_ib_begin_cleanup(struct shca_ib_ucontext *context)
+/*
+ * Called before the object of a handle is destroyed. Tells the device, once, if the RDMA core has
+ * begun to destroy what the program has left. @uobject may be NULL.
+ */
+void shca_ib_note_destroy(const struct ib_uobject *uobject)
 {
-	if (context->is_closing)
+	struct shca_ib_ucontext *context;
+
+	if (!shca_uobject_is_left_over(uobject))
 		return;
 
+	context = to_scontext(uobject->context);
+	if (!context->is_closing)
+		shca_cmd_control(shca_ib_issuer(context), MLX5_CMD_OP_SHCA_CLOSE_UCTX, 0, 0, 0,
+				 NULL);
 	context->is_closing = true;
-	shca_cmd_control(shca_ib_issuer(context), MLX5_CMD_OP_SHCA_CLOSE_UCTX, 0, 0, 0, NULL);
 }
 
 static void shca_ib_dealloc_ucontext(struct ib_ucontext *ibcontext)

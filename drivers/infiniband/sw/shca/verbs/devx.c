@@ -259,8 +259,7 @@ static int obj_cleanup(struct ib_uobject *uobject, enum rdma_remove_reason why,
 	struct devx_obj *obj = uobject->object;
 
 	by.may_fail = why == RDMA_REMOVE_DESTROY;
-	if (why == RDMA_REMOVE_CLOSE)
-		shca_ib_begin_cleanup(to_scontext(uobject->context));
+	shca_ib_note_destroy(uobject);
 	return shca_ib_undo(uobject->context->device, by, &obj->route, &obj->destroy_cmd);
 }
 

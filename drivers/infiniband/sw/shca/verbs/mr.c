@@ -354,6 +354,7 @@ static int shca_ib_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 
 static int shca_ib_dealloc_mw(struct ib_mw *ibmw)
 {
+	shca_ib_note_destroy(ibmw->uobject);
 	return destroy_key(to_spd(ibmw->pd)->by, ibmw->rkey);
 }
 

@@ -177,11 +177,11 @@ static int shca_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct shca_issuer by = shca_ib_qp_owner(qp);
 	int err;
 
+	by = shca_ib_destroyer(by, udata, ibqp->uobject);
 	if (qp->dct)
 		return shca_ib_destroy_dct(qp);
 
-	err = shca_ib_destroy(ibqp->device, shca_ib_destroyer(by, udata, ibqp->uobject),
-			      &qp->route, MLX5_CMD_OP_DESTROY_QP);
+	err = shca_ib_destroy(ibqp->device, by, &qp->route, MLX5_CMD_OP_DESTROY_QP);
 	if (err)
 		return err;
 

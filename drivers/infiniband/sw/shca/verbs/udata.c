@@ -51,12 +51,9 @@ int shca_ib_request(struct ib_device *ibdev, const char *verb, struct ib_udata *
  */
 struct shca_issuer shca_ib_destroyer(struct shca_issuer by, struct ib_udata *udata, void *uobject)
 {
-	if (!udata || !shca_uobject_is_committed(uobject))
-		return by;
-
-	by.may_fail = !shca_call_is_cleanup(udata);
-	if (!by.may_fail)
-		shca_ib_begin_cleanup(shca_ib_context_of(udata));
+	if (udata)
+		shca_ib_note_destroy(uobject);
+	by.may_fail = udata && shca_uobject_is_committed(uobject) && !shca_call_is_cleanup(udata);
 	return by;
 }
 

@@ -372,7 +372,7 @@ int shca_ib_check_rate(struct ib_device *ibdev, const char *verb, const struct r
 
 /* context.c */
 u64 shca_ib_mmap_offset(u8 command, u32 index);
-void shca_ib_begin_cleanup(struct shca_ib_ucontext *context);
+void shca_ib_note_destroy(const struct ib_uobject *uobject);
 
 /* udata.c */
 __printf(3, 4) __cold
