@@ -48,7 +48,7 @@ shca-y += $(addprefix cmd/, mailbox.o srq.o wrappers.o)
 shca-y += $(addprefix hca/, execute.o hca.o opcodes.o query.o vport.o)
 shca-y += $(addprefix doorbell/, poller.o ring.o uar.o uar_map.o)
 shca-y += $(addprefix qp/, accessor.o atomic.o check_data.o check_destroy.o check_peer.o \
-	check_qp.o check_wr.o cnp.o completer.o control.o cqe.o create.o dc.o \
+	check_qp.o check_wr.o check_write.o cnp.o completer.o control.o cqe.o create.o dc.o \
 	dct.o defer.o descriptor.o execute.o flush.o headers.o late.o mcg.o modify.o overlap.o \
 	pacing.o receive.o recv_scan.o rendezvous.o requester.o reserved_qpn.o resources.o \
 	responder.o run.o tag_list.o tag_receive.o umr.o window.o wqe.o xrc.o)

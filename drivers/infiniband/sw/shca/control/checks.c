@@ -109,6 +109,7 @@ static u64 read_number(const struct genl_info *info, int attribute)
 int shca_nl_start_check_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct runner *runner __free(kfree) = kzalloc(sizeof(*runner), SHCA_GFP_CALLER);
+	const struct file *socket = NETLINK_CB(skb).sk->sk_socket->file;
 	u64 options = read_number(info, SHCA_A_OPTIONS);
 	int err = 0;
 
@@ -116,11 +117,17 @@ int shca_nl_start_check_doit(struct sk_buff *skb, struct genl_info *info)
 		GENL_SET_ERR_MSG(info, "the module does not know an option of the check");
 		return -EOPNOTSUPP;
 	}
+	/* A setuid program can be tricked into writing a request to a socket that it inherits. */
+	if (!socket || !uid_eq(socket->f_cred->euid, current_euid()) ||
+	    !gid_eq(socket->f_cred->egid, current_egid()))
+		return -EPERM;
 	if (!runner)
 		return -ENOMEM;
 
 	/* The check is large, so allocate it before taking the lock. */
-	runner->check = shca_check_start(read_number(info, SHCA_A_SEED), options);
+	runner->check = shca_check_start(read_number(info, SHCA_A_SEED), options,
+					 ns_capable_noaudit(&init_user_ns, CAP_SYS_PTRACE) &&
+					 netlink_capable(skb, CAP_SYS_PTRACE));
 	if (!runner->check)
 		return -ENOMEM;
 

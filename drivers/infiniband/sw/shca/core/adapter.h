@@ -16,8 +16,9 @@
 /**
  * DOC: Locking
  *
- * Commands may sleep. The data path never sleeps and takes no mutex. The device's locks are listed
- * here from the outermost to the innermost.
+ * Commands may sleep. The data path never sleeps and takes no mutex. The exception is the doorbell
+ * of a checked QP, which takes its check's ``places_lock`` while it holds no other lock of the
+ * device. The device's locks are listed here from the outermost to the innermost.
  *
  * ``hca->lock``
  *	This mutex serializes the commands of an adapter. It protects the object tables and the
@@ -63,14 +64,17 @@
  *	GID tables. The first three are taken inside a QP's locks. No other lock in this list nests
  *	inside any of the four.
  *
+ * ``late->lock``
+ *	Protects the WRITE that a check holds back in one context.
+ *
  * ``srq->lock``, ``cq->lock``, ``mkey->lock``, ``table->lock``, ``odp->gate``, ``odp->lock``
  *	Each of these protects one SRQ, CQ, memory key, scan table or on-demand paging MR.
- *	``odp->lock`` nests inside ``odp->gate``. Apart from that, only the last three locks of this
- *	list may nest inside them.
+ *	``odp->lock`` nests inside ``odp->gate``. Apart from that, only ``schedule_lock``,
+ *	``journal_lock`` and ``checks_lock`` may nest inside them.
  *
  * ``mapping->lock``, ``buffers->lock``
- *	These protect one mapping, and the buffers in flight of one check. Only the last three locks
- *	of this list may nest inside them.
+ *	These protect one mapping, and the buffers in flight of one check. Only ``journal_lock`` and
+ *	``checks_lock`` may nest inside them.
  *
  * ``schedule_lock``, ``journal_lock``, ``checks_lock``
  *	These protect the scheduler, the journal and the findings of checks, and may be taken in any
@@ -79,9 +83,9 @@
  * A trapped doorbell runs in a page fault handler. The spinlocks therefore nest inside
  * ``mmap_lock``, and code that holds any of them must not access user addresses.
  *
- * Of the locks above, only the last three are taken outside process context. Timers and the
- * doorbells of kernel consumers only queue work. The softirq that receives a RoCE packet only adds
- * the packet to the port's queue, under that queue's own lock.
+ * Only ``schedule_lock``, ``journal_lock`` and ``checks_lock`` are taken outside process context.
+ * Timers and the doorbells of kernel consumers only queue work. The softirq that receives a RoCE
+ * packet only adds the packet to the port's queue, under that queue's own lock.
  *
  * The data path looks up an object by number under RCU, and holds a reference while it uses the
  * object. It never holds a reference for longer than one bounded piece of work. A destroy command

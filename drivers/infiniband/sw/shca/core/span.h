@@ -36,6 +36,7 @@ struct shca_mem {
  * @bytes: the address of the range, if @mem is NULL
  * @length: the length of the range in bytes, never 0
  * @writes: the range was resolved for writing; set only for a key that has a mapping
+ * @is_nested: the range was reached through an indirect key; set together with @writes
  */
 struct shca_span {
 	const struct shca_mem *mem;
@@ -45,6 +46,7 @@ struct shca_span {
 	};
 	u32 length;
 	bool writes;
+	bool is_nested;
 };
 
 /**
@@ -79,6 +81,12 @@ static inline struct shca_mem shca_mem_slice(const struct shca_mem *mem, u64 off
 	slice.start += offset;
 	slice.length = length;
 	return slice;
+}
+
+/* Returns @length bytes at @offset in a span of registered memory. */
+static inline struct shca_span shca_span_part(const struct shca_span *span, u32 offset, u32 length)
+{
+	return (struct shca_span) { span->mem, .offset = span->offset + offset, .length = length };
 }
 
 void __shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 length);

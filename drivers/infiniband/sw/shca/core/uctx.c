@@ -16,7 +16,6 @@ enum shca_syndrome shca_create_uctx(struct shca_command *cmd)
 	shca_owner_init(&uctx->owner);
 	uctx->check = shca_check_join(&cmd->hca->log);
 	uctx->owner.check = uctx->check ? uctx->check->id : 0;
-	INIT_LIST_HEAD(&uctx->checked_qps);
 	uctx->caps = MLX5_GET(create_uctx_in, cmd->in, uctx.cap);
 	INIT_LIST_HEAD(&uctx->qps);
 	shca_run_queues_init(uctx->run_queues);

@@ -15,8 +15,9 @@
  * @obj: the device object, whose number is the uid
  * @owner: the process that opened the context
  * @check: the check that covers the context, with a reference, or NULL
- * @checked_qps: the state that @check keeps for each of the context's QPs
- * @nr_qps: how many QPs the context has created under @check
+ * @late_write: the WRITE that @check keeps from the CPU, or NULL if it keeps none in this context
+ * @nr_checked_qps: how many QPs the context has created under @check
+ * @nr_objects: how many objects of each type the context has
  * @is_closing: the program has closed the context, and its remaining objects are being destroyed
  * @caps: the context's privileges, a mask of MLX5_UCTX_CAP_* bits
  * @qps: the context's QPs, which the adapter's lock guards
@@ -33,8 +34,9 @@ struct shca_uctx {
 	struct shca_obj obj;
 	struct shca_owner owner;
 	struct shca_check *check;
-	struct list_head checked_qps;
-	u32 nr_qps;
+	struct shca_late_write *late_write;
+	u32 nr_checked_qps;
+	u32 nr_objects[SHCA_NUM_OBJ_TYPES];
 	bool is_closing;
 	u32 caps;
 	struct list_head qps;

@@ -11,7 +11,8 @@
 #include "core/workqueue.h"
 
 struct workqueue_struct *shca_wq, *shca_task_wq, *shca_poll_wq, *shca_fault_wq, *shca_release_wq,
-			*shca_event_wq, *shca_roce_wq, *shca_roce_long_wq, *shca_rescan_wq;
+			*shca_event_wq, *shca_roce_wq, *shca_roce_long_wq, *shca_rescan_wq,
+			*shca_mapping_wq;
 
 static const struct kind {
 	struct workqueue_struct **wq;
@@ -25,10 +26,12 @@ static const struct kind {
 	{ &shca_task_wq, "shca_qp", WQ_MEM_RECLAIM },
 	/* The pollers of open UARs */
 	{ &shca_poll_wq, "shca_poll" },
-	/* Page faults of on-demand paging MRs, and looks at mappings. Any can block forever. */
+	/* Page faults of on-demand paging MRs. Any of these faults can block forever. */
 	{ &shca_fault_wq, "shca_fault", .max_active = WQ_MAX_ACTIVE },
-	/* Freeing backings and mappings. This follows shca_fault_wq, which queues work here. */
+	/* Freeing backings. This follows shca_fault_wq, whose work items queue work here. */
 	{ &shca_release_wq, "shca_release" },
+	/* Looking at the pages of checked processes, and freeing their mappings */
+	{ &shca_mapping_wq, "shca_mapping" },
 	/* Events of kernel QPs. IPoIB waits for these events from a WQ_MEM_RECLAIM workqueue. */
 	{ &shca_event_wq, "shca_event", WQ_MEM_RECLAIM },
 	/* RoCE packet delivery runs at high priority for 2 ms, and then at normal priority. */

@@ -4,18 +4,19 @@
  */
 #include <linux/file.h>
 #include <linux/hashtable.h>
+#include <linux/memcontrol.h>
 #include <linux/sched/coredump.h>
 #include <linux/sched/signal.h>
 
 #include "diag/check.h"
 
-/* The search for a process's check runs with interrupts disabled, so it must be bounded. */
+/* The search for a process's check cannot sleep, so it must be bounded. */
 #define MAX_GENERATIONS	1024
 #define MAX_PLACES	1024
 /* A finding with its path must fit in one netlink message. */
 #define MAX_PATH	2048
 
-/* A leaf lock, which protects both tables and the findings of all checks */
+/* A leaf lock, which protects changes to both tables, and the findings of all checks */
 static DEFINE_SPINLOCK(checks_lock);
 static DEFINE_HASHTABLE(by_root, 6);
 static DEFINE_HASHTABLE(by_id, 6);
@@ -33,8 +34,26 @@ static struct shca_check *find(u32 id)
 	return NULL;
 }
 
+static struct shca_check *find_running(u32 id)
+{
+	struct shca_check *check = find(id);
+
+	return shca_check_is_running(check) ? check : NULL;
+}
+
+bool shca_check_runs(u32 id)
+{
+	unsigned long flags;
+	bool runs;
+
+	spin_lock_irqsave(&checks_lock, flags);
+	runs = find_running(id);
+	spin_unlock_irqrestore(&checks_lock, flags);
+	return runs;
+}
+
 /* Starts a check of the current process and its descendants. Returns NULL without memory. */
-struct shca_check *shca_check_start(u64 seed, u32 options)
+struct shca_check *shca_check_start(u64 seed, u32 options, bool may_trace_all)
 {
 	struct shca_check *check;
 	static u32 latest;
@@ -49,7 +68,8 @@ struct shca_check *shca_check_start(u64 seed, u32 options)
 	check->root = get_pid(task_tgid(current));
 	check->user = current_euid();
 	check->group = current_egid();
-	check->may_trace_all = ns_capable_noaudit(&init_user_ns, CAP_SYS_PTRACE);
+	check->may_trace_all = may_trace_all;
+	check->memcg = get_mem_cgroup_from_mm(current->mm);
 	spin_lock_init(&check->buffers.lock);
 	mutex_init(&check->places_lock);
 	INIT_LIST_HEAD(&check->places);
@@ -59,7 +79,7 @@ struct shca_check *shca_check_start(u64 seed, u32 options)
 		check->id = ++latest;
 	while (!check->id || find(check->id));
 	hash_add(by_id, &check->by_id, check->id);
-	hash_add(by_root, &check->by_root, (unsigned long)check->root);
+	hash_add_rcu(by_root, &check->by_root, (unsigned long)check->root);
 	WRITE_ONCE(nr_checks, nr_checks + 1);
 	spin_unlock_irq(&checks_lock);
 	return check;
@@ -70,11 +90,16 @@ static void free_check(struct kref *holders)
 	struct shca_check *check = container_of(holders, struct shca_check, holders);
 	struct shca_place *place, *next;
 
+	spin_lock_irq(&checks_lock);
+	hash_del(&check->by_id);
+	spin_unlock_irq(&checks_lock);
+
 	list_for_each_entry_safe(place, next, &check->places, entry)
 		kfree(place);
 	put_pid(check->root);
+	mem_cgroup_put(check->memcg);
 	mutex_destroy(&check->places_lock);
-	kvfree(check);
+	kvfree_rcu(check, rcu);
 }
 
 /* Drops a reference, and may sleep. Does nothing if @check is NULL. */
@@ -88,8 +113,7 @@ void shca_check_put(struct shca_check *check)
 void shca_check_end(struct shca_check *check)
 {
 	spin_lock_irq(&checks_lock);
-	hash_del(&check->by_id);
-	hash_del(&check->by_root);
+	hash_del_rcu(&check->by_root);
 	WRITE_ONCE(nr_checks, nr_checks - 1);
 	WRITE_ONCE(check->has_ended, true);
 	spin_unlock_irq(&checks_lock);
@@ -102,27 +126,24 @@ struct shca_check *shca_check_get(u32 id)
 	struct shca_check *check;
 
 	spin_lock_irq(&checks_lock);
-	check = find(id);
+	check = find_running(id);
 	if (check)
 		kref_get(&check->holders);
 	spin_unlock_irq(&checks_lock);
 	return check;
 }
 
-/* Returns the check that the current process or its nearest ancestor has started, or NULL. */
+/* Under RCU, returns the check of the current process or of its nearest ancestor, or NULL. */
 static struct shca_check *find_inherited(void)
 {
 	struct task_struct *task = current;
 	struct shca_check *check;
 	unsigned int i;
 
-	lockdep_assert_held(&checks_lock);
-
-	guard(rcu)();
 	for (i = 0; i < MAX_GENERATIONS && task->pid; i++) {
 		struct pid *process = task_tgid(task);
 
-		hash_for_each_possible(by_root, check, by_root, (unsigned long)process)
+		hash_for_each_possible_rcu(by_root, check, by_root, (unsigned long)process)
 			if (check->root == process)
 				return check;
 		if (!pid_alive(task))
@@ -148,18 +169,14 @@ static bool may_cover(const struct shca_check *check)
 /* Returns the number of the check that covers the current process, or 0. */
 u32 shca_current_check(void)
 {
-	struct shca_check *check;
-	unsigned long flags;
-	u32 id;
+	const struct shca_check *check;
 
 	if (likely(!READ_ONCE(nr_checks)) || !in_task())
 		return 0;
 
-	spin_lock_irqsave(&checks_lock, flags);
+	guard(rcu)();
 	check = find_inherited();
-	id = check && may_cover(check) ? check->id : 0;
-	spin_unlock_irqrestore(&checks_lock, flags);
-	return id;
+	return check && may_cover(check) ? check->id : 0;
 }
 
 /* Whether @finding is from the same process, and from the same place or else the same object */
@@ -225,7 +242,7 @@ void shca_check_record(const struct shca_log *log, const struct shca_owner *owne
 		return;
 
 	spin_lock_irqsave(&checks_lock, flags);
-	check = find(owner->check);
+	check = find_running(owner->check);
 	if (check)
 		record(check, log, owner, subject, syndrome,
 		       request ? *request : (struct shca_request) {}, sentence);
@@ -243,14 +260,17 @@ struct shca_check *shca_check_join(const struct shca_log *log)
 	if (likely(!READ_ONCE(nr_checks)))
 		return NULL;
 
-	spin_lock_irq(&checks_lock);
+	guard(rcu)();
 	check = find_inherited();
-	if (check && !may_cover(check)) {
+	spin_lock_irq(&checks_lock);
+	if (!shca_check_is_running(check)) {
+		check = NULL;
+	} else if (!may_cover(check)) {
 		record(check, log, &(struct shca_owner) {}, &(struct shca_subject) {},
 		       SHCA_SYND_UNCHECKED, (struct shca_request) {},
 		       "a process with other credentials has opened the adapter");
 		check = NULL;
-	} else if (check) {
+	} else {
 		kref_get(&check->holders);
 		atomic_inc(&check->nr_contexts);
 	}

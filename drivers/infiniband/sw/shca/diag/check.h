@@ -74,18 +74,16 @@ struct shca_finding {
 
 /**
  * struct shca_buffers - the local buffers of the WRs that a check's QPs have in flight
- * @lock: an innermost lock, which protects the members below
+ * @lock: protects the members below
  * @trees: the buffers that WRs read, and those that WRs write, by virtual address
- * @count: the number of buffers in @trees
  * @nr_writing: how many writes by the device are in progress
- * @epoch: grows when a write by the device overlaps too many buffers to mark each
+ * @epoch: grows with each write by the device whose buffers cannot be marked one by one
  * @next_scattered: the entry of @scattered to replace next
  * @scattered: the first and last address of the latest messages that went to a CQE
  */
 struct shca_buffers {
 	spinlock_t lock; /* see "Locking" in core/adapter.h */
 	struct rb_root_cached trees[2];
-	u32 count;
 	u32 nr_writing;
 	u32 epoch;
 	u32 next_scattered;
@@ -94,8 +92,9 @@ struct shca_buffers {
 
 /**
  * struct shca_check - one run of shcactl check
- * @by_root: in the table of running checks, hashed by @root
- * @by_id: in the table of running checks, hashed by @id
+ * @by_root: in the table of running checks, hashed by @root and read under RCU
+ * @by_id: in the table of all checks, hashed by @id. An ended check keeps its number until freed.
+ * @rcu: delays freeing
  * @holders: one reference while the check runs, and one for each context and mapping of the check
  * @id: the check's number, which is never 0
  * @options: a mask of enum shca_check_option
@@ -104,8 +103,10 @@ struct shca_buffers {
  * @user: the effective user ID of that process
  * @group: the effective group ID of that process
  * @may_trace_all: that process had CAP_SYS_PTRACE
+ * @memcg: the memory cgroup of that process, which pays for what the check tracks
  * @has_ended: the socket has been closed, so the check's contexts behave like any others
  * @nr_contexts: how many contexts the check has covered
+ * @nr_tracked: how many WQEs and data segments the check is tracking
  * @buffers: the buffers in flight
  * @places_lock: protects @places and @nr_places
  * @places: the places from which WRs have been posted
@@ -116,6 +117,7 @@ struct shca_buffers {
 struct shca_check {
 	struct hlist_node by_root;
 	struct hlist_node by_id;
+	struct rcu_head rcu;
 	struct kref holders;
 	u32 id;
 	u32 options;
@@ -124,8 +126,10 @@ struct shca_check {
 	kuid_t user;
 	kgid_t group;
 	bool may_trace_all;
+	struct mem_cgroup *memcg;
 	bool has_ended;
 	atomic_t nr_contexts;
+	atomic_t nr_tracked;
 	struct shca_buffers buffers;
 	struct mutex places_lock; /* a leaf, which a trapped doorbell takes */
 	struct list_head places;
@@ -134,9 +138,10 @@ struct shca_check {
 	struct shca_finding findings[SHCA_NUM_REASONS][SHCA_KEPT_PER_SYNDROME];
 };
 
-struct shca_check *shca_check_start(u64 seed, u32 options);
+struct shca_check *shca_check_start(u64 seed, u32 options, bool may_trace_all);
 void shca_check_end(struct shca_check *check);
 u32 shca_current_check(void);
+bool shca_check_runs(u32 id);
 struct shca_check *shca_check_join(const struct shca_log *log);
 struct shca_check *shca_check_get(u32 id);
 void shca_check_put(struct shca_check *check);

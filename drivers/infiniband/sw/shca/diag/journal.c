@@ -189,7 +189,13 @@ static void add_entry(const struct shca_log *log, const struct shca_subject *sub
 {
 	/* This is static to save stack space, because failures are reported from deep calls. */
 	static struct shca_entry entry;
+	struct shca_owner owner = { INVALID_UID, INVALID_UID };
 	unsigned long flags;
+
+	if (subject->is_callers)
+		shca_owner_init(&owner);
+	else if (subject->owner)
+		owner = *subject->owner;
 
 	spin_lock_irqsave(&journal_lock, flags);
 	entry = (struct shca_entry) {
@@ -197,15 +203,11 @@ static void add_entry(const struct shca_log *log, const struct shca_subject *sub
 		.time_ns = ktime_get_real_ns(),
 		.count = 1,
 		.net_cookie = READ_ONCE(log->net_cookie),
-		.owner = { INVALID_UID, INVALID_UID },
+		.owner = owner,
 		.type = subject->type,
 		.id = subject->id,
 		.syndrome = syndrome,
 	};
-	if (subject->is_callers)
-		shca_owner_init(&entry.owner);
-	else if (subject->owner)
-		entry.owner = *subject->owner;
 	strscpy(entry.device, log->name);
 	snprintf(entry.sentence, sizeof(entry.sentence), "%pV", sentence);
 	store(&entry, severity_of(subject, syndrome));
@@ -264,7 +266,8 @@ void shca_report_misuse(struct shca_log *log, const struct shca_subject *subject
 	va_list args;
 	struct va_format sentence = { .fmt = fmt, .va = &args };
 
-	if (subject->is_callers ? !shca_current_check() : !subject->owner || !subject->owner->check)
+	if (subject->is_callers ? !shca_current_check() :
+				  !subject->owner || !shca_check_runs(subject->owner->check))
 		return;
 
 	shca_count(log, syndrome);

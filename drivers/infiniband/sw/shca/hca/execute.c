@@ -93,6 +93,8 @@ static enum shca_syndrome create(struct shca_command *cmd, u32 *id)
 		*id_word(cmd->op, cmd->out) = cpu_to_be32(*id);
 	if (cmd->user)
 		write_destroy_cmd(cmd);
+	if (cmd->uid)
+		shca_uctx_of(cmd->obj)->nr_objects[cmd->obj->type]++;
 	shca_obj_publish(cmd->obj);
 	return 0;
 }
@@ -117,6 +119,8 @@ static enum shca_syndrome destroy(struct shca_command *cmd)
 	if (cmd->op->handler && cmd->op->handler(cmd))
 		return cmd->why.syndrome;
 
+	if (obj->uid)
+		shca_uctx_of(obj)->nr_objects[obj->type]--;
 	shca_obj_destroy(obj);
 	return 0;
 }

@@ -150,7 +150,7 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP_UNTIL(QUERY_CQ, query_cq, cq_context), ACCESS(CQ, shca_query_cq), BY(QUERY) },
 	{ OP(MODIFY_CQ, modify_cq), ACCESS(CQ, shca_catch_up_and_modify_cq), BY(MODIFY), TAIL },
 	{ OP(SHCA_WATCH_CQ, shca), ACCESS(CQ, shca_watch_cq) },
-	{ OP(DESTROY_CQ, destroy_cq), DESTROY(CQ) },
+	{ OP(DESTROY_CQ, destroy_cq), DESTROY(CQ), .handler = shca_check_destroy_cq },
 
 	{ OP(CREATE_SRQ, create_srq), CREATE(SRQ, shca_create_srq, DESTROY_SRQ), BY(CREATE), TAIL },
 	{ OP_UNTIL(QUERY_SRQ, query_srq, srq_context_entry),

@@ -4,8 +4,6 @@
  */
 #include "mem/buffer.h"
 
-#define MAX_BUFFERS	SZ_256K
-
 /* Benchmarks post one buffer thousands of times, so a search gives up after this many overlaps. */
 #define MAX_VISITS	256
 
@@ -39,11 +37,6 @@ static struct shca_buffer *next_overlap(struct search *search)
 	return NULL;
 }
 
-bool shca_buffers_have_space(const struct shca_buffers *buffers)
-{
-	return READ_ONCE(buffers->count) < MAX_BUFFERS;
-}
-
 static bool is_fenced_from(const struct shca_buffer *later, const struct shca_buffer *earlier)
 {
 	return later->qp == earlier->qp && later->nr_fences != earlier->nr_fences;
@@ -71,7 +64,6 @@ bool shca_buffer_add(struct shca_buffers *buffers, struct shca_buffer *buffer,
 		*writer = *other;
 	buffer->epoch = buffers->epoch;
 	interval_tree_insert(&buffer->node, &buffers->trees[buffer->writes]);
-	WRITE_ONCE(buffers->count, buffers->count + 1);
 	spin_unlock(&buffers->lock);
 	return other;
 }
@@ -84,7 +76,6 @@ void shca_buffer_remove(struct shca_buffers *buffers, struct shca_buffer *buffer
 
 	spin_lock(&buffers->lock);
 	interval_tree_remove(&buffer->node, &buffers->trees[buffer->writes]);
-	WRITE_ONCE(buffers->count, buffers->count - 1);
 	spin_unlock(&buffers->lock);
 }
 
@@ -123,16 +114,19 @@ void shca_buffers_begin_write(struct shca_buffers *buffers)
 	spin_unlock(&buffers->lock);
 }
 
-/* Marks the buffers only after the write, because a WR can be posted while the write runs. */
+/*
+ * Marks the buffers in @range, or all buffers if @range is NULL. That must wait until the end of
+ * the write, because a WR can be posted while the write runs.
+ */
 void shca_buffers_end_write(struct shca_buffers *buffers, const struct shca_user_range *range)
 {
 	struct search readers = { &buffers->trees[false], range };
 	struct shca_buffer *reader;
 
 	spin_lock(&buffers->lock);
-	while ((reader = next_overlap(&readers)))
+	while (range && (reader = next_overlap(&readers)))
 		reader->is_overwritten = true;
-	if (readers.node)
+	if (!range || readers.node)
 		buffers->epoch++;
 	buffers->nr_writing--;
 	spin_unlock(&buffers->lock);

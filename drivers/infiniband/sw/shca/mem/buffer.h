@@ -45,7 +45,6 @@ struct shca_buffer {
 	bool is_overwritten;
 };
 
-bool shca_buffers_have_space(const struct shca_buffers *buffers);
 bool shca_buffer_add(struct shca_buffers *buffers, struct shca_buffer *buffer,
 		     const struct shca_user_range *range, struct shca_buffer *writer);
 void shca_buffer_remove(struct shca_buffers *buffers, struct shca_buffer *buffer);

@@ -9,6 +9,9 @@
 #include "core/workqueue.h"
 #include "mem/mapping.h"
 
+/* The worker gives way to other mappings after this many pages. */
+#define PAGES_PER_RUN	4096
+
 static unsigned long index_of(const struct shca_mapping *mapping, unsigned long address)
 {
 	return PFN_DOWN(address) - PFN_DOWN(mapping->address);
@@ -54,7 +57,7 @@ static bool mapping_invalidate(struct mmu_interval_notifier *notifier,
 		WRITE_ONCE(mapping->has_gone, true);
 	} else if (range->event == MMU_NOTIFY_CLEAR && mapping->mem) {
 		bitmap_set(mapping->changed, first, end - first);
-		queue_work(shca_fault_wq, &mapping->verify);
+		queue_delayed_work(shca_mapping_wq, &mapping->verify, 0);
 	}
 	spin_unlock(&mapping->lock);
 	return true;
@@ -69,22 +72,23 @@ struct sighting {
 	bool is_anonymous;
 };
 
-static struct sighting look_at(struct mm_struct *mm, unsigned long address)
+/* Returns false if mmap_lock is taken. A process can keep that lock for as long as it likes. */
+static bool look_at(struct mm_struct *mm, unsigned long address, struct sighting *sighting)
 {
-	struct sighting sighting = {};
 	struct vm_area_struct *vma;
 	struct page *page;
 
-	mmap_read_lock(mm);
+	if (!mmap_read_trylock(mm))
+		return false;
+
 	vma = vma_lookup(mm, address);
-	sighting.is_mapped = vma;
-	sighting.is_anonymous = vma && vma_is_anonymous(vma);
+	*sighting = (struct sighting) { NULL, vma, vma && vma_is_anonymous(vma) };
 	if (get_user_pages_remote(mm, address, 1, FOLL_FORCE | FOLL_NOFAULT, &page, NULL) == 1) {
-		sighting.page = page;
+		sighting->page = page;
 		put_page(page);
 	}
 	mmap_read_unlock(mm);
-	return sighting;
+	return true;
 }
 
 static bool has_gone(struct page *pinned, struct sighting sighting)
@@ -98,8 +102,8 @@ static bool has_gone(struct page *pinned, struct sighting sighting)
 	return sighting.is_anonymous;
 }
 
-/* Looks at one page that needs it. Returns false if there is none. */
-static bool verify_one(struct shca_mapping *mapping, unsigned long *index)
+/* Looks at one page that needs it. Returns 0, -ENOENT if there is none, or -EBUSY. */
+static int verify_one(struct shca_mapping *mapping, unsigned long *index)
 {
 	unsigned long sequence = mmu_interval_read_begin(&mapping->notifier);
 	struct shca_stale_use *pending = &mapping->pending;
@@ -112,9 +116,9 @@ static bool verify_one(struct shca_mapping *mapping, unsigned long *index)
 	page = pending->syndrome ? pending->page : *index;
 	spin_unlock(&mapping->lock);
 	if (page == mapping->nr_pages)
-		return false;
-
-	sighting = look_at(mapping->notifier.mm, address_of(mapping, page));
+		return -ENOENT;
+	if (!look_at(mapping->notifier.mm, address_of(mapping, page), &sighting))
+		return -EBUSY;
 
 	spin_lock(&mapping->lock);
 	if (mapping->mem && !mmu_interval_read_retry(&mapping->notifier, sequence)) {
@@ -130,27 +134,35 @@ static bool verify_one(struct shca_mapping *mapping, unsigned long *index)
 		}
 	}
 	spin_unlock(&mapping->lock);
-	return true;
+	return 0;
 }
 
 static void shca_mapping_verify(struct work_struct *work)
 {
-	struct shca_mapping *mapping = container_of(work, struct shca_mapping, verify);
-	unsigned long index = 0;
+	struct shca_mapping *mapping = container_of(work, struct shca_mapping, verify.work);
+	unsigned long count, index = 0;
+	int err = 0;
 
 	if (!mmget_not_zero(mapping->notifier.mm))
 		return;
 
-	while (verify_one(mapping, &index))
+	for (count = 0; !err && count < PAGES_PER_RUN; count++) {
+		err = verify_one(mapping, &index);
 		cond_resched();
-	mmput(mapping->notifier.mm);
+	}
+	mmput_async(mapping->notifier.mm);
+
+	spin_lock(&mapping->lock);
+	if (err != -ENOENT && mapping->mem)
+		queue_delayed_work(shca_mapping_wq, &mapping->verify, 1);
+	spin_unlock(&mapping->lock);
 }
 
 static void shca_mapping_release(struct work_struct *work)
 {
 	struct shca_mapping *mapping = container_of(work, struct shca_mapping, release);
 
-	cancel_work_sync(&mapping->verify);
+	cancel_delayed_work_sync(&mapping->verify);
 	mmu_interval_notifier_remove(&mapping->notifier);
 	shca_check_put(mapping->check);
 	kvfree(mapping);
@@ -175,7 +187,7 @@ struct shca_mapping *shca_mapping_create(unsigned long address, u64 length)
 	mapping->address = address;
 	mapping->nr_pages = nr_pages;
 	mapping->changed = mapping->gone + BITS_TO_LONGS(nr_pages);
-	INIT_WORK(&mapping->verify, shca_mapping_verify);
+	INIT_DELAYED_WORK(&mapping->verify, shca_mapping_verify);
 	INIT_WORK(&mapping->release, shca_mapping_release);
 	spin_lock_init(&mapping->lock);
 	if (mapping->check &&
@@ -209,7 +221,7 @@ void shca_mapping_destroy(struct shca_mapping *mapping)
 	mapping->mem = NULL;
 	mapping->pending.syndrome = 0;
 	spin_unlock(&mapping->lock);
-	queue_work(shca_release_wq, &mapping->release);
+	queue_work(shca_mapping_wq, &mapping->release);
 }
 
 /* Reports @use if a page between the user addresses @first and @last has gone. */
@@ -229,7 +241,7 @@ void shca_mapping_use(struct shca_mapping *mapping, unsigned long first, unsigne
 			report(mapping, use);
 		} else {
 			mapping->pending = *use;
-			queue_work(shca_fault_wq, &mapping->verify);
+			queue_delayed_work(shca_mapping_wq, &mapping->verify, 0);
 		}
 	}
 	spin_unlock(&mapping->lock);

@@ -64,9 +64,9 @@ struct shca_mapping {
 	struct mmu_interval_notifier notifier;
 	unsigned long address;
 	unsigned long nr_pages;
-	struct work_struct verify;
+	struct delayed_work verify;
 	struct work_struct release;
-	spinlock_t lock; /* an innermost lock; see "Locking" in core/adapter.h */
+	spinlock_t lock; /* see "Locking" in core/adapter.h */
 	const struct shca_mem *mem;
 	struct shca_stale_use pending;
 	bool has_gone;

@@ -259,6 +259,7 @@ enum shca_syndrome __shca_span_flatten(struct shca_span *span, const struct shca
 /* mkey_check.c */
 void shca_begin_checked_access(const struct shca_access *access, struct shca_span *span);
 void shca_end_checked_access(const struct shca_span *span);
+void shca_note_backed_write(const struct shca_access *access);
 void shca_note_cqe_data(const struct shca_span *span);
 const struct shca_region *shca_checked_region(const struct shca_span *span,
 					      const struct shca_check *check);

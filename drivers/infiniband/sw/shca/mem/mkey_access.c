@@ -352,8 +352,11 @@ static enum shca_syndrome walk_backing(const struct shca_span *span,
 	if (!access->by->may_wait(access->by))
 		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "cannot wait for the pages of");
 
-	if (backing->ops->resolve(backing, &range, visit_page, visitor))
+	if (backing->ops->resolve(backing, &range, visit_page, visitor)) {
+		if (range.writes)
+			shca_note_backed_write(access);
 		return 0;
+	}
 	if (!shca_request_pages(&access->by->pages, backing, &range))
 		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "finds no page mapped for %s in",
 			    range.writes ? "writing" : "reading");

@@ -2,6 +2,7 @@
 /*
  * What a check learns from an access through a key that has a mapping.
  */
+#include "core/uctx.h"
 #include "mem/mapping.h"
 #include "mem/mkey.h"
 
@@ -52,6 +53,7 @@ void shca_begin_checked_access(const struct shca_access *access, struct shca_spa
 	struct shca_mapping *mapping = region_of(span)->mapping;
 
 	span->writes = shca_access_writes(access);
+	span->is_nested = access->depth;
 	if (span->writes)
 		shca_buffers_begin_write(&mapping->check->buffers);
 	if (READ_ONCE(mapping->has_gone))
@@ -61,9 +63,29 @@ void shca_begin_checked_access(const struct shca_access *access, struct shca_spa
 void shca_end_checked_access(const struct shca_span *span)
 {
 	struct shca_user_range range = shca_span_user_range(span);
+	bool is_exact;
 
-	if (span->writes)
-		shca_buffers_end_write(&region_of(span)->mapping->check->buffers, &range);
+	if (!span->writes)
+		return;
+
+	/*
+	 * An indirect key can have too many pieces to search for each. Memory that is not anonymous
+	 * can also be mapped at other addresses.
+	 */
+	is_exact = !span->is_nested && PageAnon(virt_to_page(shca_mem_at(span->mem, span->offset)));
+	shca_buffers_end_write(&region_of(span)->mapping->check->buffers, is_exact ? &range : NULL);
+}
+
+/* Tells a check that the device has written through a key that has a backing, and so no mapping. */
+void shca_note_backed_write(const struct shca_access *access)
+{
+	struct shca_check *check = access->pd->uid ? shca_uctx_of(access->pd)->check : NULL;
+
+	if (!check)
+		return;
+
+	shca_buffers_begin_write(&check->buffers);
+	shca_buffers_end_write(&check->buffers, NULL);
 }
 
 /* Records that the data for a resolved @span of a direct key goes to a CQE. */

@@ -5,8 +5,8 @@
 #include "mem/signature.h"
 
 /*
- * The mkey_mask bits that a UMR may set. Some have no effect, because ordering is always strict and
- * signature errors are always reported.
+ * The mkey_mask bits that a UMR may set. Some have no effect, because these keys have no relaxed
+ * ordering, and signature errors are always reported.
  */
 #define KNOWN_FIELDS	(MLX5_MKEY_MASK_LEN | MLX5_MKEY_MASK_PAGE_SIZE | \
 			 MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_EN_RINVAL | \

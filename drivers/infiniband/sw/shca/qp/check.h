@@ -51,6 +51,7 @@ struct shca_tracked_segment {
  * @length: the length of the message
  * @nr_fences: how many WQEs with a fence the QP had posted, up to and including this one
  * @head: the WQEBB at which the WQE begins
+ * @is_hashed: the segments that the WQE reads have been hashed
  * @nr_segments: the number of entries in @segments
  * @segments: the data segments that are not inline
  */
@@ -63,36 +64,46 @@ struct shca_tracked {
 	u32 length;
 	u32 nr_fences;
 	u16 head;
+	bool is_hashed;
 	u8 nr_segments;
 	struct shca_tracked_segment segments[];
 };
 
 /**
  * struct shca_late_write - the end of a WRITE that has been acknowledged and not yet placed
+ * @users: how many QPs of the context exist; guarded by the adapter's lock
  * @timer: expires when the bytes are due, and only queues @work
  * @work: places the bytes
+ * @lock: protects the members below
+ * @accessor: stands for the QP that has received the WRITE
+ * @pd: the protection domain of that QP
  * @address: the remote address of the bytes
  * @rkey: the rkey of the WRITE
  * @length: the number of bytes in @bytes; 0 if no WRITE is held
- * @bytes: space for SHCA_LATE_WRITE_SIZE bytes, or NULL if WRITEs are never held
+ * @bytes: the data
+ *
+ * The QPs of a context share one of these. Only the CPU misses the bytes, and every access by
+ * one of those QPs places them first.
  */
 struct shca_late_write {
+	u32 users;
 	struct hrtimer timer;
 	struct work_struct work;
+	spinlock_t lock; /* see "Locking" in core/adapter.h */
+	struct shca_accessor accessor;
+	const struct shca_obj *pd;
 	u64 address;
 	u32 rkey;
 	u32 length;
-	u8 *bytes;
+	u8 bytes[SZ_4K];
 };
-
-#define SHCA_LATE_WRITE_SIZE	SZ_4K
 
 /**
  * struct shca_qp_check - the state that a check keeps for a QP
  * @check: the check, which the QP's context holds
  * @qp: the QP
  * @by_number: in the table of all checked QPs
- * @by_context: in the list of the QP's context, which the adapter's lock guards
+ * @late_write: the context's held WRITE if the check has SHCA_CHECK_LATE_WRITES; otherwise NULL
  * @ordinal: how many QPs the context had created before this one
  * @caller: the address that SHCA_SET_CALLER has given, or 0
  * @has_lost_key: a key of a posted receive has been destroyed
@@ -107,12 +118,12 @@ struct shca_late_write {
  * @nr_fences: counts the inspected WQEs that have a fence
  * @unsignalled_wqebbs: the WQEBBs that have been inspected since the latest signalled WQE
  * @inspected_wqebbs: WQEBBs after the send queue's head that have been inspected
+ * @blind_wqebbs: WQEBBs after that head up to the last WQE whose buffers are not all known
  * @has_reads: a READ or an atomic has been inspected
  * @is_compared: the QP's attributes have been compared with its peer's, but for the READ depths
  * @depths_are_compared: the READ depths have been compared
  * @may_poison: the next SEND may take its receive early
  * @has_overlapped: the note about overlapping writes has been given
- * @late_write: the WRITE that the responder holds; guarded by the responder's lock
  *
  * The requester's lock guards the members from @place_address to @has_overlapped.
  */
@@ -120,7 +131,7 @@ struct shca_qp_check {
 	struct shca_check *check;
 	struct shca_qp *qp;
 	struct hlist_node by_number;
-	struct list_head by_context;
+	struct shca_late_write *late_write;
 	u32 ordinal;
 	unsigned long caller;
 	bool has_lost_key;
@@ -137,13 +148,13 @@ struct shca_qp_check {
 		u32 nr_fences;
 		u32 unsignalled_wqebbs;
 		u16 inspected_wqebbs;
+		u16 blind_wqebbs;
 		bool has_reads;
 		bool is_compared;
 		bool depths_are_compared;
 		bool may_poison;
 		bool has_overlapped;
 	);
-	struct shca_late_write late_write;
 };
 
 static inline bool shca_qp_is_checked(const struct shca_qp *qp)
@@ -188,8 +199,11 @@ void shca_check_peer(struct shca_qp *qp);
 u32 shca_hash_sample(const struct shca_span *span, u32 limit);
 void shca_poison(const struct shca_qp *qp, const struct shca_span *span, u32 limit);
 bool shca_poison_receive(struct shca_qp *qp);
-void shca_late_write_init(struct shca_qp_check *state);
-void shca_place_late_write(struct shca_qp *qp);
+
+/* check_write.c */
+struct shca_late_write *shca_late_write_get(const struct shca_qp *qp);
+void shca_late_write_put(const struct shca_qp *qp);
+void shca_place_late_write(struct shca_late_write *late);
 enum shca_syndrome shca_checked_write(struct shca_qp *qp, const struct shca_burst *burst,
 				      const struct shca_span *span,
 				      const struct shca_access *access, struct shca_why *why);
@@ -197,6 +211,7 @@ enum shca_syndrome shca_checked_write(struct shca_qp *qp, const struct shca_burs
 /* check_destroy.c */
 shca_handler_fn shca_check_destroy_mkey;
 shca_handler_fn shca_check_modify_mkey;
+shca_handler_fn shca_check_destroy_cq;
 void shca_check_failed_receive(struct shca_qp *qp, const struct shca_why *why);
 void shca_check_leftovers(const struct shca_command *cmd);
 

@@ -1,34 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * How a checked QP treats data in the least convenient legal way: poison, late placement, and
- * placement out of order.
+ * Hashing the buffers of a checked QP, and poisoning the buffers of its READs and receives.
  */
-#include <linux/delay.h>
-
 #include "diag/fault.h"
 #include "qp/check.h"
 #include "qp/responder.h"
-
-/* The end of a WRITE that overtakes the rest, and the time by which it does */
-#define TAIL_SIZE		64
-#define TAIL_LEAD_US		20
-
-/* After a QP's first messages, only one WRITE in REORDER_INTERVAL is placed out of order. */
-#define NUM_REORDERED		128
-#define REORDER_INTERVAL	16
-
-static struct shca_span part_of(const struct shca_span *span, u32 offset, u32 length)
-{
-	return (struct shca_span) { span->mem, .offset = span->offset + offset, .length = length };
-}
 
 /* Cuts @span into at most @limit bytes, from both of its ends. The second part can be empty. */
 static void sample(const struct shca_span *span, u32 limit, struct shca_span parts[2])
 {
 	u32 tail = span->length > limit ? limit / 2 : 0;
 
-	parts[0] = part_of(span, 0, tail ?: span->length);
-	parts[1] = part_of(span, span->length - tail, tail);
+	parts[0] = shca_span_part(span, 0, tail ?: span->length);
+	parts[1] = shca_span_part(span, span->length - tail, tail);
 }
 
 u32 shca_hash_sample(const struct shca_span *span, u32 limit)
@@ -119,100 +103,4 @@ bool shca_poison_receive(struct shca_qp *qp)
 	spin_unlock(&peer->resp.lock);
 	shca_obj_put(&peer->obj);
 	return is_taken;
-}
-
-/*
- * Places the WRITE that @qp holds, if there is one. This must happen before the QP's next request,
- * and before the key is destroyed or changed.
- */
-void shca_place_late_write(struct shca_qp *qp)
-{
-	struct shca_late_write *late = &qp->check->late_write;
-	const struct shca_span data = { .bytes = late->bytes, .length = late->length };
-	const struct shca_access access = {
-		"RDMA WRITE", &qp->resp.accessor, qp->pd, late->address, late->length, late->rkey,
-		SHCA_REMOTE_WRITE
-	};
-	struct shca_why ignored __uninitialized;
-	struct shca_cursor from = { &data };
-	struct shca_span span;
-
-	lockdep_assert_held(&qp->resp.lock);
-
-	late->length = 0;
-	if (!data.length || shca_mkey_resolve(&access, &span, &ignored))
-		return;
-
-	shca_span_write(&span, &access, &from, true, &ignored);
-	shca_span_release(&span);
-}
-
-static void shca_late_write_work(struct work_struct *work)
-{
-	struct shca_qp *qp = container_of(work, struct shca_qp_check, late_write.work)->qp;
-
-	spin_lock(&qp->resp.lock);
-	shca_place_late_write(qp);
-	spin_unlock(&qp->resp.lock);
-}
-
-static enum hrtimer_restart shca_late_write_timer(struct hrtimer *timer)
-{
-	queue_work(shca_wq, &container_of(timer, struct shca_late_write, timer)->work);
-	return HRTIMER_NORESTART;
-}
-
-void shca_late_write_init(struct shca_qp_check *state)
-{
-	INIT_WORK(&state->late_write.work, shca_late_write_work);
-	hrtimer_setup(&state->late_write.timer, shca_late_write_timer, CLOCK_MONOTONIC,
-		      HRTIMER_MODE_REL);
-}
-
-static void hold_end(struct shca_qp *qp, const struct shca_span *span,
-		     const struct shca_access *access, struct shca_cursor from)
-{
-	struct shca_late_write *late = &qp->check->late_write;
-	u32 length = min_t(u32, span->length, SHCA_LATE_WRITE_SIZE);
-	const struct shca_span front = part_of(span, 0, span->length - length);
-
-	shca_copy(&front, &from, false);
-	shca_copy(&(struct shca_span) { .bytes = late->bytes, .length = length }, &from, false);
-	late->address = access->address + front.length;
-	late->rkey = access->key;
-	late->length = length;
-	hrtimer_start(&late->timer, shca_check_late_ns(qp, qp->resp.msn, qp->resp.msn),
-		      HRTIMER_MODE_REL);
-}
-
-static void place_tail_first(const struct shca_span *span, struct shca_cursor from)
-{
-	const struct shca_span front = part_of(span, 0, span->length - TAIL_SIZE);
-	const struct shca_span tail = part_of(span, front.length, TAIL_SIZE);
-
-	shca_copy(&tail, &(struct shca_cursor) { from.span, from.offset + front.length }, true);
-	udelay(TAIL_LEAD_US);
-	shca_copy(&front, &from, false);
-}
-
-/* Places a burst of a WRITE in @span, for a QP that has a check. */
-enum shca_syndrome shca_checked_write(struct shca_qp *qp, const struct shca_burst *burst,
-				      const struct shca_span *span,
-				      const struct shca_access *access, struct shca_why *why)
-{
-	const struct shca_region *region = shca_checked_region(span, qp->check->check);
-	struct shca_cursor from = burst->payload;
-	u32 msn = qp->resp.msn;
-
-	if (!region || !burst->last || !shca_qp_is_checked(qp))
-		return shca_span_write(span, access, &from, burst->last, why);
-
-	if (qp->check->late_write.bytes && !burst->has_imm)
-		hold_end(qp, span, access, from);
-	else if (region->is_relaxed && span->length > TAIL_SIZE &&
-		 (msn < NUM_REORDERED || !(shca_check_choice(qp, msn) % REORDER_INTERVAL)))
-		place_tail_first(span, from);
-	else
-		shca_copy(span, &from, true);
-	return 0;
 }

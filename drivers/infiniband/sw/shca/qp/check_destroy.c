@@ -158,41 +158,26 @@ static bool receives_need_key(struct search *search, struct shca_qp *qp)
 	return needs_key;
 }
 
-static void place_late_writes(const struct shca_uctx *uctx)
-{
-	const struct shca_qp_check *state;
-
-	if (!uctx->check || !(uctx->check->options & SHCA_CHECK_LATE_WRITES))
-		return;
-
-	list_for_each_entry(state, &uctx->checked_qps, by_context) {
-		spin_lock(&state->qp->resp.lock);
-		shca_place_late_write(state->qp);
-		spin_unlock(&state->qp->resp.lock);
-		cond_resched();
-	}
-}
-
 /* Runs before DESTROY_MKEY destroys the key. */
 enum shca_syndrome shca_check_destroy_mkey(struct shca_command *cmd)
 {
 	struct search search = { container_of(cmd->obj, struct shca_mkey, obj), MAX_SEARCHED };
 	const struct shca_uctx *uctx = cmd->obj->uid ? shca_uctx_of(cmd->obj) : NULL;
-	struct shca_qp_check *state;
+	struct shca_qp *qp;
 
 	if (!uctx || !uctx->check)
 		return 0;
 
-	place_late_writes(uctx);
+	shca_place_late_write(uctx->late_write);
 	if (uctx->is_closing || !shca_check_is_running(uctx->check))
 		return 0;
 
-	list_for_each_entry(state, &uctx->checked_qps, by_context) {
-		struct shca_qp *qp = state->qp;
+	list_for_each_entry(qp, &uctx->qps, by_context) {
+		struct shca_qp_check *state = qp->check;
 
 		if (search.budget-- <= 0)
 			break;
-		if (!is_live(qp))
+		if (!state || !is_live(qp))
 			continue;
 
 		search_sends(&search, qp);
@@ -210,7 +195,7 @@ enum shca_syndrome shca_check_destroy_mkey(struct shca_command *cmd)
 enum shca_syndrome shca_check_modify_mkey(struct shca_command *cmd)
 {
 	if (cmd->obj->uid)
-		place_late_writes(shca_uctx_of(cmd->obj));
+		shca_place_late_write(shca_uctx_of(cmd->obj)->late_write);
 	return shca_modify_mkey(cmd);
 }
 
@@ -223,44 +208,34 @@ void shca_check_failed_receive(struct shca_qp *qp, const struct shca_why *why)
 			       why->text);
 }
 
-static void check_unpolled(struct shca_obj *obj)
+/* Runs before DESTROY_CQ destroys the CQ. */
+enum shca_syndrome shca_check_destroy_cq(struct shca_command *cmd)
 {
-	u32 count = shca_cq_unpolled(shca_to_cq(obj));
+	struct shca_obj *obj = cmd->obj;
+	bool is_left = obj->uid && shca_uctx_of(obj)->is_closing;
+	u32 count = is_left ? shca_cq_unpolled(shca_to_cq(obj)) : 0;
 
 	if (count)
 		shca_report_misuse(&obj->hca->log, &obj->subject, SHCA_SYND_UNPOLLED, NULL,
 				   "cq 0x%x: %u completions were never polled", obj->id, count);
-}
-
-static u32 count_left(const struct shca_command *cmd, enum shca_obj_type type)
-{
-	struct shca_obj *obj;
-	unsigned long number;
-	u32 count = 0;
-
-	xa_for_each(&cmd->hca->tables[type].objects, number, obj) {
-		count += obj->uid == cmd->uid;
-		if (obj->uid == cmd->uid && type == SHCA_OBJ_CQ)
-			check_unpolled(obj);
-		cond_resched();
-	}
-	return count;
+	return 0;
 }
 
 /* Notes what is left in a context that the program has closed. */
 void shca_check_leftovers(const struct shca_command *cmd)
 {
-	struct shca_obj *obj = shca_obj_find(cmd->hca, SHCA_OBJ_UCTX, cmd->uid);
-	struct shca_uctx *uctx = container_of(obj, struct shca_uctx, obj);
+	struct shca_uctx *uctx = shca_issuing_uctx(cmd);
+	const u32 *left;
 
-	if (!obj || !shca_check_is_running(uctx->check))
+	if (!uctx || !uctx->check)
 		return;
 
 	uctx->is_closing = true;
+	left = uctx->nr_objects;
 	shca_report_misuse(&cmd->hca->log, &(struct shca_subject) { &uctx->owner },
 			   SHCA_SYND_OBJECTS_LEFT, NULL,
 			   "a context was closed with %u QPs, %u SRQs, %u CQs, %u keys and %u PDs",
-			   count_left(cmd, SHCA_OBJ_QP), count_left(cmd, SHCA_OBJ_SRQ),
-			   count_left(cmd, SHCA_OBJ_CQ), count_left(cmd, SHCA_OBJ_MKEY),
-			   count_left(cmd, SHCA_OBJ_PD));
+			   left[SHCA_OBJ_QP] + left[SHCA_OBJ_DCT],
+			   left[SHCA_OBJ_SRQ] + left[SHCA_OBJ_XRC_SRQ] + left[SHCA_OBJ_XRQ],
+			   left[SHCA_OBJ_CQ], left[SHCA_OBJ_MKEY], left[SHCA_OBJ_PD]);
 }

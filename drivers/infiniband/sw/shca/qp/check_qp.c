@@ -17,51 +17,44 @@ enum shca_syndrome shca_check_create(struct shca_command *cmd, struct shca_qp *q
 {
 	struct shca_check *check = qp->obj.uid ? shca_uctx_of(&qp->obj)->check : NULL;
 	struct shca_qp_check *state;
-	bool holds_writes;
 
 	if (!shca_check_is_running(check))
 		return 0;
 
-	holds_writes = check->options & SHCA_CHECK_LATE_WRITES;
-	state = kzalloc(sizeof(*state) + holds_writes * SHCA_LATE_WRITE_SIZE, SHCA_GFP_CALLER);
+	state = kzalloc(sizeof(*state), SHCA_GFP_CALLER);
+	if (state && check->options & SHCA_CHECK_LATE_WRITES) {
+		state->late_write = shca_late_write_get(qp);
+		if (!state->late_write)
+			kfree(no_free_ptr(state));
+	}
 	if (!state)
 		return shca_refuse(cmd, NO_MEMORY, "no memory to check the QP");
 
 	state->check = check;
 	state->qp = qp;
-	state->late_write.bytes = holds_writes ? (u8 *)(state + 1) : NULL;
 	INIT_LIST_HEAD(&state->unsent);
 	INIT_LIST_HEAD(&state->sent);
-	shca_late_write_init(state);
 	qp->check = state;
 	return 0;
 }
 
-/* Lists a checked QP whose creation can no longer fail. Before this, kfree() frees its state. */
+/* Lets its peer find a checked QP whose creation can no longer fail. */
 void shca_check_publish(struct shca_qp *qp)
 {
-	struct shca_uctx *uctx = shca_uctx_of(&qp->obj);
-
-	qp->check->ordinal = uctx->nr_qps++;
-	list_add(&qp->check->by_context, &uctx->checked_qps);
+	qp->check->ordinal = shca_uctx_of(&qp->obj)->nr_checked_qps++;
 	shca_peers_add(qp);
 }
 
-/* Frees the state of a checked QP that has been reset and stopped. */
+/* Frees the state of a QP that has been stopped or never started. The QP need not be checked. */
 void shca_check_destroy(struct shca_qp *qp)
 {
-	struct shca_qp_check *state = qp->check;
+	if (!qp->check)
+		return;
 
 	shca_peers_remove(qp);
-	list_del(&state->by_context);
-	hrtimer_cancel(&state->late_write.timer);
-	cancel_work_sync(&state->late_write.work);
-
-	spin_lock(&qp->resp.lock);
-	shca_place_late_write(qp);
-	qp->check = NULL;
-	spin_unlock(&qp->resp.lock);
-	kfree(state);
+	if (qp->check->late_write)
+		shca_late_write_put(qp);
+	kfree(no_free_ptr(qp->check));
 }
 
 /* Follows a checked QP that a command has moved from the state @from. Both locks are held. */
@@ -69,6 +62,7 @@ void shca_check_transition(struct shca_qp *qp, enum mlx5_qp_state from)
 {
 	struct shca_qp_check *state = qp->check;
 
+	shca_place_late_write(state->late_write);
 	if (qp->state == MLX5_QP_STATE_RST) {
 		shca_check_retire(qp, U16_MAX + 1);
 		memset(&state->connection, 0, sizeof(state->connection));

@@ -2,6 +2,8 @@
 /*
  * Following the WQEs of a checked QP from their doorbell to their completion.
  */
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
@@ -10,6 +12,26 @@
 
 /* How many earlier WQEs are searched for a READ of the bytes that a WQE changes at the peer */
 #define MAX_SEARCHED	32
+
+/* How many WQEs and data segments one check tracks at a time */
+#define MAX_TRACKED	SZ_256K
+
+/*
+ * The bytes that one doorbell may hash or poison. Further WQEs are tracked without that. A command
+ * may be waiting for the doorbell, and other UARs wait for the poller, which therefore does less.
+ */
+#define TRAP_BUDGET	SZ_16M
+#define POLLER_BUDGET	SZ_1M
+
+/**
+ * struct inspection - the work of one doorbell
+ * @place: the code that has rung the doorbell, or NULL
+ * @budget: how many more bytes may be hashed or poisoned
+ */
+struct inspection {
+	const struct shca_place *place;
+	long budget;
+};
 
 static u32 limit_of(const struct shca_tracked *tracked)
 {
@@ -76,7 +98,8 @@ static bool may_read_itself(const struct shca_tracked *tracked, const struct shc
 	       local->address < tracked->remote_address + tracked->length;
 }
 
-static void inspect_segment(const struct shca_wqe *wqe, const struct shca_tracked *tracked,
+/* Returns false if the check cannot tell which bytes the segment uses. */
+static bool inspect_segment(const struct shca_wqe *wqe, const struct shca_tracked *tracked,
 			    struct shca_tracked_segment *segment)
 {
 	const struct shca_request request = request_of(tracked, &segment->seg);
@@ -86,9 +109,11 @@ static void inspect_segment(const struct shca_wqe *wqe, const struct shca_tracke
 	struct shca_span span;
 
 	if (!resolve(wqe, tracked, &segment->seg, false, &span))
-		return;
+		return false;
 
-	if (tracked->kind->op == SHCA_OP_READ && !may_read_itself(tracked, &request))
+	/* An earlier WQE whose buffers are not known may still have to send these bytes. */
+	if (tracked->kind->op == SHCA_OP_READ && tracked->is_hashed && !qp->check->blind_wqebbs &&
+	    !may_read_itself(tracked, &request))
 		shca_poison(qp, &span, limit_of(tracked));
 
 	range = shca_span_user_range(&span);
@@ -102,18 +127,22 @@ static void inspect_segment(const struct shca_wqe *wqe, const struct shca_tracke
 	if (shca_buffer_add(&qp->check->check->buffers, &segment->buffer, &range, &writer))
 		report_conflict(qp, &request, segment->buffer.writes, &writer);
 	/* The buffer is listed first, so that a write by the device during the hash marks it. */
-	if (!segment->buffer.writes)
+	if (!segment->buffer.writes && tracked->is_hashed)
 		segment->hash = shca_hash_sample(&span, limit_of(tracked));
 	shca_span_release(&span);
+	return true;
 }
 
-/* Reports a WRITE or an atomic that can take effect before an earlier READ of the same bytes. */
+/*
+ * Reports a WRITE that can take effect before an earlier READ of the same bytes. An atomic is left
+ * alone, because programs poll a lock or a counter with READs while they update it.
+ */
 static void check_remote_order(struct shca_qp *qp, const struct shca_tracked *later)
 {
 	const struct shca_tracked *read;
 	unsigned int count = 0;
 
-	if (!later->kind->has_remote || later->kind->op == SHCA_OP_READ || qp->qp_type != SHCA_RC)
+	if (later->kind->op != SHCA_OP_WRITE || qp->qp_type != SHCA_RC)
 		return;
 
 	list_for_each_entry_reverse(read, &qp->check->unsent, entry) {
@@ -149,21 +178,36 @@ static unsigned int copy_segments(const struct shca_wqe *wqe, struct shca_tracke
 	return count;
 }
 
-/* Without the memory to track a WQE, the check misses what the program does with that WQE. */
-static void track(const struct shca_wqe *wqe, const struct shca_place *place)
+static struct shca_tracked *alloc_tracked(struct shca_check *check, unsigned int nr_segments)
+{
+	struct shca_tracked *tracked = NULL;
+	struct mem_cgroup *previous;
+
+	if (atomic_add_return(1 + nr_segments, &check->nr_tracked) <= MAX_TRACKED) {
+		previous = set_active_memcg(check->memcg);
+		tracked = kzalloc(struct_size(tracked, segments, nr_segments),
+				  GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN);
+		set_active_memcg(previous);
+	}
+	if (!tracked)
+		atomic_sub(1 + nr_segments, &check->nr_tracked);
+	return tracked;
+}
+
+/* Returns whether all of the WQE's buffers are known. Without memory, the check misses the WQE. */
+static bool track(const struct shca_wqe *wqe, struct inspection *inspection)
 {
 	struct shca_qp_check *state = wqe->qp->check;
 	unsigned int i, count = copy_segments(wqe, NULL);
-	struct shca_tracked *tracked;
+	struct shca_tracked *tracked = alloc_tracked(state->check, count);
+	bool is_known = true;
 
-	if (!shca_buffers_have_space(&state->check->buffers))
-		return;
-	tracked = kzalloc(struct_size(tracked, segments, count),
-			  GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN);
 	if (!tracked)
-		return;
+		return false;
 
-	tracked->request = (struct shca_request) { wqe->kind->name, place };
+	tracked->is_hashed = inspection->budget > 0;
+	inspection->budget -= min_t(u32, wqe->length, SHCA_MAX_INSPECTED);
+	tracked->request = (struct shca_request) { wqe->kind->name, inspection->place };
 	tracked->kind = wqe->kind;
 	tracked->length = wqe->length;
 	tracked->nr_fences = state->nr_fences;
@@ -179,9 +223,10 @@ static void track(const struct shca_wqe *wqe, const struct shca_place *place)
 	}
 
 	for (i = 0; i < count; i++)
-		inspect_segment(wqe, tracked, &tracked->segments[i]);
+		is_known &= inspect_segment(wqe, tracked, &tracked->segments[i]);
 	check_remote_order(wqe->qp, tracked);
 	list_add_tail(&tracked->entry, &state->unsent);
+	return is_known;
 }
 
 /* libmlx5 counts WRs and not WQEBBs, so for its QPs the preloaded library reports a full queue. */
@@ -211,14 +256,14 @@ static bool may_have_started(const struct shca_qp *qp, u16 head)
 }
 
 /* Inspects the oldest WQE that has not been inspected. Returns false if there is no such WQE. */
-static noinline_for_stack bool inspect_next(struct shca_qp *qp, const struct shca_place *place)
+static noinline_for_stack bool inspect_next(struct shca_qp *qp, struct inspection *inspection)
 {
 	struct shca_qp_check *state = qp->check;
 	struct shca_position at = { .head = qp->sq.head + state->inspected_wqebbs };
 	struct shca_why ignored __uninitialized;
 	struct shca_wqe wqe __uninitialized;
 	u16 posted = shca_sq_posted(&qp->sq);
-	bool is_valid;
+	bool is_valid, is_known;
 
 	lockdep_assert_held(&qp->req.lock);
 
@@ -230,12 +275,13 @@ static noinline_for_stack bool inspect_next(struct shca_qp *qp, const struct shc
 	if (is_valid) {
 		state->nr_fences += shca_wqe_fence(&wqe) >= MLX5_FENCE_MODE_FENCE;
 		state->has_reads |= wqe.kind->scatters;
-		count_unsignalled(&wqe, place);
+		count_unsignalled(&wqe, inspection->place);
 	}
 	/* A worker can start a WQE between the update of the doorbell record and the doorbell. */
-	if (is_valid && !may_have_started(qp, at.head))
-		track(&wqe, place);
+	is_known = is_valid && !may_have_started(qp, at.head) && track(&wqe, inspection);
 	state->inspected_wqebbs += wqe.wqebbs;
+	if (!is_known)
+		state->blind_wqebbs = state->inspected_wqebbs;
 	return true;
 }
 
@@ -264,18 +310,28 @@ static const struct shca_place *find_place(struct shca_qp *qp)
 	return place;
 }
 
+/* A command that destroys the QP or its UAR holds the adapter's lock, so do not keep it waiting. */
+static bool is_awaited(const struct shca_qp *qp)
+{
+	return READ_ONCE(qp->obj.is_withdrawn) || fatal_signal_pending(current) ||
+	       READ_ONCE(qp->sq.doorbell.uar->obj.is_withdrawn);
+}
+
 /* The doorbell operation of a checked QP. Unlike shca_qp_ring(), it may sleep. */
 bool shca_checked_qp_ring(struct shca_obj *obj, bool polling)
 {
 	struct shca_qp *qp = shca_to_qp(obj);
-	bool has_more = shca_qp_is_checked(qp) && shca_sq_posted(&qp->sq);
-	const struct shca_place *place = has_more ? find_place(qp) : NULL;
+	/* The device itself posts to a QP for rendezvous. */
+	bool has_more = shca_qp_is_checked(qp) && !qp->rendezvous && shca_sq_posted(&qp->sq);
+	struct inspection inspection = {
+		has_more ? find_place(qp) : NULL,
+		current->flags & PF_KTHREAD ? POLLER_BUDGET : TRAP_BUDGET,
+	};
 	u32 count;
 
-	/* A command that destroys the QP holds the adapter's lock, so do not keep it waiting. */
-	for (count = 0; has_more && count < qp->sq.size && !READ_ONCE(obj->is_withdrawn); count++) {
+	for (count = 0; has_more && count < qp->sq.size && !is_awaited(qp); count++) {
 		spin_lock(&qp->req.lock);
-		has_more = inspect_next(qp, place);
+		has_more = inspect_next(qp, &inspection);
 		spin_unlock(&qp->req.lock);
 		cond_resched();
 	}
@@ -288,12 +344,13 @@ static void compare_segment(const struct shca_wqe *wqe, const struct shca_tracke
 	const struct shca_request request = request_of(tracked, &segment->seg);
 	struct shca_qp *qp = wqe->qp;
 	struct shca_span span;
-	u32 hash;
+	u32 hash = 0;
 
 	if (!segment->buffer.mm || !resolve(wqe, tracked, &segment->seg, true, &span))
 		return;
 
-	hash = segment->buffer.writes ? 0 : shca_hash_sample(&span, limit_of(tracked));
+	if (!segment->buffer.writes && tracked->is_hashed)
+		hash = shca_hash_sample(&span, limit_of(tracked));
 	shca_span_release(&span);
 	if (hash != segment->hash &&
 	    !shca_buffer_may_be_overwritten(&qp->check->check->buffers, &segment->buffer))
@@ -310,10 +367,12 @@ void shca_check_burst(const struct shca_wqe *wqe, u32 length)
 	bool is_last = wqe->at.sent + length == wqe->length;
 	unsigned int i;
 
+	shca_place_late_write(wqe->qp->check->late_write);
 	if (!tracked || tracked->head != wqe->at.head || (wqe->at.sent && !is_last))
 		return;
 
-	for (i = 0; i < tracked->nr_segments; i++)
+	/* A WQE that the program has shortened costs too little of the budget to be hashed. */
+	for (i = 0; i < tracked->nr_segments && wqe->length == tracked->length; i++)
 		compare_segment(wqe, tracked, &tracked->segments[i]);
 	if (is_last)
 		list_move_tail(&tracked->entry, &wqe->qp->check->sent);
@@ -331,6 +390,7 @@ static void retire(struct shca_qp *qp, struct list_head *list, u32 wqebbs)
 			shca_buffer_remove(&qp->check->check->buffers,
 					   &tracked->segments[i].buffer);
 		list_del(&tracked->entry);
+		atomic_sub(1 + tracked->nr_segments, &qp->check->check->nr_tracked);
 		kfree(tracked);
 	}
 }
@@ -344,6 +404,10 @@ void shca_check_retire(struct shca_qp *qp, u32 wqebbs)
 
 	retire(qp, &state->sent, wqebbs);
 	retire(qp, &state->unsent, wqebbs);
+	/* A WQE that has run before its doorbell may have been signalled. */
+	if (wqebbs > state->inspected_wqebbs)
+		state->unsignalled_wqebbs = 0;
+	state->blind_wqebbs -= min_t(u32, state->blind_wqebbs, wqebbs);
 	state->inspected_wqebbs -= min_t(u32, state->inspected_wqebbs, wqebbs);
 	state->nr_completed++;
 }

@@ -242,7 +242,7 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 	/* An XRC target that sends nothing has no queue, no PD and no doorbell. */
 	if (qp->xrcd && !qp->sq.size ? shca_check_no_addresses(cmd) :
 				       shca_check_create(cmd, qp) || use_queues(cmd, qp, qpc)) {
-		kfree(qp->check);
+		shca_check_destroy(qp);
 		kfree(qp->resources);
 		return cmd->why.syndrome;
 	}
@@ -286,8 +286,7 @@ static void qp_teardown(struct shca_obj *obj)
 	shca_qp_reset(qp);
 	shca_qp_unlock(qp);
 	shca_qp_stop(qp);
-	if (qp->check)
-		shca_check_destroy(qp);
+	shca_check_destroy(qp);
 	if (qp->sq.doorbell.uar)
 		shca_doorbell_detach(&qp->sq.doorbell);
 	shca_scan_remove(&shca_recv_dbrecs, qp->rq_scan);

@@ -5,8 +5,8 @@
  */
 #include <linux/sched/rt.h>
 
-#include "qp/check.h"
 #include "core/uctx.h"
+#include "qp/check.h"
 #include "qp/requester.h"
 #include "queue/cq.h"
 

@@ -189,7 +189,7 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 	lockdep_assert_held(&resp->lock);
 
 	if (unlikely(qp->check))
-		shca_place_late_write(qp);
+		shca_place_late_write(qp->check->late_write);
 	if (check_xrc(qp, why))
 		return why->syndrome;
 	if (burst->first == resp->in_message || (!burst->first && burst->op != resp->op))
