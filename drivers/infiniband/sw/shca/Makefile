@@ -72,6 +72,6 @@ endif
 
 shca-$(CONFIG_INFINIBAND_SHCA_KUNIT_TEST) += $(addprefix tests/, abi_test.o command_test.o \
 	congestion_test.o consumer.o fixture.o kernel_cq_test.o kernel_keys_test.o \
-	kernel_post_test.o mem_test.o reason_test.o \
+	kernel_post_test.o mem_test.o pacing_test.o reason_test.o \
 	requester_test.o responder_test.o sma_test.o wire_test.o \
 	$(if $(CONFIG_X86_64),store_test.o))
