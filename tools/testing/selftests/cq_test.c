@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Completion queues: entry sizes, arming and overrun.
+ * Completion queues: entry sizes, resizing, arming and overrun.
  */
 #include <poll.h>
+#include <sys/mman.h>
 
+#include "lib/cpu.h"
 #include "lib/test.h"
 
 #define ENTRIES 8
+#define TRIES 20
 
 /* The CQ under test takes the receives of the pair's second end. */
 FIXTURE(cq)
@@ -154,6 +157,98 @@ TEST_F(cq, resize_keeps_the_entries)
 		drain(&self->pair.b);
 	}
 	expect_no_event(self->pair.b.hca);
+}
+
+/*
+ * A card has written the CQEs by the time that it sees the command. If the resize succeeded, they
+ * would overrun the smaller CQ. The first tries may be so slow that the WRs are no longer late.
+ */
+TEST(resize_counts_the_completions_of_late_wrs)
+{
+	struct request writes[3];
+	struct pair pair;
+
+	for (int try = 0; try < TRIES; try++) {
+		pair_open(&pair, OPTIONS());
+		for (int i = 0; i < ARRAY_SIZE(writes); i++) {
+			request_init(&writes[i], &pair.a, IBV_WR_RDMA_WRITE, 1);
+			if (i)
+				writes[i - 1].wr.next = &writes[i].wr;
+		}
+		post_request(&pair.a, writes);
+		ASSERT_EQ(EINVAL, ibv_resize_cq(pair.a.send_cq, 1));
+		ASSERT_EQ(ARRAY_SIZE(writes), take_sends(&pair.a));
+		pair_close(&pair);
+	}
+}
+
+/*
+ * Posts a WRITE of @length bytes on each of @count QPs that share a CQ, and resizes the CQ while
+ * the device's workers are kept from running. Returns how many WRITEs had completed by then.
+ */
+static int completed_by_resize(int count, uint32_t length)
+{
+	struct ibv_cq *cq = ibv_create_cq(shared_hca(0)->context, 2 * count, NULL, NULL, 0);
+	struct endpoint *ends = calloc(count, sizeof(*ends));
+	struct ibv_wc *wcs = calloc(count, sizeof(*wcs));
+	uint8_t *buffer = map_buffer(2 * length);
+	struct request write;
+	struct ibv_mr *mr;
+	int completed;
+
+	require(cq && ends && wcs);
+	mr = register_memory(shared_hca(0)->pd, buffer, 2 * length, FULL_ACCESS);
+	for (int i = 0; i < count; i++) {
+		endpoint_create(&ends[i], shared_hca(0), OPTIONS(.send_cq = cq, .recv_cq = cq));
+		endpoint_aim(&ends[i], &ends[i]);
+		endpoint_start(&ends[i], IBV_QPS_RTS);
+	}
+
+	hold_every_cpu();
+	for (int i = 0; i < count; i++) {
+		request_init(&write, &ends[i], IBV_WR_RDMA_WRITE, length);
+		write.sge = (struct ibv_sge) { (uintptr_t)buffer, length, mr->lkey };
+		request_set_target(&write, (uintptr_t)buffer + length, mr->rkey);
+		post_request(&ends[i], &write);
+	}
+	require(!ibv_resize_cq(cq, 4 * count));
+	completed = ibv_poll_cq(cq, count, wcs);
+	release_cpus();
+
+	require(completed >= 0);
+	for (int i = completed; i < count; i++)
+		wcs[i] = wait_completion(cq);
+	for (int i = 0; i < count; i++) {
+		expect_status(&wcs[i], IBV_WC_SUCCESS, SHCA_SYND_NONE);
+		endpoint_destroy(&ends[i]);
+	}
+	require(!ibv_dereg_mr(mr) && !ibv_destroy_cq(cq) && !munmap(buffer, 2 * length));
+	free(wcs);
+	free(ends);
+	return completed;
+}
+
+/*
+ * The adapter is locked while a resize runs WRs, so it leaves a large backlog to the workers.
+ * A worker can still run if the resize sleeps, so only one try has to show a remainder.
+ */
+TEST(resize_runs_a_limited_backlog)
+{
+	static const struct {
+		const char *name;
+		int qps;
+		uint32_t length;
+		int least_completed;
+	} backlogs[] = { { "of one QP", 1, 16 * MIB, 0 }, { "of many QPs", 96, MIB, 16 } };
+
+	for_each_case(backlogs) {
+		int completed = row->qps;
+
+		for (int try = 0; try < TRIES && completed == row->qps; try++)
+			completed = completed_by_resize(row->qps, row->length);
+		EXPECT_GE(completed, row->least_completed);
+		EXPECT_LT(completed, row->qps);
+	}
 }
 
 static void moderate(struct ibv_cq *cq, uint16_t count, uint16_t period_us)
@@ -356,6 +451,40 @@ TEST_F(cq, a_lost_error_completion_raises_an_event)
 	expect_event(b->hca, IBV_EVENT_CQ_ERR, self->cq);
 	expect_event(b->hca, IBV_EVENT_QP_FATAL, b->qp);
 	expect_endpoint_reason(b, SHCA_SYND_RECV_TOO_SHORT);
+}
+
+/* If its error CQE fitted, neither QP would get an event, and the UC QP would only go to SQE. */
+TEST_F(cq, a_lost_send_error_raises_an_event)
+{
+	static const struct {
+		const char *name;
+		enum ibv_qp_type type;
+	} types[] = { { "RC", IBV_QPT_RC }, { "UC", IBV_QPT_UC } };
+	struct request unknown_key;
+	struct pair pair;
+
+	for_each_case(types) {
+		struct ibv_cq *cq = create_cq(self->channel, variant->entry_size, 0);
+		struct endpoint *b = &pair.b;
+
+		pair_open(&pair, OPTIONS(.type = row->type, .send_cq = cq));
+		for (int i = 0; i < ENTRIES; i++)
+			post_send(b, IBV_WR_RDMA_WRITE, 1);
+		request_init(&unknown_key, b, IBV_WR_RDMA_WRITE, 1);
+		unknown_key.sge.lkey ^= 1;
+		post_request(b, &unknown_key);
+
+		expect_event(b->hca, IBV_EVENT_CQ_ERR, cq);
+		expect_event(b->hca, IBV_EVENT_QP_FATAL, b->qp);
+		expect_endpoint_reason(b, SHCA_SYND_LKEY_UNKNOWN);
+		expect_state(b, IBV_QPS_ERR);
+		expect_no_event(b->hca);
+		for (int i = 0; i < ENTRIES; i++)
+			expect_send(b);
+		expect_no_completion(b);
+		pair_close(&pair);
+		EXPECT_EQ(0, ibv_destroy_cq(cq));
+	}
 }
 
 TEST_F(cq, overrun_ignored)
