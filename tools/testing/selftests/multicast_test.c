@@ -5,6 +5,7 @@
 #include "lib/test.h"
 
 #define LENGTH		101
+#define DATAGRAMS	50
 #define MLID		0xc001
 #define MULTICAST_QPN	0xffffff
 #define PERMISSIVE_LID	0xffff
@@ -324,28 +325,55 @@ TEST_F(multicast, as_many_members_as_reported)
 	free(members);
 }
 
-/* Each datagram to a group takes a whole run of its QP, and mckey exits right after posting. */
+/* The first @unicast datagrams go to the member's own address, and the others to its group. */
+static void post_and_destroy(int unicast)
+{
+	struct pair pair;
+	struct endpoint *sender = &pair.a, *member = &pair.b;
+	struct request sends[DATAGRAMS];
+	struct ibv_ah *member_ah;
+
+	pair_open(&pair, OPTIONS(.type = IBV_QPT_UD, .depth = DATAGRAMS));
+	require(!attach(member, 1));
+	member_ah = ibv_create_ah(sender->hca->pd, &sender->attr.ah_attr);
+	require(member_ah);
+	aim_at_group(sender, 1, MLID);
+	for (int i = 0; i < DATAGRAMS; i++) {
+		struct ibv_send_wr *wr = &sends[i].wr;
+
+		post_recv(member, GRH_SIZE + LENGTH);
+		request_init(&sends[i], sender, IBV_WR_SEND, LENGTH);
+		wr->send_flags = 0;
+		wr->next = i + 1 < DATAGRAMS ? &sends[i + 1].wr : NULL;
+		if (i < unicast) {
+			wr->wr.ud.ah = member_ah;
+			wr->wr.ud.remote_qpn = member->qp->qp_num;
+		}
+	}
+
+	post_request(sender, sends);
+	endpoint_destroy_qp(sender);
+	for (int i = 0; i < DATAGRAMS; i++)
+		expect_recv(member, GRH_SIZE + LENGTH);
+	require(!detach(member, 1) && !ibv_destroy_ah(member_ah));
+	pair_close(&pair);
+}
+
+/*
+ * mckey exits right after posting. Unicast datagrams run late, and so do datagrams to a group that
+ * are behind one. Each of the latter then takes a whole run of the QP. The first rounds may be so
+ * slow that the datagrams have left before the QP is destroyed.
+ */
 TEST(posted_datagrams_leave_before_their_qp_is_destroyed)
 {
-	const int count = 50;
-	struct endpoint sender, member;
+	static const struct {
+		const char *name;
+		int unicast;
+	} mixes[] = { { "multicast", 0 }, { "unicast", DATAGRAMS }, { "unicast first", 1 } };
 
-	endpoint_create(&sender, shared_hca(0), OPTIONS(.type = IBV_QPT_UD, .depth = count));
-	endpoint_create(&member, shared_hca(1), OPTIONS(.type = IBV_QPT_UD, .depth = count));
-	endpoint_aim(&sender, &member);
-	endpoint_aim(&member, &sender);
-	endpoint_start(&sender, IBV_QPS_RTS);
-	endpoint_start(&member, IBV_QPS_RTS);
-	ASSERT_EQ(0, attach(&member, 1));
-	aim_at_group(&sender, 1, MLID);
-	for (int i = 0; i < count; i++)
-		post_recv(&member, GRH_SIZE + LENGTH);
-
-	for (int i = 0; i < count; i++)
-		post_unsignalled(&sender, IBV_WR_SEND, LENGTH);
-	endpoint_destroy_qp(&sender);
-	for (int i = 0; i < count; i++)
-		expect_recv(&member, GRH_SIZE + LENGTH);
+	for_each_case(mixes)
+		for (int round = 0; round < 5; round++)
+			post_and_destroy(row->unicast);
 }
 
 TEST_HARNESS_MAIN
