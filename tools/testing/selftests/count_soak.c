@@ -2,6 +2,9 @@
 /*
  * An adapter holds as many objects as it reports, and refuses one more.
  */
+#include <limits.h>
+#include <rdma/ib_user_verbs.h>
+
 #include "lib/test.h"
 
 #define UARS		32768
@@ -123,6 +126,33 @@ static void *create_mw(const struct parts *parts)
 TEST_F_TIMEOUT(count, mws, PATIENCE_S)
 {
 	fill(&self->parts, create_mw, "objects_mkey", self->limits.max_mw);
+}
+
+/*
+ * Like mlx5_ib, the provider reports INT_MAX, which means that only memory limits the number. No
+ * guest has the memory for that many, so create more than the adapter's tables have entries. On
+ * InfiniBand libmlx5 never asks the kernel for an address handle, so use the write() ABI.
+ */
+TEST_F_TIMEOUT(count, ahs, PATIENCE_S)
+{
+	const struct ibv_device_attr *limits = &self->limits;
+	const struct hca *hca = self->parts.hca;
+	struct ib_uverbs_create_ah_resp response;
+	struct {
+		struct ib_uverbs_cmd_hdr header;
+		struct ib_uverbs_create_ah body;
+	} create = {
+		{ IB_USER_VERBS_CMD_CREATE_AH, sizeof(create) / 4, sizeof(response) / 4 },
+		{
+			.response = (uintptr_t)&response,
+			.pd_handle = hca->pd->handle,
+			.attr = { .dlid = hca->lid, .port_num = PORT },
+		},
+	};
+
+	ASSERT_EQ(INT_MAX, limits->max_ah);
+	for (int i = 0; i <= limits->max_mr || i <= limits->max_qp || i <= limits->max_pd; i++)
+		ASSERT_EQ(sizeof(create), write(hca->context->cmd_fd, &create, sizeof(create)));
 }
 
 TEST_HARNESS_MAIN
