@@ -41,7 +41,7 @@ In QEMU guests, which load nothing into this machine's kernel
   make lint       the lint suite alone
   make bench      shca beside rdma_rxe and siw
     PART=...        only these of: speed stacks scale trap poll one_cpu
-                    four_cpus network
+                    four_cpus network paths loss
     TEST=...        only the rows whose commands contain this
     ROUNDS=5        how often each figure is measured
 

@@ -81,7 +81,12 @@ summarise_row() {
 	[[ $ours ]] || status=1
 }
 
-[[ $part == network || ${peers[*]} != *rxe* ]] || set_up_rxe
+case $part in
+network) ;;
+paths) set_up_veth ;;
+loss) set_up_loss ;;
+*) [[ ${peers[*]} != *rxe* ]] || set_up_rxe ;;
+esac
 [[ ${peers[*]} != *siw* ]] || set_up_siw
 for ((round = 1; round <= rounds; round++)); do
 	for_each_row measure_row

@@ -5,7 +5,7 @@
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/../vm/lib.sh"
 
-all_parts=(speed stacks scale trap poll one_cpu four_cpus network)
+all_parts=(speed stacks scale trap poll one_cpu four_cpus network paths loss)
 read -r -a parts <<<"${PART:-${all_parts[*]}}"
 for part in "${parts[@]}"; do
 	check_choice PART "$part" "${all_parts[@]}"
@@ -28,7 +28,8 @@ for part in "${parts[@]}"; do
 	trap | poll) SUBNET=1 PARAMS=doorbell=$part compare ;;
 	one_cpu) CPUS=1 compare rxe siw ;;
 	four_cpus) CPUS=4 compare rxe siw ;;
-	network) LAUNCHER=two.sh compare rxe ;;
+	network | loss) LAUNCHER=two.sh compare rxe ;;
+	paths) compare ;;
 	esac
 done
 

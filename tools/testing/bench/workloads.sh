@@ -8,6 +8,8 @@
 . /run/shca/testing/vm/guest/remote.sh
 # shellcheck source=tools/testing/bench/peers.sh
 . /run/shca/testing/bench/peers.sh
+# shellcheck source=tools/testing/bench/paths.sh
+. /run/shca/testing/bench/paths.sh
 # shellcheck source=tools/testing/suites/guest/nvme.sh
 . /run/shca/testing/suites/guest/nvme.sh
 
@@ -28,13 +30,21 @@ find_addresses() {
 perftest() {
 	case $part/$device in
 	*/memcpy) return ;;
-	network/*) use_drivers "$device" "$device" && run_across "$IPV4_NETWORK." "$@" -F -m 4096 ;;
+	network/* | loss/*) use_drivers "$device" "$device" && run_across "$IPV4_NETWORK." "$@" -F -m 4096 ;;
+	paths/*) run_over_veth "$@" -F -m 4096 ;;
 	*/shca) run_pair shca0 shca1 "$@" -F -m 4096 ;;
 	*/rxe) run_pair rxe0 rxe0 "$@" -F -m 4096 --gid-index=1 ;;
 	*/siw) PAIR_HOST=$SIW_ADDRESS run_pair siw0 siw0 "$@" -F -R ;;
 	esac && perftest_rows && return
 	show_pair >&2
 	return 1
+}
+
+# through_netem SETTING VALUE PROGRAM [OPTION...]: the bandwidth in Mbit/s, with that setting at
+# both ends. perftest's own Gbit/s have too few digits for a slow link.
+through_netem() {
+	shape veth0 "$1 $2" && shape veth1 "$1 $2" "${FAR[@]}" &&
+		perftest "${@:3}" | awk '{ printf "%.1f\n", $4 * 8 * 1.048576 }'
 }
 
 # write_or_copy BYTES: as ib_write_bw, whose fourth figure memcpy has too.
@@ -73,6 +83,20 @@ nvme_read() {
 		jq '.jobs[0].read.bw / 1024 | round'
 	disconnect_disk >&2
 	stop_target
+}
+
+# nfs_random SECONDS: the I/Os per second of 4 KiB reads, 64 KiB reads and 64 KiB writes, with one
+# request at a time.
+nfs_random() {
+	local status=0
+
+	use_drivers "$device" "$device" && mount_nfs >&2 || return
+	timeout $PAIR_SECONDS fio --output-format=json --filename=/mnt/file --size=$NFS_FILE_BYTES \
+		--thread --direct=1 --time_based --runtime="$1" --stonewall \
+		--name=small_reads --rw=randread --bs=4k --name=reads --rw=randread --bs=64k \
+		--name=writes --rw=randwrite --bs=64k |
+		jq -r '[.jobs[] | .read.iops + .write.iops | round] | join(" ")' || status=$?
+	unmount_nfs >&2 && ((status == 0))
 }
 
 # With the stock libsiw a context fails to create more than about 70 QPs.
