@@ -277,8 +277,8 @@ void shca_cwnd_note_loss(struct shca_cwnd *cwnd)
 }
 
 /*
- * Records an early retransmission. It may have been needless, so the window keeps its size. But
- * early retransmissions hide losses, and the path must not look lossless because of that.
+ * Records a reply after an early retransmission. That may have been needless, so the window keeps
+ * its size. But early retransmissions hide losses, so the path must count as lossy.
  */
 void shca_cwnd_stay_lossy(struct shca_cwnd *cwnd)
 {
@@ -295,14 +295,27 @@ void shca_cwnd_note_congestion(struct shca_cwnd *cwnd)
 	spin_unlock(&cwnd->lock);
 }
 
-/* Returns the time after which a reply is overdue on a lossy path, or 0 on any other path. */
-u64 shca_cwnd_early_timeout_ns(const struct shca_cwnd *cwnd)
+static bool is_recent(ktime_t time, s64 ms)
 {
-	ktime_t lost_at = READ_ONCE(cwnd->lost_at);
+	return time && ktime_ms_delta(ktime_get(), time) <= ms;
+}
 
-	if (!lost_at || ktime_ms_delta(ktime_get(), lost_at) > LOSSY_MS)
+/*
+ * Returns the time after which a reply is overdue for a QP with the ACK timeout @timeout_ns, or 0
+ * if the QP must wait for that timeout. On a path that has lost nothing, packets can be in queues,
+ * so only a QP whose timeout is very long retransmits early, and only if the destination is alive.
+ */
+u64 shca_cwnd_early_timeout_ns(const struct shca_cwnd *cwnd, u64 timeout_ns)
+{
+	u64 ns = (2ULL * READ_ONCE(cwnd->srtt_us) + JITTER_US) * NSEC_PER_USEC;
+
+	if (is_recent(READ_ONCE(cwnd->lost_at), LOSSY_MS))
+		return ns;
+	if (!is_recent(READ_ONCE(cwnd->replied_at), IDLE_MS))
 		return 0;
-	return (2ULL * READ_ONCE(cwnd->srtt_us) + JITTER_US) * NSEC_PER_USEC;
+
+	ns = max3(2 * ns, (u64)MIN_AGING_US * NSEC_PER_USEC, timeout_ns / 16);
+	return ns <= timeout_ns / 8 ? ns : 0;
 }
 
 /* Initializes a zeroed array of SHCA_NUM_CWNDS windows. */

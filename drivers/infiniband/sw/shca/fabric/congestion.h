@@ -106,7 +106,7 @@ void shca_cwnd_note_rtt(struct shca_cwnd *cwnd, s64 sample_us, u32 in_flight);
 void shca_cwnd_note_loss(struct shca_cwnd *cwnd);
 void shca_cwnd_stay_lossy(struct shca_cwnd *cwnd);
 void shca_cwnd_note_congestion(struct shca_cwnd *cwnd);
-u64 shca_cwnd_early_timeout_ns(const struct shca_cwnd *cwnd);
+u64 shca_cwnd_early_timeout_ns(const struct shca_cwnd *cwnd, u64 timeout_ns);
 
 /* The packets that all senders of the window have in flight. Exact only under the lock. */
 static inline u32 shca_cwnd_in_flight(const struct shca_cwnd *cwnd)

@@ -209,7 +209,6 @@ enum shca_syndrome shca_completer_timeout(struct shca_send *send)
 
 	if (qp->pacing.is_early) {
 		shca_counters_inc(counters, SHCA_COUNTER(roce_adp_retrans));
-		shca_cwnd_stay_lossy(qp->req.sender.cwnd);
 		qp->comp.early_retries++;
 		return 0;
 	}
@@ -437,6 +436,8 @@ bool shca_completer_take(struct shca_send *send, const struct shca_burst *reply,
 	/* The peer is alive, so the timeouts were due to a loss. */
 	if (unlikely(qp->comp.has_timed_out))
 		shca_pacing_note_loss(qp);
+	else if (unlikely(qp->comp.early_retries) && qp->req.sender.cwnd)
+		shca_cwnd_stay_lossy(qp->req.sender.cwnd);
 
 	WRITE_ONCE(qp->req.wait, SHCA_WAIT_NONE);
 	WRITE_ONCE(qp->window.is_full, false);

@@ -139,9 +139,9 @@ void shca_pacing_note_loss(struct shca_qp *qp)
  * @qp: a QP that has a congestion window
  * @timeout: the QP's ACK timeout, which is not infinite
  *
- * Nothing reveals the loss of a last packet but a timeout. So on a lossy path, a QP retransmits
- * early, as a ConnectX does with adaptive retransmission. Each such wait is twice as long as the
- * one before, until the ACK timeout takes over. Early retransmissions spend no retries.
+ * Nothing reveals the loss of a last packet but a timeout. So a QP can retransmit early, as a
+ * ConnectX does with adaptive retransmission. Each such wait is twice as long as the one before,
+ * until the ACK timeout takes over. Early retransmissions spend no retries.
  *
  * Return: the time in nanoseconds.
  */
@@ -149,7 +149,7 @@ u64 shca_pacing_timeout_ns(struct shca_qp *qp, u64 timeout)
 {
 	const struct shca_sender *sender = &qp->req.sender;
 	const struct shca_cwnd *cwnd = sender->cwnd;
-	u64 early = shca_cwnd_early_timeout_ns(cwnd) << qp->comp.early_retries;
+	u64 early = shca_cwnd_early_timeout_ns(cwnd, timeout) << qp->comp.early_retries;
 	struct shca_pacing *pacing = &qp->pacing;
 
 	pacing->queue_end = READ_ONCE(cwnd->nr_acked) + shca_cwnd_in_flight(cwnd) -

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Tests for the extension of an ACK timeout while a QP's packets are queued behind those of other
- * QPs. The QP belongs to no adapter, so nothing but the test runs it.
+ * Tests for a QP's ACK timer: its extension while the QP's packets are queued behind those of other
+ * QPs, and early retransmission. The QP belongs to no adapter, so nothing but the test runs it.
  */
 #include <kunit/test.h>
 
@@ -86,12 +86,14 @@ static void each_timer_has_three_extensions_that_double(struct kunit *test)
 	struct rig *rig = test->priv;
 	unsigned int timer;
 
-	shca_cwnd_note_reply(rig->cwnds, 1);
 	for (timer = 0; timer < 2; timer++) {
+		shca_cwnd_note_reply(rig->cwnds, 1);
 		expect_extension(test, 1);
 		expect_extension(test, 2);
 		expect_extension(test, 4);
 		expect_timeout(test);
+		/* With no recent reply, the timer runs for the whole timeout. */
+		rig->cwnds->replied_at = 0;
 		shca_pacing_timeout_ns(&rig->qp, TIMEOUT_NS);
 	}
 }
@@ -127,11 +129,29 @@ static void a_qp_without_a_window_gets_no_extension(struct kunit *test)
 	expect_timeout(test);
 }
 
+static void only_a_long_timeout_is_cut_short_without_a_loss(struct kunit *test)
+{
+	const u64 usual = 2 * 4096ULL << 14, of_rdma_cm = 2 * 4096ULL << 17;
+	struct shca_cwnd *cwnd = ((struct rig *)test->priv)->cwnds;
+
+	KUNIT_EXPECT_EQ(test, shca_cwnd_early_timeout_ns(cwnd, of_rdma_cm), 0);
+
+	/* A time in the future stays recent even if the test is stalled. */
+	cwnd->replied_at = ktime_add_ns(ktime_get(), TIMEOUT_NS);
+	KUNIT_EXPECT_EQ(test, shca_cwnd_early_timeout_ns(cwnd, usual), 0);
+	KUNIT_EXPECT_EQ(test, shca_cwnd_early_timeout_ns(cwnd, of_rdma_cm), 128 * NSEC_PER_MSEC);
+	KUNIT_EXPECT_EQ(test, shca_cwnd_early_timeout_ns(cwnd, TIMEOUT_NS), TIMEOUT_NS / 16);
+
+	cwnd->lost_at = cwnd->replied_at;
+	KUNIT_EXPECT_EQ(test, shca_cwnd_early_timeout_ns(cwnd, usual), 2 * NSEC_PER_MSEC);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(each_timer_has_three_extensions_that_double),
 	KUNIT_CASE(extensions_end_with_the_packets_ahead),
 	KUNIT_CASE(a_silent_destination_gets_no_extension),
 	KUNIT_CASE(a_qp_without_a_window_gets_no_extension),
+	KUNIT_CASE(only_a_long_timeout_is_cut_short_without_a_loss),
 	{}
 };
 
