@@ -51,9 +51,10 @@ static bool mapping_invalidate(struct mmu_interval_notifier *notifier,
 	mmu_interval_set_seq(notifier, sequence);
 	if (range->event == MMU_NOTIFY_UNMAP) {
 		bitmap_set(mapping->gone, first, end - first);
-		WRITE_ONCE(mapping->has_gone, true);
+		WRITE_ONCE(mapping->is_suspect, true);
 	} else if (range->event == MMU_NOTIFY_CLEAR && mapping->mem) {
 		bitmap_set(mapping->changed, first, end - first);
+		WRITE_ONCE(mapping->is_suspect, true);
 		queue_work(shca_fault_wq, &mapping->verify);
 	}
 	spin_unlock(&mapping->lock);
@@ -122,7 +123,6 @@ static bool verify_one(struct shca_mapping *mapping, unsigned long *index)
 
 		__clear_bit(page, mapping->changed);
 		__assign_bit(page, mapping->gone, is_gone);
-		WRITE_ONCE(mapping->has_gone, mapping->has_gone || is_gone);
 		if (pending->syndrome && pending->page == page) {
 			if (is_gone)
 				report(mapping, pending);
@@ -216,16 +216,21 @@ void shca_mapping_destroy(struct shca_mapping *mapping)
 void shca_mapping_use(struct shca_mapping *mapping, unsigned long first, unsigned long last,
 		      struct shca_stale_use *use)
 {
-	unsigned long end = index_of(mapping, last) + 1;
+	unsigned long start = index_of(mapping, first), end = index_of(mapping, last) + 1;
+	bool is_gone;
 
 	/* A process that exits unmaps everything, also while its last WRs are still running. */
 	if (!atomic_read(&mapping->notifier.mm->mm_users))
 		return;
 
 	spin_lock(&mapping->lock);
-	use->page = find_next_bit(mapping->gone, end, index_of(mapping, first));
+	use->page = find_next_bit(mapping->gone, end, start);
+	is_gone = use->page < end;
+	/* The program can use a page before the worker has looked at the change to that page. */
+	if (!is_gone)
+		use->page = find_next_bit(mapping->changed, end, start);
 	if (use->page < end && !mapping->is_reported && !mapping->pending.syndrome) {
-		if (PageAnon(pinned_page(mapping, use->page))) {
+		if (is_gone && PageAnon(pinned_page(mapping, use->page))) {
 			report(mapping, use);
 		} else {
 			mapping->pending = *use;

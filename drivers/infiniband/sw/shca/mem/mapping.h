@@ -54,7 +54,7 @@ struct shca_stale_use {
  * @lock: protects the members below. The notifier takes it, so memory reclaim does too.
  * @mem: the umem's pages, or NULL if the umem does not exist
  * @pending: an access that is reported if @verify finds that its page has really gone
- * @has_gone: some bit of @gone has been set
+ * @is_suspect: some bit of @changed or @gone has been set
  * @is_reported: a finding has been reported, and further accesses are ignored
  * @changed: a bit for each page that @verify must look at
  * @gone: a bit for each page that is no longer at its address
@@ -69,7 +69,7 @@ struct shca_mapping {
 	spinlock_t lock; /* an innermost lock; see "Locking" in core/adapter.h */
 	const struct shca_mem *mem;
 	struct shca_stale_use pending;
-	bool has_gone;
+	bool is_suspect;
 	bool is_reported;
 	unsigned long *changed;
 	unsigned long gone[];

@@ -54,7 +54,7 @@ void shca_begin_checked_access(const struct shca_access *access, struct shca_spa
 	span->writes = shca_access_writes(access);
 	if (span->writes)
 		shca_buffers_begin_write(&mapping->check->buffers);
-	if (READ_ONCE(mapping->has_gone))
+	if (READ_ONCE(mapping->is_suspect))
 		check_pages(access, span);
 }
 
