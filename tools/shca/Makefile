@@ -11,11 +11,14 @@ HEADERS := $(wildcard $(UAPI)/rdma/*.h)
 ABI := $(UAPI)/rdma/shca-abi.h
 NETLINK := $(UAPI)/rdma/shca_netlink.h
 SPEC := $(UAPI)/../../Documentation/netlink/specs/shca.yaml
-OBJECTS := $(addprefix $(O)/,capture.o check.o devices.o dump.o fault.o findings.o mad.o \
-	netlink.o place.o rmpp.o shcactl.o syndromes.o why.o)
+OBJECTS := $(addprefix $(O)/,capture.o check.o devices.o dump.o environment.o fault.o \
+	findings.o mad.o netlink.o place.o rmpp.o shcactl.o syndromes.o why.o)
 TABLES := $(addprefix $(O)/,attributes.inc fault-names.inc state-names.inc syndromes.inc \
 	type-names.inc vendor-errors.inc)
 LIBRARY := libshca.so.1
+# shcactl looks for this library relative to itself, so its place does not depend on LIBDIR.
+PRELOAD := libshca-check.so
+PRELOAD_DIR := lib/shca
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION=//p' ../../dkms.conf)
 TO = $(DESTDIR)$(PREFIX)
 TO_LIB = $(DESTDIR)$(LIBDIR)
@@ -23,13 +26,22 @@ TO_LIB = $(DESTDIR)$(LIBDIR)
 .PHONY: all install uninstall clean
 .DELETE_ON_ERROR:
 
-all: $(O)/shcactl $(O)/$(LIBRARY)
+all: $(O)/shcactl $(O)/$(LIBRARY) $(O)/$(PRELOAD)
 
 $(O)/shcactl: $(OBJECTS)
 	$(CC) $(LDFLAGS) -o $@ $^ -libumad -ljson-c -lmnl
 
-$(O)/$(LIBRARY): libshca.c board.h shca.h $(HEADERS) Makefile | $(O)
+$(O)/$(LIBRARY): libshca.c board.h invoke.h shca.h $(HEADERS) Makefile | $(O)
 	$(CC) -I$(UAPI) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -Wl,-soname,$(LIBRARY) -o $@ $<
+
+# Link-time optimization would separate the .symver directives from their functions.
+$(O)/$(PRELOAD): $(wildcard preload/*) board.h invoke.h shca.h $(HEADERS) Makefile | $(O)
+	$(CC) -D_GNU_SOURCE -I. -I$(UAPI) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -Wno-unused-parameter \
+		-fno-lto -shared -fPIC -Wl,--version-script=preload/versions.map,-z,defs \
+		-o $@ $(filter %.c,$^) -pthread -ldl
+
+$(O)/environment.o: override CPPFLAGS += -DPREFIX='"$(PREFIX)"' -DPRELOAD='"$(PRELOAD)"' \
+	-DPRELOAD_DIR='"$(PRELOAD_DIR)"'
 
 $(O)/%.o: %.c $(wildcard *.h) $(TABLES) Makefile ../../dkms.conf
 	$(CC) -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I$(UAPI) -I$(O) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
@@ -58,6 +70,7 @@ $(O):
 install: all
 	install -D -t '$(TO)/bin' $(O)/shcactl
 	install -D -m 644 -t '$(TO_LIB)' $(O)/$(LIBRARY)
+	install -D -m 644 -t '$(TO)/$(PRELOAD_DIR)' $(O)/$(PRELOAD)
 	ln -sf $(LIBRARY) '$(TO_LIB)/libshca.so'
 	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' libshca.pc.in | \
 		install -D -m 644 /dev/stdin '$(TO_LIB)/pkgconfig/libshca.pc'
@@ -71,7 +84,8 @@ uninstall:
 	rm -f $(patsubst %,'$(TO_LIB)/%',$(LIBRARY) libshca.so pkgconfig/libshca.pc)
 	rm -f $(patsubst %,'$(TO)/%',bin/shcactl include/shca.h $(HEADERS:$(UAPI)/%=include/%) \
 		share/man/man8/shcactl.8 share/man/man3/libshca.3 \
-		share/bash-completion/completions/shcactl)
+		share/bash-completion/completions/shcactl $(PRELOAD_DIR)/$(PRELOAD))
+	[ ! -d '$(TO)/$(PRELOAD_DIR)' ] || rmdir --ignore-fail-on-non-empty '$(TO)/$(PRELOAD_DIR)'
 
 clean:
-	rm -f $(O)/shcactl $(O)/$(LIBRARY) $(OBJECTS) $(TABLES)
+	rm -f $(O)/shcactl $(O)/$(LIBRARY) $(O)/$(PRELOAD) $(OBJECTS) $(TABLES)

@@ -51,6 +51,7 @@ static pid_t start_command(char **command, const sigset_t *usual_signals)
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
 		_exit(EXIT_CANNOT_RUN);
 	sigprocmask(SIG_SETMASK, usual_signals, NULL);
+	preload_library();
 	execvp(command[0], command);
 	err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s", command[0]);
 }

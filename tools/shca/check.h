@@ -21,6 +21,11 @@ struct outcome {
 	int status;
 };
 
+/* environment.c */
+
+/* Sets the environment variables that make the command preload the checker's library. */
+void preload_library(void);
+
 /* findings.c */
 extern bool notes_fail;
 

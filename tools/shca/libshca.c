@@ -6,57 +6,15 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include <rdma/ib_user_ioctl_verbs.h>
-#include <rdma/rdma_user_ioctl_cmds.h>
-
 #include "board.h"
-#include "shca.h"
-
-#define MAX_ATTRS	3
+#include "invoke.h"
 
 /* A real mlx5 device may one day use our uverbs object ID for something else, so never call one. */
 static bool is_shca(const struct ibv_context *context)
 {
 	return is_shca_at(context->device->ibdev_path);
-}
-
-static void add_attr(struct ib_uverbs_ioctl_hdr *header, uint16_t id, uint64_t data, size_t size)
-{
-	header->attrs[header->num_attrs++] = (struct ib_uverbs_attr) {
-		.attr_id = id,
-		.len = size,
-		.flags = UVERBS_ATTR_F_MANDATORY,
-		.data = data,
-	};
-	header->length += sizeof(*header->attrs);
-}
-
-static int invoke(struct ibv_context *context, enum shca_methods method, const void *request,
-		  size_t request_size, void *response, size_t response_size, const uint32_t *handle)
-{
-	union {
-		struct ib_uverbs_ioctl_hdr header;
-		char room[sizeof(struct ib_uverbs_ioctl_hdr) +
-			  MAX_ATTRS * sizeof(struct ib_uverbs_attr)];
-	} call = { .header = {
-		.length = sizeof(call.header),
-		.object_id = SHCA_OBJECT_NATIVE,
-		.method_id = method,
-		.driver_id = RDMA_DRIVER_MLX5,
-	} };
-
-	if (request_size > UINT16_MAX || response_size > UINT16_MAX)
-		return -EINVAL;
-
-	add_attr(&call.header, SHCA_ATTR_REQUEST, (uintptr_t)request, request_size);
-	if (response)
-		add_attr(&call.header, SHCA_ATTR_RESPONSE, (uintptr_t)response, response_size);
-	if (handle)
-		add_attr(&call.header, SHCA_ATTR_HANDLE, *handle, 0);
-	return ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, &call) ? -errno : 0;
 }
 
 int shca_call(struct ibv_context *context, enum shca_methods method, const void *request,

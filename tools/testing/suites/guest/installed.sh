@@ -41,7 +41,14 @@ links_libshca() {
 	capture "${AS_USER[@]}" /tmp/user
 }
 
+finds_checkers_library() {
+	capture "${AS_USER[@]}" shcactl check printenv LD_PRELOAD
+	expect_output '/usr(/local)?/lib/shca/libshca-check.so'
+	expect_count 0 'cannot be preloaded'
+}
+
 check "$1/modprobe" loads_under_udev
 check "$1/pingpong" runs_pingpong
 check "$1/libshca" links_libshca
+check "$1/check" finds_checkers_library
 run_plan
