@@ -12,7 +12,8 @@
 
 #include <infiniband/verbs.h>
 
-#define ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)
+#define ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ)
+#define DEPTH 2
 
 struct end {
 	struct ibv_pd *pd;
@@ -35,7 +36,7 @@ static inline void open_end(struct end *end, const char *name)
 	struct ibv_device **device = made(ibv_get_device_list(NULL), "the list of devices");
 	struct ibv_qp_init_attr attr = {
 		.qp_type = IBV_QPT_RC,
-		.cap = { .max_send_wr = 1, .max_send_sge = 1 },
+		.cap = { .max_send_wr = DEPTH, .max_send_sge = 1 },
 		.sq_sig_all = 1,
 	};
 	struct ibv_context *context;
@@ -48,7 +49,7 @@ static inline void open_end(struct end *end, const char *name)
 	context = made(ibv_open_device(*device), name);
 	made(ibv_query_port(context, 1, &end->port) ? NULL : end, "the port's attributes");
 	end->pd = made(ibv_alloc_pd(context), "a PD");
-	end->cq = made(ibv_create_cq(context, 1, NULL, NULL, 0), "a CQ");
+	end->cq = made(ibv_create_cq(context, DEPTH, NULL, NULL, 0), "a CQ");
 	end->mr = made(ibv_reg_mr(end->pd, &end->word, sizeof(end->word), ACCESS), "a region");
 	attr.send_cq = end->cq;
 	attr.recv_cq = end->cq;
@@ -70,6 +71,8 @@ static inline void connect_end(struct end *end, const struct end *peer)
 		.ah_attr = { .dlid = peer->port.lid, .port_num = 1 },
 		.path_mtu = IBV_MTU_4096,
 		.dest_qp_num = peer->qp->qp_num,
+		.max_rd_atomic = 1,
+		.max_dest_rd_atomic = 1,
 		.timeout = 14,
 		.retry_cnt = 1,
 	};
@@ -88,23 +91,51 @@ static inline void open_connection(struct end *near, const char *from, struct en
 	connect_end(far, near);
 }
 
+static inline void close_end(struct end *end)
+{
+	struct ibv_context *context = end->pd->context;
+
+	if (ibv_destroy_qp(end->qp) || ibv_dereg_mr(end->mr) || ibv_destroy_cq(end->cq) ||
+	    ibv_dealloc_pd(end->pd) || ibv_close_device(context))
+		errx(EXIT_FAILURE, "cannot destroy an object");
+}
+
+static inline struct ibv_sge sge_of(const struct ibv_mr *mr)
+{
+	return (struct ibv_sge) { (uintptr_t)mr->addr, mr->length, mr->lkey };
+}
+
+/* Returns a READ or a WRITE between the local buffer @sge and @far->word. */
+static inline struct ibv_send_wr wr_of(enum ibv_wr_opcode opcode, struct ibv_sge *sge,
+				       const struct end *far)
+{
+	return (struct ibv_send_wr) {
+		.opcode = opcode,
+		.sg_list = sge,
+		.num_sge = 1,
+		.wr.rdma = { (uintptr_t)&far->word, far->mr->rkey },
+	};
+}
+
+static inline struct ibv_wc await_completion(struct end *end)
+{
+	struct ibv_wc wc;
+
+	while (!ibv_poll_cq(end->cq, 1, &wc))
+		;
+	return wc;
+}
+
 /* Copies @near->word to @far->word with an RDMA WRITE, and returns the completion. */
 static inline struct ibv_wc write_word(struct end *near, struct end *far, uint32_t rkey)
 {
-	struct ibv_sge sge = { (uintptr_t)&near->word, sizeof(near->word), near->mr->lkey };
-	struct ibv_send_wr *refused, wr = {
-		.opcode = IBV_WR_RDMA_WRITE,
-		.sg_list = &sge,
-		.num_sge = 1,
-		.wr.rdma = { (uintptr_t)&far->word, rkey },
-	};
-	struct ibv_wc wc;
+	struct ibv_sge sge = sge_of(near->mr);
+	struct ibv_send_wr *refused, wr = wr_of(IBV_WR_RDMA_WRITE, &sge, far);
 
+	wr.wr.rdma.rkey = rkey;
 	if (ibv_post_send(near->qp, &wr, &refused))
 		errx(EXIT_FAILURE, "cannot post");
-	while (!ibv_poll_cq(near->cq, 1, &wc))
-		;
-	return wc;
+	return await_completion(near);
 }
 
 #endif /* CONNECTION_H */
