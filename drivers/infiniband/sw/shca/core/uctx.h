@@ -15,10 +15,12 @@
  * @obj: the device object, whose number is the uid
  * @owner: the process that opened the context
  * @check: the check that covers the context, with a reference, or NULL
- * @checked_qps: the state that @check keeps for each of the context's QPs
- * @nr_qps: how many QPs the context has created under @check
+ * @late_write: the WRITE that @check keeps from the CPU, or NULL if it keeps none in this context
+ * @nr_checked_qps: how many QPs the context has created under @check
+ * @nr_objects: how many objects of each type the context has
  * @is_closing: the program has closed the context, and its remaining objects are being destroyed
  * @caps: the context's privileges, a mask of MLX5_UCTX_CAP_* bits
+ * @qps: the context's QPs, which the adapter's lock guards
  * @run_queues: the run queues for the context's QPs
  * @blocks: the pages of descriptors, indexed by shca_block_index(); kept until the context is gone
  * @qp_slots: allocates the slots for QP, SQ and RQ descriptors
@@ -32,10 +34,12 @@ struct shca_uctx {
 	struct shca_obj obj;
 	struct shca_owner owner;
 	struct shca_check *check;
-	struct list_head checked_qps;
-	u32 nr_qps;
+	struct shca_late_write *late_write;
+	u32 nr_checked_qps;
+	u32 nr_objects[SHCA_NUM_OBJ_TYPES];
 	bool is_closing;
 	u32 caps;
+	struct list_head qps;
 	struct shca_run_queue run_queues[SHCA_NUM_TURNS];
 	struct xarray blocks;
 	struct ida qp_slots;
@@ -48,6 +52,14 @@ struct shca_uctx {
 static inline struct shca_uctx *shca_uctx_of(const struct shca_obj *obj)
 {
 	return container_of(obj->subject.owner, struct shca_uctx, owner);
+}
+
+/* Returns the context that issues @cmd, or NULL for the kernel. */
+static inline struct shca_uctx *shca_issuing_uctx(const struct shca_command *cmd)
+{
+	struct shca_obj *obj = shca_obj_find(cmd->hca, SHCA_OBJ_UCTX, cmd->uid);
+
+	return obj ? container_of(obj, struct shca_uctx, obj) : NULL;
 }
 
 /* The index in &shca_uctx.blocks of the page that holds a block of descriptors */

@@ -242,7 +242,7 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 	/* An XRC target that sends nothing has no queue, no PD and no doorbell. */
 	if (qp->xrcd && !qp->sq.size ? shca_check_no_addresses(cmd) :
 				       shca_check_create(cmd, qp) || use_queues(cmd, qp, qpc)) {
-		kfree(qp->check);
+		shca_check_destroy(qp);
 		kfree(qp->resources);
 		return cmd->why.syndrome;
 	}
@@ -259,6 +259,8 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 	shca_qp_start(qp);
 	if (qp->check)
 		shca_check_publish(qp);
+	if (cmd->uid)
+		list_add(&qp->by_context, &shca_uctx_of(&qp->obj)->qps);
 	if (slot)
 		WRITE_ONCE(*slot, qp->obj.id);
 	return 0;
@@ -274,6 +276,8 @@ static void qp_teardown(struct shca_obj *obj)
 		cmpxchg(&obj->hca->management_qps[i][shca_qp_wire_number(qp)], obj->id, 0);
 
 	xa_erase(&obj->hca->low_latency_qps, obj->id);
+	if (obj->uid)
+		list_del(&qp->by_context);
 
 	shca_qp_catch_up(qp);
 	shca_qp_lock(qp);
@@ -282,8 +286,7 @@ static void qp_teardown(struct shca_obj *obj)
 	shca_qp_reset(qp);
 	shca_qp_unlock(qp);
 	shca_qp_stop(qp);
-	if (qp->check)
-		shca_check_destroy(qp);
+	shca_check_destroy(qp);
 	if (qp->sq.doorbell.uar)
 		shca_doorbell_detach(&qp->sq.doorbell);
 	shca_scan_remove(&shca_recv_dbrecs, qp->rq_scan);
