@@ -13,7 +13,7 @@ rm -rf "$out"
 mkdir -p "$out/counts" "$out/html"
 # As for "make test", but without the suite "network": this kernel has no network driver.
 [[ ${SUITE-} ]] || export TIER=${TIER:-quick}
-[[ ${SUITE:-all} != all ]] || SUITE='selftests programs control pyverbs stacks subnet consumers roce kunit'
+[[ ${SUITE:-all} != all ]] || SUITE='selftests programs control pyverbs stacks check subnet consumers roce kunit'
 SHCA_COVERAGE=$out/counts SUITE=$SUITE "$TESTING/run-suites.sh"
 
 cd "$TOP"
