@@ -10,7 +10,7 @@
      - Meaning
    * - 0x001
      - ``flushed``
-     - The WR was flushed, because its QP is in an error state or the program asked for a flush. This reason is only counted.
+     - The WR was flushed, because its QP is in an error state or the program asked for a flush. Flushes are counted, and shown beneath the failure that caused them.
    * - 0x002
      - ``wqe_opcode``
      - The WQE's opcode is unknown, or is not valid for this QP type.
@@ -85,7 +85,7 @@
      - A message arrived and no receive was posted.
    * - 0x022
      - ``qp_rights``
-     - The access flags of the responder's QP forbid the operation.
+     - The access flags of the responder's QP forbid the operation, or its max_dest_rd_atomic is 0.
    * - 0x023
      - ``atomic_align``
      - The target of an atomic is not aligned to its size.
@@ -130,7 +130,7 @@
      - The length or MTU of a READ response does not match the request.
    * - 0x040
      - ``no_route``
-     - The switch has no route to the destination LID, the IP stack has no route between the two addresses, or a RoCE v1 path lacks its interface or MAC address.
+     - No port has the destination LID, the switch has no route to that LID, the IP stack has no route between the two addresses, or a RoCE v1 path lacks its interface or MAC address.
    * - 0x041
      - ``no_qp``
      - The destination adapter has no QP with the requested number.
@@ -206,6 +206,9 @@
    * - 0x072
      - ``wrong_mkey``
      - A subnet management packet lacks the port's M_Key.
+   * - 0x073
+     - ``no_sm``
+     - rdma_cm or another user of the subnet administrator needs a subnet manager, and none is running. Start opensm with the GUID of an shca port.
    * - 0x099
      - ``dc_abandoned``
      - A DC initiator did not finish the message that was using this receive. Hardware reports the same number, which UCX recognizes and ignores.

@@ -14,8 +14,8 @@ doc: |
   Controls the software RDMA adapters of shca. shcactl is built on this family, and the keys of
   its JSON are the names of the attributes, with underscores for hyphens.
 
-  Anyone may use the dumps and run a check. The other operations need CAP_NET_ADMIN, and a socket
-  in the adapter's network namespace or in the initial one.
+  Anyone may use the dumps, clear reasons and run a check. The other operations need CAP_NET_ADMIN,
+  and a socket in the adapter's network namespace or in the initial one.
 
 definitions:
   -
@@ -69,7 +69,7 @@ attribute-sets:
       -
         name: failures
         type: u64
-        doc: How many reasons the adapter has counted, flushed work requests included.
+        doc: How many reasons with the severity failure the adapter has reported.
       -
         name: port
         type: u64
@@ -222,6 +222,18 @@ attribute-sets:
         name: offset
         type: u64
         doc: The offset in that file of the instruction after the one that posted.
+      -
+        name: first-sequence
+        type: u64
+        doc: The sequence number that a reason had when it first occurred. It never changes.
+      -
+        name: cause
+        type: u64
+        doc: The first-sequence of the reason that has caused this one. Absent for a cause.
+      -
+        name: flushed
+        type: u64
+        doc: How many work requests were flushed because of a failure. Absent if none was.
 
 operations:
   name-prefix: shca-nl-
@@ -244,7 +256,8 @@ operations:
           attributes: [ sequence ]
         reply:
           attributes: [ sequence, time-ns, count, lost, process, user, pid, device, object,
-                        number, syndrome, reason, sentence ]
+                        number, syndrome, reason, severity, sentence, first-sequence, cause,
+                        flushed ]
     -
       name: get-rules
       doc: Lists the fault rules.
@@ -336,3 +349,10 @@ operations:
           attributes: [ sequence, time-ns, count, lost, process, pid, device, object, number,
                         syndrome, reason, severity, sentence, operation, address, length, file,
                         offset ]
+    -
+      name: clear-reasons
+      doc: Removes all the reasons that get-reasons would list for the caller.
+      attribute-set: shca
+      do:
+        request:
+          attributes: []

@@ -25,7 +25,7 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  * enum shca_syndrome - why something failed
  * @SHCA_SYND_NONE: Nothing failed.
  * @SHCA_SYND_FLUSHED: The WR was flushed, because its QP is in an error state or the program
- *	asked for a flush. This reason is only counted.
+ *	asked for a flush. Flushes are counted, and shown beneath the failure that caused them.
  * @SHCA_SYND_WQE_OPCODE: The WQE's opcode is unknown, or is not valid for this QP type.
  * @SHCA_SYND_WQE_FORMAT: The WQE's segments are malformed, or do not fit the size of the WQE.
  * @SHCA_SYND_WQE_LENGTH: The message is longer than the QP can send, or the local buffer of an
@@ -60,7 +60,8 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  *	writers kept changing the value that an atomic was to update. The operation is retried.
  * @SHCA_SYND_RECV_TOO_SHORT: The message is longer than the posted receive.
  * @SHCA_SYND_RECV_EMPTY: A message arrived and no receive was posted.
- * @SHCA_SYND_QP_RIGHTS: The access flags of the responder's QP forbid the operation.
+ * @SHCA_SYND_QP_RIGHTS: The access flags of the responder's QP forbid the operation, or its
+ *	max_dest_rd_atomic is 0.
  * @SHCA_SYND_ATOMIC_ALIGN: The target of an atomic is not aligned to its size.
  * @SHCA_SYND_PACKET_LENGTH: A packet's length does not agree with the responder's path MTU, or
  *	with the length given at the start of the message.
@@ -81,8 +82,9 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  * @SHCA_SYND_NAK_ACCESS: The responder refused access to its memory.
  * @SHCA_SYND_NAK_OPERATION: The responder had a local error, such as a bad receive WQE.
  * @SHCA_SYND_BAD_RESPONSE: The length or MTU of a READ response does not match the request.
- * @SHCA_SYND_NO_ROUTE: The switch has no route to the destination LID, the IP stack has no
- *	route between the two addresses, or a RoCE v1 path lacks its interface or MAC address.
+ * @SHCA_SYND_NO_ROUTE: No port has the destination LID, the switch has no route to that LID, the
+ *	IP stack has no route between the two addresses, or a RoCE v1 path lacks its interface or
+ *	MAC address.
  * @SHCA_SYND_NO_QP: The destination adapter has no QP with the requested number.
  * @SHCA_SYND_QP_STATE: The destination QP is in a state that cannot receive.
  * @SHCA_SYND_WRONG_SERVICE: The sending QP and the destination QP have different QP types.
@@ -116,6 +118,8 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  * @SHCA_SYND_MAD_REFUSED: A management agent refused a MAD, or the agent's reply was never
  *	acknowledged.
  * @SHCA_SYND_WRONG_MKEY: A subnet management packet lacks the port's M_Key.
+ * @SHCA_SYND_NO_SM: rdma_cm or another user of the subnet administrator needs a subnet manager,
+ *	and none is running. Start opensm with the GUID of an shca port.
  * @SHCA_SYND_DC_ABANDONED: A DC initiator did not finish the message that was using this
  *	receive. Hardware reports the same number, which UCX recognizes and ignores.
  * @SHCA_SYND_CMD_OPCODE: The device has no such command.
@@ -282,6 +286,7 @@ enum shca_syndrome {
 	SHCA_SYND_MAD_MALFORMED		= 0x070,
 	SHCA_SYND_MAD_REFUSED		= 0x071,
 	SHCA_SYND_WRONG_MKEY		= 0x072,
+	SHCA_SYND_NO_SM			= 0x073,
 
 	SHCA_SYND_DC_ABANDONED		= 0x099,
 

@@ -114,7 +114,7 @@ TEST_F(removal, and_return)
 
 	remove_device(old.hca, variant->remove);
 	post_send(&pair->a, IBV_WR_SEND, 1);
-	expect_reason(pair->a.hca, SHCA_SYND_LINK_DOWN);
+	expect_reason(pair->a.hca, SHCA_SYND_NO_ROUTE);
 	endpoint_move(&pair->a, IBV_QPS_RESET);
 	run("%s", variant->restore);
 

@@ -126,7 +126,7 @@ static const char *wait_for_reason(const struct hca *hca, enum shca_syndrome syn
 				   const char *subject, bool claims)
 {
 	const char *start = reason_start(hca, syndrome), *found;
-	static char sentence[256];
+	static char sentence[512];
 	uint64_t since = now_ns();
 	char wanted[128];
 

@@ -29,7 +29,7 @@ const struct nla_policy shca_nl_policy[SHCA_A_OPTIONS + 1] = {
 };
 
 /* Ops table for shca */
-const struct genl_small_ops shca_nl_ops[12] = {
+const struct genl_small_ops shca_nl_ops[13] = {
 	{
 		.cmd	= SHCA_NL_GET_PORTS,
 		.dumpit	= shca_nl_get_ports_dumpit,
@@ -83,5 +83,9 @@ const struct genl_small_ops shca_nl_ops[12] = {
 	{
 		.cmd	= SHCA_NL_GET_FINDINGS,
 		.dumpit	= shca_nl_get_findings_dumpit,
+	},
+	{
+		.cmd	= SHCA_NL_CLEAR_REASONS,
+		.doit	= shca_nl_clear_reasons_doit,
 	},
 };

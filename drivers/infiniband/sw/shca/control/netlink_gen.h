@@ -15,7 +15,7 @@
 extern const struct nla_policy shca_nl_policy[SHCA_A_OPTIONS + 1];
 
 /* Ops table for shca */
-extern const struct genl_small_ops shca_nl_ops[12];
+extern const struct genl_small_ops shca_nl_ops[13];
 
 int shca_nl_get_ports_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 int shca_nl_get_reasons_dumpit(struct sk_buff *skb,
@@ -31,5 +31,6 @@ int shca_nl_start_check_doit(struct sk_buff *skb, struct genl_info *info);
 int shca_nl_get_check_doit(struct sk_buff *skb, struct genl_info *info);
 int shca_nl_get_findings_dumpit(struct sk_buff *skb,
 				struct netlink_callback *cb);
+int shca_nl_clear_reasons_doit(struct sk_buff *skb, struct genl_info *info);
 
 #endif /* _LINUX_SHCA_GEN_H */

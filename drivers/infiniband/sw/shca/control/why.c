@@ -1,13 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Reading the journal. A user can read their own failures. An administrator can also read the
- * failures of the adapters in their network namespace, or of all adapters from the initial
- * namespace.
+ * Reading and clearing the journal. A user can read their own failures. An administrator can also
+ * read the failures of the adapters in their network namespace, or of all adapters from the initial
+ * namespace. Anyone can clear exactly what they can read.
  */
 #include <linux/pid_namespace.h>
 
 #include "control/control.h"
 #include "diag/journal.h"
+
+/**
+ * struct reader - the sender of a netlink request
+ * @net: the network namespace of the sender's socket
+ * @user: the sender's real user ID
+ * @is_administrator: the sender has CAP_NET_ADMIN
+ */
+struct reader {
+	const struct net *net;
+	kuid_t user;
+	bool is_administrator;
+};
+
+static struct reader reader_of(const struct sk_buff *request)
+{
+	return (struct reader) {
+		sock_net(request->sk), current_uid(), netlink_capable(request, CAP_NET_ADMIN)
+	};
+}
 
 static bool describe_owner(struct sk_buff *skb, const struct shca_owner *owner)
 {
@@ -23,6 +42,9 @@ static bool describe(struct sk_buff *skb, const void *object)
 	const struct shca_entry *entry = object;
 
 	return shca_put_number(skb, SHCA_A_SEQUENCE, entry->sequence) ||
+	       shca_put_number(skb, SHCA_A_FIRST_SEQUENCE, entry->first_sequence) ||
+	       (entry->cause && shca_put_number(skb, SHCA_A_CAUSE, entry->cause)) ||
+	       (entry->flushed && shca_put_number(skb, SHCA_A_FLUSHED, entry->flushed)) ||
 	       shca_put_number(skb, SHCA_A_TIME_NS, entry->time_ns) ||
 	       shca_put_number(skb, SHCA_A_COUNT, entry->count) ||
 	       (entry->lost && shca_put_number(skb, SHCA_A_LOST, entry->lost)) ||
@@ -32,21 +54,24 @@ static bool describe(struct sk_buff *skb, const void *object)
 				shca_put_number(skb, SHCA_A_NUMBER, entry->id))) ||
 	       shca_put_number(skb, SHCA_A_SYNDROME, entry->syndrome) ||
 	       nla_put_string(skb, SHCA_A_REASON, shca_reason(entry->syndrome)->name) ||
+	       nla_put_string(skb, SHCA_A_SEVERITY, shca_severity_name(entry->severity)) ||
 	       nla_put_string(skb, SHCA_A_SENTENCE, entry->sentence);
 }
 
-static bool may_read(const struct shca_entry *entry, const struct net *net, bool is_administrator)
+static bool may_read(const struct shca_entry *entry, const void *context)
 {
-	return uid_eq(entry->owner.user, current_uid()) ||
-	       (is_administrator &&
-		(shca_net_is_initial(net) || entry->net_cookie == net->net_cookie));
+	const struct reader *reader = context;
+
+	return uid_eq(entry->owner.user, reader->user) ||
+	       (reader->is_administrator &&
+		(shca_net_is_initial(reader->net) || entry->net_cookie == reader->net->net_cookie));
 }
 
 /* A dump stops at the entry that was newest when it began, however fast new entries are added. */
 int shca_nl_get_reasons_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	const struct nlattr *after = genl_info_dump(cb)->attrs[SHCA_A_SEQUENCE];
-	bool is_administrator = netlink_capable(cb->skb, CAP_NET_ADMIN);
+	const struct reader reader = reader_of(cb->skb);
 	struct { u64 done, last; } *dump = (void *)cb->ctx;
 	struct shca_entry entry;
 
@@ -57,8 +82,15 @@ int shca_nl_get_reasons_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 
 	for (; dump->done < dump->last && shca_journal_read(dump->done, &entry);
 	     dump->done = entry.sequence)
-		if (may_read(&entry, sock_net(skb->sk), is_administrator) &&
-		    shca_nl_dump_one(skb, cb, describe, &entry))
+		if (may_read(&entry, &reader) && shca_nl_dump_one(skb, cb, describe, &entry))
 			return -EMSGSIZE;
+	return 0;
+}
+
+int shca_nl_clear_reasons_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	const struct reader reader = reader_of(skb);
+
+	shca_journal_clear(may_read, &reader);
 	return 0;
 }

@@ -76,6 +76,9 @@
  *	These protect one mapping, and the buffers in flight of one check. Only ``journal_lock`` and
  *	``checks_lock`` may nest inside them.
  *
+ * ``history->lock``
+ *	Protects an adapter's record of destroyed memory keys. No lock nests inside it.
+ *
  * ``schedule_lock``, ``journal_lock``, ``checks_lock``
  *	These protect the scheduler, the journal and the findings of checks, and may be taken in any
  *	context. ``checks_lock`` nests inside ``journal_lock``, and no other lock nests inside them.
@@ -152,6 +155,7 @@ struct shca_table {
  * @ports: the array of the adapter's ports
  * @management_qps: the object numbers of each port's QP0 and QP1, or 0 if that QP does not exist
  * @multicast: the attachments of QPs to multicast groups, hashed by GID and read under RCU
+ * @key_history: the memory keys that were destroyed most recently
  * @low_latency_qps: the QPs that have SHCA_QP_LOW_LATENCY set, indexed by QP number
  * @run_queues: the run queues for the kernel's QPs
  * @delay_us: if not 0, all user QPs are deferred and delayed by at least this many microseconds
@@ -169,6 +173,7 @@ struct shca_hca {
 	struct shca_port *ports;
 	u32 management_qps[SHCA_MAX_PORTS][2];
 	DECLARE_HASHTABLE(multicast, 8);
+	struct shca_key_history *key_history;
 	struct xarray low_latency_qps;
 	struct shca_run_queue run_queues[SHCA_NUM_TURNS];
 	u32 delay_us;

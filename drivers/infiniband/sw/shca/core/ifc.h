@@ -194,6 +194,11 @@ enum {
 
 /* An op_mod flag of RTS2SQD_QP that requests an event when the send queue has drained */
 #define SHCA_SQD_NOTIFY			BIT(0)
+/*
+ * An op_mod flag of the provider's commands that modify a QP. It says that max_dest_rd_atomic is 0,
+ * which the QP context cannot express, so that a reason can name that attribute.
+ */
+#define SHCA_NO_RESOURCES		BIT(1)
 
 /* A flag in the opt_param_mask of INIT2INIT_QP */
 #define SHCA_QP_OPTPAR_DRAIN_SIGERR	BIT(11)
@@ -273,7 +278,7 @@ struct mlx5_ifc_shca_port_counters_out_bits {
 /**
  * struct shca_port_status - the reply to SHCA_QUERY_STATUS
  * @guid: the adapter's node GUID
- * @failures: the sum of all the adapter's reason counters
+ * @failures: how many reasons of the severity SHCA_FAILURE the adapter has reported
  * @delay_us: the adapter-wide delay that SHCA_SET_DELAY has set
  * @lid: the port's LID
  * @sm_lid: the LID of the port's subnet manager, or 0

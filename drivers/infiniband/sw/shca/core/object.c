@@ -133,18 +133,20 @@ struct shca_obj *shca_obj_get_after(struct xarray *objects, unsigned long *index
 	return obj;
 }
 
-void __shca_obj_report(struct shca_obj *obj, bool is_drop, enum shca_syndrome syndrome,
-		       const char *fmt, ...)
+/* Reports a failure of @obj. The owner, type and number in @subject are taken from @obj. */
+void __shca_obj_report(struct shca_obj *obj, struct shca_subject subject,
+		       enum shca_syndrome syndrome, const char *fmt, ...)
 {
 	struct shca_descriptor *desc = READ_ONCE(obj->desc);
-	struct shca_subject subject = obj->subject;
 	va_list args;
 
 	WRITE_ONCE(obj->reason, syndrome);
 	if (desc)
 		WRITE_ONCE(desc->reason, syndrome);
 
-	subject.is_drop = is_drop;
+	subject.owner = obj->subject.owner;
+	subject.type = obj->subject.type;
+	subject.id = obj->subject.id;
 	va_start(args, fmt);
 	shca_report(&obj->hca->log, &subject, syndrome, "%pV", &(struct va_format) { fmt, &args });
 	va_end(args);

@@ -104,13 +104,18 @@ struct shca_obj *__shca_obj_get(struct shca_table *table, u32 id);
 struct shca_obj *shca_obj_get_after(struct xarray *objects, unsigned long *index);
 
 __printf(4, 5) __cold
-void __shca_obj_report(struct shca_obj *obj, bool is_drop, enum shca_syndrome syndrome,
-		       const char *fmt, ...);
+void __shca_obj_report(struct shca_obj *obj, struct shca_subject subject,
+		       enum shca_syndrome syndrome, const char *fmt, ...);
 
 /* Reports a failure of @obj to its owner. */
-#define shca_obj_report(obj, ...)	__shca_obj_report(obj, false, __VA_ARGS__)
+#define shca_obj_report(obj, ...) \
+	__shca_obj_report(obj, (struct shca_subject) {}, __VA_ARGS__)
+/* Reports a failure of the QP @obj in its exchange with the QP that has the number @qpn. */
+#define shca_obj_report_with(obj, qpn, ...) \
+	__shca_obj_report(obj, (struct shca_subject) { .peer = (qpn) }, __VA_ARGS__)
 /* Reports a dropped packet to the owner of @obj. Anyone can cause a drop, and @obj is unharmed. */
-#define shca_obj_report_drop(obj, ...)	__shca_obj_report(obj, true, __VA_ARGS__)
+#define shca_obj_report_drop(obj, ...) \
+	__shca_obj_report(obj, (struct shca_subject) { .is_drop = true }, __VA_ARGS__)
 
 /*
  * Looks up an object for a command. Takes no reference, because hca->lock keeps the object alive.

@@ -14,6 +14,7 @@ enum shca_syndrome shca_create_uctx(struct shca_command *cmd)
 	struct shca_uctx *uctx = container_of(cmd->obj, struct shca_uctx, obj);
 
 	shca_owner_init(&uctx->owner);
+	uctx->owner.hca = cmd->hca;
 	uctx->check = shca_check_join(&cmd->hca->log);
 	uctx->owner.check = uctx->check ? uctx->check->id : 0;
 	uctx->caps = MLX5_GET(create_uctx_in, cmd->in, uctx.cap);

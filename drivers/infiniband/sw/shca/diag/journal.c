@@ -21,6 +21,10 @@
 /* How many of a user's latest entries are searched for one that a new failure repeats */
 #define FOLDING_DEPTH	8
 
+/* How many of a user's entries of each severity are searched for a cause, and how far back */
+#define CAUSE_DEPTH	128
+#define CAUSE_AGE_NS	(60 * NSEC_PER_SEC)
+
 /**
  * struct holding - one user's entries of one severity
  * @records: the list of entries, oldest first
@@ -55,6 +59,7 @@ struct record {
 static DEFINE_SPINLOCK(journal_lock);
 static struct record records[NUM_FAILURES + (SHCA_NUM_SEVERITIES - 1) * NUM_OTHERS];
 static unsigned int nr_records, nr_of_severity[SHCA_NUM_SEVERITIES];
+static LIST_HEAD(cleared_records);
 static struct share shares[NUM_SHARES];
 static unsigned int nr_shares;
 static u64 latest;
@@ -110,7 +115,7 @@ static bool repeats(const struct shca_entry *entry, const struct shca_entry *ear
 	return entry->syndrome == earlier->syndrome && entry->owner.pid == earlier->owner.pid &&
 	       uid_eq(entry->owner.user, earlier->owner.user) && entry->type == earlier->type &&
 	       entry->id == earlier->id && !strcmp(entry->device, earlier->device) &&
-	       entry->net_cookie == earlier->net_cookie &&
+	       entry->net_cookie == earlier->net_cookie && entry->cause == earlier->cause &&
 	       ((severity != SHCA_FAILURE && entry->type) ||
 		!strcmp(entry->sentence, earlier->sentence));
 }
@@ -130,6 +135,27 @@ static struct record *find_repeated(const struct holding *holding, const struct 
 	return NULL;
 }
 
+/* Returns what the @cause of @entry must be, from the latest entry in @share that explains it. */
+static u64 find_cause(const struct share *share, const struct shca_entry *entry)
+{
+	const struct shca_entry *best = NULL;
+	const struct record *record;
+	unsigned int severity, depth;
+
+	for (severity = 0; severity < SHCA_NUM_SEVERITIES; severity++) {
+		depth = 0;
+		list_for_each_entry_reverse(record, &share->holdings[severity].records, link) {
+			if (depth++ == CAUSE_DEPTH ||
+			    record->entry.time_ns + CAUSE_AGE_NS < entry->time_ns ||
+			    (best && record->entry.sequence < best->sequence))
+				break;
+			if (shca_is_cause(&record->entry, entry))
+				best = &record->entry;
+		}
+	}
+	return best ? best->cause ?: best->first_sequence : 0;
+}
+
 static void release(struct record *record)
 {
 	list_del(&record->link);
@@ -144,7 +170,12 @@ static struct record *alloc_record(struct holding *own, u8 severity)
 
 	if (nr_of_severity[severity] < (severity == SHCA_FAILURE ? NUM_FAILURES : NUM_OTHERS)) {
 		nr_of_severity[severity]++;
-		return &records[nr_records++];
+		if (list_empty(&cleared_records))
+			return &records[nr_records++];
+
+		record = list_first_entry(&cleared_records, struct record, link);
+		list_del(&record->link);
+		return record;
 	}
 
 	for (share = shares; share < shares + nr_shares; share++)
@@ -163,17 +194,24 @@ static u8 severity_of(const struct shca_subject *subject, enum shca_syndrome syn
 	return severity == SHCA_FAILURE && subject->is_drop ? SHCA_DROP : severity;
 }
 
-static void store(struct shca_entry *entry, u8 severity)
+static void store(struct shca_entry *entry, bool may_have_cause)
 {
 	struct share *share = find_share(entry->owner.share);
-	struct holding *holding = &share->holdings[severity];
-	struct record *record = find_repeated(holding, entry, severity);
+	struct holding *holding = &share->holdings[entry->severity];
+	struct record *record;
 
+	if (may_have_cause)
+		entry->cause = find_cause(share, entry);
+
+	record = find_repeated(holding, entry, entry->severity);
 	if (record) {
+		entry->first_sequence = record->entry.first_sequence;
 		entry->count += record->entry.count;
+		entry->flushed = record->entry.flushed;
 		release(record);
 	} else {
-		record = alloc_record(holding, severity);
+		entry->first_sequence = entry->sequence;
+		record = alloc_record(holding, entry->severity);
 	}
 
 	record->entry = *entry;
@@ -206,11 +244,13 @@ static void add_entry(const struct shca_log *log, const struct shca_subject *sub
 		.owner = owner,
 		.type = subject->type,
 		.id = subject->id,
+		.peer = subject->peer,
 		.syndrome = syndrome,
+		.severity = severity_of(subject, syndrome),
 	};
 	strscpy(entry.device, log->name);
 	snprintf(entry.sentence, sizeof(entry.sentence), "%pV", sentence);
-	store(&entry, severity_of(subject, syndrome));
+	store(&entry, shca_may_have_cause(subject, syndrome));
 	if (entry.owner.check && !subject->is_drop)
 		shca_check_record(log, &entry.owner, subject, syndrome, request, entry.sentence);
 	spin_unlock_irqrestore(&journal_lock, flags);
@@ -241,6 +281,55 @@ bool shca_journal_read(u64 after, struct shca_entry *entry)
 	return oldest;
 }
 
+/* Removes the entries for which @selects returns true. The adapters' counters do not change. */
+void shca_journal_clear(shca_entry_filter_fn *selects, const void *context)
+{
+	struct record *record;
+
+	spin_lock_irq(&journal_lock);
+	for (record = records; record < records + nr_records; record++) {
+		if (!record->entry.sequence || !selects(&record->entry, context))
+			continue;
+
+		release(record);
+		if (!record->holding->count)
+			record->holding->lost = 0;
+		nr_of_severity[record->entry.severity]--;
+		/* No reader asks for the sequence number 0. */
+		record->entry.sequence = 0;
+		list_add(&record->link, &cleared_records);
+	}
+	spin_unlock_irq(&journal_lock);
+}
+
+/* Adds @count flushed WRs to the latest failure of @qp, if the journal still has that failure. */
+void shca_journal_add_flushes(const struct shca_log *log, const struct shca_subject *qp, u32 count)
+{
+	kuid_t user = qp->owner ? qp->owner->share : INVALID_UID;
+	pid_t pid = qp->owner ? qp->owner->pid : 0;
+	struct record *record;
+	struct share *share;
+	unsigned long flags;
+
+	spin_lock_irqsave(&journal_lock, flags);
+	for (share = shares; share < shares + nr_shares; share++) {
+		if (!uid_eq(share->user, user))
+			continue;
+
+		list_for_each_entry_reverse(record, &share->holdings[SHCA_FAILURE].records, link) {
+			struct shca_entry *entry = &record->entry;
+
+			if (entry->id == qp->id && entry->type == qp->type &&
+			    entry->owner.pid == pid && entry->syndrome < SHCA_SYND_CMD_OPCODE &&
+			    !strcmp(entry->device, log->name)) {
+				entry->flushed += count;
+				break;
+			}
+		}
+	}
+	spin_unlock_irqrestore(&journal_lock, flags);
+}
+
 /*
  * Counts and traces a failure, and adds it to the journal. Users can cause failures at will, so
  * nothing goes to the kernel log. A NULL @subject attributes the failure to the kernel.
@@ -248,13 +337,17 @@ bool shca_journal_read(u64 after, struct shca_entry *entry)
 void shca_report(struct shca_log *log, const struct shca_subject *subject,
 		 enum shca_syndrome syndrome, const char *fmt, ...)
 {
+	static const struct shca_subject kernel;
 	va_list args;
 	struct va_format sentence = { .fmt = fmt, .va = &args };
 
+	subject = subject ?: &kernel;
 	shca_count(log, syndrome);
+	if (severity_of(subject, syndrome) == SHCA_FAILURE)
+		atomic_long_inc(&log->failures);
 	va_start(args, fmt);
 	trace_shca_reason(log, shca_reason(syndrome), &sentence);
-	add_entry(log, subject ?: &(const struct shca_subject) {}, syndrome, NULL, &sentence);
+	add_entry(log, subject, syndrome, NULL, &sentence);
 	va_end(args);
 }
 

@@ -102,6 +102,7 @@ const struct shca_reason shca_reasons[] = {
 	{ "mad_malformed", SHCA_SYND_MAD_MALFORMED, DROP },
 	{ "mad_refused", SHCA_SYND_MAD_REFUSED, DROP },
 	{ "wrong_mkey", SHCA_SYND_WRONG_MKEY, DROP },
+	{ "no_sm", SHCA_SYND_NO_SM },
 
 	{ "dc_abandoned", SHCA_SYND_DC_ABANDONED, STATUS(REMOTE_ABORTED) },
 
@@ -234,6 +235,18 @@ enum shca_syndrome shca_blame(struct shca_why *why, enum shca_syndrome syndrome,
 	vsnprintf(why->text, sizeof(why->text), fmt, args);
 	va_end(args);
 	return syndrome;
+}
+
+/* Adds to the text of the failure in @why, and returns the failure's syndrome. */
+enum shca_syndrome shca_append(struct shca_why *why, const char *fmt, ...)
+{
+	size_t length = strlen(why->text);
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(why->text + length, sizeof(why->text) - length, fmt, args);
+	va_end(args);
+	return why->syndrome;
 }
 
 /* Increments the adapter's counter for @syndrome, without a trace event or a journal entry. */

@@ -14,8 +14,10 @@
 
 #include "compat/compat.h"
 
-#define SHCA_NUM_REASONS	109
-#define SHCA_SENTENCE_LEN	160
+#define SHCA_NUM_REASONS	110
+#define SHCA_SENTENCE_LEN	256
+
+struct shca_hca;
 
 /* The journal stores each severity separately, so minor events cannot evict serious failures. */
 enum shca_severity {
@@ -64,11 +66,13 @@ struct shca_why {
  * @name: the adapter's name in traces and in the journal
  * @net_cookie: the cookie of the adapter's network namespace, whose administrator may read the
  *	adapter's journal entries
+ * @failures: the number of reasons that were reported with the severity SHCA_FAILURE
  * @counts: the number of occurrences of each reason, in the order of shca_reasons[]
  */
 struct shca_log {
 	char name[16];
 	u64 net_cookie;
+	atomic_long_t failures;
 	atomic_long_t counts[SHCA_NUM_REASONS];
 };
 
@@ -79,6 +83,8 @@ struct shca_log {
  * @pid: the process ID in the initial PID namespace, or 0 for the kernel
  * @check: the number of the check that covers the process, or 0
  * @name: the command name of the process
+ * @hca: if this is the owner of a context, the context's adapter. The pointer is not valid in a
+ *	journal entry, which can outlive the adapter.
  */
 struct shca_owner {
 	kuid_t user;
@@ -86,6 +92,7 @@ struct shca_owner {
 	pid_t pid;
 	u32 check;
 	char name[TASK_COMM_LEN];
+	struct shca_hca *hca;
 };
 
 /**
@@ -93,16 +100,23 @@ struct shca_owner {
  * @owner: the process that owns the object, or NULL for the kernel
  * @type: the type name of the object, or NULL if there is no object
  * @id: the object's number
+ * @peer: if the failure is about a packet from or to a QP at the other end, that QP's number;
+ *	otherwise 0
  * @is_callers: attribute the failure to the current process instead of @owner
  * @is_drop: the object only dropped a packet, so record SHCA_DROP even if the reason's usual
  *	severity is SHCA_FAILURE
+ * @has_failed: the object is in an error state because of an earlier failure
+ *
+ * Every burst carries a subject, so the last members share one word.
  */
 struct shca_subject {
 	const struct shca_owner *owner;
 	const char *type;
 	u32 id;
-	bool is_callers;
-	bool is_drop;
+	u32 peer : 24;
+	u32 is_callers : 1;
+	u32 is_drop : 1;
+	u32 has_failed : 1;
 };
 
 /**
@@ -155,6 +169,9 @@ u8 shca_vendor_err(u8 status, enum shca_syndrome syndrome, bool is_recv);
 __printf(3, 4) __cold
 enum shca_syndrome shca_blame(struct shca_why *why, enum shca_syndrome syndrome,
 			      const char *fmt, ...);
+
+__printf(2, 3) __cold
+enum shca_syndrome shca_append(struct shca_why *why, const char *fmt, ...);
 
 __printf(4, 5) __cold
 void shca_report(struct shca_log *log, const struct shca_subject *subject,

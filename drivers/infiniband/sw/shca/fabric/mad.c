@@ -54,3 +54,21 @@ enum shca_syndrome shca_mad_admit(struct shca_port *port, const struct shca_burs
 				  smp->hop_ptr, smp->hop_cnt);
 	return 0;
 }
+
+/*
+ * Reports a request to the subnet administrator that has reached the port of a subnet manager that
+ * has exited. The request is still delivered, and the RDMA core refuses it, as on hardware.
+ */
+void shca_mad_note_missing_sm(const struct shca_port *port, const struct ib_smp *mad)
+{
+	if (mad->mgmt_class != IB_MGMT_CLASS_SUBN_ADM || mad->method & IB_MGMT_METHOD_RESP ||
+	    !shca_port_has_lid(port, READ_ONCE(port->sm_lid)))
+		return;
+
+	/* A stale value only adds or omits one reason. */
+	if (!(data_race(port->cap_mask) & IB_PORT_SM))
+		shca_report(port->node->log, &(const struct shca_subject) { .is_drop = true },
+			    SHCA_SYND_NO_SM,
+			    "port %u: the subnet manager has exited, and rdma_cm and IPoIB need one; start it with: opensm --daemon --guid 0x%016llx",
+			    port->num, be64_to_cpu(port->guids[0]));
+}

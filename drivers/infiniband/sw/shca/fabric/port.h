@@ -196,6 +196,7 @@ void shca_port_set_caps(struct shca_port *port, u32 mask, u32 caps);
 /* mad.c */
 enum shca_syndrome shca_mad_admit(struct shca_port *port, const struct shca_burst *burst,
 				  struct ib_smp *smp, struct shca_why *why);
+void shca_mad_note_missing_sm(const struct shca_port *port, const struct ib_smp *mad);
 
 static inline bool shca_is_smp_class(u8 class)
 {

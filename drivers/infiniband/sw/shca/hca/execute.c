@@ -64,10 +64,12 @@ static enum shca_syndrome refuse_reserve(struct shca_command *cmd, int err, u32 
 	const char *name = shca_obj_names[cmd->op->type];
 
 	if (err == -ENOSPC)
-		return shca_refuse(cmd, LIMIT, "the adapter has its %lu objects of type %s",
+		return shca_refuse(cmd, LIMIT,
+				   "the adapter has its %lu objects of type %s; destroy some first",
 				   BIT(shca_classes[cmd->op->type]->log_max), name);
 	if (err == -EDQUOT)
-		return shca_refuse(cmd, LIMIT, "the user has its share of %lu objects of type %s",
+		return shca_refuse(cmd, LIMIT,
+				   "the user has its share of %lu objects of type %s; destroy some first",
 				   BIT(shca_classes[cmd->op->type]->log_max), name);
 	if (err == -EBUSY)
 		return shca_refuse(cmd, EXISTS, "%s 0x%x has that key already", name, id);
@@ -114,7 +116,8 @@ static enum shca_syndrome destroy(struct shca_command *cmd)
 	struct shca_obj *obj = cmd->obj;
 
 	if (obj->users)
-		return shca_refuse(cmd, BUSY, "%s 0x%x still has %u users",
+		return shca_refuse(cmd, BUSY,
+				   "%s 0x%x still has %u users; the objects that refer to it must be destroyed first",
 				   shca_obj_names[obj->type], obj->id, obj->users);
 	if (cmd->op->handler && cmd->op->handler(cmd))
 		return cmd->why.syndrome;

@@ -12,6 +12,7 @@
 #include "fabric/roce/roce.h"
 #include "hca/hca.h"
 #include "hca/opcodes.h"
+#include "mem/key_history.h"
 #include "qp/responder.h"
 #include "queue/cq.h"
 
@@ -21,11 +22,12 @@ struct adapter {
 	struct shca_node node;
 	struct shca_port ports[SHCA_MAX_PORTS];
 	struct shca_counters port_counters[SHCA_MAX_PORTS];
+	struct shca_key_history key_history;
 };
 
 static struct shca_hca *alloc_hca(u64 guid, u8 nr_ports, const struct shca_link_ops *link)
 {
-	struct adapter *adapter = kzalloc(sizeof(*adapter), GFP_KERNEL);
+	struct adapter *adapter = kvzalloc(sizeof(*adapter), GFP_KERNEL);
 	struct shca_hca *hca;
 	unsigned int type;
 
@@ -37,6 +39,8 @@ static struct shca_hca *alloc_hca(u64 guid, u8 nr_ports, const struct shca_link_
 	hca->node = &adapter->node;
 	hca->ports = adapter->ports;
 	hca->port_counters = adapter->port_counters;
+	hca->key_history = &adapter->key_history;
+	spin_lock_init(&hca->key_history->lock);
 	mutex_init(&hca->lock);
 	xa_init(&hca->low_latency_qps);
 	shca_run_queues_init(hca->run_queues);
@@ -124,7 +128,7 @@ void shca_hca_destroy(struct shca_hca *hca)
 		xa_destroy(&hca->tables[type].shares);
 	}
 	mutex_destroy(&hca->lock);
-	kfree(container_of(hca, struct adapter, hca));
+	kvfree(container_of(hca, struct adapter, hca));
 }
 
 /*

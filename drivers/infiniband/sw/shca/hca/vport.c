@@ -240,7 +240,6 @@ enum shca_syndrome shca_query_status(struct shca_command *cmd)
 {
 	const struct shca_port *port = shca_find_port(cmd, MLX5_GET(shca_in, cmd->in, id), "port");
 	struct shca_port_status *status = cmd->out + MLX5_ST_SZ_BYTES(shca_out);
-	unsigned int i;
 
 	if (!port)
 		return cmd->why.syndrome;
@@ -250,8 +249,7 @@ enum shca_syndrome shca_query_status(struct shca_command *cmd)
 	status->lid = READ_ONCE(port->lid);
 	status->sm_lid = READ_ONCE(port->sm_lid);
 	strscpy(status->state, shca_port_state_name(READ_ONCE(port->state)));
-	for (i = 0; i < SHCA_NUM_REASONS; i++)
-		status->failures += atomic_long_read(&cmd->hca->log.counts[i]);
+	status->failures = atomic_long_read(&cmd->hca->log.failures);
 	return 0;
 }
 

@@ -4,15 +4,17 @@
  * functions read, write or walk the span that it returns.
  */
 #include <linux/mm.h>
+#include <linux/swab.h>
 
+#include "mem/key_history.h"
 #include "mem/signature.h"
 
 const char * const shca_access_names[] = {
-	[SHCA_LOCAL_READ]	= "local read",
-	[SHCA_LOCAL_WRITE]	= "local write",
-	[SHCA_REMOTE_READ]	= "remote read",
-	[SHCA_REMOTE_WRITE]	= "remote write",
-	[SHCA_REMOTE_ATOMIC]	= "remote atomic",
+	[SHCA_LOCAL_READ]	= "local read access",
+	[SHCA_LOCAL_WRITE]	= "IBV_ACCESS_LOCAL_WRITE",
+	[SHCA_REMOTE_READ]	= "IBV_ACCESS_REMOTE_READ",
+	[SHCA_REMOTE_WRITE]	= "IBV_ACCESS_REMOTE_WRITE",
+	[SHCA_REMOTE_ATOMIC]	= "IBV_ACCESS_REMOTE_ATOMIC",
 };
 
 /* A span of the null key points to this placeholder, which has no pages. */
@@ -44,6 +46,35 @@ static enum shca_syndrome deny(const struct shca_access *access, struct shca_why
 	return why->syndrome;
 }
 
+static __cold noinline enum shca_syndrome
+deny_unknown(const struct shca_access *access, struct shca_why *why)
+{
+	deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
+	return shca_explain_key(access->pd, access->key, why);
+}
+
+static __cold noinline enum shca_syndrome
+deny_pd(const struct shca_region *region, const struct shca_access *access, struct shca_why *why)
+{
+	deny(access, why, SHCA_SYND_LKEY_PD, "runs in pd 0x%x, not in pd 0x%x of", access->pd->id,
+	     region->pd->id);
+	return shca_append(why, "; register the MR in the QP's protection domain");
+}
+
+static __cold noinline enum shca_syndrome
+deny_qp(const struct shca_region *region, const struct shca_access *access, struct shca_why *why)
+{
+	deny(access, why, SHCA_SYND_LKEY_PD, "does not run on qp 0x%x, which has", region->qpn);
+	return shca_append(why, "; a type 2 window works only on the QP that bound it");
+}
+
+static __cold noinline enum shca_syndrome
+deny_flag(enum shca_access_flag flag, const struct shca_access *access, struct shca_why *why)
+{
+	deny(access, why, SHCA_SYND_LKEY_RIGHTS, "needs %s on", shca_access_names[flag]);
+	return shca_append(why, "; add that flag when registering or binding the key");
+}
+
 static inline enum shca_syndrome check_owner(const struct shca_region *region,
 					     const struct shca_access *access, struct shca_why *why)
 {
@@ -54,19 +85,16 @@ static inline enum shca_syndrome check_owner(const struct shca_region *region,
 		flag = shca_access_writes(access) ? SHCA_LOCAL_WRITE : SHCA_LOCAL_READ;
 
 	if (region->key != access->key || region->is_free)
-		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
+		return deny_unknown(access, why);
 	if (region->pd != access->pd &&
 	    shca_is_other_user(&access->pd->subject, &region->pd->subject))
-		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
+		return deny_unknown(access, why);
 	if (region->pd != access->pd)
-		return deny(access, why, SHCA_SYND_LKEY_PD, "runs in pd 0x%x, not in pd 0x%x of",
-			    access->pd->id, region->pd->id);
+		return deny_pd(region, access, why);
 	if (region->qpn != SHCA_ANY_QP && region->qpn != access->by->qp->id)
-		return deny(access, why, SHCA_SYND_LKEY_PD, "does not run on qp 0x%x, which has",
-			    region->qpn);
+		return deny_qp(region, access, why);
 	if (!(region->access_flags & BIT(flag)))
-		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "lacks %s access to",
-			    shca_access_names[flag]);
+		return deny_flag(flag, access, why);
 	return 0;
 }
 
@@ -104,6 +132,31 @@ static u64 start_of(const struct shca_mkey *mkey, const struct shca_access *acce
 									 mkey->region.iova;
 }
 
+static __cold noinline enum shca_syndrome
+deny_range(const struct shca_region *region, u64 start, const struct shca_access *access,
+	   struct shca_why *why)
+{
+	u64 offset = access->address - start;
+
+	/* The distance from the region could reveal a kernel pointer, so it is not printed. */
+	if (!access->pd->uid && offset > region->mem.length)
+		return deny(access, why, SHCA_SYND_LKEY_BOUNDS, "is not within");
+	if (access->address < start)
+		deny(access, why, SHCA_SYND_LKEY_BOUNDS, "starts %llu bytes before", -offset);
+	else
+		deny(access, why, SHCA_SYND_LKEY_BOUNDS, "ends %llu bytes past",
+		     offset - region->mem.length + access->length);
+	if (!access->pd->uid)
+		return why->syndrome;
+
+	shca_append(why, ", which covers %llu bytes at 0x%llx", region->mem.length, start);
+	if (access->address < start && access->address < region->mem.length)
+		return shca_append(why, "; give an address, not an offset into the MR");
+	if (swab64(access->address) - start < region->mem.length)
+		return shca_append(why, "; the address has its bytes swapped");
+	return why->syndrome;
+}
+
 static enum shca_syndrome check_bounds(const struct shca_region *region, u64 start,
 				       const struct shca_access *access, struct shca_why *why)
 {
@@ -111,15 +164,7 @@ static enum shca_syndrome check_bounds(const struct shca_region *region, u64 sta
 
 	if (access->address >= start && shca_mem_holds(&region->mem, offset, access->length))
 		return 0;
-
-	/* The distance from the region could reveal a kernel pointer, so it is not printed. */
-	if (!access->pd->uid && offset > region->mem.length)
-		return deny(access, why, SHCA_SYND_LKEY_BOUNDS, "is not within");
-	if (access->address < start)
-		return deny(access, why, SHCA_SYND_LKEY_BOUNDS, "starts %llu bytes before",
-			    -offset);
-	return deny(access, why, SHCA_SYND_LKEY_BOUNDS, "ends %llu bytes past",
-		    offset - region->mem.length + access->length);
+	return deny_range(region, start, access, why);
 }
 
 /*
@@ -133,7 +178,7 @@ static enum shca_syndrome begin_access(struct shca_mkey *mkey, const struct shca
 	if (mkey->region.pd != access->pd)
 		return check_owner(&mkey->region, access, why);
 	if (mkey->is_mutable && !atomic_inc_unless_negative(&mkey->accesses))
-		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
+		return deny_unknown(access, why);
 	return 0;
 }
 
@@ -149,7 +194,7 @@ static enum shca_syndrome resolve_null(const struct shca_access *access, struct 
 				       struct shca_why *why)
 {
 	if (access->key != SHCA_NULL_KEY || (shca_access_is_remote(access) && !access->depth))
-		return deny(access, why, SHCA_SYND_LKEY_UNKNOWN, "names the unknown");
+		return deny_unknown(access, why);
 	/* An atomic would return data that other QPs have written to the shared discard page. */
 	if (access->flag == SHCA_REMOTE_ATOMIC)
 		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "cannot work on the null");
@@ -349,17 +394,21 @@ static enum shca_syndrome walk_backing(const struct shca_span *span,
 	const struct shca_range range = { span->offset, span->length, shca_access_writes(access) };
 	struct shca_backing *backing = key_of(span)->backing;
 
-	if (!access->by->may_wait(access->by))
-		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "cannot wait for the pages of");
+	if (!access->by->may_wait(access->by)) {
+		deny(access, why, SHCA_SYND_LKEY_RIGHTS, "cannot wait for the pages of");
+		return shca_append(why, "; DC and tags need an MR without IBV_ACCESS_ON_DEMAND");
+	}
 
 	if (backing->ops->resolve(backing, &range, visit_page, visitor)) {
 		if (range.writes)
 			shca_note_backed_write(access);
 		return 0;
 	}
-	if (!shca_request_pages(&access->by->pages, backing, &range))
-		return deny(access, why, SHCA_SYND_LKEY_RIGHTS, "finds no page mapped for %s in",
-			    range.writes ? "writing" : "reading");
+	if (!shca_request_pages(&access->by->pages, backing, &range)) {
+		deny(access, why, SHCA_SYND_LKEY_RIGHTS, "finds no page mapped for %s in",
+		     range.writes ? "writing" : "reading");
+		return shca_append(why, "; keep on-demand memory mapped while it is in use");
+	}
 	return shca_blame(why, SHCA_SYND_PAGE_FAULT,
 			  "%s of %u bytes at 0x%llx waits for a page of key 0x%x",
 			  access->what, access->length, access->address, access->key);

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "core/feature.h"
+#include "mem/key_history.h"
 #include "mem/mapping.h"
 #include "mem/signature.h"
 #include "mem/umem.h"
@@ -18,6 +19,7 @@ static void mkey_teardown(struct shca_obj *obj)
 {
 	struct shca_mkey *mkey = container_of(obj, struct shca_mkey, obj);
 
+	shca_remember_key(obj, mkey->region.key);
 	kvfree(mkey->klms);
 	kfree(mkey->signature);
 	kvfree(mkey->pages);

@@ -2,6 +2,7 @@
 /*
  * Changes to keys on the data path: UMR WQEs, and sends with invalidate.
  */
+#include "mem/key_history.h"
 #include "mem/signature.h"
 
 /*
@@ -32,6 +33,13 @@ static enum shca_syndrome close_key(struct shca_mkey *mkey, struct shca_why *why
 	return 0;
 }
 
+static enum shca_syndrome refuse_unknown(const struct shca_obj *pd, u32 key, struct shca_why *why)
+{
+	return shca_blame(why, SHCA_SYND_LKEY_FIXED,
+			  "pd 0x%x has no key 0x%x; bind or invalidate a key on a QP of its own protection domain",
+			  pd->id, key);
+}
+
 static bool is_bound_elsewhere(const struct shca_region *region, u32 qpn)
 {
 	return region->qpn != SHCA_ANY_QP && region->qpn != qpn;
@@ -50,9 +58,11 @@ static enum shca_syndrome check_state(const struct shca_mkey *mkey, u32 qpn,
 		return refuse(why, "mkey_mask 0x%llx has fields that cannot be changed",
 			      change->mask);
 	if (change->flags & SHCA_UMR_CHECK_FREE && !region->is_free)
-		return refuse(why, "key 0x%x is valid, and must be invalidated first", region->key);
+		return refuse(why, "key 0x%x is still bound; post IBV_WR_LOCAL_INV for it first",
+			      region->key);
 	if (change->flags & SHCA_UMR_CHECK_QPN && is_bound_elsewhere(region, qpn))
-		return refuse(why, "key 0x%x is bound to qp 0x%x", region->key, region->qpn);
+		return refuse(why, "key 0x%x is bound to qp 0x%x; invalidate it on that QP",
+			      region->key, region->qpn);
 	return 0;
 }
 
@@ -186,8 +196,7 @@ struct shca_mkey *shca_mkey_claim_staging(const struct shca_obj *pd,
 	struct shca_mkey *mkey = shca_mkey_get(pd->hca, change->key);
 
 	if (!mkey || READ_ONCE(mkey->region.pd) != pd)
-		shca_blame(why, SHCA_SYND_LKEY_FIXED, "pd 0x%x has no key 0x%x", pd->id,
-			   change->key);
+		refuse_unknown(pd, change->key, why);
 	else if (change->list.count > mkey->staging_entries)
 		refuse(why, "the list does not fit the %u entries of key 0x%x", mkey->max_entries,
 		       change->key);
@@ -228,16 +237,15 @@ enum shca_syndrome shca_mkey_update(const struct shca_obj *pd, u32 qpn,
 	enum shca_syndrome syndrome;
 
 	if (!mkey)
-		return shca_blame(why, SHCA_SYND_LKEY_FIXED, "pd 0x%x has no key 0x%x", pd->id,
-				  change->key);
+		return refuse_unknown(pd, change->key, why);
 
 	spin_lock(&mkey->lock);
 	if (mkey->region.pd != pd)
-		syndrome = shca_blame(why, SHCA_SYND_LKEY_FIXED, "pd 0x%x has no key 0x%x",
-				      pd->id, change->key);
+		syndrome = refuse_unknown(pd, change->key, why);
 	else if (!mkey->is_mutable)
 		syndrome = shca_blame(why, SHCA_SYND_LKEY_FIXED,
-				      "key 0x%x cannot be bound or invalidated", change->key);
+				      "key 0x%x cannot be bound or invalidated; use a window from ibv_alloc_mw(), not an MR",
+				      change->key);
 	else
 		syndrome = update(mkey, qpn, change, why);
 	spin_unlock(&mkey->lock);
@@ -252,9 +260,11 @@ static enum shca_syndrome invalidate(struct shca_mkey *mkey, u32 qpn, struct shc
 
 	if (!mkey->is_mutable || !region->peers_invalidate)
 		return shca_blame(why, SHCA_SYND_RKEY_FIXED,
-				  "key 0x%x cannot be invalidated by a peer", region->key);
+				  "key 0x%x cannot be invalidated by a peer; IBV_WR_SEND_WITH_INV needs a type 2 window",
+				  region->key);
 	if (is_bound_elsewhere(region, qpn))
-		return shca_blame(why, SHCA_SYND_RKEY_PD, "key 0x%x is bound to qp 0x%x",
+		return shca_blame(why, SHCA_SYND_RKEY_PD,
+				  "key 0x%x is bound to qp 0x%x; send the invalidation to that QP",
 				  region->key, region->qpn);
 	if (close_key(mkey, why))
 		return why->syndrome;
@@ -273,15 +283,21 @@ enum shca_syndrome shca_mkey_invalidate(const struct shca_obj *pd, u32 qpn, u32 
 {
 	struct shca_mkey *mkey = shca_mkey_get(pd->hca, key);
 	enum shca_syndrome syndrome = SHCA_SYND_RKEY_UNKNOWN;
+	bool is_elsewhere = false;
 
 	if (mkey) {
 		spin_lock(&mkey->lock);
 		if (mkey->region.pd == pd && mkey->region.key == key)
 			syndrome = invalidate(mkey, qpn, why);
+		else if (mkey->region.key == key)
+			is_elsewhere = !shca_is_other_user(&pd->subject, &mkey->obj.subject);
 		spin_unlock(&mkey->lock);
 		shca_obj_put(&mkey->obj);
 	}
-	if (syndrome == SHCA_SYND_RKEY_UNKNOWN)
-		shca_blame(why, syndrome, "pd 0x%x has no key 0x%x to invalidate", pd->id, key);
-	return syndrome;
+	if (syndrome != SHCA_SYND_RKEY_UNKNOWN)
+		return syndrome;
+
+	shca_blame(why, syndrome, "pd 0x%x does not have invalidate_rkey 0x%x", pd->id, key);
+	/* A key that exists is in another protection domain, which the text has said. */
+	return is_elsewhere ? syndrome : shca_explain_key(pd, key, why);
 }

@@ -108,7 +108,7 @@ enum shca_syndrome shca_atomic(const struct shca_access *access, const struct sh
 				  access->what, op.size);
 	if (!op.is_aligned)
 		return shca_blame(why, SHCA_SYND_ATOMIC_ALIGN,
-				  "%s at 0x%llx is not %u-byte aligned",
+				  "%s at 0x%llx is not %u-byte aligned; align remote_addr",
 				  access->what, access->address, op.size);
 	if (!op.is_done)
 		return shca_blame(why, SHCA_SYND_KEY_BUSY, "the target of %s keeps changing",

@@ -6,6 +6,7 @@
  * request, or later from a link that queues.
  */
 #include "diag/fault.h"
+#include "mem/key_history.h"
 #include "qp/check.h"
 #include "qp/requester.h"
 #include "queue/cq.h"
@@ -95,12 +96,18 @@ __always_inline bool shca_complete_send(struct shca_qp *qp, const struct shca_wq
 static void fail_wqe(struct shca_send *send)
 {
 	struct shca_qp *qp = send->qp;
+	u32 peer = 0;
 
-	shca_obj_report(&qp->obj, send->why.syndrome, "qp 0x%x wqe %u: %s",
-			qp->obj.id, qp->sq.head, send->why.text);
+	/* Only the transport's errors involve a peer. After any other error, the WQE may be bad. */
+	if (send->why.syndrome >= SHCA_SYND_RETRY_EXCEEDED &&
+	    send->why.syndrome <= SHCA_SYND_BAD_RESPONSE)
+		peer = shca_wqe_peer(&send->wqe);
+	shca_obj_report_with(&qp->obj, peer, send->why.syndrome, "qp 0x%x wqe %u: %s",
+			     qp->obj.id, qp->sq.head, send->why.text);
 
 	/* A user program that sees the CQE must find the QP in its new state. */
 	spin_lock(&qp->resp.lock);
+	WRITE_ONCE(qp->resp.has_failed, true);
 	if (qp->state != MLX5_QP_STATE_ERR)
 		shca_qp_set_state(qp, shca_is_reliable(qp->qp_type) ? MLX5_QP_STATE_ERR :
 								      MLX5_QP_STATE_SQER);
@@ -134,7 +141,7 @@ __always_inline void shca_finish_wqe(struct shca_send *send, enum shca_syndrome 
 	} else if (syndrome) {
 		fail_wqe(send);
 	} else if (!shca_complete_send(qp, &send->wqe, SHCA_SYND_NONE)) {
-		shca_blame(&send->why, SHCA_SYND_CQ_BROKEN, "its send CQ has overrun");
+		shca_blame(&send->why, SHCA_SYND_CQ_BROKEN, "its send_cq has overrun");
 		shca_qp_lock_and_fail(qp, &send->why);
 	}
 }
@@ -200,8 +207,10 @@ static enum shca_syndrome spend_retry(struct shca_send *send, const char *proble
 	if (qp->comp.retries++ < qp->attr.retry_count)
 		return 0;
 	return shca_blame(&send->why, SHCA_SYND_RETRY_EXCEEDED,
-			  "qp 0x%x at %s %s PSN 0x%x in %u tries", shca_wqe_peer(&send->wqe),
-			  shca_peer_address(&send->wqe), problem, qp->comp.psn, qp->comp.retries);
+			  "qp 0x%x at %s %s PSN 0x%x in %u tries (retry_cnt %u, timeout %u)",
+			  shca_wqe_peer(&send->wqe), shca_peer_address(&send->wqe), problem,
+			  qp->comp.psn, qp->comp.retries, qp->attr.retry_count,
+			  qp->attr.ack_timeout);
 }
 
 /* Handles the expiry of the ACK timer. Returns 0 if the oldest burst may be sent again. */
@@ -268,8 +277,9 @@ static void take_rnr_nak(struct shca_send *send, u8 timer_code)
 	shca_counters_inc(shca_qp_counters(qp), SHCA_COUNTER(rnr_nak_retry_err));
 	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && qp->comp.rnr_naks >= qp->attr.rnr_retry) {
 		shca_blame(&send->why, SHCA_SYND_RNR_EXCEEDED,
-			   "qp 0x%x at %s had no receive for %u tries", shca_wqe_peer(&send->wqe),
-			   shca_peer_address(&send->wqe), qp->comp.rnr_naks + 1);
+			   "qp 0x%x at %s had no receive for %u tries; post its receives earlier, or raise rnr_retry from %u (7 retries forever)",
+			   shca_wqe_peer(&send->wqe), shca_peer_address(&send->wqe),
+			   qp->comp.rnr_naks + 1, qp->attr.rnr_retry);
 		fail_wqe(send);
 		return;
 	}
@@ -284,6 +294,19 @@ static void take_rnr_nak(struct shca_send *send, u8 timer_code)
 	/* A fault rule may be holding a duplicate. */
 	qp->window.was_resent |= shca_packet_faults_exist();
 	shca_wait_for(qp, SHCA_WAIT_RNR, delay_us * NSEC_PER_USEC);
+}
+
+/*
+ * Whether the refused WQE names a key of its own context, although its peer is on another adapter.
+ * A responder across a network cannot see that mistake.
+ */
+static bool names_own_key(const struct shca_wqe *wqe, const struct shca_burst *nak)
+{
+	const struct shca_qp *qp = wqe->qp;
+
+	return wqe->kind->has_remote && qp->obj.subject.owner &&
+	       !shca_port_has_sent(qp->port, nak) &&
+	       shca_owner_has_key(qp->obj.subject.owner, be32_to_cpu(wqe->remote->rkey));
 }
 
 static void take_fatal_nak(struct shca_send *send, const struct shca_burst *nak)
@@ -301,6 +324,8 @@ static void take_fatal_nak(struct shca_send *send, const struct shca_burst *nak)
 	shca_blame(&send->why, syndrome, "qp 0x%x at %s refused %s of %u bytes %s",
 		   shca_wqe_peer(&send->wqe), shca_source(nak), send->wqe.kind->name,
 		   send->wqe.length, as);
+	if (syndrome == SHCA_SYND_NAK_ACCESS && names_own_key(&send->wqe, nak))
+		shca_append(&send->why, "; the rkey is that of one of the sender's own MRs");
 	fail_wqe(send);
 }
 
@@ -365,8 +390,8 @@ static void take_response(struct shca_send *send, const struct shca_burst *respo
 		from = (struct shca_cursor) { .span = &result };
 	} else if (response->length != length || !shca_burst_fits(response, qp->attr.log_mtu)) {
 		shca_blame(&send->why, SHCA_SYND_BAD_RESPONSE,
-			   "READ of %u bytes at MTU %lu was answered with %u at MTU %lu", length,
-			   BIT(qp->attr.log_mtu), response->length, BIT(response->log_mtu));
+			   "READ of %u bytes at MTU %lu was answered with %u at MTU %lu; give both QPs the same path_mtu",
+			   length, BIT(qp->attr.log_mtu), response->length, BIT(response->log_mtu));
 		fail_wqe(send);
 		return;
 	}

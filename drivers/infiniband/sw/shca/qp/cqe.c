@@ -160,7 +160,7 @@ enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burs
 
 	if (format ? !push_data(cq, &cqe, format, burst, length) :
 		     !shca_cq_push(cq, &cqe, burst->solicited))
-		return shca_blame(why, SHCA_SYND_CQ_BROKEN, "its receive CQ has overrun");
+		return shca_blame(why, SHCA_SYND_CQ_BROKEN, "its recv_cq has overrun");
 	return 0;
 }
 

@@ -49,7 +49,8 @@ static void refuse_key(struct shca_dct *dct, const struct shca_burst *burst, str
 	if (shca_is_from_other_user(&dct->qp, burst))
 		shca_blame(why, SHCA_SYND_DC_KEY, "its access key is not the target's");
 	else
-		shca_blame(why, SHCA_SYND_DC_KEY, "access key 0x%llx is not the target's",
+		shca_blame(why, SHCA_SYND_DC_KEY,
+			   "access key 0x%llx is not the target's; set remote_dc_key to the target's dct_access_key",
 			   burst->dc_key);
 	dct->key_violations++;
 	if (dct->is_armed)

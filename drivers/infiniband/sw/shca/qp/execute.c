@@ -2,6 +2,7 @@
 /*
  * Executing a request that has arrived in sequence on a connected QP or a DC target.
  */
+#include "mem/key_history.h"
 #include "qp/check.h"
 #include "qp/responder.h"
 
@@ -28,8 +29,22 @@ static enum shca_syndrome check_xrc(const struct shca_qp *qp, struct shca_why *w
 {
 	if (!qp->xrcd || qp->resp.xrc_srq)
 		return 0;
-	return shca_blame(why, SHCA_SYND_XRC_SRQ, "xrcd 0x%x has no SRQ 0x%x",
+	return shca_blame(why, SHCA_SYND_XRC_SRQ,
+			  "xrcd 0x%x has no SRQ 0x%x; set remote_srqn to the target's ibv_get_srq_num()",
 			  qp->xrcd->id, qp->resp.srqn);
+}
+
+static __cold noinline enum shca_syndrome refuse_access(const struct shca_qp *qp,
+							const struct shca_access *access,
+							struct shca_why *why)
+{
+	if (qp->attr.has_no_resources && access->flag != SHCA_REMOTE_WRITE)
+		return shca_blame(why, SHCA_SYND_QP_RIGHTS,
+				  "%s arrived, and the QP's max_dest_rd_atomic is 0; set it to at least 1 in the move to RTR",
+				  access->what);
+	return shca_blame(why, SHCA_SYND_QP_RIGHTS,
+			  "%s arrived, and the QP's qp_access_flags lack %s; add that flag in the move to INIT",
+			  access->what, shca_access_names[access->flag]);
 }
 
 /* Fills in @access, and checks that the QP's access flags permit the operation. */
@@ -48,8 +63,7 @@ static enum shca_syndrome permit(struct shca_qp *qp, u8 op, u32 rkey, u64 va, u3
 
 	if (qp->attr.access_flags & BIT(access->flag))
 		return 0;
-	return shca_blame(why, SHCA_SYND_QP_RIGHTS, "%s arrived, and the QP grants no %s",
-			  access->what, shca_access_names[access->flag]);
+	return refuse_access(qp, access, why);
 }
 
 /* A zero-length operation needs no valid key, and leaves @span zeroed. */
@@ -65,7 +79,7 @@ static inline enum shca_syndrome check_mtu(const struct shca_qp *qp, const struc
 	if (shca_burst_fits(burst, qp->attr.log_mtu))
 		return 0;
 	return shca_blame(why, SHCA_SYND_PACKET_LENGTH,
-			  "a packet of %lu bytes arrived on a path with MTU %lu",
+			  "a packet of %lu bytes arrived on a path with MTU %lu; give both QPs the same path_mtu",
 			  min_t(unsigned long, burst->length, BIT(burst->log_mtu)),
 			  BIT(qp->attr.log_mtu));
 }
@@ -170,6 +184,29 @@ static enum shca_syndrome execute_atomic(struct shca_qp *qp, const struct shca_b
 	return 0;
 }
 
+/* Rewrites the reason for a refused rkey according to who sent it. Returns the syndrome. */
+static __cold noinline enum shca_syndrome
+consider_sender(const struct shca_qp *qp, const struct shca_burst *burst, struct shca_why *why)
+{
+	const struct shca_owner *sender = burst->was_queued ? NULL : burst->sender.owner;
+	enum shca_syndrome syndrome = why->syndrome;
+
+	if (syndrome != SHCA_SYND_RKEY_UNKNOWN && syndrome != SHCA_SYND_RKEY_PD)
+		return syndrome;
+
+	if (shca_is_from_other_user(qp, burst)) {
+		/* The rkey and the address belong to another user's MR, so leave them out. */
+		if (syndrome == SHCA_SYND_RKEY_UNKNOWN)
+			shca_blame(why, syndrome, "another user's request names an unknown rkey");
+	} else if (sender && sender != qp->obj.subject.owner && burst->first &&
+		   burst->op != SHCA_OP_SEND && shca_owner_has_key(sender, burst->rkey)) {
+		shca_blame(why, syndrome,
+			   "%s of %u bytes names rkey 0x%x, which is the sender's own; use the rkey of an MR that the responder has registered",
+			   remote_ops[burst->op].name, burst->dma_length, burst->rkey);
+	}
+	return syndrome;
+}
+
 /**
  * shca_execute() - execute a burst that has the expected PSN
  * @qp: the responder
@@ -199,7 +236,7 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 	if (shca_has_response(burst->op) && unlikely(reply->resources) &&
 	    shca_resources_are_full(qp, reply->resources))
 		return shca_blame(why, SHCA_SYND_RD_ATOMIC_DEPTH,
-				  "%s arrived, and max_dest_rd_atomic allows only %lu at a time",
+				  "%s arrived, and max_dest_rd_atomic allows only %lu at a time; lower the sender's max_rd_atomic to that",
 				  remote_ops[burst->op].name, BIT(qp->attr.log_rra_max));
 	if (burst->first)
 		resp->received = 0;
@@ -220,11 +257,8 @@ enum shca_syndrome shca_execute(struct shca_qp *qp, const struct shca_burst *bur
 		syndrome = execute_atomic(qp, burst, reply, why);
 		break;
 	}
-	/* The rkey and the address belong to another user's MR, so keep them out of the reason. */
-	if (syndrome == SHCA_SYND_RKEY_UNKNOWN && shca_is_from_other_user(qp, burst))
-		shca_blame(why, syndrome, "another user's request names an unknown rkey");
 	if (syndrome)
-		return syndrome;
+		return consider_sender(qp, burst, why);
 
 	if (shca_has_response(burst->op))
 		resp->latest = (struct shca_saved_request) {

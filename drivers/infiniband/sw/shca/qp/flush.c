@@ -2,6 +2,7 @@
 /*
  * Failing a QP, and flushing its queues.
  */
+#include "diag/journal.h"
 #include "qp/check.h"
 #include "qp/requester.h"
 #include "qp/responder.h"
@@ -20,7 +21,8 @@ void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
 	if (qp->state == MLX5_QP_STATE_ERR)
 		return;
 
-	shca_obj_report(&qp->obj, why->syndrome, "qp 0x%x: %s", qp->obj.id, why->text);
+	shca_obj_report_with(&qp->obj, shca_is_dct(qp) ? 0 : qp->attr.dest_qpn, why->syndrome,
+			     "qp 0x%x: %s", qp->obj.id, why->text);
 	if (qp->check)
 		shca_check_failed_receive(qp, why);
 	shca_count_failure(shca_qp_counters(qp), why->syndrome);
@@ -31,6 +33,7 @@ void shca_qp_fail(struct shca_qp *qp, const struct shca_why *why)
 		return;
 	}
 
+	WRITE_ONCE(qp->resp.has_failed, true);
 	shca_qp_set_state(qp, MLX5_QP_STATE_ERR);
 	if (!qp->resp.holds_recv || reason->event == MLX5_EVENT_TYPE_WQ_CATAS_ERROR ||
 	    !shca_abort_recv(qp, why->syndrome))
@@ -51,11 +54,18 @@ void shca_qp_lock_and_fail(struct shca_qp *qp, const struct shca_why *why)
 	spin_unlock(&qp->resp.lock);
 }
 
+/* Adds @count flushed WRs to the failure that has put the QP in an error state, if there is one. */
+static void note_flushes(struct shca_qp *qp, u32 count)
+{
+	if (count && READ_ONCE(qp->resp.has_failed))
+		shca_journal_add_flushes(&qp->obj.hca->log, &qp->obj.subject, count);
+}
+
 /* Flushes the WQEs in the next @wqebbs, for as long as @budget lasts. */
 void shca_flush_sends(struct shca_qp *qp, u16 wqebbs, int *budget)
 {
 	struct shca_wqe wqe __uninitialized;
-	u16 done;
+	u16 done, count = 0;
 
 	/* The doorbell record is invalid, and the QP has already failed for that reason. */
 	if (wqebbs > qp->sq.size)
@@ -65,7 +75,9 @@ void shca_flush_sends(struct shca_qp *qp, u16 wqebbs, int *budget)
 		shca_wqe_peek(qp, qp->sq.head, wqebbs - done, &wqe);
 		shca_complete_send(qp, &wqe, SHCA_SYND_FLUSHED);
 		*budget -= SHCA_STEP_COST;
+		count++;
 	}
+	note_flushes(qp, count);
 
 	/* The next WQE starts with fresh retry counts. Only an injected delay keeps running. */
 	WRITE_ONCE(qp->window.unacked, 0);
@@ -115,8 +127,11 @@ void shca_flush_requested_recvs(struct shca_qp *qp, int *budget)
  */
 void shca_flush_recvs(struct shca_qp *qp, int *budget)
 {
+	u32 count;
+
 	spin_lock(&qp->resp.lock);
 	shca_abort_tagged(qp);
+	count = qp->resp.holds_recv;
 	if (qp->resp.holds_recv)
 		shca_abort_recv(qp, SHCA_SYND_FLUSHED);
 	if (qp->srq && !qp->resp.drained)
@@ -125,6 +140,7 @@ void shca_flush_recvs(struct shca_qp *qp, int *budget)
 
 	WRITE_ONCE(qp->resp.is_flushing, false);
 	while (*budget > 0 && flush_recv(qp, budget))
-		;
+		count++;
+	note_flushes(qp, count);
 	spin_unlock(&qp->resp.lock);
 }

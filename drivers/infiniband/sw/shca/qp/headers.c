@@ -71,9 +71,10 @@ static enum shca_syndrome address_by_vector(const struct shca_qp *qp, const stru
 	read_path(qp, av, &path);
 	if (!path.global && qp->port->link->grh_required)
 		return shca_blame(why, SHCA_SYND_WQE_ADDRESS,
-				  "the link needs a whole address vector");
+				  "RoCE needs a whole address vector; create the AH with is_global set");
 	if (path.global && !shca_port_has_gid_index(qp->port, path.sgid_index))
-		return shca_blame(why, SHCA_SYND_WQE_ADDRESS, "sgid_index %u holds no GID",
+		return shca_blame(why, SHCA_SYND_WQE_ADDRESS,
+				  "sgid_index %u holds no GID; ibv_devinfo -v lists the GIDs",
 				  path.sgid_index);
 
 	/* QP1 serves every partition, so its WQEs carry a P_Key index in a reserved word. */

@@ -16,9 +16,9 @@ static void drop_stray(struct shca_qp *qp, const struct shca_burst *reply)
 	if (abs(shca_psn_diff(reply->psn, qp->comp.psn)) <= SHCA_MAX_CWND)
 		shca_count(&qp->obj.hca->log, SHCA_SYND_STRAY_REPLY);
 	else
-		shca_obj_report(&qp->obj, SHCA_SYND_STRAY_REPLY,
-				"qp 0x%x: a reply from %s is for PSN 0x%x, and the QP is at 0x%x",
-				qp->obj.id, shca_source(reply), reply->psn, qp->comp.psn);
+		shca_obj_report_with(&qp->obj, qp->attr.dest_qpn, SHCA_SYND_STRAY_REPLY,
+				     "qp 0x%x: a reply from %s is for PSN 0x%x, and the QP is at 0x%x; sq_psn must equal the peer's rq_psn",
+				     qp->obj.id, shca_source(reply), reply->psn, qp->comp.psn);
 }
 
 /* Whether @reply is the unsolicited ACK that announces a new receive after an RNR NAK */

@@ -78,7 +78,8 @@ static enum shca_syndrome read_path(struct shca_command *cmd, const void *ads,
 
 	path->sgid_index = MLX5_GET(ads, ads, src_addr_index);
 	if (!shca_port_has_gid_index(port, path->sgid_index))
-		return shca_refuse(cmd, FIELD, "src_addr_index %u holds no GID", path->sgid_index);
+		return shca_refuse(cmd, FIELD, "%s %u holds no GID; ibv_devinfo -v lists the GIDs",
+				   cmd->user ? "src_addr_index" : "sgid_index", path->sgid_index);
 
 	path->hop_limit = MLX5_GET(ads, ads, hop_limit);
 	path->tclass = MLX5_GET(ads, ads, tclass);
@@ -105,6 +106,11 @@ static enum shca_syndrome read_responder(struct shca_command *cmd, const void *q
 		attr->log_max_message = SHCA_LOG_MAX_MTU;
 		return 0;
 	}
+
+	/* The provider has checked the upper limit. */
+	if (!cmd->user && !MLX5_GET(qpc, qpc, mtu))
+		return shca_refuse(cmd, FIELD,
+				   "path_mtu 0 is no MTU; set it to one of IBV_MTU_256 to IBV_MTU_4096");
 
 	attr->log_mtu = MLX5_GET(qpc, qpc, mtu) + SHCA_LOG_MTU_BASE;
 	attr->log_max_message = MLX5_GET(qpc, qpc, log_msg_max);
@@ -185,6 +191,8 @@ void shca_qp_change_state(struct shca_qp *qp, enum mlx5_qp_state to)
 	/* After a reset, the doorbell record can return to the value that a scan saw last. */
 	if (qp->sq.doorbell.scan)
 		shca_scan_forget(qp->sq.doorbell.scan);
+	if (to != from)
+		WRITE_ONCE(qp->resp.has_failed, false);
 	shca_qp_set_state(qp, to);
 	if (qp->check)
 		shca_check_transition(qp, from);
@@ -304,6 +312,8 @@ static enum shca_syndrome read_command(struct shca_command *cmd, const struct tr
 	if (asked & ~allowed)
 		return shca_refuse(cmd, FIELD, "opt_param_mask 0x%x has bits outside 0x%x",
 				   asked, allowed);
+	if (!cmd->user)
+		attr->has_no_resources = MLX5_GET(shca_in, cmd->in, op_mod) & SHCA_NO_RESOURCES;
 	return read_attr(cmd, qpc, step->required | asked, attr);
 }
 

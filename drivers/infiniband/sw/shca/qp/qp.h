@@ -31,6 +31,7 @@
  * @ack_timeout: the local ACK timeout code; 0 means an infinite timeout
  * @retry_count: how many retries are allowed for ACK timeouts and sequence errors
  * @rnr_retry: how many retries are allowed for RNR NAKs; 7 means no limit
+ * @has_no_resources: the QP was given a max_dest_rd_atomic of 0. Only reasons use this.
  * @drains_on_sigerr: a signature error in a send WQE moves the QP to SQD
  */
 struct shca_qp_attr {
@@ -48,6 +49,7 @@ struct shca_qp_attr {
 	u8 ack_timeout;
 	u8 retry_count;
 	u8 rnr_retry;
+	bool has_no_resources;
 	bool drains_on_sigerr;
 };
 

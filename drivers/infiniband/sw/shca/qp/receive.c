@@ -118,7 +118,7 @@ static enum shca_syndrome place(struct shca_qp *qp, const struct shca_burst *bur
 	capacity = min(shca_recv_fetch(qp, segs, &sgl), BIT_ULL(SHCA_LOG_MAX_MESSAGE));
 	if (end > capacity)
 		return shca_blame(why, SHCA_SYND_RECV_TOO_SHORT,
-				  "a message of %s%llu bytes%s does not fit a receive of %llu",
+				  "a message of %s%llu bytes%s does not fit a receive of %llu; post a longer receive",
 				  burst->last ? "" : "more than ", end,
 				  is_datagram ? ", 40 of them for the GRH," : "", capacity);
 

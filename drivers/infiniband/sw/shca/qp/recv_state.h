@@ -97,6 +97,7 @@ struct shca_resources {
  * @reason: the syndrome of the latest receive that failed
  * @forced_status: the CQE status that a fault rule has chosen for the receive that it fails
  * @is_flushing: the user program has asked for a flush of only the receive queue
+ * @has_failed: a reported failure, not a command, has put the QP in ERR or SQE
  * @msn: the message sequence number, which counts the finished messages
  * @stream: groups the remaining members, which are the state kept for one requester
  * @va: the start address of the WRITE in progress
@@ -132,6 +133,7 @@ struct shca_responder {
 	u16 reason;
 	u8 forced_status;
 	bool is_flushing;
+	bool has_failed;
 	u32 msn;
 
 	struct_group_tagged(shca_stream, stream, /* a DC target has one for each peer */

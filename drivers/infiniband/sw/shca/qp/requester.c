@@ -107,19 +107,21 @@ __always_inline bool shca_take_reply(struct shca_send *send, u32 length,
 				     const struct shca_burst *reply)
 {
 	struct shca_qp *qp = send->qp;
+	u32 peer;
 
 	if (likely(reply->dest_qpn == qp->obj.id) && shca_completer_take(send, reply, length))
 		return true;
 
+	peer = shca_wqe_peer(&send->wqe);
 	/* The reply's QP number and PSN may belong to another user, so do not report them. */
 	if (reply->dest_qpn != qp->obj.id)
-		shca_obj_report(&qp->obj, SHCA_SYND_STRAY_REPLY,
-				"qp 0x%x: PSN 0x%x went to qp 0x%x, which is connected to another QP",
-				qp->obj.id, qp->comp.psn, shca_wqe_peer(&send->wqe));
+		shca_obj_report_with(&qp->obj, peer, SHCA_SYND_STRAY_REPLY,
+				     "qp 0x%x: PSN 0x%x went to qp 0x%x, which is connected to another QP; set each QP's dest_qp_num to the other's qp_num",
+				     qp->obj.id, qp->comp.psn, peer);
 	else
-		shca_obj_report(&qp->obj, SHCA_SYND_STRAY_REPLY,
-				"qp 0x%x: PSN 0x%x was answered with a reply for PSN 0x%x",
-				qp->obj.id, qp->comp.psn, reply->psn);
+		shca_obj_report_with(&qp->obj, peer, SHCA_SYND_STRAY_REPLY,
+				     "qp 0x%x: PSN 0x%x was answered with a reply for PSN 0x%x; sq_psn must equal the peer's rq_psn",
+				     qp->obj.id, qp->comp.psn, reply->psn);
 	return false;
 }
 

@@ -5,17 +5,31 @@
 #include "qp/mcg.h"
 #include "qp/responder.h"
 
+/* Returns the number of the QP that sent @burst. A connected QP's packets do not carry it. */
+static u32 sender_of(const struct shca_qp *qp, const struct shca_burst *burst)
+{
+	if (!burst->was_queued)
+		return burst->sender.id;
+	return shca_is_connectionless(qp->qp_type) ? burst->src_qpn : qp->attr.dest_qpn;
+}
+
 static void report_drop(struct shca_qp *qp, const struct shca_burst *burst,
 			const struct shca_why *why)
 {
+	const struct shca_subject drop = {
+		.peer = sender_of(qp, burst),
+		.is_drop = true,
+		.has_failed = qp->resp.has_failed,
+	};
+
 	shca_count_failure(shca_qp_counters(qp), why->syndrome);
 	if (shca_is_from_other_user(qp, burst))
-		shca_obj_report_drop(&qp->obj, why->syndrome, "qp 0x%x: a packet from %s: %s",
-				     shca_qp_wire_number(qp), shca_source(burst), why->text);
+		__shca_obj_report(&qp->obj, drop, why->syndrome, "qp 0x%x: a packet from %s: %s",
+				  shca_qp_wire_number(qp), shca_source(burst), why->text);
 	else
-		shca_obj_report_drop(&qp->obj, why->syndrome, "qp 0x%x: PSN 0x%x from %s: %s",
-				     shca_qp_wire_number(qp), burst->psn, shca_source(burst),
-				     why->text);
+		__shca_obj_report(&qp->obj, drop, why->syndrome, "qp 0x%x: PSN 0x%x from %s: %s",
+				  shca_qp_wire_number(qp), burst->psn, shca_source(burst),
+				  why->text);
 }
 
 /* Drops after a NAK have the same cause as the NAK, so they are counted but not reported. */
@@ -36,7 +50,11 @@ admit_mad(struct shca_port *port, const struct shca_burst *burst, struct shca_wh
 {
 	struct ib_smp smp;
 
-	return shca_mad_admit(port, burst, &smp, why);
+	if (shca_mad_admit(port, burst, &smp, why))
+		return why->syndrome;
+
+	shca_mad_note_missing_sm(port, &smp);
+	return 0;
 }
 
 /* Checks the headers against the QP. A burst that fails is dropped without a reply. */
@@ -46,43 +64,52 @@ static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port
 	u16 pkey = READ_ONCE(port->pkeys[qp->attr.pkey_index]);
 
 	if (qp->state < MLX5_QP_STATE_RTR || qp->state == MLX5_QP_STATE_ERR)
-		return shca_blame(why, SHCA_SYND_QP_STATE, "the QP is in %s",
-				  shca_qp_state_name(qp->state));
+		return shca_blame(why, SHCA_SYND_QP_STATE, "the QP is in %s%s",
+				  shca_qp_state_name(qp->state),
+				  qp->state == MLX5_QP_STATE_ERR ? "" :
+				  "; move it to RTR before its peer sends");
 	if (burst->qp_type != qp->qp_type)
-		return shca_blame(why, SHCA_SYND_WRONG_SERVICE, "the packet is %s and the QP is %s",
+		return shca_blame(why, SHCA_SYND_WRONG_SERVICE,
+				  "the packet is %s and the QP is %s; check the sender's destination QP number, and both qp_types",
 				  shca_qp_type_name(burst->qp_type),
 				  shca_qp_type_name(qp->qp_type));
 	if (qp->qp_type == SHCA_XRC && !qp->xrcd)
-		return shca_blame(why, SHCA_SYND_WRONG_SERVICE, "the XRC QP is no target");
+		return shca_blame(why, SHCA_SYND_WRONG_SERVICE,
+				  "the XRC QP is no target; send to a QP of type IBV_QPT_XRC_RECV");
 	if (port != qp->port)
 		return shca_blame(why, SHCA_SYND_WRONG_PORT,
-				  "it came by port %u, and the QP is on %u",
+				  "it came by port %u, and the QP's port_num is %u; send to the LID of the QP's port",
 				  port->num, qp->attr.port_num);
 	if (qp->role || burst->is_smp)
 		return admit_mad(port, burst, why);
 
 	if (!shca_pkeys_match(burst->pkey, pkey)) {
 		shca_port_count(port, SHCA_PKEY_VIOLATIONS);
-		return shca_blame(why, SHCA_SYND_WRONG_PKEY, "P_Key 0x%x does not match 0x%x",
-				  burst->pkey, pkey);
+		return shca_blame(why, SHCA_SYND_WRONG_PKEY,
+				  "P_Key 0x%x does not match 0x%x at pkey_index %u; both QPs need the same partition, and one must be a full member",
+				  burst->pkey, pkey, qp->attr.pkey_index);
 	}
 	if (qp->qp_type == SHCA_UD && burst->qkey != qp->attr.qkey) {
 		shca_port_count(port, SHCA_QKEY_VIOLATIONS);
 		if (shca_is_from_other_user(qp, burst))
-			return shca_blame(why, SHCA_SYND_WRONG_QKEY, "its Q_Key is not 0x%x",
+			return shca_blame(why, SHCA_SYND_WRONG_QKEY,
+					  "its remote_qkey is not the QP's qkey 0x%x",
 					  qp->attr.qkey);
-		return shca_blame(why, SHCA_SYND_WRONG_QKEY, "Q_Key 0x%x is not 0x%x",
+		return shca_blame(why, SHCA_SYND_WRONG_QKEY,
+				  "remote_qkey 0x%x is not the QP's qkey 0x%x; make them equal",
 				  burst->qkey, qp->attr.qkey);
 	}
 	/* A UD QP has no source GID of its own, so it receives both versions of RoCE. */
 	if (burst->path.is_v1 != qp->attr.path.is_v1 && qp->qp_type != SHCA_UD)
 		return shca_blame(why, SHCA_SYND_WRONG_SOURCE,
-				  "the packet is RoCE v%u, and the QP's GID index %u is RoCE v%u",
+				  "the packet is RoCE v%u, and the QP's sgid_index %u is RoCE v%u; choose GIDs of one version at both ends",
 				  burst->path.is_v1 ? 1 : 2, qp->attr.path.sgid_index,
 				  qp->attr.path.is_v1 ? 1 : 2);
 	if (!shca_is_connectionless(qp->qp_type) && !shca_comes_from(port, burst, &qp->attr.path))
-		return shca_blame(why, SHCA_SYND_WRONG_SOURCE, "the QP is connected to %s",
-				  shca_destination(&qp->attr.path));
+		return shca_blame(why, SHCA_SYND_WRONG_SOURCE,
+				  "the QP is connected to %s; check its ah_attr.%s, and the sender's dest_qp_num",
+				  shca_destination(&qp->attr.path),
+				  qp->attr.path.is_roce ? "grh.dgid" : "dlid");
 	return 0;
 }
 
@@ -255,6 +282,23 @@ static bool respond_to_repeat(struct shca_qp *qp, const struct shca_burst *burst
 	return acknowledge(qp, burst, reply);
 }
 
+/* Adds to @why the attribute that is probably wrong, if the PSN of @burst points to one. */
+static void explain_psn(const struct shca_qp *qp, const struct shca_burst *burst, s32 ahead,
+			struct shca_why *why)
+{
+	if (shca_is_dct(qp))
+		return;
+
+	if (sender_of(qp, burst) != qp->attr.dest_qpn)
+		shca_append(why, ", from qp 0x%x, but another QP sent this; %s", qp->attr.dest_qpn,
+			    "set each QP's dest_qp_num to the other's qp_num");
+	else if (!qp->resp.msn && !qp->resp.in_message)
+		shca_append(why,
+			    ", which is the QP's rq_psn%s set the sender's sq_psn to that value",
+			    ahead > 0 ? "; unless the first packet was lost," :
+					", so the packet is taken for a duplicate and ignored;");
+}
+
 static bool respond_out_of_sequence(struct shca_qp *qp, const struct shca_burst *burst, s32 ahead,
 				    struct shca_reply *reply, struct shca_why *why)
 {
@@ -262,6 +306,7 @@ static bool respond_out_of_sequence(struct shca_qp *qp, const struct shca_burst 
 
 	shca_blame(why, ahead > 0 ? SHCA_SYND_PSN_AHEAD : SHCA_SYND_PSN_DUPLICATE,
 		   "PSN 0x%x was expected", resp->psn);
+	explain_psn(qp, burst, ahead, why);
 	if (ahead > 0 && burst->was_queued)
 		report_drop_once(qp, burst, why);
 	else
@@ -394,7 +439,7 @@ static void receive_multicast(struct shca_hca *hca, struct shca_port *port,
 
 	if (!burst->path.global || burst->dest_qpn != IB_MULTICAST_QPN) {
 		shca_report(&hca->log, &burst->sender, SHCA_SYND_NO_QP,
-			    "qp 0x%x: a packet for the group at %s needs a GRH and QP 0x%x",
+			    "qp 0x%x: a packet for the group at %s needs is_global in its AH and remote_qpn 0x%x",
 			    burst->dest_qpn, shca_destination(&burst->path), IB_MULTICAST_QPN);
 		return;
 	}
@@ -441,8 +486,10 @@ bool shca_responder_receive(struct shca_port *port, const struct shca_burst *bur
 		qp = get_qp(hca, port, burst->dest_qpn);
 	if (!qp) {
 		shca_report(&hca->log, &burst->sender, SHCA_SYND_NO_QP,
-			    "qp 0x%x: PSN 0x%x from %s: there is no such QP",
-			    burst->dest_qpn, burst->psn, shca_source(burst));
+			    "qp 0x%x: PSN 0x%x from %s: there is no such QP; it was destroyed, or the sender's %s or destination address is wrong",
+			    burst->dest_qpn, burst->psn, shca_source(burst),
+			    burst->qp_type == SHCA_UD ? "remote_qpn" :
+			    burst->qp_type == SHCA_DC ? "remote_dctn" : "dest_qp_num");
 		return false;
 	}
 

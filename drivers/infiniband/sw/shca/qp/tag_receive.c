@@ -70,7 +70,7 @@ static enum shca_syndrome place(struct shca_qp *qp, struct shca_cursor from, u32
 
 	if ((u64)offset + length > capacity(qp))
 		return shca_blame(why, SHCA_SYND_RECV_TOO_SHORT,
-				  "a message of %s%u bytes does not fit the %u of its tag",
+				  "a message of %s%u bytes does not fit the %u of its tag; add the tag with a longer buffer",
 				  is_last ? "" : "more than ", offset + length, capacity(qp));
 	return shca_scatter(&sgl, offset, from, length, is_last, why);
 }

@@ -45,6 +45,18 @@ static const struct shca_wqe_kind wqe_kinds[] = {
 		.has_remote = true, .is_atomic = true, .is_masked = true, .scatters = true },
 };
 
+static __cold enum shca_syndrome refuse_opcode(const struct shca_qp *qp, u8 opcode,
+					       struct shca_why *why)
+{
+	if (opcode >= ARRAY_SIZE(wqe_kinds) || !wqe_kinds[opcode].name)
+		return shca_blame(why, SHCA_SYND_WQE_OPCODE, "opcode 0x%x is unknown", opcode);
+	return shca_blame(why, SHCA_SYND_WQE_OPCODE,
+			  "%s%s (opcode 0x%x) does not work on a QP of type %s; use an RC QP",
+			  wqe_kinds[opcode].name,
+			  wqe_kinds[opcode].has_inv ? " with invalidate" : "", opcode,
+			  shca_qp_type_name(qp->qp_type));
+}
+
 /* The largest WQE has 64 segments, which libmlx5 writes as 0 with a carry into the next bit. */
 static u32 wqe_size(const struct shca_wqe *wqe)
 {
@@ -85,7 +97,8 @@ static enum shca_syndrome parse_data(const struct shca_qp *qp, struct shca_wqe *
 					  name, shca_seg_length(seg));
 		if (shca_seg_is_inline(seg) && wqe->kind->scatters)
 			return shca_blame(why, SHCA_SYND_WQE_FORMAT,
-					  "%s cannot have inline data", name);
+					  "%s cannot have inline data; clear IBV_SEND_INLINE",
+					  name);
 		if (++count > SHCA_MAX_SEGMENTS)
 			return shca_blame(why, SHCA_SYND_WQE_FORMAT,
 					  "%s has more than %u segments", name, SHCA_MAX_SEGMENTS);
@@ -94,11 +107,12 @@ static enum shca_syndrome parse_data(const struct shca_qp *qp, struct shca_wqe *
 
 	if (length > BIT(qp->attr.log_max_message))
 		return shca_blame(why, SHCA_SYND_WQE_LENGTH,
-				  "%s of %llu bytes is over the limit of %lu",
-				  name, length, BIT(qp->attr.log_max_message));
+				  "%s of %llu bytes is over the limit of %lu, which is the port's %s; split the message",
+				  name, length, BIT(qp->attr.log_max_message),
+				  qp->qp_type == SHCA_UD ? "MTU" : "max_msg_sz");
 	if (wqe->kind->is_atomic && length != wqe->operand_size)
 		return shca_blame(why, SHCA_SYND_WQE_LENGTH,
-				  "%s has a buffer of %llu bytes, not %u",
+				  "%s has a buffer of %llu bytes, not %u; give it one SGE of that length",
 				  name, length, wqe->operand_size);
 	if (wqe->at.sent && wqe->at.sent >= length)
 		return shca_blame(why, SHCA_SYND_WQE_FORMAT,
@@ -180,13 +194,13 @@ enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, struct shca_position at, u
 
 	if (wqe->opcode >= ARRAY_SIZE(wqe_kinds) ||
 	    !(wqe_kinds[wqe->opcode].qp_types & BIT(qp->qp_type)))
-		return shca_blame(why, SHCA_SYND_WQE_OPCODE, "opcode 0x%x is not one for %s",
-				  wqe->opcode, shca_qp_type_name(qp->qp_type));
+		return refuse_opcode(qp, wqe->opcode, why);
 	wqe->kind = &wqe_kinds[wqe->opcode];
 	if (wqe->kind->is_local && !wqe->kind->run)
 		return 0;
 	if (wqe->kind->is_atomic && !shca_has(qp->obj.hca, SHCA_FEATURE_ATOMICS))
-		return shca_blame(why, SHCA_SYND_WQE_OPCODE, "%s needs atomics, which are masked",
+		return shca_blame(why, SHCA_SYND_WQE_OPCODE,
+				  "%s needs atomics, which the module parameter mask turns off",
 				  wqe->kind->name);
 	if (read_operand_size(wqe, why))
 		return why->syndrome;

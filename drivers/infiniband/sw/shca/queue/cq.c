@@ -227,7 +227,7 @@ static void announce_overrun(struct shca_cq *cq, u32 rule)
 				cq->obj.id, rule);
 	else
 		shca_obj_report(&cq->obj, SHCA_SYND_CQ_OVERRUN,
-				"cq 0x%x: a completion found all %lu entries unpolled",
+				"cq 0x%x: a completion found all %lu entries unpolled; poll sooner, or create the CQ with a larger cqe",
 				cq->obj.id, BIT(cq->log_size));
 	shca_hca_raise(cq->obj.hca, shca_reason(SHCA_SYND_CQ_OVERRUN)->event, cq->obj.id);
 }

@@ -45,7 +45,8 @@ static inline enum shca_syndrome shca_rq_take(struct shca_rq *rq, u16 *left, str
 	u16 posted = rq->size ? shca_rq_posted(rq) : 0;
 
 	if (!posted)
-		return shca_blame(why, SHCA_SYND_RECV_EMPTY, "no receive is posted");
+		return shca_blame(why, SHCA_SYND_RECV_EMPTY,
+				  "no receive is posted; post one before the peer sends");
 	if (posted > rq->size)
 		return shca_blame(why, SHCA_SYND_DOORBELL_RECORD,
 				  "the doorbell record announces %u receives in a ring of %u",

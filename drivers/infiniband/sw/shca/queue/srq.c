@@ -334,7 +334,8 @@ static u8 take(struct shca_srq *srq, u16 *slot, enum shca_syndrome *syndrome, st
 	u16 left;
 
 	if (srq->in_error) {
-		*syndrome = shca_blame(why, SHCA_SYND_SRQ_ERROR, "srq 0x%x is in the error state",
+		*syndrome = shca_blame(why, SHCA_SYND_SRQ_ERROR,
+				       "srq 0x%x is in the error state; destroy it and create another",
 				       srq->obj.id);
 		return 0;
 	}

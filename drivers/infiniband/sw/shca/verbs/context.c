@@ -33,12 +33,13 @@ static int check_request(struct ib_device *ibdev, const struct mlx5_ib_alloc_uco
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "open: flags 0x%x are not supported",
 				      req->flags);
 	if (req->flags & MLX5_IB_ALLOC_UCTX_DEVX && !SHCA_CAP(to_sdev(ibdev), log_max_uctx))
-		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "open: DEVX is masked");
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
+				      "open: the module parameter mask turns DEVX off");
 	if (req->comp_mask || req->reserved0 || req->reserved1 || req->reserved2)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "open: reserved fields are set");
 	if (!(req->lib_caps & MLX5_LIB_CAP_DYN_UAR) || !req->max_cqe_version)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
-				      "open: the library lacks dynamic UARs or CQE version 1");
+				      "open: the library lacks dynamic UARs or CQE version 1; use a newer rdma-core");
 	return 0;
 }
 

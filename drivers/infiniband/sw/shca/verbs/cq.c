@@ -14,7 +14,7 @@ static int check_size(struct ib_device *ibdev, const char *verb, u32 cqe, u32 cq
 		return shca_ib_refuse(ibdev, -EINVAL, "%s: cqe_size %u is not 64 or 128",
 				      verb, cqe_size);
 	if (cqe > ibdev->attrs.max_cqe)
-		return shca_ib_refuse(ibdev, -EINVAL, "%s: cqe %u is more than %d",
+		return shca_ib_refuse(ibdev, -EINVAL, "%s: cqe %u is more than the max_cqe of %d",
 				      verb, cqe, ibdev->attrs.max_cqe);
 	return 0;
 }
@@ -24,7 +24,7 @@ static int check_request(struct ib_device *ibdev, const struct ib_cq_init_attr *
 {
 	if (attr->flags & ~KNOWN_FLAGS)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "create_cq: flags 0x%x are not supported",
-				      attr->flags);
+				      attr->flags & ~KNOWN_FLAGS);
 	if (req->reserved0 || req->reserved1)
 		return shca_ib_refuse(ibdev, -EINVAL, "create_cq: reserved fields are set");
 	if (req->flags != MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX || req->cqe_comp_en)

@@ -15,7 +15,8 @@ int shca_ib_create_dct(struct shca_ib_qp *qp, const struct ib_qp_init_attr *attr
 	struct shca_dctc *dctc;
 
 	if (!SHCA_CAP(to_sdev(qp->ibqp.device), dct))
-		return shca_ib_refuse(qp->ibqp.device, -EOPNOTSUPP, "create_qp: DC is masked");
+		return shca_ib_refuse(qp->ibqp.device, -EOPNOTSUPP,
+				      "create_qp: the module parameter mask turns DC off");
 	if (!attr->srq || !attr->recv_cq)
 		return shca_ib_refuse(qp->ibqp.device, -EINVAL,
 				      "create_qp: a DC target needs an SRQ and a receive CQ");
@@ -87,19 +88,27 @@ static int move_to_rtr(struct shca_ib_qp *qp, const struct ib_qp_attr *attr, str
 	return 0;
 }
 
+static bool is_valid(enum ib_qp_state from, enum ib_qp_state to, enum ib_qp_type type, int mask)
+{
+	return (from == IB_QPS_RESET && to == IB_QPS_INIT && mask == INIT_MASK) ||
+	       (from == IB_QPS_INIT && to == IB_QPS_RTR && mask == RTR_MASK);
+}
+
 int shca_ib_modify_dct(struct shca_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
 		       struct ib_udata *udata)
 {
-	enum ib_qp_state from = qp->dct->state, to = attr->qp_state;
+	enum ib_qp_state from = qp->dct->state, to = mask & IB_QP_STATE ? attr->qp_state : from;
 
 	lockdep_assert_held(&qp->lock);
 
-	if (from == IB_QPS_INIT && to == IB_QPS_RTR && mask == RTR_MASK)
-		return move_to_rtr(qp, attr, udata);
-	if (from != IB_QPS_RESET || to != IB_QPS_INIT || mask != INIT_MASK)
+	if (from == IB_QPS_RTR)
 		return shca_ib_refuse(qp->ibqp.device, -EINVAL,
-				      "modify_qp: a DCT goes to INIT with mask 0x%x and to RTR with 0x%x, not from state %d to %d with 0x%x",
-				      INIT_MASK, RTR_MASK, from, to, mask);
+				      "modify_qp 0x%x: a DC target stays in RTR, and cannot be modified there",
+				      qp->qpn);
+	if (!is_valid(from, to, qp->ibqp.qp_type, mask))
+		return shca_ib_refuse_mask(&qp->ibqp, is_valid, from, to, mask);
+	if (to == IB_QPS_RTR)
+		return move_to_rtr(qp, attr, udata);
 
 	move_to_init(qp, attr);
 	return 0;

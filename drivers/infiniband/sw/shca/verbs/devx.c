@@ -58,7 +58,8 @@ struct shca_ib_ucontext *shca_ib_any_context(struct uverbs_attr_bundle *attrs)
 	if (IS_ERR(ibcontext))
 		return ERR_CAST(ibcontext);
 	if (!SHCA_CAP(to_sdev(ibcontext->device), log_max_uctx))
-		return ERR_PTR(shca_ib_refuse(ibcontext->device, -EOPNOTSUPP, "DEVX is masked"));
+		return ERR_PTR(shca_ib_refuse(ibcontext->device, -EOPNOTSUPP,
+					      "the module parameter mask turns DEVX off"));
 	return to_scontext(ibcontext);
 }
 
@@ -70,7 +71,8 @@ struct shca_ib_ucontext *shca_ib_devx_context(struct uverbs_attr_bundle *attrs)
 	if (IS_ERR(context) || context->has_devx)
 		return context;
 	return ERR_PTR(shca_ib_refuse(context->ibucontext.device, -EINVAL,
-				      "the context was opened without DEVX"));
+				      "the context was opened without DEVX; open it with %s",
+				      "MLX5DV_CONTEXT_FLAGS_DEVX"));
 }
 
 /* Returns the route of the object that a handle of type MLX5_IB_OBJECT_DEVX_OBJ refers to. */

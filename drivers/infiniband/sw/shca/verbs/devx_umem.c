@@ -69,7 +69,8 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_UMEM_REG)(struct uverbs_attr_bundl
 	if (uverbs_attr_is_valid(attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_DMABUF_FD))
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "umem_reg: dma-buf is not supported");
 	if (ib_check_mr_access(ibdev, access))
-		return shca_ib_refuse(ibdev, -EINVAL, "umem_reg: access 0x%x lacks local write",
+		return shca_ib_refuse(ibdev, -EINVAL,
+				      "umem_reg: access 0x%x allows remote writes, so it needs IBV_ACCESS_LOCAL_WRITE",
 				      access);
 
 	devx = container_of(uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE),

@@ -173,7 +173,7 @@ static int get_memory(struct shca_ib_ucontext *context, u64 start, u64 length,
 	}
 	if (length == U64_MAX)
 		return shca_ib_refuse(context->ibucontext.device, -EOPNOTSUPP,
-				      "reg_mr: implicit on-demand paging is not supported");
+				      "reg_mr: implicit on-demand paging is not supported; register an explicit range");
 	if (!length || start >= TASK_SIZE_MAX || length > TASK_SIZE_MAX - start)
 		return shca_ib_refuse(context->ibucontext.device, -EINVAL,
 				      "%llu bytes at 0x%llx cannot be registered on demand", length,
@@ -295,7 +295,8 @@ static struct ib_mr *shca_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 st
 		access = mr->access;
 	if ((access | mr->access) & IB_ACCESS_ON_DEMAND)
 		return ERR_PTR(shca_ib_refuse(ibmr->device, -EOPNOTSUPP,
-					      "rereg_mr: on-demand paging is not supported"));
+					      "rereg_mr: IBV_ACCESS_ON_DEMAND is not supported; %s",
+					      "register a new MR instead"));
 	if (!(flags & IB_MR_REREG_TRANS)) {
 		start = umem.pinned->address;
 		length = umem.pinned->length;

@@ -78,7 +78,7 @@ static int shca_ib_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	group = find_group(qp, gid);
 	if (!group)
 		return shca_ib_refuse(ibqp->device, -EINVAL,
-				      "detach_mcast: qp 0x%x is not attached to %pI6c",
+				      "detach_mcast: qp 0x%x is not attached to %pI6c; pass the gid that ibv_attach_mcast() was given",
 				      qp->qpn, gid);
 	if (--group->attaches)
 		return 0;

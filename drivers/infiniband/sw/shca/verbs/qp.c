@@ -35,10 +35,13 @@ static bool only_sends(enum ib_qp_type type)
 static int check_attr(struct ib_device *ibdev, const struct ib_qp_init_attr *attr)
 {
 	if (st_of(attr->qp_type) < 0 || attr->rwq_ind_tbl)
-		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "create_qp: type %d is not supported",
-				      attr->qp_type);
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
+				      "create_qp: qp_type %d%s is not supported; use RC, UC, UD, XRC or DC",
+				      attr->qp_type, attr->rwq_ind_tbl ? " with rwq_ind_tbl" :
+				      attr->qp_type == IB_QPT_RAW_PACKET ? " (raw packet)" : "");
 	if (attr->create_flags & ~IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK)
-		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "create_qp: flags 0x%x are not supported",
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
+				      "create_qp: create_flags 0x%x are not supported; only IBV_QP_CREATE_BLOCK_SELF_MCAST_LB is",
 				      attr->create_flags);
 	if (attr->cap.max_send_sge > ibdev->attrs.max_send_sge)
 		return shca_ib_refuse(ibdev, -EINVAL, "create_qp: max_send_sge %u is more than %d",
@@ -76,12 +79,13 @@ static int check_request(struct ib_device *ibdev, const struct ib_qp_init_attr *
 				      "create_qp: this QP has no receive queue, so max_recv_wr and max_recv_sge must be 0");
 	if (!is_ring_size(ibdev, req->sq_wqe_count) || !is_ring_size(ibdev, req->rq_wqe_count))
 		return shca_ib_refuse(ibdev, -EINVAL,
-				      "create_qp: rings of %u and %u are not powers of two up to %u",
+				      "create_qp: rings of %u and %u are not powers of two up to %u; lower max_send_wr or max_recv_wr",
 				      req->sq_wqe_count, req->rq_wqe_count,
 				      shca_ib_max_ring_size(ibdev));
 	if (req->rq_wqe_count && (req->rq_wqe_shift < SHCA_LOG_MIN_STRIDE ||
 				  req->rq_wqe_shift > ilog2(SHCA_MAX_RECV_WQE_SIZE)))
-		return shca_ib_refuse(ibdev, -EINVAL, "create_qp: rq_wqe_shift %u is out of range",
+		return shca_ib_refuse(ibdev, -EINVAL,
+				      "create_qp: rq_wqe_shift %u is out of range; lower max_recv_sge",
 				      req->rq_wqe_shift);
 	if ((req->uidx | req->bfreg_index) & ~SHCA_24_BITS)
 		return shca_ib_refuse(ibdev, -EINVAL,

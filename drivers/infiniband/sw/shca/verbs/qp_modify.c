@@ -7,11 +7,6 @@
 #define UNSUPPORTED_ATTRS	(IB_QP_ALT_PATH | ~(IB_QP_ATTR_STANDARD_BITS | IB_QP_RATE_LIMIT))
 #define ACCESS_FLAGS		(MLX5_QP_OPTPAR_RRE | MLX5_QP_OPTPAR_RWE | MLX5_QP_OPTPAR_RAE)
 
-static const char * const state_names[] = {
-	[IB_QPS_RESET] = "RESET", [IB_QPS_INIT] = "INIT", [IB_QPS_RTR] = "RTR",
-	[IB_QPS_RTS] = "RTS", [IB_QPS_SQD] = "SQD", [IB_QPS_SQE] = "SQE", [IB_QPS_ERR] = "ERR",
-};
-
 static enum ib_qp_state state_of(const struct shca_qpc *qpc)
 {
 	return shca_verbs_states[MLX5_GET(qpc, qpc, state)];
@@ -117,15 +112,14 @@ static bool is_valid(enum ib_qp_state from, enum ib_qp_state to, enum ib_qp_type
 static int check_transition(struct ib_qp *ibqp, enum ib_qp_state from, enum ib_qp_state to,
 			    const struct ib_qp_attr *attr, int mask)
 {
-	if (mask & UNSUPPORTED_ATTRS ||
-	    (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED))
+	if (mask & UNSUPPORTED_ATTRS)
+		return shca_ib_refuse_attributes(ibqp, mask & UNSUPPORTED_ATTRS);
+	if (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED)
 		return shca_ib_refuse(ibqp->device, -EOPNOTSUPP,
-				      "modify_qp 0x%x: mask 0x%x asks for an alternate path or an unknown attribute",
-				      ibqp->qp_num, mask);
+				      "modify_qp 0x%x: alternate paths are not supported, so path_mig_state must be IBV_MIG_MIGRATED",
+				      ibqp->qp_num);
 	if (!is_valid(from, to, ibqp->qp_type, mask))
-		return shca_ib_refuse(ibqp->device, -EINVAL,
-				      "modify_qp 0x%x: %s to %s with mask 0x%x is not a valid transition",
-				      ibqp->qp_num, state_names[from], state_names[to], mask);
+		return shca_ib_refuse_mask(ibqp, is_valid, from, to, mask);
 	return check_ranges(ibqp, attr, mask) ?:
 	       mask & IB_QP_AV ? shca_ib_check_rate(ibqp->device, "modify_qp", &attr->ah_attr) : 0;
 }
@@ -236,9 +230,12 @@ static void update_saved(struct shca_ib_qp_saved *saved, const struct ib_qp_attr
 		saved->static_rate = rdma_ah_get_static_rate(&attr->ah_attr);
 }
 
-static u16 modifier(const struct ib_qp_attr *attr, int mask)
+static u16 modifier(const struct ib_qp_attr *attr, int mask, const struct shca_ib_qp_saved *saved)
 {
-	return mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify ? SHCA_SQD_NOTIFY : 0;
+	bool notifies = mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify;
+
+	return (notifies ? SHCA_SQD_NOTIFY : 0) |
+	       (saved->max_dest_rd_atomic ? 0 : SHCA_NO_RESOURCES);
 }
 
 int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
@@ -284,8 +281,9 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, str
 	/* QP0 and QP1 get their port number at creation, and not through IB_QP_PORT. */
 	MLX5_SET(qpc, &qpc, primary_address_path.vhca_port_num,
 		 mask & IB_QP_PORT ? attr->port_num : ibqp->port);
-	err = shca_cmd_modify_qp(shca_ib_qp_owner(qp), opcode_of(from, to), modifier(attr, mask),
-				 qp->qpn, optional_fields(mask), &qpc);
+	err = shca_cmd_modify_qp(shca_ib_qp_owner(qp), opcode_of(from, to),
+				 modifier(attr, mask, &saved), qp->qpn, optional_fields(mask),
+				 &qpc);
 	if (err)
 		return err;
 

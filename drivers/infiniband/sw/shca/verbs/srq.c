@@ -27,11 +27,14 @@ static int check_request(struct ib_device *ibdev, const struct ib_srq_init_attr 
 	if (req->flags & ~MLX5_SRQ_FLAG_SIGNATURE)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
 				      "create_srq: mlx5 flags 0x%x are not supported", req->flags);
-	if (attr->max_wr > ibdev->attrs.max_srq_wr || attr->max_sge > ibdev->attrs.max_srq_sge)
+	if (attr->max_wr > ibdev->attrs.max_srq_wr)
 		return shca_ib_refuse(ibdev, -EINVAL,
-				      "create_srq: max_wr %u or max_sge %u is more than %d and %d",
-				      attr->max_wr, attr->max_sge, ibdev->attrs.max_srq_wr,
-				      ibdev->attrs.max_srq_sge);
+				      "create_srq: max_wr %u is more than max_srq_wr, which is %d",
+				      attr->max_wr, ibdev->attrs.max_srq_wr);
+	if (attr->max_sge > ibdev->attrs.max_srq_sge)
+		return shca_ib_refuse(ibdev, -EINVAL,
+				      "create_srq: max_sge %u is more than max_srq_sge, which is %d",
+				      attr->max_sge, ibdev->attrs.max_srq_sge);
 	return 0;
 }
 
@@ -136,12 +139,13 @@ static int shca_ib_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 
 	if (mask & ~IB_SRQ_LIMIT)
 		return shca_ib_refuse(ibsrq->device, -EINVAL,
-				      "modify_srq: mask 0x%x asks for more than the limit", mask);
+				      "modify_srq: an SRQ cannot be resized, so srq_attr_mask 0x%x may have only IBV_SRQ_LIMIT",
+				      mask);
 	if (!mask)
 		return 0;
 	if (attr->srq_limit > srq->max_wr)
 		return shca_ib_refuse(ibsrq->device, -EINVAL,
-				      "modify_srq: srq_limit %u is more than %u",
+				      "modify_srq: srq_limit %u is more than the SRQ's max_wr, which is %u",
 				      attr->srq_limit, srq->max_wr);
 	return shca_cmd_arm_srq(to_spd(ibsrq->pd)->by, srq->srqn, attr->srq_limit);
 }

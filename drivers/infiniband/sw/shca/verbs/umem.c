@@ -62,17 +62,19 @@ static int register_pages(struct shca_issuer by, struct shca_ib_umem *umem, int 
 static int explain_pin(struct shca_hca *hca, u64 address, u64 length, int access, int err)
 {
 	struct shca_log *log = shca_hca_log(hca);
+	bool writes = ib_access_writable(access);
 
 	if (err == -ENOMEM || err == -EPERM)
 		shca_report(log, SHCA_CALLER, SHCA_SYND_VERB_PIN,
-			    "%llu bytes at 0x%llx: %llu are pinned already, and RLIMIT_MEMLOCK is %lu",
+			    "%llu bytes at 0x%llx: %llu are pinned already, and RLIMIT_MEMLOCK is %lu; raise it with ulimit -l",
 			    length, address,
 			    (u64)atomic64_read(&current->mm->pinned_vm) << PAGE_SHIFT,
 			    rlimit(RLIMIT_MEMLOCK));
 	else
 		shca_report(log, SHCA_CALLER, SHCA_SYND_VERB_PIN,
-			    "%llu bytes at 0x%llx cannot all be pinned for %s (error %d)", length,
-			    address, ib_access_writable(access) ? "writing" : "reading", -err);
+			    "%llu bytes at 0x%llx cannot all be pinned for %s (error %d); the whole range must be mapped%s",
+			    length, address, writes ? "writing" : "reading", -err,
+			    writes ? ", and writable for IBV_ACCESS_LOCAL_WRITE" : "");
 	return err;
 }
 
@@ -89,7 +91,8 @@ static int get(struct shca_ib_ucontext *context, u64 address, u64 length, int ac
 
 	if (!length)
 		return shca_ib_refuse(context->ibucontext.device, -EINVAL,
-				      "0 bytes at 0x%llx cannot be registered", address);
+				      "0 bytes at 0x%llx cannot be registered; give a length of at least 1",
+				      address);
 
 	pinned = ib_umem_get_va(context->ibucontext.device, address, length, wished);
 	if (pinned == ERR_PTR(-EFAULT) && wished != access)

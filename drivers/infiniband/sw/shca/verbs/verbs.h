@@ -432,6 +432,13 @@ u16 shca_ib_nr_pkeys(const struct shca_ib_dev *dev);
 int shca_ib_set_description(struct shca_ib_dev *dev, const char *text);
 void shca_ib_port_event(struct shca_ib_dev *dev, const struct mlx5_eqe *eqe);
 
+/* qp_mask.c */
+typedef bool shca_ib_mask_fn(enum ib_qp_state from, enum ib_qp_state to, enum ib_qp_type type,
+			     int mask);
+__cold int shca_ib_refuse_attributes(struct ib_qp *ibqp, u32 mask);
+__cold int shca_ib_refuse_mask(struct ib_qp *ibqp, shca_ib_mask_fn *is_valid, enum ib_qp_state from,
+			       enum ib_qp_state to, int mask);
+
 /* qp_modify.c */
 int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		      struct ib_udata *udata);

@@ -12,10 +12,14 @@ void shca_cable_discard(struct shca_port *from, const struct shca_burst *burst, 
 			struct shca_log *log)
 {
 	shca_port_count(from, SHCA_XMIT_DISCARDS);
+	if (from->node->is_switch && shca_switch_report_unused_lid(burst, log))
+		return;
+
 	shca_report(log, &burst->sender, SHCA_SYND_LINK_DOWN,
-		    "qp 0x%x at LID %u: port %u of %s is %s, and the other end %s",
+		    "qp 0x%x at LID %u: port %u of %s is %s, and the other end %s%s",
 		    burst->dest_qpn, burst->path.dlid, from->num, from->node->log->name,
-		    shca_port_state_name(local), shca_port_state_name(remote));
+		    shca_port_state_name(local), shca_port_state_name(remote),
+		    local == IB_PORT_INIT ? "; a subnet manager must activate the link" : "");
 }
 
 static bool has_gid(const struct shca_port *port, const struct shca_gid *gid)
@@ -47,7 +51,7 @@ static __always_inline bool is_for(const struct shca_port *port, const struct sh
 	}
 	if (path->global && !has_gid(port, &path->dgid)) {
 		shca_report(port->node->log, &burst->sender, SHCA_SYND_WRONG_GID,
-			    "qp 0x%x: a packet from LID %u is for GID %pI6c, which this port lacks",
+			    "qp 0x%x: a packet from LID %u is for GID %pI6c, which this port lacks; set grh.dgid to a GID of the port that has the dlid",
 			    burst->dest_qpn, burst->slid, &path->dgid);
 		return false;
 	}

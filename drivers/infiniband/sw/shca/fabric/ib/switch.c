@@ -169,13 +169,35 @@ void shca_switch_unplug(struct shca_node *node)
 	shca_forget_held_packets(node);
 }
 
+/* If no port has the unicast LID that @burst is for, reports the drop and returns true. */
+bool shca_switch_report_unused_lid(const struct shca_burst *burst, struct shca_log *log)
+{
+	u16 dlid = burst->path.dlid;
+	unsigned int num;
+
+	if (dlid >= SHCA_FIRST_MLID || shca_port_has_lid(&sw->ports[0], dlid))
+		return false;
+
+	for (num = 1; num <= sw->node.nr_ports; num++) {
+		const struct shca_port *port = rcu_dereference(sw->ports[num].peer);
+
+		if (port && shca_port_has_lid(port, dlid))
+			return false;
+	}
+	shca_report(log, &burst->sender, SHCA_SYND_NO_ROUTE,
+		    "qp 0x%x at LID %u: no port has that LID; set ah_attr.dlid to the lid that ibv_query_port() gives the peer",
+		    burst->dest_qpn, dlid);
+	return true;
+}
+
 static struct shca_port *drop(struct shca_port *in, const struct shca_burst *burst,
 			      struct shca_log *log)
 {
 	shca_port_count(in, SHCA_RELAY_ERRORS);
-	shca_report(log, &burst->sender, SHCA_SYND_NO_ROUTE,
-		    "qp 0x%x at LID %u: the switch has no route to that LID",
-		    burst->dest_qpn, burst->path.dlid);
+	if (!shca_switch_report_unused_lid(burst, log))
+		shca_report(log, &burst->sender, SHCA_SYND_NO_ROUTE,
+			    "qp 0x%x at LID %u: the switch has no route to that LID; the subnet manager must set one",
+			    burst->dest_qpn, burst->path.dlid);
 	return NULL;
 }
 

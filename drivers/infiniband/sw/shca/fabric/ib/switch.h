@@ -30,6 +30,7 @@ void shca_switch_plug(struct shca_port *port, u8 cable);
 void shca_switch_unplug(struct shca_node *node);
 bool shca_switch_is_managed(void);
 void shca_switch_link_changed(void);
+__cold bool shca_switch_report_unused_lid(const struct shca_burst *burst, struct shca_log *log);
 struct shca_port *shca_switch_forward(struct shca_port *from, const struct shca_burst *burst);
 void shca_switch_replicate(struct shca_port *from, const struct shca_burst *burst);
 void shca_switch_send(const struct shca_burst *burst, struct shca_log *log);

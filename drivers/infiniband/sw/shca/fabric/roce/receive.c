@@ -115,7 +115,8 @@ static enum shca_syndrome admit(struct shca_port *port, const struct shca_burst 
 
 	shca_roce_find_gid(port, &packet->path.dgid, packet, &own);
 	if (own.ifindex != packet->ifindex)
-		return shca_blame(why, SHCA_SYND_WRONG_GID, "the port lacks %s on interface %d",
+		return shca_blame(why, SHCA_SYND_WRONG_GID,
+				  "the port lacks %s on interface %d; check the sender's grh.dgid",
 				  shca_destination(&packet->path), packet->ifindex);
 	return 0;
 }

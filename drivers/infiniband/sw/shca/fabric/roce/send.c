@@ -38,18 +38,21 @@ static enum shca_syndrome check(const struct shca_port *port, const struct shca_
 	u32 mtu = READ_ONCE(netdev->mtu);
 
 	if (READ_ONCE(port->state) != IB_PORT_ACTIVE)
-		return shca_blame(why, SHCA_SYND_LINK_DOWN, "the port of %s is DOWN",
-				  port->node->log->name);
+		return shca_blame(why, SHCA_SYND_LINK_DOWN,
+				  "the port of %s is DOWN; %s must be up and have a carrier",
+				  port->node->log->name, netdev->name);
 	if (!burst->ifindex)
-		return shca_blame(why, SHCA_SYND_NO_ROUTE, "sgid_index %u holds no address now",
+		return shca_blame(why, SHCA_SYND_NO_ROUTE,
+				  "sgid_index %u holds no address now; the interface has lost it",
 				  burst->path.sgid_index);
 	if (!burst->path.is_v1 &&
 	    shca_gid_is_ipv4(&burst->sgid) != shca_gid_is_ipv4(&burst->path.dgid))
-		return shca_blame(why, SHCA_SYND_NO_ROUTE, "%s is of the other IP version",
-				  shca_source(burst));
+		return shca_blame(why, SHCA_SYND_NO_ROUTE,
+				  "%s, at sgid_index %u, is of the other IP version; choose a GID of the same version as grh.dgid",
+				  shca_source(burst), burst->path.sgid_index);
 	if ((int)longest > max(ib_mtu_enum_to_int(iboe_get_mtu(mtu)), 0))
 		return shca_blame(why, SHCA_SYND_LINK_MTU,
-				  "%u bytes and their headers do not fit the MTU of %s, which is %u",
+				  "%u bytes and their headers do not fit the MTU of %s, which is %u; lower path_mtu to the port's active_mtu",
 				  longest, netdev->name, mtu);
 	return 0;
 }
@@ -115,7 +118,7 @@ static enum shca_syndrome add_packet(struct sk_buff_head *packets, struct dst_en
 
 	if (size > dst_mtu(route))
 		return shca_blame(why, SHCA_SYND_LINK_MTU,
-				  "a packet of %u bytes does not fit the route's MTU, which is %u",
+				  "a packet of %u bytes does not fit the route's MTU, which is %u; lower path_mtu",
 				  size, dst_mtu(route));
 
 	skb = shca_roce_build_packet(route->dev, packet);
@@ -164,7 +167,8 @@ static enum shca_syndrome send_packets(struct shca_port *from, const struct shca
 
 	route = shca_roce_route(from->priv, burst);
 	if (IS_ERR(route))
-		return shca_blame(why, SHCA_SYND_NO_ROUTE, "there is no route from %s (%pe)",
+		return shca_blame(why, SHCA_SYND_NO_ROUTE,
+				  "there is no route from %s (%pe); check grh.dgid and grh.sgid_index",
 				  shca_source(burst), route);
 
 	__skb_queue_head_init(&packets);

@@ -19,7 +19,7 @@ static enum shca_syndrome add_frame(struct sk_buff_head *frames, struct net_devi
 
 	if (size > mtu)
 		return shca_blame(why, SHCA_SYND_LINK_MTU,
-				  "a packet of %u bytes does not fit the MTU of %s, which is %u",
+				  "a packet of %u bytes does not fit the MTU of %s, which is %u; lower path_mtu",
 				  size, netdev->name, mtu);
 
 	skb = shca_roce_build_packet(netdev, packet);
