@@ -14,6 +14,8 @@ _shcactl_words() {
 		"$program" "$command" --help | awk '/^  --/ { print $1 }'
 	elif [[ $previous =~ ^(--device|del)$ || ($previous == delay && $command == delay) ]]; then
 		"$program" status | awk '/^shca/ { print $1 }'
+	elif [[ $previous == --severity ]]; then
+		echo failure drop harmless finding note
 	elif [[ $previous == fault ]]; then
 		echo clear
 		"$program" fault --help | awk '/^  [a-z]/ { print $1 }'

@@ -7,17 +7,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "journal.h"
 #include "netlink.h"
 
-#define NS_PER_S	1000000000
-#define NS_PER_US	1000
 #define FOLLOW_US	100000
 
 static const char * const vendor_errors[UINT8_MAX + 1] = {
 #include "vendor-errors.inc"
 };
-
-static uintmax_t latest;
 
 static void print_meaning(const struct json_object *record)
 {
@@ -68,107 +65,190 @@ static void explain_vendor_error(const char *word)
 	json_object_put(record);
 }
 
-static void print_failure(const struct json_object *record)
+static void take_port(struct json_object *port)
 {
-	uintmax_t ns = number_of(record, "time_ns");
-	time_t seconds = ns / NS_PER_S;
-	char clock[sizeof("00:00:00")];
+	static bool has_warned;
 
-	if (number_of(record, "lost"))
-		printf("(%ju earlier failures are no longer kept)\n", number_of(record, "lost"));
+	/* A RoCE port has no SM LID, and needs no subnet manager. */
+	if (has_warned || !text_of(port, "sm_lid") || number_of(port, "sm_lid"))
+		return;
 
-	strftime(clock, sizeof(clock), "%T", localtime(&seconds));
-	printf("%s.%06ju %s", clock, ns % NS_PER_S / NS_PER_US,
-	       text_of(record, "process") ?: "kernel");
-	if (text_of(record, "pid"))
-		printf("[%s]", text_of(record, "pid"));
-	printf(" %s: %s (%#jx): %s", text_of(record, "device"), text_of(record, "reason"),
-	       number_of(record, "syndrome"), text_of(record, "sentence"));
-	if (number_of(record, "count") > 1)
-		printf(" (%ju times)", number_of(record, "count"));
-	putchar('\n');
+	has_warned = true;
+	warnx("no reasons are recorded, but no subnet manager is running, and %s %#018jx",
+	      "rdma_cm and IPoIB need one; start it with: modprobe ib_umad && opensm --daemon --guid",
+	      number_of(port, "guid"));
 }
 
 /*
- * Any user can choose a process name, so keep control characters in it from reaching another
- * user's terminal.
+ * Without a subnet manager IPoIB has no carrier, so rdma_cm usually fails to resolve an address
+ * before it has called the module. Then only the state of the subnet explains the failure.
  */
-static void make_printable(struct json_object *record, const char *key)
+static void warn_of_missing_manager(void)
 {
-	char text[32];
-
-	if (!text_of(record, key))
+	if (access("/sys/class/misc/rdma_cm", F_OK))
 		return;
 
-	snprintf(text, sizeof(text), "%s", text_of(record, key));
-	for (char *c = text; *c; c++)
-		if (!isprint((unsigned char)*c))
-			*c = '?';
-	set_text(record, key, text);
+	request_begin(SHCA_NL_GET_PORTS);
+	request_run(take_port);
 }
 
-static void take_failure(struct json_object *record)
+/* Reads decimal seconds with an optional fraction into @ns. Returns the rest of @text, or NULL. */
+static const char *read_seconds(const char *text, uintmax_t *ns)
 {
-	latest = number_of(record, "sequence");
-	make_printable(record, "process");
-	print_record(record, print_failure);
+	uintmax_t seconds, scale = NS_PER_S;
+	char *rest;
+
+	seconds = strtoull(text, &rest, 10);
+	if (!isdigit((unsigned char)*text) || seconds > UINT32_MAX)
+		return NULL;
+
+	*ns = seconds * NS_PER_S;
+	if (*rest == '.')
+		while (isdigit((unsigned char)*++rest))
+			*ns += (*rest - '0') * (scale /= 10);
+	return rest;
 }
 
-static void print_new_failures(void)
+/* Reads HH:MM or HH:MM:SS into @ns, as the latest such time up to @now. */
+static bool read_time_of_day(const char *text, uintmax_t now, uintmax_t *ns)
 {
-	mnl_attr_put_u64(request_begin(SHCA_NL_GET_REASONS), SHCA_A_SEQUENCE, latest);
-	request_run(take_failure);
-	flush_output(stdout);
+	time_t today = now / NS_PER_S;
+	uintmax_t seconds = 0;
+	struct tm day;
+
+	localtime_r(&today, &day);
+	text = strptime(text, "%H:%M", &day);
+	if (text && *text == ':')
+		text = read_seconds(text + 1, &seconds);
+	if (!text || *text || seconds >= 60 * NS_PER_S)
+		return false;
+
+	day.tm_sec = 0;
+	do {
+		day.tm_isdst = -1;
+		*ns = mktime(&day) * NS_PER_S + seconds;
+		day.tm_mday--;
+	} while (*ns > now);
+	return true;
+}
+
+/* Reads an age such as 90s into @ns, as the time that long before @now. */
+static bool read_age(const char *text, uintmax_t now, uintmax_t *ns)
+{
+	static const unsigned int unit_seconds[] = { 1, 60, 60 * 60, 24 * 60 * 60 };
+	static const char units[] = "smhd";
+	uintmax_t age, unit;
+
+	text = read_seconds(text, &age);
+	if (!text || strlen(text) != 1 || !strchr(units, *text))
+		return false;
+
+	unit = unit_seconds[strchr(units, *text) - units];
+	*ns = age < now / unit ? now - age * unit : 0;
+	return true;
+}
+
+static uintmax_t parse_since(const char *text)
+{
+	struct timespec clock;
+	const char *rest;
+	uintmax_t now, ns;
+
+	clock_gettime(CLOCK_REALTIME, &clock);
+	now = clock.tv_sec * NS_PER_S + clock.tv_nsec;
+	if (read_time_of_day(text, now, &ns) || read_age(text, now, &ns))
+		return ns;
+
+	rest = *text == '@' ? read_seconds(text + 1, &ns) : NULL;
+	if (!rest || *rest)
+		usage_error("--since is '%s', but must be an age such as 90s, 5m, 2h or 1d, %s",
+			    text, "a time of day such as 14:05:30, or @ and a Unix time");
+	return ns;
 }
 
 static void run_why(int argc, char **argv)
 {
 	static const struct option options[] = {
 		HELP_OPTION, JSON_OPTION,
+		{ "clear", no_argument, NULL, 'c' },
 		{ "follow", no_argument, NULL, 'f' },
+		{ "pid", required_argument, NULL, 'p' },
+		{ "severity", required_argument, NULL, 'l' },
+		{ "since", required_argument, NULL, 's' },
 		{ "vendor", required_argument, NULL, 'v' },
 		{}
 	};
-	const char *vendor = NULL;
-	bool follows = false;
+	const char *vendor = NULL, *listing = NULL, *other;
+	bool clears = false, follows = false;
+	struct selection selection = {};
 	int option;
 
 	while ((option = next_option(argc, argv, options)) != -1) {
-		if (option == 'v')
-			vendor = optarg;
-		else
+		switch (option) {
+		case 'c':
+			clears = true;
+			break;
+		case 'f':
 			follows = true;
-	}
-	if (vendor && (operands[0] || follows))
-		usage_error("--vendor does not go with '%s'", operands[0] ?: "--follow");
-	if (vendor) {
-		explain_vendor_error(vendor);
-		return;
-	}
-	if (operands[0] && follows)
-		usage_error("--follow does not go with '%s'", operands[0]);
-	if (operands[0]) {
-		explain(operands[0]);
-		return;
+			listing = "--follow";
+			break;
+		case 'p':
+			selection.pid = number_argument("--pid", 1, INT32_MAX);
+			listing = "--pid";
+			break;
+		case 'l':
+			selection.severities |= parse_severity(optarg);
+			listing = "--severity";
+			break;
+		case 's':
+			selection.since_ns = parse_since(optarg);
+			listing = "--since";
+			break;
+		default:
+			vendor = optarg;
+		}
 	}
 
-	print_new_failures();
+	other = operands[0] ?: listing;
+	if (vendor && (other || clears))
+		usage_error("--vendor does not go with '%s'", other ?: "--clear");
+	if (clears && other)
+		usage_error("--clear does not go with '%s'", other);
+	if (operands[0] && listing)
+		usage_error("%s does not go with '%s'", listing, operands[0]);
+
+	if (vendor) {
+		explain_vendor_error(vendor);
+	} else if (operands[0]) {
+		explain(operands[0]);
+	} else if (clears) {
+		request_begin(SHCA_NL_CLEAR_REASONS);
+		request_run(NULL);
+	} else if (!print_new_reasons(&selection) && !listing && !wants_json) {
+		warn_of_missing_manager();
+	}
 	while (follows) {
 		usleep(FOLLOW_US);
-		print_new_failures();
+		print_new_reasons(&selection);
 	}
 }
 
 const struct command why_command = {
 	.name = "why",
 	.summary = "list the latest failures, or explain a syndrome or a vendor_err",
-	.help = "Usage: shcactl why [--follow] [--json]\n"
-		"       shcactl why SYNDROME [--json]\n"
-		"       shcactl why --vendor BYTE [--json]\n"
-		"List your latest failures, oldest first. With CAP_NET_ADMIN, list everyone's.\n"
+	.help = "Usage: shcactl why [--since TIME] [--pid PID] [--severity NAME]... [--follow]\n"
+		"       shcactl why --clear\n"
+		"       shcactl why SYNDROME\n"
+		"       shcactl why --vendor BYTE\n"
+		"List your latest failures, oldest first, each with its consequences beneath it.\n"
+		"With CAP_NET_ADMIN, list everyone's. --json gives every record a line of its own.\n"
 		"A SYNDROME is a name or a number from that list.\n\n"
-		"  --follow       keep printing failures as they happen\n"
-		"  --vendor BYTE  explain a completion's vendor_err, in decimal or after 0x\n",
+		"  --since TIME     only since an age (90s, 5m, 2h, 1d), HH:MM[:SS] or @UNIX_TIME\n"
+		"  --pid PID        only the failures of this process\n"
+		"  --severity NAME  only this severity: failure, drop, harmless, finding or note\n"
+		"  --follow         keep printing failures as they happen\n"
+		"  --clear          remove all the failures that you can list\n"
+		"  --vendor BYTE    explain a completion's vendor_err, in decimal or after 0x\n",
 	.operands = 1,
 	.run = run_why,
 };

@@ -2,6 +2,8 @@
 /*
  * What one user's reasons tell about another's objects, and what they take from another's.
  */
+#include <byteswap.h>
+
 #include "lib/native.h"
 #include "lib/test.h"
 
@@ -68,6 +70,45 @@ TEST(a_strangers_key_is_as_good_as_none)
 	expect_endpoint_reason(&stranger, SHCA_SYND_RKEY_UNKNOWN);
 }
 
+/* Checks that the reason for a send with @lkey is that of a key that has never existed. */
+static void expect_unexplained(struct endpoint *end, uint32_t lkey)
+{
+	struct request request;
+	const char *sentence;
+	char ending[128];
+
+	begin_case("lkey %#x", lkey);
+	endpoint_move(end, IBV_QPS_RESET);
+	endpoint_start(end, IBV_QPS_RTS);
+	request_init(&request, end, IBV_WR_RDMA_WRITE, 1);
+	request.sge.lkey = lkey;
+	post_request(end, &request);
+	expect_send_error(end, IBV_WC_LOC_PROT_ERR, SHCA_SYND_LKEY_UNKNOWN);
+
+	snprintf(ending, sizeof(ending),
+		 "lkey %#x; use the key of an MR in the QP's protection domain", lkey);
+	sentence = strstr(expect_endpoint_reason(end, SHCA_SYND_LKEY_UNKNOWN), "lkey ");
+	if (strcmp(sentence, ending))
+		fail("\"%s\" tells about another user's key", sentence);
+}
+
+TEST(a_strangers_key_is_never_explained)
+{
+	struct endpoint stranger, owner;
+	uint32_t key;
+
+	endpoint_create(&owner, shared_hca(0), OPTIONS());
+	create_for_stranger(&stranger, 0, OPTIONS());
+	endpoint_aim(&stranger, &stranger);
+	key = owner.mr->lkey;
+	expect_unexplained(&stranger, 0xabcdef12);
+	expect_unexplained(&stranger, key);
+	expect_unexplained(&stranger, key ^ 1);
+	expect_unexplained(&stranger, bswap_32(key));
+	require(!ibv_dereg_mr(owner.mr));
+	expect_unexplained(&stranger, key);
+}
+
 TEST(a_stray_datagram_reveals_no_q_key)
 {
 	struct endpoint stranger, sender;
@@ -131,6 +172,24 @@ static unsigned long listed(const char *reason, const char *filter)
 static void fail_to_register(struct hca *hca, size_t size)
 {
 	require(!ibv_reg_mr(hca->pd, (void *)PAGE, size, 0));
+}
+
+TEST(a_strangers_failure_is_no_cause)
+{
+	struct endpoint stranger, sender;
+	struct request request;
+
+	endpoint_create(&sender, shared_hca(0), OPTIONS());
+	create_for_stranger(&stranger, 1, OPTIONS());
+	endpoint_aim(&sender, &stranger);
+	endpoint_aim(&stranger, &sender);
+	endpoint_start(&stranger, IBV_QPS_RTS);
+	endpoint_start(&sender, IBV_QPS_RTS);
+	request_init(&request, &sender, IBV_WR_RDMA_WRITE, 1);
+	request_set_target(&request, (uintptr_t)stranger.buffer, 0xabcdef12);
+	post_request(&sender, &request);
+	expect_send_error(&sender, IBV_WC_REM_ACCESS_ERR, SHCA_SYND_NAK_ACCESS);
+	EXPECT_EQ(1, listed("nak_access", "map(select(.cause == null))|length"));
 }
 
 TEST(a_flood_of_failures_takes_nothing_from_others)

@@ -40,10 +40,61 @@ users_see_their_own_failures() {
 
 	capture "${AS_NOBODY[@]}" shcactl why
 	expect_count 2 .
-	expect_count 2 '^[0-9:.]{15} stale\?\[2J\[[0-9]+\] shca[01]: '
+	expect_count 1 '^[0-9:.]{15} failure  stale\?\[2J\[[0-9]+\] shca1: .* stale\?\[2J\[[0-9]+\] dereg'
+	expect_count 1 '^  then stale\?\[2J\[[0-9]+\] shca0: nak_access '
 	expect_json 'map(.user) == [0, 0, 65534, 65534] and map(.sequence) == [1, 2, 3, 4]' why
 	expect_json '.[0] | .process == "stale_rkey" and .device == "shca1" and .object == "qp" and
 		.number > 1 and .syndrome == 24 and (.time_ns / 1e9 - now | fabs) < 60' why
+	expect_json 'map(.cause) == [null, 1, null, 3] and all(.severity == "failure")' why
+
+	capture "${AS_NOBODY[@]}" shcactl why --clear
+	expect_json 'map(.user) == [0, 0]' why
+	capture_failure "${AS_NOBODY[@]}" /tmp/$'stale\e[2J'
+	expect_json 'map(.sequence) == [1, 2, 5, 6]' why
+	capture shcactl why --clear
+	expect_json 'length == 0' why
+	expect_json 'map(.failures) == [3, 3]' status
+}
+
+selects_failures() {
+	local between pid
+
+	capture_failure ./stale_rkey
+	between=$(date +%s.%N)
+	capture ./devx_send shca1
+	expect_json 'map(.reason) == ["cmd_field"]' why --since "@$between"
+	expect_json 'map(.reason) == ["cmd_field"]' why --since "$(date -d "@$between" +%T.%N)"
+	expect_json 'length == 3' why --since 1h --severity drop --severity failure
+	pid=$(jq -s '.[0].pid' <<<"$output")
+	expect_json 'map(.reason) == ["rkey_unknown", "nak_access"]' why --pid "$pid"
+	expect_json 'length == 0' why --since 0s
+	expect_json 'length == 0' why --severity drop
+	refused 'initial PID namespace' unshare --pid --fork shcactl why --pid 1
+}
+
+# rping's client gets as far as resolving its route, because its own port has the loopback address.
+names_the_missing_subnet_manager() {
+	local advice
+
+	advice="no subnet manager is running, .*opensm --daemon --guid $(port_guid shca0)"
+	modprobe rdma_ucm
+	capture shcactl why
+	expect_output "shcactl: .*$advice"
+	capture_failure rping -c -a 127.0.0.1 -C 1
+	capture shcactl why
+	expect_output ".* failure +rping\[[0-9]+\] shca0: no_sm .*$advice"
+
+	start_opensm shca0
+	kill "$opensm"
+	wait "$opensm"
+	capture_failure rping -c -a 127.0.0.1 -C 1
+	capture shcactl why
+	expect_output ".* no_sm .*the subnet manager has exited.* --guid $(port_guid shca0).*"
+}
+
+opensm_starts_without_failures() {
+	expect_json 'map(.failures) == [0, 0]' status
+	expect_json 'all(.severity == "harmless")' why
 }
 
 follows() {
@@ -167,6 +218,12 @@ mistakes_are_named_and_change_nothing() {
 		--vendor needs a value|why --vendor
 		--vendor does not go with '--follow'|why --vendor 0x81 --follow
 		--vendor does not go with 'flushed'|why flushed --vendor 0x81
+		--since is '5'|why --since 5
+		--since is '12:00:61'|why --since 12:00:61
+		--pid is '0'|why --pid 0
+		'fatal', but must be one of: failure|why --severity fatal
+		--clear does not go with '--pid'|why --clear --pid 1
+		--since does not go with 'flushed'|why flushed --since 1s
 		--count is 'few'|capture /tmp/kept --count few
 		cannot write '/nowhere/file'|capture /nowhere/file
 	EOF
@@ -194,6 +251,7 @@ help_completion_and_man_page_agree() {
 	completes de 'del delay'
 	completes 'fault c' 'clear command corrupt cq-overrun'
 	completes 'fault drop --s' '--srq --status --seed'
+	completes 'why --severity f' 'failure finding'
 	completes 'fault drop --device s' 'shca0 shca1'
 
 	for command in $(shcactl --help | awk '/^  [a-z]/ { print $1 }'); do
@@ -264,6 +322,9 @@ control_check manual/bad_rkey '' walk_through 'Finding a bad rkey'
 control_check manual/failover '' walk_through 'Testing a failover path'
 control_check manual/devx '' walk_through 'Debugging a refused DEVX command'
 control_check why/own_failures '' users_see_their_own_failures
+control_check why/selection '' selects_failures
+control_check why/no_subnet_manager '' names_the_missing_subnet_manager
+control_check why/clean_opensm '' managed opensm_starts_without_failures
 control_check why/follow '' follows
 control_check why/syndrome '' explains_without_the_module
 control_check add_and_del spare=1 adds_and_deletes

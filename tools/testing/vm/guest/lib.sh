@@ -27,7 +27,7 @@ first_lines() {
 	}'
 }
 
-# Read the trace, because unlike the journal of "shcactl why" it can be emptied before each test.
+# Read the trace, because unlike the journal of "shcactl why" it survives a reload of the module.
 show_reasons() {
 	awk '/shca_reason:/' $TRACING/trace | first_lines 'shca: reasons in the trace:'
 }

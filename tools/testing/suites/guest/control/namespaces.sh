@@ -86,8 +86,9 @@ pod_cannot_reach_the_hosts_adapters() {
 	capture "${IN_POD[@]}" shcactl fault clear
 	[[ $("${IN_POD[@]}" shcactl status && "${IN_POD[@]}" shcactl fault) == "$before" ]]
 
-	capture "${IN_POD[@]}" shcactl why
+	capture "${IN_POD[@]}" shcactl why --json
 	expect_count 0 .
+	capture "${IN_POD[@]}" shcactl why --clear
 	capture "${IN_POD[@]}" "${AS_NOBODY[@]}" shcactl why
 	expect_count 2 stale_rkey
 }
