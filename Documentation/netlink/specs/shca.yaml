@@ -23,11 +23,11 @@ definitions:
     type: enum
     name-prefix: shca-fault-
     entries: [ command, request, receive, drop, delay, duplicate, reorder, corrupt, rnr,
-               cq-overrun, srq-error, port-down, fatal ]
+               cq-overrun, srq-error, port-down, fatal, cm-reject, cm-timeout ]
   -
     name: num-fault-kinds
     type: const
-    value: 13
+    value: 15
   -
     name: ppm
     type: const
@@ -137,7 +137,7 @@ attribute-sets:
       -
         name: command
         type: string
-        doc: The command that a rule fails, such as CREATE_QP.
+        doc: The command or verb that a rule fails, such as CREATE_QP or reg_mr.
       -
         name: opcode
         type: u64
@@ -149,7 +149,7 @@ attribute-sets:
       -
         name: nth
         type: u64
-        doc: The rule fires only for the matching event that has this number.
+        doc: The rule fires only for the matching event that has this number, or up to last-nth.
       -
         name: share-ppm
         type: u64
@@ -222,6 +222,22 @@ attribute-sets:
         name: offset
         type: u64
         doc: The offset in that file of the instruction after the one that posted.
+      -
+        name: last-nth
+        type: u64
+        doc: The rule fires for the matching events from nth to this one.
+      -
+        name: after
+        type: u64
+        doc: The rule lets this many matching events pass before it fires.
+      -
+        name: executed
+        type: u64
+        doc: 1 if the request that a rule fails takes effect first.
+      -
+        name: check
+        type: u64
+        doc: The number of the check that a rule belongs to.
 
 operations:
   name-prefix: shca-nl-
@@ -247,12 +263,14 @@ operations:
                         number, syndrome, reason, sentence ]
     -
       name: get-rules
-      doc: Lists the fault rules.
+      doc: |
+        Lists the fault rules. A socket that has a check gets the rules of that check. Only the
+        administrator of the initial network namespace gets the rules of other sockets' checks.
       attribute-set: shca
       dump:
         reply:
           attributes: [ rule, kind, device, port, number, command, opcode, status, delay-us, nth,
-                        share-ppm, seed, seen, hits ]
+                        share-ppm, seed, seen, hits, last-nth, after, executed, check ]
     -
       name: add-device
       doc: Adds an adapter at the switch.
@@ -271,7 +289,9 @@ operations:
           attributes: [ device ]
     -
       name: set-delay
-      doc: Delays every work request that programs post on an adapter.
+      doc: |
+        Delays every work request that programs post on an adapter. A request with neither a device
+        nor a delay removes the delays of all adapters.
       attribute-set: shca
       flags: [ admin-perm ]
       do:
@@ -285,10 +305,10 @@ operations:
       do:
         request:
           attributes: [ kind, device, port, number, command, opcode, status, delay-us, nth,
-                        share-ppm, seed ]
+                        share-ppm, seed, last-nth, after, executed ]
         reply:
           attributes: [ rule, kind, device, port, number, command, opcode, status, delay-us, nth,
-                        share-ppm, seed, seen, hits ]
+                        share-ppm, seed, seen, hits, last-nth, after, executed ]
     -
       name: del-rule
       doc: Removes one fault rule, or all rules if the request names none.
@@ -336,3 +356,21 @@ operations:
           attributes: [ sequence, time-ns, count, lost, process, pid, device, object, number,
                         syndrome, reason, severity, sentence, operation, address, length, file,
                         offset ]
+    -
+      name: add-check-rule
+      doc: Adds a fault rule that matches only the events of this socket's check, until it ends.
+      attribute-set: shca
+      do:
+        request:
+          attributes: [ kind, device, port, number, command, opcode, status, delay-us, nth,
+                        share-ppm, seed, last-nth, after, executed ]
+        reply:
+          attributes: [ rule, kind, device, port, number, command, opcode, status, delay-us, nth,
+                        share-ppm, seed, seen, hits, last-nth, after, executed, check ]
+    -
+      name: get-commands
+      doc: Lists the verbs, in lower case, and the commands that a fault rule can name.
+      attribute-set: shca
+      dump:
+        reply:
+          attributes: [ command ]

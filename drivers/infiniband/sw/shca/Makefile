@@ -38,12 +38,13 @@ ccflags-y += $(call says,trace/stages/stage6_event_callback.h,__assign_str\Wdst.
 ccflags-y += $(call says,rdma/ib_verbs.h,\*create_cq\W[^;]*uverbs_attr_bundle,cq_bundle)
 
 shca-y := main.o
-shca-y += $(addprefix control/, adapters.o checks.o links.o netlink.o netlink_gen.o rules.o \
-	status.o tap.o why.o)
+shca-y += $(addprefix control/, adapters.o checks.o links.o netlink.o netlink_gen.o rule.o \
+	rules.o status.o tap.o why.o)
 shca-y += $(addprefix verbs/, ah.o channel.o context.o counters.o cq.o dct.o device.o devx.o \
 	devx_event.o devx_umem.o event.o kernel_poll.o kernel_post.o kernel_queue.o \
 	mad_agent.o mr.o multicast.o native.o pd.o port.o qp.o qp_modify.o srq.o uar.o udata.o \
 	uevent.o umem.o)
+shca-y += $(addprefix verbs/, cm_fault.o outage.o)
 shca-y += $(addprefix cmd/, mailbox.o srq.o wrappers.o)
 shca-y += $(addprefix hca/, execute.o hca.o opcodes.o query.o vport.o)
 shca-y += $(addprefix doorbell/, poller.o ring.o uar.o uar_map.o)
@@ -52,6 +53,7 @@ shca-y += $(addprefix qp/, accessor.o atomic.o check_data.o check_destroy.o chec
 	dct.o defer.o descriptor.o execute.o flush.o headers.o late.o mcg.o modify.o overlap.o \
 	pacing.o receive.o recv_scan.o rendezvous.o requester.o reserved_qpn.o resources.o \
 	responder.o run.o tag_list.o tag_receive.o umr.o window.o wqe.o xrc.o)
+shca-y += $(addprefix qp/, request_fault.o)
 shca-y += $(addprefix eth/, flow.o flow_action.o port.o queue.o)
 shca-y += $(addprefix queue/, cq.o cq_command.o doorbell.o sgl.o srq.o tags.o)
 shca-y += $(addprefix mem/, backing.o buffer.o guard.o klm.o mapping.o mkey_access.o \

@@ -8,6 +8,7 @@
 #ifndef SHCA_RDMA_CORE_H
 #define SHCA_RDMA_CORE_H
 
+#include <linux/uaccess.h>
 #include <rdma/ib_umem.h>
 #include <rdma/uverbs_ioctl.h>
 
@@ -54,6 +55,46 @@ static inline void shca_flush_cq_handlers(struct ib_cq *cq)
 static inline const struct net *shca_ibdev_net(const struct ib_device *ibdev)
 {
 	return read_pnet(&ibdev->coredev.rdma_net);
+}
+
+typedef void shca_visit_handler_fn(struct ib_event_handler *handler);
+
+/* Calls @visit for each handler of the asynchronous events of @ibdev. */
+static inline void shca_visit_event_handlers(struct ib_device *ibdev, shca_visit_handler_fn *visit)
+{
+	struct ib_event_handler *handler;
+
+	down_read(&ibdev->event_handler_rwsem);
+	list_for_each_entry(handler, &ibdev->event_handler_list, list) {
+		visit(handler);
+		cond_resched();
+	}
+	up_read(&ibdev->event_handler_rwsem);
+}
+
+/*
+ * Copies to @file what would be the uverbs handle, if @handler fed a program's file of asynchronous
+ * events. For a kernel consumer's handler the copy is garbage, or this returns false. So the caller
+ * must compare the copy's pointers with pointers that it knows, and must not follow them.
+ */
+static inline bool shca_peek_event_file(const struct ib_event_handler *handler,
+					struct ib_uobject *file)
+{
+	/* The layout of the core's private struct ib_uverbs_async_event_file */
+	struct event_file {
+		struct ib_uobject uobject;
+		struct {
+			spinlock_t lock; /* never taken here */
+			int is_closed;
+			wait_queue_head_t readers;
+			struct fasync_struct *signalled;
+			struct list_head events;
+		} queue;
+		struct ib_event_handler handler;
+	};
+	const void *start = (const void *)handler - offsetof(struct event_file, handler);
+
+	return !copy_from_kernel_nofault(file, start, sizeof(*file));
 }
 
 /* rdma_umem_for_each_dma_block() split into two calls, so that another function can run the loop */

@@ -215,12 +215,12 @@ void shca_adapters_exit(void)
 {
 	unsigned int i;
 
-	shca_rules_exit();
 	scoped_guard(mutex, &shca_control_lock) {
 		shca_rules_forget(-1);
 		for (i = 0; i < nr_slots; i++)
 			shca_slot_empty(i);
 	}
+	shca_rules_exit();
 	shca_pci_flush();
 	platform_driver_unregister(&shca_driver);
 	/*
@@ -338,6 +338,17 @@ int shca_adapter_find(struct genl_info *info)
 	return index;
 }
 
+/* Like shca_adapter_find(), but the sender's network namespace need only see the adapter. */
+int shca_adapter_find_visible(struct genl_info *info)
+{
+	const char *name = nla_data(info->attrs[SHCA_A_DEVICE]);
+	int index = find_by_any_name(name);
+
+	if (index < 0 || !shca_net_sees(genl_info_net(info), index))
+		return shca_nl_refuse(info, -ENODEV, "'%.32s' is no shca device", name);
+	return index;
+}
+
 u8 shca_adapter_ports(unsigned int index)
 {
 	return shca_slots[index].netdev ? 1 : nr_ports;
@@ -430,6 +441,15 @@ int shca_nl_del_device_doit(struct sk_buff *skb, struct genl_info *info)
 	return 0;
 }
 
+static void clear_delays(const struct net *net)
+{
+	unsigned int i;
+
+	for (i = 0; i < SHCA_NUM_SLOTS; i++)
+		if (shca_slot_is_in_use(i) && shca_net_controls(net, i))
+			control(i, MLX5_CMD_OP_SHCA_SET_DELAY, 0, 0);
+}
+
 int shca_nl_set_delay_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	u64 delay_us = 0;
@@ -440,6 +460,11 @@ int shca_nl_set_delay_doit(struct sk_buff *skb, struct genl_info *info)
 		return err;
 
 	guard(mutex)(&shca_control_lock);
+
+	if (!delay_us && !info->attrs[SHCA_A_DEVICE]) {
+		clear_delays(genl_info_net(info));
+		return 0;
+	}
 
 	index = shca_adapter_find(info);
 	if (index < 0)

@@ -50,6 +50,7 @@ static void end_checks(bool ends_all)
 		if (!ends_all && !sock_flag(runner->sk, SOCK_DEAD))
 			continue;
 		list_del(&runner->entry);
+		shca_rules_end_check(runner->check->id);
 		shca_check_end(runner->check);
 		sock_put(runner->sk);
 		kfree(runner);

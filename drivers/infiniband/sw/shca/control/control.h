@@ -47,6 +47,7 @@ int shca_nl_read(struct genl_info *info, int attribute, const char *name, u64 le
 int shca_adapters_init(unsigned int count, unsigned int max_hcas, u8 ports);
 void shca_adapters_exit(void);
 int shca_adapter_find(struct genl_info *info);
+int shca_adapter_find_visible(struct genl_info *info);
 bool shca_net_controls(const struct net *net, int index);
 bool shca_net_sees(const struct net *net, int index);
 u8 shca_adapter_ports(unsigned int index);
@@ -65,6 +66,7 @@ bool shca_net_has_link(const struct net *net);
 
 /* rules.c */
 void shca_rules_forget(int adapter);
+void shca_rules_end_check(u32 check);
 void shca_rules_net_exit(const struct net *net);
 void shca_rules_exit(void);
 

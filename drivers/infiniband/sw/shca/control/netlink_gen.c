@@ -11,7 +11,7 @@
 #include <rdma/shca_netlink.h>
 
 /* Global operation policy for shca */
-const struct nla_policy shca_nl_policy[SHCA_A_OPTIONS + 1] = {
+const struct nla_policy shca_nl_policy[SHCA_A_EXECUTED + 1] = {
 	[SHCA_A_DEVICE] = { .type = NLA_NUL_STRING, },
 	[SHCA_A_DELAY_US] = { .type = NLA_U64, },
 	[SHCA_A_PORT] = { .type = NLA_U64, },
@@ -26,10 +26,13 @@ const struct nla_policy shca_nl_policy[SHCA_A_OPTIONS + 1] = {
 	[SHCA_A_SHARE_PPM] = { .type = NLA_U64, },
 	[SHCA_A_SEED] = { .type = NLA_U64, },
 	[SHCA_A_OPTIONS] = { .type = NLA_U64, },
+	[SHCA_A_LAST_NTH] = { .type = NLA_U64, },
+	[SHCA_A_AFTER] = { .type = NLA_U64, },
+	[SHCA_A_EXECUTED] = { .type = NLA_U64, },
 };
 
 /* Ops table for shca */
-const struct genl_small_ops shca_nl_ops[12] = {
+const struct genl_small_ops shca_nl_ops[14] = {
 	{
 		.cmd	= SHCA_NL_GET_PORTS,
 		.dumpit	= shca_nl_get_ports_dumpit,
@@ -83,5 +86,13 @@ const struct genl_small_ops shca_nl_ops[12] = {
 	{
 		.cmd	= SHCA_NL_GET_FINDINGS,
 		.dumpit	= shca_nl_get_findings_dumpit,
+	},
+	{
+		.cmd	= SHCA_NL_ADD_CHECK_RULE,
+		.doit	= shca_nl_add_check_rule_doit,
+	},
+	{
+		.cmd	= SHCA_NL_GET_COMMANDS,
+		.dumpit	= shca_nl_get_commands_dumpit,
 	},
 };

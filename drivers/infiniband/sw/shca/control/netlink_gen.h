@@ -12,10 +12,10 @@
 #include <rdma/shca_netlink.h>
 
 /* Global operation policy for shca */
-extern const struct nla_policy shca_nl_policy[SHCA_A_OPTIONS + 1];
+extern const struct nla_policy shca_nl_policy[SHCA_A_EXECUTED + 1];
 
 /* Ops table for shca */
-extern const struct genl_small_ops shca_nl_ops[12];
+extern const struct genl_small_ops shca_nl_ops[14];
 
 int shca_nl_get_ports_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 int shca_nl_get_reasons_dumpit(struct sk_buff *skb,
@@ -30,6 +30,9 @@ int shca_nl_capture_doit(struct sk_buff *skb, struct genl_info *info);
 int shca_nl_start_check_doit(struct sk_buff *skb, struct genl_info *info);
 int shca_nl_get_check_doit(struct sk_buff *skb, struct genl_info *info);
 int shca_nl_get_findings_dumpit(struct sk_buff *skb,
+				struct netlink_callback *cb);
+int shca_nl_add_check_rule_doit(struct sk_buff *skb, struct genl_info *info);
+int shca_nl_get_commands_dumpit(struct sk_buff *skb,
 				struct netlink_callback *cb);
 
 #endif /* _LINUX_SHCA_GEN_H */

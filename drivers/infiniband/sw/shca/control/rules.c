@@ -2,219 +2,143 @@
 /*
  * Adding, listing and clearing fault rules.
  */
-#include "control/slot.h"
-#include "diag/fault.h"
-#include "hca/opcodes.h"
+#include "control/rule.h"
+#include "core/share.h"
+#include "diag/check.h"
 
 #define MAX_RULES	64
-#define REORDER_US	10000
+#define MAX_CHECK_RULES	16
 
-#define HAS(attribute)	BIT_ULL(SHCA_A_##attribute)
-#define CHOICE		(HAS(NTH) | HAS(SHARE_PPM) | HAS(SEED))
-#define TARGET		(HAS(NUMBER) | CHOICE)
-
-/**
- * struct rule - a fault rule, with the fields that only the control layer needs
- * @fault: the rule. It must be the first member, because shca_fault_remove() frees its address.
- * @adapter: the index of the rule's adapter, or -1 for all adapters
- * @net: the network namespace from which the rule was added; NULL once that namespace has exited
- * @port: the port that a SHCA_FAULT_PORT_DOWN rule takes down; else 0
+/*
+ * The rules by number, under shca_control_lock. Those of checks are kept apart, so that users
+ * cannot lengthen the walks over the administrator's rules.
  */
-struct rule {
-	struct shca_fault fault;
-	int adapter;
-	const struct net *net;
-	u8 port;
-};
+static DEFINE_XARRAY(admin_rules);
+static DEFINE_XARRAY(check_rules);
 
-/* For each kind of rule, the attributes that it accepts besides a device, and its defaults */
-static const struct kind {
-	u64 attributes;
-	u8 status;
-	u32 delay_us;
-} kinds[] = {
-	[SHCA_FAULT_COMMAND]	= { CHOICE | HAS(STATUS) | HAS(COMMAND), MLX5_CMD_STAT_INT_ERR },
-	[SHCA_FAULT_REQUEST]	= { TARGET | HAS(STATUS) | HAS(OPCODE),
-				    MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR },
-	[SHCA_FAULT_RECEIVE]	= { TARGET | HAS(STATUS), MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR },
-	[SHCA_FAULT_DROP]	= { TARGET },
-	[SHCA_FAULT_DELAY]	= { TARGET | HAS(DELAY_US) },
-	[SHCA_FAULT_DUPLICATE]	= { TARGET | HAS(DELAY_US) },
-	[SHCA_FAULT_REORDER]	= { TARGET | HAS(DELAY_US), .delay_us = REORDER_US },
-	[SHCA_FAULT_CORRUPT]	= { TARGET },
-	[SHCA_FAULT_RNR]	= { TARGET },
-	[SHCA_FAULT_CQ_OVERRUN]	= { TARGET },
-	[SHCA_FAULT_SRQ_ERROR]	= { TARGET },
-	[SHCA_FAULT_PORT_DOWN]	= { HAS(PORT) },
-	[SHCA_FAULT_FATAL]	= {},
-};
+#define for_each_admin_rule(number, rule) xa_for_each(&admin_rules, number, rule)
 
-static_assert(ARRAY_SIZE(kinds) == SHCA_NUM_FAULT_KINDS);
-
-static const char * const names[SHCA_NUM_ATTRIBUTES] = {
-	[SHCA_A_KIND] = "kind",		[SHCA_A_NUMBER] = "number",	[SHCA_A_PORT] = "port",
-	[SHCA_A_COMMAND] = "command",	[SHCA_A_OPCODE] = "opcode",	[SHCA_A_STATUS] = "status",
-	[SHCA_A_DELAY_US] = "delay",	[SHCA_A_NTH] = "nth",		[SHCA_A_SEED] = "seed",
-	[SHCA_A_SHARE_PPM] = "share",
-};
-
-#define for_each_rule(rule) list_for_each_entry(rule, &shca_faults, fault.entry)
-
-/* A rule of these kinds takes effect when it is added, and is undone when it is cleared. */
-static bool is_persistent(u8 kind)
+static struct xarray *table_of(const struct shca_rule *rule)
 {
-	return kind == SHCA_FAULT_PORT_DOWN || kind == SHCA_FAULT_FATAL;
+	return rule->fault.check ? &check_rules : &admin_rules;
 }
 
-static int check_attributes(struct genl_info *info, u8 kind)
+static struct shca_rule *find(u32 number)
 {
-	u64 allowed = kinds[kind].attributes | HAS(KIND) | HAS(DEVICE);
-	struct nlattr **has = info->attrs;
-	int i;
-
-	for (i = 0; i < ARRAY_SIZE(shca_nl_policy); i++)
-		if (has[i] && !(allowed & BIT_ULL(i)))
-			return shca_nl_refuse(info, -EINVAL, "a rule of this kind takes no %s",
-					      names[i] ?: "such attribute");
-
-	if (has[SHCA_A_NTH] && has[SHCA_A_SHARE_PPM])
-		return shca_nl_refuse(info, -EINVAL, "a rule has either an nth or a share");
-	if (kind == SHCA_FAULT_DELAY && !has[SHCA_A_DELAY_US])
-		return shca_nl_refuse(info, -EINVAL, "a rule of this kind needs a delay");
-	if (!has[SHCA_A_DEVICE] && (has[SHCA_A_NUMBER] || is_persistent(kind)))
-		return shca_nl_refuse(info, -EINVAL, "this rule needs a device");
-	return 0;
+	return xa_load(&admin_rules, number) ?: xa_load(&check_rules, number);
 }
 
-static int read_command(struct genl_info *info, u32 *opcode)
+static void forget(struct shca_rule *rule)
 {
-	const char *name = nla_data(info->attrs[SHCA_A_COMMAND]);
-	const struct shca_opcode *op;
-
-	for (op = shca_opcodes; op->name; op++) {
-		if (!strcasecmp(op->name, name) && !op->never_fails) {
-			*opcode = op->opcode;
-			return 0;
-		}
-	}
-	return shca_nl_refuse(info, -EINVAL, "'%.40s' is no command of the device", name);
+	xa_erase(table_of(rule), rule->fault.effect.rule);
+	shca_fault_remove(&rule->fault);
 }
 
-static int read(struct genl_info *info, int attribute, u64 least, u64 most, u64 *value)
+static int check_limits(struct genl_info *info, const struct shca_fault *fault)
 {
-	return shca_nl_read(info, attribute, names[attribute], least, most, value);
-}
+	unsigned int limit = fault->check ? MAX_CHECK_RULES : MAX_RULES;
+	struct list_head *others = shca_faults_of(fault->check);
+	const struct shca_fault *other;
+	u8 kind = fault->effect.kind;
 
-static int read_values(struct genl_info *info, u8 kind, struct rule *rule)
-{
-	u64 most = kind == SHCA_FAULT_COMMAND ? U8_MAX : MLX5_CQE_SYNDROME_REMOTE_ABORTED_ERR;
-	u8 nr_ports = rule->adapter < 0 ? SHCA_MAX_PORTS : shca_adapter_ports(rule->adapter);
-	u64 number = SHCA_ANY, opcode = SHCA_ANY, share = SHCA_PPM, port = 1;
-	u64 status = kinds[kind].status, delay_us = kinds[kind].delay_us;
-	struct shca_fault *fault = &rule->fault;
-	int err;
+	if (!others)
+		return 0;
+	if (list_count_nodes(others) == limit)
+		return shca_nl_refuse(info, -ENOSPC, "there are %u rules already", limit);
 
-	err = read(info, SHCA_A_NUMBER, 0, SHCA_24_BITS, &number) ?:
-	      read(info, SHCA_A_OPCODE, 0, U8_MAX, &opcode) ?:
-	      read(info, SHCA_A_STATUS, 1, most, &status) ?:
-	      read(info, SHCA_A_DELAY_US, 1, SHCA_MAX_DELAY_US, &delay_us) ?:
-	      read(info, SHCA_A_PORT, 1, nr_ports, &port) ?:
-	      read(info, SHCA_A_SHARE_PPM, 1, SHCA_PPM, &share) ?:
-	      read(info, SHCA_A_NTH, 1, U64_MAX, &fault->nth) ?:
-	      read(info, SHCA_A_SEED, 0, U64_MAX, &fault->seed);
-	if (err)
-		return err;
-
-	fault->effect.kind = kind;
-	fault->effect.status = status;
-	fault->effect.delay_us = delay_us;
-	fault->number = number;
-	fault->opcode = opcode;
-	fault->share = share;
-	rule->port = kind == SHCA_FAULT_PORT_DOWN ? port : 0;
-	return info->attrs[SHCA_A_COMMAND] ? read_command(info, &fault->opcode) : 0;
-}
-
-static int read_rule(struct genl_info *info, struct rule *rule)
-{
-	u64 kind = SHCA_NUM_FAULT_KINDS;
-	int err;
-
-	if (GENL_REQ_ATTR_CHECK(info, SHCA_A_KIND))
-		return -EINVAL;
-	err = read(info, SHCA_A_KIND, 0, SHCA_NUM_FAULT_KINDS - 1, &kind) ?:
-	      check_attributes(info, kind);
-	if (err)
-		return err;
-
-	rule->net = genl_info_net(info);
-	rule->adapter = -1;
-	if (info->attrs[SHCA_A_DEVICE]) {
-		rule->adapter = shca_adapter_find(info);
-		if (rule->adapter < 0)
-			return rule->adapter;
-		strscpy(rule->fault.device, shca_slots[rule->adapter].name);
-	} else if (!shca_net_is_initial(genl_info_net(info))) {
-		return shca_nl_refuse(info, -EPERM,
-				      "outside the initial network namespace, a rule needs a device");
-	}
-	return read_values(info, kind, rule);
-}
-
-static int check_limits(struct genl_info *info, const struct rule *rule)
-{
-	u8 kind = rule->fault.effect.kind;
-	const struct rule *other;
-
-	if (list_count_nodes(&shca_faults) == MAX_RULES)
-		return shca_nl_refuse(info, -ENOSPC, "there are %u rules already", MAX_RULES);
-
-	for_each_rule(other)
-		if (is_persistent(kind) && other->fault.effect.kind == kind &&
-		    other->adapter == rule->adapter && other->port == rule->port)
+	list_for_each_entry(other, others, entry)
+		if (BIT(kind) & SHCA_OUTAGE_FAULTS && other->effect.kind == kind &&
+		    other->port == fault->port && !strcmp(other->device, fault->device))
 			return shca_nl_refuse(info, -EEXIST, "rule %u does that already",
-					      other->fault.effect.rule);
+					      other->effect.rule);
 	return 0;
 }
 
-static bool describe_choice(struct sk_buff *skb, const struct shca_fault *fault)
+/* Really disables the port or removes the adapter, if an administrator's rule is in its outage. */
+static void apply(struct shca_rule *rule)
 {
-	if (fault->nth)
-		return shca_put_number(skb, SHCA_A_NTH, fault->nth);
-	return fault->share < SHCA_PPM && (shca_put_number(skb, SHCA_A_SHARE_PPM, fault->share) ||
-					   shca_put_number(skb, SHCA_A_SEED, fault->seed));
+	struct shca_fault *fault = &rule->fault;
+
+	if (fault->check || READ_ONCE(fault->stage) != SHCA_RULE_IN_OUTAGE)
+		return;
+
+	if (fault->port)
+		shca_adapter_enable_port(rule->adapter, fault->port, false);
+	else
+		shca_adapter_set_failed(rule->adapter, true);
+	WRITE_ONCE(fault->stage, SHCA_RULE_APPLIED);
 }
 
-static bool describe_opcode(struct sk_buff *skb, const struct shca_fault *fault)
+static void shca_apply_rules(struct work_struct *work)
 {
-	if (fault->effect.kind == SHCA_FAULT_COMMAND)
-		return nla_put_string(skb, SHCA_A_COMMAND, shca_opcode_find(fault->opcode)->name);
-	return shca_put_number(skb, SHCA_A_OPCODE, fault->opcode);
+	struct shca_rule *rule;
+	unsigned long number;
+
+	guard(mutex)(&shca_control_lock);
+
+	for_each_admin_rule(number, rule)
+		apply(rule);
 }
 
-static bool describe(struct sk_buff *skb, const void *object)
-{
-	const struct rule *rule = object;
-	const struct shca_fault *fault = &rule->fault;
-	const struct shca_effect *effect = &fault->effect;
+static DECLARE_WORK(applier, shca_apply_rules);
 
-	return shca_put_number(skb, SHCA_A_RULE, effect->rule) ||
-	       shca_put_number(skb, SHCA_A_KIND, effect->kind) ||
-	       (fault->device[0] && nla_put_string(skb, SHCA_A_DEVICE, fault->device)) ||
-	       (rule->port && shca_put_number(skb, SHCA_A_PORT, rule->port)) ||
-	       (fault->number != SHCA_ANY && shca_put_number(skb, SHCA_A_NUMBER, fault->number)) ||
-	       (fault->opcode != SHCA_ANY && describe_opcode(skb, fault)) ||
-	       (effect->status && shca_put_number(skb, SHCA_A_STATUS, effect->status)) ||
-	       (effect->delay_us && shca_put_number(skb, SHCA_A_DELAY_US, effect->delay_us)) ||
-	       describe_choice(skb, fault) ||
-	       shca_put_number(skb, SHCA_A_SEEN, atomic64_read(&fault->seen)) ||
-	       shca_put_number(skb, SHCA_A_HITS, atomic64_read(&fault->hits));
+/*
+ * Numbers and adds a rule. After a failure, the caller must free the rule by RCU, because
+ * shca_rules_net_exit() may have seen it.
+ */
+static int add(struct genl_info *info, struct shca_rule *rule)
+{
+	struct shca_fault *fault = &rule->fault;
+	static u32 latest;
+	int err;
+
+	err = shca_rule_read(info, rule) ?: check_limits(info, fault);
+	if (err)
+		return err;
+
+	do
+		fault->effect.rule = ++latest;
+	while (!latest || find(latest));
+	if (!fault->check && fault->stage == SHCA_RULE_IN_OUTAGE) {
+		atomic64_set(&fault->seen, 1);
+		atomic64_set(&fault->hits, 1);
+	}
+
+	/* Reply before the rule can act, so that a request that fails has changed nothing. */
+	err = xa_err(xa_store(table_of(rule), latest, rule, GFP_KERNEL | __GFP_NOWARN)) ?:
+	      shca_nl_reply(info, shca_rule_describe, rule) ?:
+	      shca_fault_add(fault);
+	if (err)
+		xa_erase(table_of(rule), latest);
+	return err;
 }
 
 int shca_nl_add_rule_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	struct rule *rule __free(kfree) = kzalloc(sizeof(*rule), GFP_KERNEL);
-	static u32 latest;
+	struct shca_rule *rule = kzalloc(sizeof(*rule), GFP_KERNEL);
+	int err;
+
+	if (!rule)
+		return -ENOMEM;
+
+	rule->net = genl_info_net(info);
+	rule->fault.effect.user = INVALID_UID;
+	rule->fault.on_outage = &applier;
+
+	guard(mutex)(&shca_control_lock);
+
+	err = add(info, rule);
+	if (err)
+		kfree_rcu(rule, fault.rcu);
+	else
+		apply(rule);
+	return err;
+}
+
+int shca_nl_add_check_rule_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct shca_rule *rule = kzalloc(sizeof(*rule), SHCA_GFP_CALLER);
+	const struct shca_check *check;
 	int err;
 
 	if (!rule)
@@ -222,54 +146,51 @@ int shca_nl_add_rule_doit(struct sk_buff *skb, struct genl_info *info)
 
 	guard(mutex)(&shca_control_lock);
 
-	err = read_rule(info, rule) ?: check_limits(info, rule);
-	if (err)
-		return err;
-
-	rule->fault.effect.rule = ++latest;
-	if (is_persistent(rule->fault.effect.kind)) {
-		atomic64_set(&rule->fault.seen, 1);
-		atomic64_set(&rule->fault.hits, 1);
+	check = shca_check_of_request(skb);
+	if (check) {
+		rule->fault.check = check->id;
+		rule->fault.effect.user = shca_current_user();
+		err = add(info, rule);
+	} else {
+		err = shca_nl_refuse(info, -ESRCH, "the socket has no check");
 	}
-	/* Reply before applying the rule, so that a request that fails has changed nothing. */
-	err = shca_nl_reply(info, describe, rule);
 	if (err)
-		return err;
+		kfree_rcu(rule, fault.rcu);
+	return err;
+}
 
-	if (rule->port)
-		shca_adapter_enable_port(rule->adapter, rule->port, false);
-	if (rule->fault.effect.kind == SHCA_FAULT_FATAL)
-		shca_adapter_set_failed(rule->adapter, true);
-	shca_fault_add(&no_free_ptr(rule)->fault);
-	return 0;
+static bool is_applied(const struct shca_rule *rule)
+{
+	return READ_ONCE(rule->fault.stage) == SHCA_RULE_APPLIED;
 }
 
 static int recover_adapter(int adapter)
 {
 	int err = shca_adapter_set_failed(adapter, false);
-	const struct rule *rule;
+	const struct shca_rule *rule;
+	unsigned long number;
 
-	for_each_rule(rule)
-		if (rule->adapter == adapter && rule->port)
-			shca_adapter_enable_port(adapter, rule->port, false);
+	for_each_admin_rule(number, rule)
+		if (rule->adapter == adapter && rule->fault.port && is_applied(rule))
+			shca_adapter_enable_port(adapter, rule->fault.port, false);
 	return err;
 }
 
 /* Undoes and removes a rule. A fatal rule is kept if its adapter fails to restart. */
-static int destroy_cmd(struct rule *rule)
+static int undo(struct shca_rule *rule)
 {
-	if (rule->port)
-		shca_adapter_enable_port(rule->adapter, rule->port, true);
-	if (rule->fault.effect.kind == SHCA_FAULT_FATAL && recover_adapter(rule->adapter))
+	if (is_applied(rule) && rule->fault.port)
+		shca_adapter_enable_port(rule->adapter, rule->fault.port, true);
+	else if (is_applied(rule) && recover_adapter(rule->adapter))
 		return -ENODEV;
 
-	shca_fault_remove(&rule->fault);
+	forget(rule);
 	return 0;
 }
 
-static int clear(struct genl_info *info, struct rule *rule)
+static int clear(struct genl_info *info, struct shca_rule *rule)
 {
-	if (!destroy_cmd(rule))
+	if (!undo(rule))
 		return 0;
 	return shca_nl_refuse(info, -ENODEV, "%s did not start; see the kernel log",
 			      rule->fault.device);
@@ -277,13 +198,14 @@ static int clear(struct genl_info *info, struct rule *rule)
 
 static void shca_reap_rules(struct work_struct *work)
 {
-	struct rule *rule, *next;
+	struct shca_rule *rule;
+	unsigned long number;
 
 	guard(mutex)(&shca_control_lock);
 
-	list_for_each_entry_safe(rule, next, &shca_faults, fault.entry)
+	for_each_admin_rule(number, rule)
 		if (!READ_ONCE(rule->net))
-			destroy_cmd(rule);
+			undo(rule);
 }
 
 static DECLARE_WORK(reaper, shca_reap_rules);
@@ -295,27 +217,48 @@ static DECLARE_WORK(reaper, shca_reap_rules);
  */
 void shca_rules_net_exit(const struct net *net)
 {
-	struct rule *rule;
+	struct shca_rule *rule;
+	unsigned long number;
 
 	/* The initial namespace is passed here only when the module is unloaded. */
 	if (shca_net_is_initial(net))
 		return;
 
 	guard(rcu)();
-	list_for_each_entry_rcu(rule, &shca_faults, fault.entry)
+	for_each_admin_rule(number, rule)
 		if (cmpxchg(&rule->net, net, NULL) == net)
 			queue_work(system_dfl_wq, &reaper);
 }
 
-/* Must run after shca_links_exit(), when nothing can queue the reaper any more. */
+/* Must run when all adapters and rules are gone, so that nothing can queue the workers any more. */
 void shca_rules_exit(void)
 {
 	flush_work(&reaper);
+	flush_work(&applier);
+	shca_faults_exit();
+}
+
+/* The rules of checks concern no namespace, so only the initial one's administrator has a say. */
+static bool may_clear(struct genl_info *info, const struct shca_rule *rule)
+{
+	return shca_net_controls(genl_info_net(info), rule->fault.check ? -1 : rule->adapter);
+}
+
+static int clear_all(struct genl_info *info, struct xarray *rules)
+{
+	struct shca_rule *rule;
+	unsigned long number;
+	int err = 0;
+
+	xa_for_each(rules, number, rule)
+		if (may_clear(info, rule))
+			err = clear(info, rule) ?: err;
+	return err;
 }
 
 int shca_nl_del_rule_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	struct rule *rule, *next;
+	struct shca_rule *rule;
 	u64 wanted = 0;
 	int err;
 
@@ -325,50 +268,92 @@ int shca_nl_del_rule_doit(struct sk_buff *skb, struct genl_info *info)
 
 	guard(mutex)(&shca_control_lock);
 
-	list_for_each_entry_safe(rule, next, &shca_faults, fault.entry) {
-		bool may_clear = shca_net_controls(genl_info_net(info), rule->adapter);
+	if (!wanted)
+		return clear_all(info, &check_rules) ?: clear_all(info, &admin_rules);
 
-		if (wanted == rule->fault.effect.rule && !may_clear)
-			return shca_nl_refuse(info, -EPERM,
-					      "rule %llu belongs to another network namespace",
-					      wanted);
-		if (wanted == rule->fault.effect.rule)
-			return clear(info, rule);
-		if (!wanted && may_clear)
-			err = clear(info, rule) ?: err;
-	}
-	return wanted ? shca_nl_refuse(info, -ENOENT, "there is no rule %llu", wanted) : err;
+	rule = find(wanted);
+	if (!rule)
+		return shca_nl_refuse(info, -ENOENT, "there is no rule %llu", wanted);
+	if (!may_clear(info, rule))
+		return shca_nl_refuse(info, -EPERM,
+				      "rule %llu belongs to another network namespace", wanted);
+	return clear(info, rule);
 }
 
 /*
- * Removes the rules of an adapter that is being removed. If @adapter is -1, removes the rules that
- * name no adapter.
+ * Removes the administrator's rules for an adapter that is being removed. If @adapter is -1,
+ * removes those that name no adapter. A check keeps its rules, to learn whether they have fired.
  */
 void shca_rules_forget(int adapter)
 {
-	struct rule *rule, *next;
+	struct shca_rule *rule;
+	unsigned long number;
 
 	lockdep_assert_held(&shca_control_lock);
 
-	list_for_each_entry_safe(rule, next, &shca_faults, fault.entry)
+	for_each_admin_rule(number, rule)
 		if (rule->adapter == adapter)
-			shca_fault_remove(&rule->fault);
+			forget(rule);
+}
+
+/* Removes the rules of the check with the number @check. */
+void shca_rules_end_check(u32 check)
+{
+	struct list_head *faults;
+
+	lockdep_assert_held(&shca_control_lock);
+
+	while ((faults = shca_faults_of(check)))
+		forget(list_first_entry(faults, struct shca_rule, fault.entry));
+}
+
+/* Dumps the rules from the number @next on that the reader's network namespace sees. */
+static int dump_table(struct sk_buff *skb, struct netlink_callback *cb, struct xarray *rules,
+		      long *next)
+{
+	const struct shca_rule *rule;
+	unsigned long number;
+
+	xa_for_each_start(rules, number, rule, *next) {
+		*next = number;
+		if ((rule->fault.check || shca_net_sees(sock_net(skb->sk), rule->adapter)) &&
+		    shca_nl_dump_one(skb, cb, shca_rule_describe, rule))
+			return -EMSGSIZE;
+		*next = number + 1;
+	}
+	return 0;
+}
+
+static int dump_check(struct sk_buff *skb, struct netlink_callback *cb, u32 check)
+{
+	struct list_head *faults = shca_faults_of(check);
+	long *done = &cb->args[2], index = 0;
+	const struct shca_rule *rule;
+
+	if (!faults)
+		return 0;
+
+	list_for_each_entry(rule, faults, fault.entry) {
+		if (index++ < *done)
+			continue;
+		if (shca_nl_dump_one(skb, cb, shca_rule_describe, rule))
+			return -EMSGSIZE;
+		*done = index;
+	}
+	return 0;
 }
 
 int shca_nl_get_rules_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	long *done = &cb->args[0];
-	const struct rule *rule;
+	bool sees_checks = shca_net_is_initial(sock_net(skb->sk)) &&
+			   netlink_capable(cb->skb, CAP_NET_ADMIN);
+	const struct shca_check *check;
 
 	guard(mutex)(&shca_control_lock);
 
-	for_each_rule(rule) {
-		if (rule->fault.effect.rule <= *done ||
-		    !shca_net_sees(sock_net(skb->sk), rule->adapter))
-			continue;
-		if (shca_nl_dump_one(skb, cb, describe, rule))
-			return -EMSGSIZE;
-		*done = rule->fault.effect.rule;
-	}
-	return 0;
+	check = shca_check_of_request(cb->skb);
+	if (check)
+		return dump_check(skb, cb, check->id);
+	return dump_table(skb, cb, &admin_rules, &cb->args[0]) ?:
+	       sees_checks ? dump_table(skb, cb, &check_rules, &cb->args[1]) : 0;
 }

@@ -208,6 +208,8 @@ enum {
  * The port event subtype for a change of SM. Hardware has no such event; its driver detects that.
  */
 #define SHCA_PORT_CHANGE_SUBTYPE_SM	0x80
+/* A fault rule has started an outage. The event names no port. */
+#define SHCA_PORT_CHANGE_SUBTYPE_OUTAGE	0x81
 #define SHCA_EQE_PORT			GENMASK(7, 4)
 
 /*

@@ -9,6 +9,7 @@
 #include <linux/sched/signal.h>
 
 #include "diag/check.h"
+#include "diag/fault.h"
 
 /* The search for a process's check cannot sleep, so it must be bounded. */
 #define MAX_GENERATIONS	1024
@@ -239,6 +240,9 @@ void shca_check_record(const struct shca_log *log, const struct shca_owner *owne
 	unsigned long flags;
 
 	if (severity == SHCA_DROP || severity == SHCA_HARMLESS)
+		return;
+	/* No WR completes on a failed adapter, so a program must clean up with WRs in flight. */
+	if (severity != SHCA_FAILURE && shca_outages(log, owner->check) & SHCA_ADAPTER_OUTAGE)
 		return;
 
 	spin_lock_irqsave(&checks_lock, flags);

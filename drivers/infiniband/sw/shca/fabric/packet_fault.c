@@ -5,8 +5,10 @@
 #include <linux/hrtimer.h>
 #include <linux/slab.h>
 
+#include "core/object.h"
 #include "fabric/packet_fault.h"
 
+/* The administrator's rules may hold this many packets, and so may those of all checks together. */
 #define MAX_HELD	1024
 
 /**
@@ -14,6 +16,7 @@
  * @entry: in held_packets
  * @from: the port that sent the packet
  * @due: when the packet is to be delivered
+ * @user: the user whose check holds the packet, or INVALID_UID for an administrator's rule
  * @awaits_next: if the same QP sends another packet before @due, this packet is delivered right
  *	after that packet
  * @packet: the headers of the packet
@@ -25,6 +28,7 @@ struct held {
 	struct list_head entry;
 	struct shca_port *from;
 	ktime_t due;
+	kuid_t user;
 	bool awaits_next;
 	struct shca_burst packet;
 	struct shca_owner owner;
@@ -38,7 +42,6 @@ struct held {
  */
 static DEFINE_SPINLOCK(held_lock);
 static LIST_HEAD(held_packets);
-static unsigned int nr_held;
 static const struct held *in_delivery;
 static struct hrtimer timer;
 
@@ -53,7 +56,6 @@ static struct held *take_due(void)
 		held = NULL;
 	} else if (held) {
 		list_del(&held->entry);
-		nr_held--;
 		in_delivery = held;
 	}
 	spin_unlock(&held_lock);
@@ -110,7 +112,6 @@ void shca_forget_held_packets(const struct shca_node *node)
 	list_for_each_entry_safe(held, next, &held_packets, entry) {
 		if (held->from->node == node) {
 			list_del(&held->entry);
-			nr_held--;
 			kfree(held);
 		}
 	}
@@ -139,18 +140,36 @@ static u32 size_of(const struct shca_burst *burst)
 	return burst->op == SHCA_OP_READ ? burst->dma_length : burst->length;
 }
 
-static struct held *copy(struct shca_port *from, const struct shca_burst *packet, u32 delay_us)
+/* Whether another packet may be held for @user. A user gets at most half of what is vacant. */
+static bool has_space(kuid_t user)
+{
+	unsigned int own = 0, all = 0;
+	const struct held *held;
+
+	lockdep_assert_held(&held_lock);
+
+	list_for_each_entry(held, &held_packets, entry) {
+		own += uid_eq(held->user, user);
+		all += uid_valid(held->user);
+	}
+	return own + (uid_valid(user) ? all : 0) < MAX_HELD;
+}
+
+/* Returns a copy of @packet, which the caller must insert before it unlocks, or NULL. */
+static struct held *copy(struct shca_port *from, const struct shca_burst *packet, u32 delay_us,
+			 kuid_t user)
 {
 	struct shca_cursor payload = packet->payload;
 	struct held *held;
 
-	if (READ_ONCE(nr_held) >= MAX_HELD)
+	if (!has_space(user))
 		return NULL;
 	held = kzalloc(struct_size(held, bytes, size_of(packet)), GFP_NOWAIT | __GFP_NOWARN);
 	if (!held)
 		return NULL;
 
 	held->from = from;
+	held->user = user;
 	held->due = ktime_add_us(ktime_get(), delay_us);
 	held->packet = *packet;
 	held->span = (struct shca_span) { .bytes = held->bytes, .length = packet->length };
@@ -176,13 +195,26 @@ static void insert(struct held *held)
 	list_add(&held->entry, &before->entry);
 }
 
-static void hold(struct held *held)
+/* Holds a copy of @packet back as @effect says. Returns false if there is no space. */
+static bool hold(struct shca_port *from, const struct shca_burst *packet,
+		 const struct shca_effect *effect)
 {
+	u32 bit = reciprocal_scale(effect->chance, packet->length * BITS_PER_BYTE);
+	struct held *held;
+
 	spin_lock(&held_lock);
-	insert(held);
-	nr_held++;
+	held = copy(from, packet, effect->delay_us, effect->user);
+	if (held) {
+		if (effect->kind == SHCA_FAULT_CORRUPT)
+			held->bytes[bit / BITS_PER_BYTE] ^= BIT(bit % BITS_PER_BYTE);
+		held->awaits_next = effect->kind == SHCA_FAULT_REORDER;
+		insert(held);
+	}
 	spin_unlock(&held_lock);
-	queue_work(system_dfl_wq, &delivery);
+
+	if (held)
+		queue_work(system_dfl_wq, &delivery);
+	return held;
 }
 
 static bool has_sender_of(const struct held *held, const struct shca_port *from,
@@ -200,14 +232,18 @@ static bool hold_for_order(struct shca_port *from, const struct shca_burst *pack
 {
 	struct held *held, *next, *first = NULL;
 	ktime_t now = ktime_get();
+	kuid_t user = INVALID_UID;
 	LIST_HEAD(overtaken);
 	bool follows;
 
 	spin_lock(&held_lock);
 	follows = has_sender_of(in_delivery, from, packet);
+	if (follows)
+		user = in_delivery->user;
 	list_for_each_entry_safe(held, next, &held_packets, entry) {
 		if (!has_sender_of(held, from, packet))
 			continue;
+		user = held->user;
 		if (!ktime_after(held->due, now))
 			follows = true;
 		else if (held->awaits_next)
@@ -215,11 +251,9 @@ static bool hold_for_order(struct shca_port *from, const struct shca_burst *pack
 	}
 
 	if (follows || !list_empty(&overtaken))
-		first = copy(from, packet, 0);
-	if (first) {
+		first = copy(from, packet, 0, user);
+	if (first)
 		list_add(&first->entry, &overtaken);
-		nr_held++;
-	}
 	list_for_each_entry_safe(held, next, &overtaken, entry) {
 		held->due = first ? first->due : held->due;
 		held->awaits_next = !first;
@@ -242,36 +276,61 @@ static void report(const struct shca_port *from, const struct shca_burst *packet
 		    shca_destination(&packet->path));
 }
 
+/* Returns the check that covers the sender of @burst, or 0. A reply names its QP only by number. */
+u32 shca_check_of_sender(const struct shca_port *from, const struct shca_burst *burst)
+{
+	struct shca_hca *hca = from->node->hca;
+	struct shca_obj *qp;
+	u32 check;
+
+	if (burst->sender.owner || !shca_is_reply(burst) || !hca)
+		return shca_check_of(&burst->sender);
+
+	qp = shca_obj_get(hca, burst->qp_type == SHCA_DC ? SHCA_OBJ_DCT : SHCA_OBJ_QP,
+			  burst->sender.id);
+	if (!qp)
+		return 0;
+
+	check = shca_check_of(&qp->subject);
+	shca_obj_put(qp);
+	return check;
+}
+
+/* Whether an outage keeps a request from leaving its port. A responder checks arrivals itself. */
+bool shca_outage_drops(struct shca_port *from, const struct shca_burst *burst)
+{
+	if (!shca_cuts_off(shca_owner_outages(from->node->log, burst->sender.owner), from->num))
+		return false;
+
+	shca_report(from->node->log, &burst->sender, SHCA_SYND_DROPPED,
+		    "qp 0x%x: a fault rule has cut off port %u", burst->sender.id, from->num);
+	return true;
+}
+
 bool __shca_faults_let_pass(struct shca_port *from, const struct shca_burst *burst)
 {
 	const struct shca_fault_event event = {
 		.kinds = SHCA_PACKET_FAULTS & ~(burst->length ? 0 : BIT(SHCA_FAULT_CORRUPT)),
 		.log = from->node->log,
 		.number = burst->sender.id,
+		.check = shca_check_of_sender(from, burst),
 	};
 	struct shca_effect effect;
-	struct held *held;
 
-	/* A burst that is longer than the MTU was built before any rule existed, so it passes. */
-	if (size_of(burst) > BIT(burst->log_mtu))
+	if (burst->sender.owner && shca_outage_drops(from, burst))
+		return false;
+	/* A burst that is longer than the MTU was built while no rule applied, so it passes. */
+	if (!shca_faults_apply(event.check, SHCA_PACKET_FAULTS) ||
+	    size_of(burst) > BIT(burst->log_mtu))
 		return true;
 	if (!shca_fault_find(&event, &effect))
 		return !hold_for_order(from, burst);
 
-	held = effect.kind == SHCA_FAULT_DROP ? NULL : copy(from, burst, effect.delay_us);
-	if (!held) {
-		report(from, burst, &effect, SHCA_SYND_DROPPED,
-		       effect.kind == SHCA_FAULT_DROP ? "drops" : "has no space to hold");
-		return effect.kind == SHCA_FAULT_DUPLICATE;
-	}
-
-	if (effect.kind == SHCA_FAULT_CORRUPT) {
-		u32 bit = reciprocal_scale(effect.chance, burst->length * BITS_PER_BYTE);
-
-		held->bytes[bit / BITS_PER_BYTE] ^= BIT(bit % BITS_PER_BYTE);
+	if (effect.kind == SHCA_FAULT_DROP)
+		report(from, burst, &effect, SHCA_SYND_DROPPED, "drops");
+	else if (!hold(from, burst, &effect))
+		report(from, burst, &effect, SHCA_SYND_DROPPED, "has no space to hold");
+	else if (effect.kind == SHCA_FAULT_CORRUPT)
 		report(from, burst, &effect, SHCA_SYND_CORRUPTED, "flips a bit of");
-	}
-	held->awaits_next = effect.kind == SHCA_FAULT_REORDER;
-	hold(held);
 	return effect.kind == SHCA_FAULT_DUPLICATE;
 }

@@ -68,8 +68,8 @@ bool shca_port_queue(struct shca_port *port, const struct shca_burst *burst)
 
 	guard(rcu)();
 
-	if (!shca_packet_faults_exist())
-		return carry(port, burst, NULL) == SHCA_QUEUED;
+	if (!shca_burst_has_faults(port, burst))
+		return shca_faults_let_pass(port, burst) && carry(port, burst, NULL) == SHCA_QUEUED;
 
 	for (i = 0; i < shca_packets(burst->length, burst->log_mtu); i++) {
 		shca_wire_cut(burst, i, &packet);
@@ -93,7 +93,7 @@ void shca_port_reply(struct shca_port *port, const struct shca_burst *reply, boo
 		shca_port_xmit_late(port, reply, NULL);
 }
 
-/* Like shca_port_xmit(), for a burst whose exchange began while no fault rule existed. */
+/* Like shca_port_xmit(), for a burst whose exchange began while no packet rule applied. */
 void shca_port_deliver(struct shca_port *port, const struct shca_burst *burst,
 		       struct shca_reply *reply)
 {
@@ -101,6 +101,8 @@ void shca_port_deliver(struct shca_port *port, const struct shca_burst *burst,
 
 	guard(rcu)();
 
+	if (shca_packet_faults_may_exist() && shca_outage_drops(port, burst))
+		return;
 	if (carry(port, burst, &peer) == SHCA_DELIVERED && peer->node->receive(peer, burst, reply))
 		reply->has_arrived = shca_port_return(peer, &reply->burst, port);
 }

@@ -7,6 +7,7 @@
 
 #include "core/feature.h"
 #include "core/uctx.h"
+#include "diag/check.h"
 #include "diag/fault.h"
 #include "diag/trace.h"
 #include "hca/bus.h"
@@ -192,17 +193,44 @@ static enum shca_syndrome check_lengths(struct shca_command *cmd)
 }
 
 /*
+ * Returns the check whose rules may fail the command, or 0. The kernel issues commands for its own
+ * objects from any process, and all users depend on those. So a check gets only the few commands of
+ * the kernel's context that serve a program's verb and nothing else.
+ */
+static u32 check_of(const struct shca_command *cmd)
+{
+	u16 opcode = cmd->op->opcode;
+
+	if (cmd->uid || opcode == MLX5_CMD_OP_CREATE_UCTX || opcode == MLX5_CMD_OP_ALLOC_XRCD ||
+	    opcode == MLX5_CMD_OP_QUERY_HCA_VPORT_CONTEXT)
+		return shca_current_check();
+	return 0;
+}
+
+/*
  * Applies fault rules to the command. Closing a context must always succeed, so a rule can fail a
  * destroy command only if the command has may_fail set.
  */
 static enum shca_syndrome apply_fault_rules(struct shca_command *cmd)
 {
+	struct shca_fault_event event = {
+		.kinds = BIT(SHCA_FAULT_COMMAND),
+		.log = &cmd->hca->log,
+		.opcode = cmd->op->opcode,
+		.is_kernels = !cmd->uid,
+	};
 	struct shca_effect effect;
 
-	if (cmd->op->never_fails ||
-	    (cmd->op->kind == SHCA_DESTROY && !MLX5_GET(shca_in, cmd->in, may_fail)) ||
-	    !shca_fault_fires(&effect, SHCA_FAULT_COMMAND, &cmd->hca->log, 0, cmd->op->opcode,
-			      cmd->uid))
+	if (!shca_faults_may_exist() || cmd->op->never_fails ||
+	    (cmd->op->kind == SHCA_DESTROY && !MLX5_GET(shca_in, cmd->in, may_fail)))
+		return 0;
+
+	event.check = check_of(cmd);
+	/* mlx5_core lets destroy commands succeed on a failed card, so that users can clean up. */
+	if (shca_outages(event.log, event.check) & SHCA_ADAPTER_OUTAGE &&
+	    cmd->op->kind != SHCA_DESTROY)
+		return shca_refuse(cmd, INJECTED, "a fault rule has failed the adapter");
+	if (!shca_fault_find(&event, &effect))
 		return 0;
 
 	cmd->status = effect.status;

@@ -74,6 +74,12 @@ static bool is_next_at(const struct shca_qp *qp, const struct shca_qp *peer)
 	       !peer->resp.in_message && !peer->resp.holds_recv && !shca_qp_tags(peer);
 }
 
+static bool has_fault_rules(const struct shca_qp *qp)
+{
+	return shca_faults_may_exist() &&
+	       shca_faults_apply(shca_check_of(&qp->obj.subject), (u32)~SHCA_PACKET_FAULTS);
+}
+
 /*
  * On a card, time passes between the first byte of a SEND and its completion. shca copies a burst
  * at once, so the peer takes the receive early instead. Returns whether it has, for the oldest WQE.
@@ -89,7 +95,7 @@ bool shca_poison_receive(struct shca_qp *qp)
 	if (!tracked || tracked->head != qp->sq.head || tracked->kind->is_local ||
 	    tracked->kind->op != SHCA_OP_SEND || !tracked->length ||
 	    qp->check->check->options & SHCA_CHECK_NO_POISON ||
-	    static_branch_unlikely(&shca_has_faults))
+	    has_fault_rules(qp))
 		return false;
 
 	peer = shca_peer_get(qp);
@@ -97,7 +103,8 @@ bool shca_poison_receive(struct shca_qp *qp)
 		return false;
 
 	spin_lock(&peer->resp.lock);
-	is_taken = is_next_at(qp, peer) && !shca_recv_take(peer, &ignored);
+	is_taken = !has_fault_rules(peer) && is_next_at(qp, peer) &&
+		   !shca_recv_take(peer, &ignored);
 	if (is_taken)
 		poison_held_receive(peer, tracked->length);
 	spin_unlock(&peer->resp.lock);

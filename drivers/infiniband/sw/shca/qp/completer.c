@@ -131,7 +131,7 @@ __always_inline void shca_finish_wqe(struct shca_send *send, enum shca_syndrome 
 	} else if (syndrome == SHCA_SYND_PAGE_FAULT) {
 		shca_count(&qp->obj.hca->log, syndrome);
 		shca_wait_for(qp, SHCA_WAIT_PAGE, PAGE_RETRY_NS);
-	} else if (syndrome) {
+	} else if (syndrome || (unlikely(qp->comp.matched_wqebbs) && shca_fails_afterwards(send))) {
 		fail_wqe(send);
 	} else if (!shca_complete_send(qp, &send->wqe, SHCA_SYND_NONE)) {
 		shca_blame(&send->why, SHCA_SYND_CQ_BROKEN, "its send CQ has overrun");
@@ -282,7 +282,7 @@ static void take_rnr_nak(struct shca_send *send, u8 timer_code)
 	/* The responder drops whatever follows the packet that it has refused. */
 	qp->window.next.psn = qp->comp.psn;
 	/* A fault rule may be holding a duplicate. */
-	qp->window.was_resent |= shca_packet_faults_exist();
+	qp->window.was_resent |= shca_qp_has_packet_faults(qp);
 	shca_wait_for(qp, SHCA_WAIT_RNR, delay_us * NSEC_PER_USEC);
 }
 
@@ -371,7 +371,9 @@ static void take_response(struct shca_send *send, const struct shca_burst *respo
 		return;
 	}
 
-	if (length == wqe->length && scatters_to_cqe(qp, wqe)) {
+	if (shca_faults_may_exist() && shca_fails_afterwards(send)) {
+		/* The response counts as lost, so the program must not find it in its buffer. */
+	} else if (length == wqe->length && scatters_to_cqe(qp, wqe)) {
 		keep_for_cqe(&send->wqe, response);
 	} else if (shca_scatter(&wqe->sgl, qp->comp.acked, from, length,
 				qp->comp.acked + length == wqe->length, &send->why)) {

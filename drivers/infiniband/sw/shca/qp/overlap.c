@@ -64,7 +64,7 @@ void shca_overlap_begin(const struct shca_send *send)
 
 	if (!send->wqe.kind->scatters || qp->deferral.delayed_wqebbs <= send->wqe.wqebbs ||
 	    qp->window.lent || qp->window.unacked || qp->qp_type == SHCA_DC ||
-	    !shca_window_may_extend(qp) || shca_packet_faults_exist())
+	    !shca_window_may_extend(qp) || shca_qp_has_packet_faults(qp))
 		return;
 
 	/* Without the memory, the WQEs run one after the other. */

@@ -126,7 +126,7 @@ void shca_pacing_note_loss(struct shca_qp *qp)
 	struct shca_cwnd *cwnd = qp->req.sender.cwnd;
 
 	/* A loss that a fault rule has caused says nothing about the path. */
-	if (!cwnd || shca_packet_faults_exist())
+	if (!cwnd || shca_qp_has_packet_faults(qp))
 		return;
 
 	shca_cwnd_note_loss(cwnd);
@@ -157,7 +157,7 @@ u64 shca_pacing_timeout_ns(struct shca_qp *qp, u64 timeout)
 	pacing->timer_jiffies = jiffies;
 	pacing->nr_backoffs = 0;
 	pacing->is_early = early && early <= timeout / 2 && !qp->comp.has_timed_out &&
-			   !shca_packet_faults_exist();
+			   !shca_qp_has_packet_faults(qp);
 	pacing->timer_ns = pacing->is_early ? early : timeout;
 	return pacing->timer_ns;
 }

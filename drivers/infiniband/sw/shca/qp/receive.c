@@ -12,7 +12,7 @@
 static bool fault_fires(const struct shca_qp *qp, enum shca_fault_kind kind,
 			struct shca_effect *effect)
 {
-	return shca_fault_fires(effect, kind, &qp->obj.hca->log, qp->obj.id, 0, qp->obj.uid);
+	return shca_fault_fires(effect, BIT(kind), &qp->obj.hca->log, &qp->obj.subject, 0);
 }
 
 /* Takes the next receive, unless one is still held, for example after a lost UC message. */

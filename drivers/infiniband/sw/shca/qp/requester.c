@@ -8,44 +8,15 @@
 #include "qp/check.h"
 #include "qp/requester.h"
 
-/*
- * Tries the fault rules on a WQE that has not been sent, unless that has been done. Returns whether
- * a rule has fired for the WQE, which must then fail when it is the oldest.
- */
-bool shca_wqe_has_fault(const struct shca_wqe *wqe, bool was_sent)
-{
-	struct shca_qp *qp = wqe->qp;
-	struct shca_completer *comp = &qp->comp;
-	u16 end = wqe->at.head + wqe->wqebbs - qp->sq.head;
-	struct shca_effect effect;
-
-	if (!was_sent && end > comp->matched_wqebbs) {
-		comp->matched_wqebbs = end;
-		comp->fired_rule = 0;
-		if (shca_fault_fires(&effect, SHCA_FAULT_REQUEST, &qp->obj.hca->log, qp->obj.id,
-				     wqe->opcode, qp->obj.uid)) {
-			comp->fired_rule = effect.rule;
-			comp->forced_status = effect.status;
-		}
-	}
-	return comp->fired_rule && end == comp->matched_wqebbs;
-}
-
 static enum shca_syndrome apply_fault_rules(struct shca_send *send)
 {
-	struct shca_qp *qp = send->qp;
-
-	if (!shca_faults_may_apply(qp) ||
-	    !shca_wqe_has_fault(&send->wqe, shca_wqe_has_started(qp)))
-		return 0;
-	return shca_blame(&send->why, SHCA_SYND_INJECTED, "fault rule %u fails %s of %u bytes",
-			  qp->comp.fired_rule, send->wqe.kind->name, send->wqe.length);
+	return shca_faults_may_apply(send->qp) ? shca_fail_before_sending(send) : 0;
 }
 
 /* Log2 of the size limit of a new burst. Fault rules match single packets, not bursts. */
 __always_inline u8 shca_log_burst(const struct shca_qp *qp)
 {
-	if (shca_packet_faults_exist())
+	if (shca_qp_has_packet_faults(qp))
 		return qp->attr.log_mtu;
 	return min(qp->attr.log_mtu + qp->port->link->log_burst_packets, ilog2(SHCA_MAX_BURST));
 }

@@ -143,14 +143,23 @@ static inline bool shca_is_probing(const struct shca_qp *qp)
 	return qp->comp.has_timed_out || qp->comp.early_retries;
 }
 
-/* Whether a fault rule exists, or has fired for a WQE of @qp that has not failed yet */
+/* Whether a fault rule may exist, or has fired for a WQE of @qp that has not failed yet */
 static __always_inline bool shca_faults_may_apply(const struct shca_qp *qp)
 {
-	return static_branch_unlikely(&shca_has_faults) || unlikely(qp->comp.matched_wqebbs);
+	return shca_faults_may_exist() || unlikely(qp->comp.matched_wqebbs);
 }
 
-/* requester.c */
+static __always_inline bool shca_qp_has_packet_faults(const struct shca_qp *qp)
+{
+	return shca_has_packet_faults(&qp->obj.subject);
+}
+
+/* request_fault.c */
 bool shca_wqe_has_fault(const struct shca_wqe *wqe, bool was_sent);
+enum shca_syndrome shca_fail_before_sending(struct shca_send *send);
+bool shca_fails_afterwards(struct shca_send *send);
+
+/* requester.c */
 u8 shca_log_burst(const struct shca_qp *qp);
 enum shca_syndrome shca_load_burst(struct shca_send *send, u32 length, struct shca_burst *burst,
 				   struct shca_gather *gather);

@@ -2,6 +2,7 @@
 /*
  * The responder: checking the headers and the PSN of a burst, and choosing the reply.
  */
+#include "diag/fault.h"
 #include "qp/mcg.h"
 #include "qp/responder.h"
 
@@ -45,6 +46,10 @@ static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port
 {
 	u16 pkey = READ_ONCE(port->pkeys[qp->attr.pkey_index]);
 
+	if (shca_faults_may_exist() &&
+	    shca_cuts_off(shca_owner_outages(port->node->log, qp->obj.subject.owner), port->num))
+		return shca_blame(why, SHCA_SYND_DROPPED, "a fault rule has cut off port %u",
+				  port->num);
 	if (qp->state < MLX5_QP_STATE_RTR || qp->state == MLX5_QP_STATE_ERR)
 		return shca_blame(why, SHCA_SYND_QP_STATE, "the QP is in %s",
 				  shca_qp_state_name(qp->state));

@@ -77,6 +77,7 @@ struct shca_requester {
  * @matched_wqebbs: WQEBBs after the send queue's head on which the fault rules have been tried
  * @reason: the syndrome of the latest WQE that failed
  * @forced_status: the CQE status that a fault rule has chosen for the WQE that it fails
+ * @fails_afterwards: that WQE is executed before it fails
  * @retries: retries for ACK timeouts and sequence errors since @psn last advanced, or since the
  *	latest RNR NAK
  * @early_retries: retransmissions before the first ACK timeout since @psn last advanced
@@ -91,6 +92,7 @@ struct shca_completer {
 	u16 matched_wqebbs;
 	u16 reason;
 	u8 forced_status;
+	bool fails_afterwards;
 	u8 retries;
 	u8 early_retries;
 	u8 rnr_naks;

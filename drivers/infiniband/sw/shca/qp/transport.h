@@ -43,9 +43,9 @@
  * holds back any ACK that would overtake them. An RC QP or XRC target has its own resources on a
  * link that queues.
  *
- * While a packet fault rule exists, each new burst is a single packet. A worker delivers the
- * packets that a rule has held back, and their replies reach the completer as they do from a link
- * that queues.
+ * While a packet fault rule applies to a QP, each of its new bursts is a single packet. A worker
+ * delivers the packets that a rule has held back, and their replies reach the completer as they do
+ * from a link that queues.
  *
  * A payload behind an indirect key can consist of any number of fragments. The transport first
  * gathers such a payload in a per-CPU bounce buffer, so it is copied twice.

@@ -62,7 +62,7 @@ static u32 packets_wanted(const struct shca_qp *qp, const struct shca_wqe *wqe)
 		return 1;
 	if (repeats_read(qp, wqe))
 		return min(rest, sent_before(qp, wqe));
-	if (!wqe->kind->scatters || qp->qp_type == SHCA_DC || shca_packet_faults_exist())
+	if (!wqe->kind->scatters || qp->qp_type == SHCA_DC || shca_qp_has_packet_faults(qp))
 		return min_t(u32, rest, BIT(shca_log_burst(qp) - qp->attr.log_mtu));
 	return min3(rest, shca_pacing_limit(qp), MAX_IN_FLIGHT);
 }

@@ -233,6 +233,22 @@ static void announce_overrun(struct shca_cq *cq, u32 rule)
 }
 
 /*
+ * Whether a fault rule keeps a completion from @cq. A failed adapter writes no CQEs, and mlx5_ib
+ * makes up flushed completions only for kernel consumers.
+ */
+static bool has_fault(const struct shca_cq *cq, struct shca_effect *effect)
+{
+	const struct shca_log *log = &cq->obj.hca->log;
+
+	if (!(shca_owner_outages(log, cq->obj.subject.owner) & SHCA_ADAPTER_OUTAGE))
+		return shca_fault_fires(effect, BIT(SHCA_FAULT_CQ_OVERRUN), log, &cq->obj.subject,
+					0);
+
+	effect->kind = SHCA_FAULT_FATAL;
+	return true;
+}
+
+/*
  * Adds a completion, or returns false if the CQ has overrun. @data64 is NULL, or the first half of
  * a 128-byte entry. If a resize has just changed the entries to 64 bytes, the CQ has no space for
  * @data64 and overruns. libmlx5 never changes the size of the entries.
@@ -245,9 +261,13 @@ bool __shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, const void
 
 	spin_lock(&cq->lock);
 	if (cq->overrun || is_full(cq) || (data64 && !shca_cq_is_wide(cq)) ||
-	    shca_fault_fires(&effect, SHCA_FAULT_CQ_OVERRUN, &cq->obj.hca->log, cq->obj.id,
-			     0, cq->obj.uid)) {
+	    (shca_faults_may_exist() && has_fault(cq, &effect))) {
 		bool is_first = !cq->overrun;
+
+		if (effect.kind == SHCA_FAULT_FATAL) {
+			spin_unlock(&cq->lock);
+			return true;
+		}
 
 		WRITE_ONCE(cq->overrun, true);
 		shca_cq_publish(cq);

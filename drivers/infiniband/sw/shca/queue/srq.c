@@ -339,8 +339,8 @@ static u8 take(struct shca_srq *srq, u16 *slot, enum shca_syndrome *syndrome, st
 		return 0;
 	}
 
-	if (shca_fault_fires(&effect, SHCA_FAULT_SRQ_ERROR, &srq->obj.hca->log, srq->obj.id,
-			     0, srq->obj.uid))
+	if (shca_fault_fires(&effect, BIT(SHCA_FAULT_SRQ_ERROR), &srq->obj.hca->log,
+			     &srq->obj.subject, 0))
 		*syndrome = shca_blame(why, SHCA_SYND_SRQ_ERROR, "fault rule %u fails srq 0x%x",
 				       effect.rule, srq->obj.id);
 	else

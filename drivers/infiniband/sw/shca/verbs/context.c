@@ -92,7 +92,11 @@ static int shca_ib_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata
 	xa_init_flags(&context->dbrec_pages, XA_FLAGS_ACCOUNT);
 	/* As in mlx5_ib, a context keeps this privilege if the process drops CAP_NET_RAW later. */
 	raw_tx = context->has_devx && capable(CAP_NET_RAW) ? MLX5_UCTX_CAP_RAW_TX : 0;
-	return shca_cmd_create_uctx(shca_ib_kernel(dev), raw_tx, &context->uid);
+	err = shca_ib_watch_outages(context) ?:
+	      shca_cmd_create_uctx(shca_ib_kernel(dev), raw_tx, &context->uid);
+	if (err)
+		shca_ib_unwatch_outages(context);
+	return err;
 }
 
 /* Repeats the response of alloc_ucontext for a process that imports the context. */
@@ -129,6 +133,7 @@ static void shca_ib_dealloc_ucontext(struct ib_ucontext *ibcontext)
 	/* The RDMA core has destroyed all of the context's objects, so this cannot fail. */
 	WARN_ON(shca_cmd_destroy(shca_ib_kernel(to_sdev(ibcontext->device)),
 				 MLX5_CMD_OP_DESTROY_UCTX, context->uid));
+	shca_ib_unwatch_outages(context);
 	xa_destroy(&context->dbrec_pages);
 	mutex_destroy(&context->dbrec_lock);
 }

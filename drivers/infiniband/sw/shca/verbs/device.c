@@ -246,6 +246,7 @@ static int set_up(struct shca_ib_dev *dev)
 static void tear_down(struct shca_ib_dev *dev)
 {
 	shca_hca_listen(dev->hca, NULL, NULL);
+	cancel_work_sync(&dev->outage_work);
 	if (dev->kernel_uar)
 		shca_cmd_destroy(shca_ib_kernel(dev), MLX5_CMD_OP_DEALLOC_UAR, dev->kernel_uar);
 	/* Each user mapping of the clock page holds its own reference. */
@@ -312,6 +313,7 @@ struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent, con
 	xa_init_flags(&dev->routes, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&dev->kernel_qps, XA_FLAGS_ALLOC1);
 	INIT_LIST_HEAD(&dev->subscriptions);
+	shca_ib_outages_init(dev);
 	shca_hca_listen(hca, shca_ib_event, dev);
 
 	dev->clock_page = alloc_page(GFP_KERNEL | __GFP_ZERO);

@@ -213,11 +213,13 @@ void shca_ib_event(void *listener, const struct mlx5_eqe *eqe)
 
 	/* Hold the lock throughout: the RDMA core frees an object as soon as its route is gone. */
 	xa_lock(&dev->routes);
-	if (eqe->type == MLX5_EVENT_TYPE_PORT_CHANGE) {
+	if (eqe->type != MLX5_EVENT_TYPE_PORT_CHANGE) {
+		dispatch(dev, eqe);
+	} else if (eqe->sub_type == SHCA_PORT_CHANGE_SUBTYPE_OUTAGE) {
+		queue_work(system_dfl_wq, &dev->outage_work);
+	} else {
 		shca_ib_publish(&dev->subscriptions, eqe);
 		shca_ib_port_event(dev, eqe);
-	} else {
-		dispatch(dev, eqe);
 	}
 	xa_unlock(&dev->routes);
 }

@@ -13,11 +13,13 @@
  * @wr_id: the ID that the consumer gave to the WR
  * @end: the number of send WRs posted to the QP up to and including this WR; sends only
  * @opcode: the enum ib_wc_opcode to report in the WR's completion; sends only
+ * @status: the enum ib_wc_status to report if the WQE succeeds; sends only
  */
 struct shca_ib_posted {
 	u64 wr_id;
 	u16 end;
 	u8 opcode;
+	u8 status;
 };
 
 static inline void *shca_ib_wq_entry(const struct shca_ib_wq *wq, u32 counter)
@@ -39,6 +41,9 @@ void shca_ib_kernel_qp_reset(struct shca_ib_qp *qp);
 
 /* kernel_post.c */
 u64 shca_ib_size_wqes(struct shca_ib_qp *qp);
+
+/* cm_fault.c */
+bool shca_ib_cm_times_out(const struct shca_ib_qp *qp, const struct ib_send_wr *wr);
 
 /* kernel_poll.c */
 void shca_ib_cq_interrupt(struct work_struct *work);

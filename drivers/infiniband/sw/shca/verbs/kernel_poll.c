@@ -58,6 +58,7 @@ static void retire_send(struct shca_ib_qp *qp, const struct mlx5_cqe64 *cqe, str
 
 	wc->wr_id = posted->wr_id;
 	wc->opcode = posted->opcode;
+	wc->status = posted->status;
 	if (wqe_opcode == MLX5_OPCODE_SEND_IMM || wqe_opcode == MLX5_OPCODE_RDMA_WRITE_IMM)
 		wc->wc_flags = IB_WC_WITH_IMM;
 	/* Pairs with the acquire in post_one_send(), which then reuses the ring entries. */

@@ -4,6 +4,7 @@
  */
 #include <linux/bitfield.h>
 
+#include "diag/fault.h"
 #include "verbs/kernel.h"
 
 #define UMR_SIZE	(sizeof(struct mlx5_wqe_umr_ctrl_seg) + sizeof(struct mlx5_mkey_seg))
@@ -249,6 +250,7 @@ static int post_one_send(struct shca_ib_qp *qp, const struct ib_send_wr *wr)
 {
 	struct builder b __uninitialized;
 	struct shca_ib_wq *sq = &qp->kernel->sq;
+	u8 status = IB_WC_SUCCESS;
 	u32 i, wqebbs;
 	int err;
 
@@ -268,8 +270,16 @@ static int post_one_send(struct shca_ib_qp *qp, const struct ib_send_wr *wr)
 	if ((u16)(qp->kernel->nr_sends - smp_load_acquire(&sq->tail)) >= qp->cap.max_send_wr)
 		return -ENOMEM;
 
-	wqebbs = DIV_ROUND_UP(b.size, MLX5_SEND_WQE_BB);
 	b.ctrl.opmod_idx_opcode = cpu_to_be32(sq->head << 8 | send_ops[wr->opcode].wqe);
+	/* A WQE that really failed would flush the MADs of other users, so post a NOP instead. */
+	if (shca_faults_may_exist() && qp->ibqp.qp_type == IB_QPT_GSI &&
+	    shca_ib_cm_times_out(qp, wr)) {
+		b.ctrl.opmod_idx_opcode = cpu_to_be32(sq->head << 8 | MLX5_OPCODE_NOP);
+		b.size = sizeof(b.ctrl);
+		status = IB_WC_RESP_TIMEOUT_ERR;
+	}
+
+	wqebbs = DIV_ROUND_UP(b.size, MLX5_SEND_WQE_BB);
 	b.ctrl.qpn_ds = cpu_to_be32(qp->qpn << MLX5_WQE_CTRL_QPN_SHIFT | b.size / MLX5_SEND_WQE_DS);
 	if (wr->send_flags & IB_SEND_SIGNALED || qp->signals_all)
 		b.ctrl.fm_ce_se |= MLX5_WQE_CTRL_CQ_UPDATE;
@@ -282,7 +292,7 @@ static int post_one_send(struct shca_ib_qp *qp, const struct ib_send_wr *wr)
 		memcpy(shca_ib_wq_entry(sq, sq->head + i), b.bytes + i * MLX5_SEND_WQE_BB,
 		       min_t(u32, MLX5_SEND_WQE_BB, b.size - i * MLX5_SEND_WQE_BB));
 	*shca_ib_wq_posted(sq, sq->head) = (struct shca_ib_posted) {
-		wr->wr_id, ++qp->kernel->nr_sends, send_ops[wr->opcode].wc
+		wr->wr_id, ++qp->kernel->nr_sends, send_ops[wr->opcode].wc, status
 	};
 	sq->head += wqebbs;
 	return 0;

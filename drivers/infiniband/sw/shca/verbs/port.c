@@ -35,6 +35,10 @@ static int shca_ib_query_port(struct ib_device *ibdev, u32 port, struct ib_port_
 
 	attr->state = MLX5_GET(hca_vport_context, ctx, port_state);
 	attr->phys_state = MLX5_GET(hca_vport_context, ctx, port_physical_state);
+	if (shca_ib_is_cut_off(dev, port)) {
+		attr->state = IB_PORT_DOWN;
+		attr->phys_state = IB_PORT_PHYS_STATE_DISABLED;
+	}
 	attr->port_cap_flags = MLX5_GET(hca_vport_context, ctx, cap_mask1);
 	attr->lid = MLX5_GET(hca_vport_context, ctx, lid);
 	attr->lmc = MLX5_GET(hca_vport_context, ctx, lmc);

@@ -265,7 +265,9 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, str
 	if (err)
 		return err;
 
-	from = mask & IB_QP_CUR_STATE ? attr->cur_qp_state : state_of(&qpc);
+	/* The MAD layer assumes SQE after any failed send, but cm-timeout leaves QP1 in RTS. */
+	from = mask & IB_QP_CUR_STATE && ibqp->qp_type != IB_QPT_GSI ? attr->cur_qp_state :
+								       state_of(&qpc);
 	to = mask & IB_QP_STATE ? attr->qp_state : from;
 	err = check_transition(ibqp, from, to, attr, mask);
 	if (err)

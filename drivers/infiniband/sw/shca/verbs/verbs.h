@@ -30,6 +30,9 @@
  * @kernel_uar: the UAR that the queues of all kernel consumers use
  * @kernel_qps: the QPs of kernel consumers, indexed by the user index in their CQEs
  * @reg_pages: the number of pages that user MRs have pinned
+ * @outage_lock: keeps the contexts in @checked_contexts alive while @outage_work visits them
+ * @checked_contexts: the contexts that a check covers, indexed by the address of their ib_ucontext
+ * @outage_work: tells those contexts about new outages
  * @is_leaving: the device is being unregistered or moved to another network namespace, and must not
  *	answer MADs
  */
@@ -46,6 +49,9 @@ struct shca_ib_dev {
 	u32 kernel_uar;
 	struct xarray kernel_qps;
 	atomic_long_t reg_pages;
+	struct mutex outage_lock; /* taken before the RDMA core's event_handler_rwsem */
+	struct xarray checked_contexts;
+	struct work_struct outage_work;
 	bool is_leaving;
 };
 
@@ -58,6 +64,9 @@ struct shca_ib_dev {
  * @version: the negotiated version of the native ABI, or 0 before negotiation
  * @has_devx: the context was opened with DEVX enabled
  * @is_closing: the RDMA core is destroying the objects that the program has left
+ * @check: the number of the check that covered the process when it opened the context, or 0
+ * @known_outages: the outages that the context has been told about, or that preceded it
+ * @new_outages: the outages that the context is being told about
  * @dbrec_lock: protects @dbrec_pages and the use count of each page
  * @dbrec_pages: the pinned pages that hold doorbell records, indexed by virtual page number
  */
@@ -67,6 +76,9 @@ struct shca_ib_ucontext {
 	u16 version;
 	bool has_devx;
 	bool is_closing;
+	u32 check;
+	u8 known_outages;
+	u8 new_outages;
 	struct mutex dbrec_lock; /* taken before mmap_lock */
 	struct xarray dbrec_pages;
 };
@@ -426,6 +438,12 @@ int shca_ib_set_memory_type(struct ib_mr *ibmr, const struct shca_memory_req *re
 
 /* native.c */
 struct page *shca_ib_native_page(struct shca_ib_ucontext *context, u64 offset);
+
+/* outage.c */
+void shca_ib_outages_init(struct shca_ib_dev *dev);
+int shca_ib_watch_outages(struct shca_ib_ucontext *context);
+void shca_ib_unwatch_outages(struct shca_ib_ucontext *context);
+bool shca_ib_is_cut_off(const struct shca_ib_dev *dev, u32 port);
 
 /* port.c */
 u16 shca_ib_nr_pkeys(const struct shca_ib_dev *dev);

@@ -5,8 +5,8 @@
 #include <linux/sched/clock.h>
 #include <net/route.h>
 
-#include "diag/fault.h"
 #include "fabric/capture.h"
+#include "fabric/packet_fault.h"
 #include "fabric/roce/roce.h"
 #include "fabric/wire.h"
 
@@ -177,7 +177,7 @@ static void deliver(struct shca_roce *link, struct sk_buff *skb)
 void shca_roce_reply(struct shca_port *port, const struct shca_burst *reply)
 {
 	bool may_wait = reply->op == SHCA_OP_ACK && reply->aeth == SHCA_AETH_ACK &&
-			reply->qp_type != SHCA_DC && !shca_packet_faults_exist();
+			reply->qp_type != SHCA_DC && !shca_burst_has_faults(port, reply);
 	struct shca_roce *link = port->priv;
 
 	if (!may_wait || reply->sender.id != link->ack.sender.id)
