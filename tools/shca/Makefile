@@ -13,6 +13,7 @@ NETLINK := $(UAPI)/rdma/shca_netlink.h
 SPEC := $(UAPI)/../../Documentation/netlink/specs/shca.yaml
 OBJECTS := $(addprefix $(O)/,capture.o check.o devices.o dump.o fault.o findings.o mad.o \
 	netlink.o place.o rmpp.o shcactl.o syndromes.o why.o)
+OBJECTS += $(O)/check_fault.o
 TABLES := $(addprefix $(O)/,attributes.inc fault-names.inc state-names.inc syndromes.inc \
 	type-names.inc vendor-errors.inc)
 LIBRARY := libshca.so.1

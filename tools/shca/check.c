@@ -106,6 +106,7 @@ static void run_check(int argc, char **argv)
 	static const struct option options[] = {
 		HELP_OPTION,
 		{ "fail-on-notes", no_argument, NULL, 'n' },
+		{ "fault", required_argument, NULL, 'f' },
 		{ "json", required_argument, NULL, 'J' },
 		{ "junit", required_argument, NULL, 'U' },
 		{ "late-writes", no_argument, NULL, 'w' },
@@ -115,6 +116,7 @@ static void run_check(int argc, char **argv)
 		{}
 	};
 	const char *json_path = NULL, *junit_path = NULL;
+	const char **rules = allocate(argc * sizeof(*rules)), **next_rule = rules;
 	struct nlmsghdr *request;
 	struct outcome outcome;
 	uint32_t flags = 0, seed;
@@ -128,6 +130,8 @@ static void run_check(int argc, char **argv)
 	while ((option = next_option(argc, argv, options)) != -1) {
 		if (option == 'n')
 			notes_fail = true;
+		else if (option == 'f')
+			*next_rule++ = optarg;
 		else if (option == 'J')
 			json_path = optarg;
 		else if (option == 'U')
@@ -147,12 +151,14 @@ static void run_check(int argc, char **argv)
 	mnl_attr_put_u64(request, SHCA_A_SEED, outcome.seed);
 	mnl_attr_put_u64(request, SHCA_A_OPTIONS, flags);
 	request_run(NULL);
+	add_rules(rules);
 	json = create_file(json_path);
 	junit = create_file(junit_path);
 
 	warnx("checking with --seed %ju", outcome.seed);
 	outcome.command_status = supervise(outcome.command);
 	update_findings();
+	outcome.faults = judge_rules();
 	request_begin(SHCA_NL_GET_CHECK);
 	request_run(warn_if_unused);
 
@@ -171,6 +177,7 @@ const struct command check_command = {
 		"misuse that hardware would hide. Exit with the status of COMMAND if that is not 0,\n"
 		"else with 66 if there was a finding, else with 0.\n\n"
 		"  --seed N          repeat the choices of an earlier run\n"
+		"  --fault 'RULE'    inject a fault into COMMAND alone; see 'shcactl fault --help'\n"
 		"  --suppress NAMES  ignore these findings or notes, separated by commas\n"
 		"  --fail-on-notes   treat notes as findings\n"
 		"  --late-writes     let a WRITE complete before the peer's CPU can see its data\n"

@@ -18,7 +18,12 @@ _shcactl_words() {
 		echo clear
 		"$program" fault --help | awk '/^  [a-z]/ { print $1 }'
 	elif [[ $previous == clear ]]; then
-		"$program" fault | cut -d: -f1
+		"$program" fault | awk -F: '/^[0-9]/ { print $1 }'
+	elif [[ $previous == --fault ]]; then
+		"$program" fault --help | awk '/^  [a-z]/ { print $1 }'
+	elif [[ $previous == --command ]]; then
+		# The message for an unknown name lists the choices.
+		"$program" fault command --command '?' 2>&1 | grep '^  '
 	fi
 }
 

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * shcactl fault: adds, lists and clears fault rules.
+ * shcactl fault and reset: add, list and clear fault rules.
  */
 #include <ctype.h>
 #include <string.h>
 
 #include <rdma/shca-abi.h>
 
-#include "netlink.h"
+#include "fault.h"
 
 #define PPM_PER_PERCENT	(SHCA_PPM / 100.0)
 #define MAX_NUMBER	0xffffff
+#define MAX_WORDS	32
+#define LINE_WIDTH	80
 
 /* An array of struct name ends with an empty entry. */
 struct name {
@@ -102,32 +104,46 @@ static void name_field(struct json_object *rule, const char *key, const struct n
 	}
 }
 
-static void print_option(const struct json_object *rule, const char *option, const char *key)
+static void print_option(FILE *file, const struct json_object *rule, const char *option,
+			 const char *key)
 {
 	if (text_of(rule, key))
-		printf(" --%s %s", option, text_of(rule, key));
+		fprintf(file, " --%s %s", option, text_of(rule, key));
 }
 
-/* Prints a rule in the form of the arguments that would add it. */
+void print_arguments(FILE *file, const struct json_object *rule)
+{
+	fputs(text_of(rule, "kind"), file);
+	print_option(file, rule, "device", "device");
+	print_option(file, rule, "port", "port");
+	if (text_of(rule, "number"))
+		fprintf(file, " --%s %#jx", text_of(rule, "object"), number_of(rule, "number"));
+	print_option(file, rule, "command", "command");
+	print_option(file, rule, "opcode", "opcode");
+	print_option(file, rule, "status", "status");
+	if (number_of(rule, "executed"))
+		fputs(" --executed", file);
+	print_option(file, rule, "delay", "delay_us");
+	print_option(file, rule, "after", "after");
+	print_option(file, rule, "nth", "nth");
+	if (text_of(rule, "last_nth"))
+		fprintf(file, "-%s", text_of(rule, "last_nth"));
+	if (text_of(rule, "share_ppm"))
+		fprintf(file, " --percent %g", number_of(rule, "share_ppm") / PPM_PER_PERCENT);
+	print_option(file, rule, "seed", "seed");
+}
+
 static void print_rule(const struct json_object *rule)
 {
-	printf("%s: %s", text_of(rule, "rule"), text_of(rule, "kind"));
-	print_option(rule, "device", "device");
-	print_option(rule, "port", "port");
-	if (text_of(rule, "number"))
-		printf(" --%s %#jx", text_of(rule, "object"), number_of(rule, "number"));
-	print_option(rule, "command", "command");
-	print_option(rule, "opcode", "opcode");
-	print_option(rule, "status", "status");
-	print_option(rule, "delay", "delay_us");
-	print_option(rule, "nth", "nth");
-	if (text_of(rule, "share_ppm"))
-		printf(" --percent %g", number_of(rule, "share_ppm") / PPM_PER_PERCENT);
-	print_option(rule, "seed", "seed");
-	printf(" (hit %s of %s)\n", text_of(rule, "hits"), text_of(rule, "seen"));
+	printf("%s: ", text_of(rule, "rule"));
+	print_arguments(stdout, rule);
+	printf(" (hit %s of %s)", text_of(rule, "hits"), text_of(rule, "seen"));
+	if (text_of(rule, "check"))
+		printf(" in check %s", text_of(rule, "check"));
+	putchar('\n');
 }
 
-static void take_rule(struct json_object *rule)
+void name_rule(struct json_object *rule)
 {
 	unsigned int kind = number_of(rule, "kind");
 
@@ -136,7 +152,82 @@ static void take_rule(struct json_object *rule)
 	name_field(rule, "status", statuses_of(kind));
 	name_field(rule, "opcode", opcodes);
 	name_field(rule, "kind", kinds);
+}
+
+static void take_rule(struct json_object *rule)
+{
+	name_rule(rule);
 	print_record(rule, print_rule);
+}
+
+static void print_delay(const struct json_object *delay)
+{
+	printf("%s delays every send work request by %s microseconds\n", text_of(delay, "device"),
+	       text_of(delay, "delay_us"));
+}
+
+/* Each port of an adapter reports the adapter's delay. */
+static void take_delay(struct json_object *port)
+{
+	struct json_object *delay;
+
+	if (number_of(port, "port") != 1 || !number_of(port, "delay_us"))
+		return;
+
+	delay = json_object_new_object();
+	set_text(delay, "kind", "adapter-delay");
+	set_text(delay, "device", text_of(port, "device"));
+	set_number(delay, "delay_us", number_of(port, "delay_us"));
+	print_record(delay, print_delay);
+	json_object_put(delay);
+}
+
+/* An array of the names that --command takes */
+static struct json_object *commands;
+
+static void take_command(struct json_object *record)
+{
+	json_object_array_add(commands, json_object_new_string(text_of(record, "command")));
+}
+
+static const char *command_at(size_t index)
+{
+	return json_object_get_string(json_object_array_get_idx(commands, index));
+}
+
+/* The names of verbs are in lower case, and those of device commands in upper case. */
+static void list_commands(const char *title, bool lists_verbs)
+{
+	int column = LINE_WIDTH;
+	const char *name;
+
+	fputs(title, stderr);
+	for (size_t i = 0; (name = command_at(i)); i++) {
+		if (!!islower((unsigned char)*name) != lists_verbs)
+			continue;
+		if (column + strlen(name) >= LINE_WIDTH)
+			column = fprintf(stderr, "\n ") - 1;
+		column += fprintf(stderr, " %s", name);
+	}
+	fputc('\n', stderr);
+}
+
+/* The module's own message would be too short to hold the choices. */
+static void check_command_name(const char *word)
+{
+	if (!commands) {
+		commands = json_object_new_array();
+		request_begin(SHCA_NL_GET_COMMANDS);
+		request_run(take_command);
+	}
+	for (size_t i = 0; command_at(i); i++)
+		if (!strcasecmp(command_at(i), word))
+			return;
+
+	warnx("'%.40s' is no command of the device, and no verb", word);
+	list_commands("The verbs are:", true);
+	list_commands("The commands are:", false);
+	exit(EXIT_USAGE);
 }
 
 /*
@@ -150,6 +241,8 @@ static const struct option options[] = {
 	OPTION("device", DEVICE), OPTION("port", PORT), OPTION("command", COMMAND),
 	OPTION("opcode", OPCODE), OPTION("status", STATUS), OPTION("delay", DELAY_US),
 	OPTION("nth", NTH), OPTION("percent", SHARE_PPM), OPTION("seed", SEED),
+	OPTION("after", AFTER),
+	{ "executed", no_argument, NULL, UINT8_MAX + SHCA_A_EXECUTED },
 	{ "qp", required_argument, NULL, 'q' },
 	{ "cq", required_argument, NULL, 'c' },
 	{ "srq", required_argument, NULL, 's' },
@@ -181,8 +274,10 @@ static uintmax_t parse_value(int attribute, const char *text, unsigned int kind)
 		return parse_name_or_number("--status", text, statuses_of(kind));
 	case SHCA_A_DELAY_US:
 		return parse_number("--delay", text, 1, SHCA_MAX_DELAY_US);
-	case SHCA_A_NTH:
-		return parse_number("--nth", text, 1, UINT64_MAX);
+	case SHCA_A_AFTER:
+		return parse_number("--after", text, 1, UINT64_MAX - 1);
+	case SHCA_A_EXECUTED:
+		return 1;
 	case SHCA_A_SHARE_PPM:
 		return parse_percent(text);
 	default:
@@ -190,7 +285,23 @@ static uintmax_t parse_value(int attribute, const char *text, unsigned int kind)
 	}
 }
 
-static void add(const struct arguments *arguments)
+/* Adds the N or FIRST-LAST of --nth to @request. */
+static void put_nth(struct nlmsghdr *request, const char *text)
+{
+	const char *hyphen = isdigit((unsigned char)*text) ? strchr(text, '-') : NULL;
+	size_t length = hyphen ? (size_t)(hyphen - text) : strlen(text);
+	char *first = memcpy(allocate(length + 1), text, length);
+	uintmax_t nth = parse_number("--nth", first, 1, UINT64_MAX);
+
+	mnl_attr_put_u64(request, SHCA_A_NTH, nth);
+	if (hyphen)
+		mnl_attr_put_u64(request, SHCA_A_LAST_NTH,
+				 parse_number("the end of --nth", hyphen + 1, nth, UINT64_MAX));
+	free(first);
+}
+
+static void add(const struct arguments *arguments, enum shca_nl_command command,
+		void (*take)(struct json_object *rule))
 {
 	unsigned int kind = parse_name("the kind of fault", operands[0], kinds);
 	struct nlmsghdr *request;
@@ -199,18 +310,22 @@ static void add(const struct arguments *arguments)
 		usage_error("unexpected argument '%s'", operands[1]);
 	if (arguments->queue && strcmp(arguments->queue, queue_of(kind)))
 		usage_error("--%s does not go with %s", arguments->queue, operands[0]);
+	if (arguments->values[SHCA_A_COMMAND])
+		check_command_name(arguments->values[SHCA_A_COMMAND]);
 
-	request = request_begin(SHCA_NL_ADD_RULE);
+	request = request_begin(command);
 	mnl_attr_put_u64(request, SHCA_A_KIND, kind);
 	for (int i = 0; i < SHCA_NUM_ATTRIBUTES; i++) {
 		const char *value = arguments->values[i];
 
 		if (value && (i == SHCA_A_DEVICE || i == SHCA_A_COMMAND))
 			request_put_name(i, value);
+		else if (value && i == SHCA_A_NTH)
+			put_nth(request, value);
 		else if (value)
 			mnl_attr_put_u64(request, i, parse_value(i, value, kind));
 	}
-	request_run(take_rule);
+	request_run(take);
 }
 
 static void clear(void)
@@ -223,7 +338,7 @@ static void clear(void)
 	request_run(NULL);
 }
 
-static void run_fault(int argc, char **argv)
+static struct arguments read_arguments(int argc, char **argv)
 {
 	struct arguments arguments = {};
 	int option;
@@ -231,12 +346,44 @@ static void run_fault(int argc, char **argv)
 	while ((option = next_option(argc, argv, options)) != -1) {
 		if (option <= UINT8_MAX)
 			arguments.queue = option == 'q' ? "qp" : option == 'c' ? "cq" : "srq";
-		arguments.values[option > UINT8_MAX ? option - UINT8_MAX : SHCA_A_NUMBER] = optarg;
+		arguments.values[option > UINT8_MAX ? option - UINT8_MAX : SHCA_A_NUMBER] =
+			optarg ?: "";
 		arguments.count++;
 	}
+	return arguments;
+}
+
+void add_check_rule(const char *text, void (*take)(struct json_object *rule))
+{
+	char *copy = memcpy(allocate(strlen(text) + 1), text, strlen(text));
+	char *words[MAX_WORDS + 1] = { "fault" };
+	struct arguments arguments;
+	int count = 1;
+
+	for (char *word = strtok(copy, " \t\n"); word; word = strtok(NULL, " \t\n")) {
+		if (count == MAX_WORDS)
+			usage_error("the rule '%s' has too many words", text);
+		/* Printing help would end the run with success, and without the command. */
+		if (!strncmp(word, "-h", 2) || !strncmp(word, "--h", 3))
+			usage_error("'%s' is not an option of a rule", word);
+		words[count++] = word;
+	}
+
+	restart_options(&fault_command);
+	arguments = read_arguments(count, words);
+	if (!operands[0])
+		usage_error("the rule '%s' needs a kind of fault", text);
+	add(&arguments, SHCA_NL_ADD_CHECK_RULE, take);
+	restart_options(&check_command);
+	free(copy);
+}
+
+static void run_fault(int argc, char **argv)
+{
+	struct arguments arguments = read_arguments(argc, argv);
 
 	if (operands[0] && strcmp(operands[0], "clear")) {
-		add(&arguments);
+		add(&arguments, SHCA_NL_ADD_RULE, take_rule);
 	} else if (arguments.count) {
 		usage_error("the options of a rule need a kind of fault");
 	} else if (operands[0]) {
@@ -244,13 +391,24 @@ static void run_fault(int argc, char **argv)
 	} else {
 		request_begin(SHCA_NL_GET_RULES);
 		request_run(take_rule);
+		request_begin(SHCA_NL_GET_PORTS);
+		request_run(take_delay);
 	}
+}
+
+static void run_reset(int argc, char **argv)
+{
+	read_options(argc, argv);
+	request_begin(SHCA_NL_DEL_RULE);
+	request_run(NULL);
+	request_begin(SHCA_NL_SET_DELAY);
+	request_run(NULL);
 }
 
 const struct command fault_command = {
 	.name = "fault",
 	.summary = "add, list or clear fault injection rules",
-	.help = "Usage: shcactl fault [--json]            list the rules and their hit counts\n"
+	.help = "Usage: shcactl fault [--json]            list the rules, their hits and delays\n"
 		"       shcactl fault KIND [OPTION]...    add a rule\n"
 		"       shcactl fault clear [RULE]        clear one rule, or all rules\n\n"
 		"Kinds:\n"
@@ -265,21 +423,35 @@ const struct command fault_command = {
 		"  rnr         treat a message as if no receive were posted\n"
 		"  cq-overrun  overrun a CQ when a completion is added to it\n"
 		"  srq-error   put an SRQ in the error state when a message arrives for it\n"
+		"  cm-reject   have a connection request of rdma_cm rejected\n"
+		"  cm-timeout  make a connection request of rdma_cm time out\n"
 		"  port-down   disable a port until the rule is cleared\n"
-		"  fatal       fail an adapter until the rule is cleared\n\n"
+		"  fatal       fail an adapter until the rule is cleared\n"
+		"The last two act at once, or at the send work request that the options choose.\n\n"
 		"Options:\n"
 		"  --device NAME   match only this adapter; a packet belongs to its sender\n"
 		"  --qp N          match only this QP of the adapter given by --device\n"
 		"  --cq N          match only this CQ\n"
 		"  --srq N         match only this SRQ\n"
 		"  --port N        the port to disable (default 1)\n"
-		"  --command NAME  match only this device command, such as CREATE_QP\n"
+		"  --command NAME  match only this verb or command, such as reg_mr or CREATE_QP\n"
 		"  --opcode NAME   match only work requests with this opcode, such as write\n"
 		"  --status NAME   fail with this status, such as limit or retry-exc\n"
+		"  --executed      let a request take effect at the peer before it fails\n"
 		"  --delay US      delay the packet, or its duplicate, by US microseconds\n"
 		"  --nth N         fire only on the Nth matching event (default: on all)\n"
+		"                  N may be a range, such as 3-5\n"
+		"  --after N       let N matching events pass before firing\n"
 		"  --percent P     fire on P percent of the matching events\n"
 		"  --seed N        seed for choosing the events of --percent (default 0)\n",
 	.operands = 2,
 	.run = run_fault,
+};
+
+const struct command reset_command = {
+	.name = "reset",
+	.summary = "clear all fault rules, delays and reasons",
+	.help = "Usage: shcactl reset\n"
+		"Clear all fault rules, the delays of all adapters, and the reasons that why lists.\n",
+	.run = run_reset,
 };

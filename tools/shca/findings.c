@@ -114,11 +114,14 @@ static void print_place(FILE *file, const struct json_object *record)
 
 static void print_finding(FILE *file, const struct json_object *record, bool explains)
 {
-	fprintf(file, "%s %s: %s", text_of(record, "severity"), text_of(record, "reason"),
-		text_of(record, "process") ?: "a process");
+	fprintf(file, "%s %s", text_of(record, "severity"), text_of(record, "reason"));
+	if (text_of(record, "device"))
+		fprintf(file, ": %s", text_of(record, "process") ?: "a process");
 	if (text_of(record, "pid"))
 		fprintf(file, "[%s]", text_of(record, "pid"));
-	fprintf(file, " on %s\n", text_of(record, "device"));
+	if (text_of(record, "device"))
+		fprintf(file, " on %s", text_of(record, "device"));
+	fputc('\n', file);
 	print_wrapped(file, text_of(record, "sentence"));
 	if (text_of(record, "file"))
 		print_place(file, record);
@@ -172,6 +175,22 @@ void update_findings(void)
 	request_run(take_finding);
 }
 
+void add_own_finding(const char *name, const char *sentence, const char *meaning)
+{
+	struct json_object *record = json_object_new_object();
+
+	set_number(record, "sequence", json_object_array_length(findings) + 1);
+	set_number(record, "count", 1);
+	set_text(record, "reason", name);
+	set_text(record, "severity", "finding");
+	set_text(record, "sentence", sentence);
+	set_text(record, "meaning", meaning);
+	json_object_object_add(record, "suppressed", json_object_new_boolean(false));
+	json_object_array_add(findings, record);
+	fputs("shcactl: ", stderr);
+	print_finding(stderr, record, true);
+}
+
 unsigned int count_failing(void)
 {
 	const struct json_object *record;
@@ -217,6 +236,7 @@ void write_json(FILE *file, const struct outcome *outcome)
 	set_number(report, "seed", outcome->seed);
 	set_number(report, "command_status", outcome->command_status);
 	set_number(report, "status", outcome->status);
+	json_object_object_add(report, "faults", json_object_get(outcome->faults));
 	json_object_object_add(report, "findings", json_object_get(findings));
 	fprintf(file, "%s\n", json_object_to_json_string_ext(report, JSON_C_TO_STRING_PRETTY |
 							     JSON_C_TO_STRING_NOSLASHESCAPE));

@@ -125,7 +125,8 @@ static void find_family(void)
 
 struct nlmsghdr *request_begin(enum shca_nl_command command)
 {
-	bool is_dump = command <= SHCA_NL_GET_RULES || command == SHCA_NL_GET_FINDINGS;
+	bool is_dump = command <= SHCA_NL_GET_RULES || command == SHCA_NL_GET_FINDINGS ||
+		       command == SHCA_NL_GET_COMMANDS;
 
 	find_family();
 	return begin(family, command, is_dump ? NLM_F_DUMP : NLM_F_ACK);

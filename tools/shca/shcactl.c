@@ -10,11 +10,12 @@
 #include "shcactl.h"
 
 static const struct command * const commands[] = {
-	&check_command, &status_command, &why_command, &fault_command, &capture_command,
-	&add_command, &del_command, &delay_command, &dump_command,
+	&check_command, &status_command, &why_command, &fault_command, &reset_command,
+	&capture_command, &add_command, &del_command, &delay_command, &dump_command,
 };
 
 static const struct command *command;
+static unsigned int nr_operands;
 
 const char *operands[MAX_OPERANDS];
 bool wants_json;
@@ -82,17 +83,23 @@ static noreturn void finish(void)
 
 static void add_operand(const char *word)
 {
-	static unsigned int count;
-
-	if (count == command->operands)
+	if (nr_operands == command->operands)
 		usage_error("unexpected argument '%s'", word);
-	operands[count++] = word;
+	operands[nr_operands++] = word;
+}
+
+void restart_options(const struct command *as)
+{
+	command = as;
+	memset(operands, 0, sizeof(operands));
+	nr_operands = 0;
+	optind = 0;
 }
 
 int next_option(int argc, char **argv, const struct option *options)
 {
 	for (;;) {
-		const char *word = argv[optind];
+		const char *word = argv[optind ?: 1];
 		int option = getopt_long(argc, argv, command->runs_command ? "+:h" : "-:h", options,
 					 NULL);
 

@@ -38,7 +38,7 @@ struct command {
 };
 
 extern const struct command add_command, capture_command, check_command, del_command, delay_command,
-			    dump_command, fault_command, status_command, why_command;
+			    dump_command, fault_command, reset_command, status_command, why_command;
 
 /* Every option table begins with these two options, which next_option() handles itself. */
 #define HELP_OPTION { "help", no_argument, NULL, 'h' }
@@ -50,6 +50,8 @@ extern bool wants_json;
 
 /* Returns the val field of the next option found in @argv, or -1 after the last option. */
 int next_option(int argc, char **argv, const struct option *options);
+/* Makes next_option() start again, on other arguments and as if for the subcommand @as. */
+void restart_options(const struct command *as);
 /* Parses the arguments of a subcommand whose only options are --help and --json. */
 void read_options(int argc, char **argv);
 uintmax_t parse_number(const char *what, const char *text, uintmax_t least, uintmax_t most);

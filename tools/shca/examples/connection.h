@@ -12,7 +12,7 @@
 
 #include <infiniband/verbs.h>
 
-#define ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)
+#define ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)
 
 struct end {
 	struct ibv_pd *pd;
@@ -70,6 +70,8 @@ static inline void connect_end(struct end *end, const struct end *peer)
 		.ah_attr = { .dlid = peer->port.lid, .port_num = 1 },
 		.path_mtu = IBV_MTU_4096,
 		.dest_qp_num = peer->qp->qp_num,
+		.max_rd_atomic = 1,
+		.max_dest_rd_atomic = 1,
 		.timeout = 14,
 		.retry_cnt = 1,
 	};

@@ -142,6 +142,19 @@ mistakes_are_named_and_change_nothing() {
 		status 200 is not from 1 to 34|fault request --status 200
 		--opcode is 'rite'|fault request --opcode rite
 		'CREATE_PQ' is no command|fault command --command CREATE_PQ
+		The verbs are:|fault command --command reg_rm
+		 CREATE_MKEY|fault command --command reg_rm
+		the end of --nth is '2'|fault drop --nth 3-2
+		the end of --nth is ''|fault drop --nth 3-
+		either an nth or an after|fault drop --nth 3 --after 1
+		takes no range|fault fatal --device shca0 --nth 3-4
+		takes no executed|fault receive --executed
+		'dorp', but must be one of|check --fault dorp true
+		'clear', but must be one of|check --fault clear true
+		'--help' is not an option of a rule|check --fault --help true
+		'--qq' is not an option of fault|check --fault --qq true
+		needs a kind of fault|check --fault --executed true
+		needs a device|check --fault fatal true
 		takes no status|fault drop --status rem-op
 		needs a delay|fault delay
 		needs a device|fault drop --qp 0x10
@@ -170,7 +183,7 @@ mistakes_are_named_and_change_nothing() {
 		--count is 'few'|capture /tmp/kept --count few
 		cannot write '/nowhere/file'|capture /nowhere/file
 	EOF
-	for arguments in add 'del shca0' 'delay shca0 1' 'fault drop' 'fault clear' 'capture /tmp/kept'; do
+	for arguments in add 'del shca0' 'delay shca0 1' 'fault drop' 'fault clear' reset 'capture /tmp/kept'; do
 		# shellcheck disable=SC2086 # likewise
 		refused CAP_NET_ADMIN "${AS_NOBODY[@]}" shcactl $arguments
 	done
@@ -192,7 +205,9 @@ help_completion_and_man_page_agree() {
 	. /usr/share/bash-completion/completions/shcactl
 	[[ $(shcactl --version) == "shcactl $(</sys/module/shca/version)" ]]
 	completes de 'del delay'
-	completes 'fault c' 'clear command corrupt cq-overrun'
+	completes 'fault c' 'clear command corrupt cq-overrun cm-reject cm-timeout'
+	completes 'fault command --command reg' reg_mr
+	completes 'check --fault cm' 'cm-reject cm-timeout'
 	completes 'fault drop --s' '--srq --status --seed'
 	completes 'fault drop --device s' 'shca0 shca1'
 
@@ -276,6 +291,8 @@ control_check capture/stream '' streams
 control_check capture/pingpong/tshark_input '' record pingpong ping_pongs
 control_check capture/perftest/tshark_input '' record perftest one_sided
 control_check capture/opensm/tshark_input '' record opensm start_opensm shca0
+# shellcheck source=tools/testing/suites/guest/control/faults.sh
+. "$(dirname "$0")/control/faults.sh"
 # shellcheck source=tools/testing/suites/guest/control/namespaces.sh
 . "$(dirname "$0")/control/namespaces.sh"
 # shellcheck source=tools/testing/suites/guest/control/pci.sh
