@@ -36,24 +36,53 @@ TEST_F(faults, nth_command)
 }
 
 /* A bit for each of 64 commands that fails */
-static uint64_t failures_with_seed(int seed)
+static uint64_t failures_with(const char *options)
 {
 	uint64_t failures = 0;
 
-	run("shcactl fault clear && shcactl fault command --percent 50 --seed %d", seed);
+	run("shcactl fault clear && shcactl fault command %s", options);
 	for (int i = 0; i < 64; i++)
 		failures |= (uint64_t)!ibv_alloc_pd(shared_hca(0)->context) << i;
 	return failures;
 }
 
+TEST_F(faults, ranges_and_after)
+{
+	uint64_t half = failures_with("--percent 50");
+
+	EXPECT_EQ(0x1c, failures_with("--nth 3-5"));
+	EXPECT_NE(NULL, strstr(run("exec shcactl fault"), " --nth 3-5 (hit 3 of 64)"));
+	EXPECT_EQ(0x4, failures_with("--nth 3-3"));
+	EXPECT_EQ(~0x7ULL, failures_with("--after 3"));
+	EXPECT_NE(NULL, strstr(run("exec shcactl fault"), " --after 3 (hit 61 of 64)"));
+	EXPECT_EQ(half & ~0xffffULL, failures_with("--after 16 --percent 50"));
+}
+
+TEST_F(faults, verbs_name_commands)
+{
+	struct endpoint *a = &self->pair.a;
+
+	run("exec shcactl fault command --command reg_mr --nth 2 --status limit");
+	for (int i = 1; i <= 3; i++)
+		EXPECT_EQ(i == 2 ? ENOMEM : 0,
+			  ibv_reg_mr(a->hca->pd, a->buffer, LENGTH, 0) ? 0 : errno);
+	EXPECT_NE(NULL, strstr(run("exec shcactl fault"), " --command reg_mr "));
+
+	run("exec shcactl fault command --command modify_qp --nth 3");
+	endpoint_move(a, IBV_QPS_RESET);
+	endpoint_move(a, IBV_QPS_INIT);
+	EXPECT_EQ(EIO, endpoint_try_move(a, IBV_QPS_RTR, transition_mask(a, IBV_QPS_RTR)));
+	endpoint_move(a, IBV_QPS_RTR);
+}
+
 TEST_F(faults, seed_chooses_the_share)
 {
-	uint64_t failures = failures_with_seed(7);
+	uint64_t failures = failures_with("--percent 50 --seed 7");
 
 	EXPECT_TRUE(abs(__builtin_popcountll(failures) - 32) <= 12);
 	EXPECT_EQ(__builtin_popcountll(failures), rule_hits());
-	EXPECT_EQ(failures, failures_with_seed(7));
-	EXPECT_NE(failures, failures_with_seed(8));
+	EXPECT_EQ(failures, failures_with("--percent 50 --seed 7"));
+	EXPECT_NE(failures, failures_with("--percent 50 --seed 8"));
 }
 
 TEST_F(faults, destroying_fails_and_closing_does_not)
@@ -218,6 +247,48 @@ TEST_F(faults, fatal)
 
 	run("exec shcactl fault clear");
 	EXPECT_EQ(b->hca->lid, hca_open(1)->lid);
+}
+
+/* Two WRITEs succeed. The third makes the rule fire, and must not arrive. */
+static void write_until_third(struct endpoint *a, const char *kind)
+{
+	run("exec shcactl fault %s --device shca0 --opcode write --nth 3", kind);
+	transfer(a, IBV_WR_RDMA_WRITE, LENGTH);
+	transfer(a, IBV_WR_RDMA_READ, LENGTH);
+	transfer(a, IBV_WR_RDMA_WRITE, LENGTH);
+	expect_no_event(a->hca);
+	memset(a->peer->buffer, 0, LENGTH);
+	post_send(a, IBV_WR_RDMA_WRITE, LENGTH);
+}
+
+TEST_F(faults, port_down_at_a_request)
+{
+	struct endpoint *a = &self->pair.a;
+
+	write_until_third(a, "port-down");
+	expect_event(a->hca, IBV_EVENT_PORT_ERR, NULL);
+	expect_send_error(a, IBV_WC_RETRY_EXC_ERR, SHCA_SYND_RETRY_EXCEEDED);
+	expect_zero(a->peer->buffer, LENGTH);
+	EXPECT_NE(NULL, strstr(run("exec shcactl status"), "DOWN"));
+	EXPECT_NE(NULL, strstr(run("exec shcactl fault"), "(hit 1 of 3)"));
+
+	run("exec shcactl fault clear");
+	expect_event(a->hca, IBV_EVENT_PORT_ACTIVE, NULL);
+	pair_restart(&self->pair);
+	expect_pair_works(&self->pair);
+}
+
+TEST_F(faults, fatal_at_a_request)
+{
+	struct endpoint *a = &self->pair.a;
+
+	write_until_third(a, "fatal");
+	expect_event(a->hca, IBV_EVENT_DEVICE_FATAL, NULL);
+	EXPECT_NE(NULL, strstr(run("exec shcactl status"), "FAILED"));
+	expect_zero(a->peer->buffer, LENGTH);
+
+	run("exec shcactl fault clear");
+	EXPECT_EQ(a->hca->lid, hca_open(0)->lid);
 }
 
 TEST_HARNESS_MAIN

@@ -2,6 +2,9 @@
 # shellcheck shell=bash
 # Stock programs that connect through rdma_cm.
 
+# shellcheck source=tools/testing/suites/guest/cm_faults.sh
+. "$(dirname "$0")/cm_faults.sh"
+
 MESSAGES=100
 MESSAGE_BYTES=1000
 
@@ -81,3 +84,5 @@ cm_check ib_send_bw perftest_connects send shca0 shca1
 cm_check ib_write_bw perftest_connects write shca0 shca1
 cm_check ib_read_bw perftest_connects read shca1 shca0
 cm_check rejection closed_port_rejects
+cm_check faults/connected connection_requests_fail ucmatose REJECTED 8
+cm_check faults/datagram connection_requests_fail udaddy UNREACHABLE 1
