@@ -160,26 +160,12 @@ static void take_rule(struct json_object *rule)
 	print_record(rule, print_rule);
 }
 
-static void print_delay(const struct json_object *delay)
-{
-	printf("%s delays every send work request by %s microseconds\n", text_of(delay, "device"),
-	       text_of(delay, "delay_us"));
-}
-
 /* Each port of an adapter reports the adapter's delay. */
-static void take_delay(struct json_object *port)
+static void print_delay(struct json_object *port)
 {
-	struct json_object *delay;
-
-	if (number_of(port, "port") != 1 || !number_of(port, "delay_us"))
-		return;
-
-	delay = json_object_new_object();
-	set_text(delay, "kind", "adapter-delay");
-	set_text(delay, "device", text_of(port, "device"));
-	set_number(delay, "delay_us", number_of(port, "delay_us"));
-	print_record(delay, print_delay);
-	json_object_put(delay);
+	if (number_of(port, "port") == 1 && number_of(port, "delay_us"))
+		printf("%s delays every send work request by %s microseconds\n",
+		       text_of(port, "device"), text_of(port, "delay_us"));
 }
 
 /* An array of the names that --command takes */
@@ -391,8 +377,9 @@ static void run_fault(int argc, char **argv)
 	} else {
 		request_begin(SHCA_NL_GET_RULES);
 		request_run(take_rule);
+		/* Scripts take each JSON record for a rule, and "status" has the delays for them. */
 		request_begin(SHCA_NL_GET_PORTS);
-		request_run(take_delay);
+		request_run(wants_json ? NULL : print_delay);
 	}
 }
 
@@ -402,6 +389,8 @@ static void run_reset(int argc, char **argv)
 	request_begin(SHCA_NL_DEL_RULE);
 	request_run(NULL);
 	request_begin(SHCA_NL_SET_DELAY);
+	request_run(NULL);
+	request_begin(SHCA_NL_CLEAR_REASONS);
 	request_run(NULL);
 }
 

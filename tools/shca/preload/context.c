@@ -20,8 +20,12 @@ static void hook_context(struct ibv_context *ibcontext)
 	struct shca_negotiate_resp abi;
 	struct context *context;
 
+	/* If another preloaded library calls one wrapper from within another, the hooks are set. */
+	context = find_context(ibcontext);
+	if (context && ibcontext->ops.post_send != context->real.context.ops.post_send)
+		return;
 	/* An earlier context at this address may have been closed without a wrapper seeing it. */
-	if (find_context(ibcontext))
+	if (context)
 		free_records(ibcontext);
 
 	/* query_port is the newest member that is hooked. */

@@ -90,7 +90,9 @@ static void after_post(struct qp *qp)
 	while (sq->posted < end) {
 		const struct mlx5_wqe_ctrl_seg *ctrl =
 			sq->ring + (sq->posted & (sq->size - 1)) * MLX5_SEND_WQE_BB;
-		uint32_t segments = be32toh(ctrl->qpn_ds) & DS_MASK;
+		uint32_t word = be32toh(ctrl->qpn_ds);
+		/* libmlx5 writes 64 segments as 0, with a carry into the next bit. */
+		uint32_t segments = word & DS_MASK ?: word & (DS_MASK + 1);
 
 		if (next_handle < qp->nr_handles)
 			remember_handle(qp, qp->handles[next_handle++], sq->posted);

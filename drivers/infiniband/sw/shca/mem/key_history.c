@@ -17,11 +17,13 @@ static kuid_t user_of(const struct shca_obj *obj)
 void shca_remember_key(const struct shca_obj *mkey, u32 key)
 {
 	struct shca_key_history *history = mkey->hca->key_history;
+	/* The key's owner reads the entry, and must not learn of another user's process. */
+	bool is_owner = !(current->flags & PF_KTHREAD) && uid_eq(current_uid(), user_of(mkey));
 	struct shca_dead_key dead = {
 		.time = ktime_get(),
 		.key = key,
 		.user = user_of(mkey),
-		.pid = current->flags & PF_KTHREAD ? 0 : task_tgid_vnr(current),
+		.pid = is_owner ? task_tgid_vnr(current) : 0,
 		.was_exiting = current->flags & PF_EXITING,
 	};
 

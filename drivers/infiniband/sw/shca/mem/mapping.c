@@ -52,6 +52,10 @@ static bool mapping_invalidate(struct mmu_interval_notifier *notifier,
 
 	spin_lock(&mapping->lock);
 	mmu_interval_set_seq(notifier, sequence);
+	/* The worker could no longer tell whether the page had gone when it was used. */
+	if (mapping->pending.page >= first && mapping->pending.page < end &&
+	    !test_bit(mapping->pending.page, mapping->gone))
+		mapping->pending.syndrome = 0;
 	if (range->event == MMU_NOTIFY_UNMAP) {
 		bitmap_set(mapping->gone, first, end - first);
 		WRITE_ONCE(mapping->is_suspect, true);
@@ -241,10 +245,10 @@ void shca_mapping_use(struct shca_mapping *mapping, unsigned long first, unsigne
 	/* The program can use a page before the worker has looked at the change to that page. */
 	if (!is_gone)
 		use->page = find_next_bit(mapping->changed, end, start);
-	if (use->page < end && !mapping->is_reported && !mapping->pending.syndrome) {
+	if (use->page < end && !mapping->is_reported) {
 		if (is_gone && PageAnon(pinned_page(mapping, use->page))) {
 			report(mapping, use);
-		} else {
+		} else if (!mapping->pending.syndrome) {
 			mapping->pending = *use;
 			queue_delayed_work(shca_mapping_wq, &mapping->verify, 0);
 		}

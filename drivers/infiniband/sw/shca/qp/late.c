@@ -88,6 +88,11 @@ static void receive_reply(struct shca_port *port, const struct shca_burst *burst
 	struct shca_qp *qp = shca_obj_get(hca, SHCA_OBJ_QP, burst->dest_qpn);
 	bool must_run;
 
+	/* A user's own fault rule can delay a reply, and must not fill the kernel's journal. */
+	if (!qp && !burst->was_queued) {
+		shca_count(&hca->log, SHCA_SYND_STRAY_REPLY);
+		return;
+	}
 	if (!qp) {
 		shca_report(&hca->log, NULL, SHCA_SYND_STRAY_REPLY,
 			    "qp 0x%x: the reply to PSN 0x%x from %s: there is no such QP",

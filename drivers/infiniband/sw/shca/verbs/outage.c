@@ -16,6 +16,7 @@ static u32 outages_of(const struct shca_ib_dev *dev, const struct shca_ib_uconte
 int shca_ib_watch_outages(struct shca_ib_ucontext *context)
 {
 	struct shca_ib_dev *dev = to_sdev(context->ibucontext.device);
+	int err;
 
 	context->check = shca_current_check();
 	if (!context->check)
@@ -23,8 +24,12 @@ int shca_ib_watch_outages(struct shca_ib_ucontext *context)
 
 	/* The allocation can wait for the caller's memory cgroup, so do not hold outage_lock. */
 	context->known_outages = outages_of(dev, context);
-	return xa_err(xa_store(&dev->checked_contexts, (unsigned long)&context->ibucontext, context,
-			       SHCA_GFP_CALLER));
+	err = xa_err(xa_store(&dev->checked_contexts, (unsigned long)&context->ibucontext, context,
+			      SHCA_GFP_CALLER));
+	/* An outage that has begun meanwhile was announced without this context. */
+	if (!err && READ_ONCE(context->known_outages) != outages_of(dev, context))
+		queue_work(system_dfl_wq, &dev->outage_work);
+	return err;
 }
 
 void shca_ib_unwatch_outages(struct shca_ib_ucontext *context)

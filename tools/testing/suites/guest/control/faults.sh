@@ -96,12 +96,14 @@ reset_clears_rules_and_delays() {
 	capture shcactl fault
 	expect_count 2 .
 	expect_output 'shca1 delays every send work request by 250 microseconds'
-	expect_json '.[1] == {kind: "adapter-delay", device: "shca1", delay_us: 250}' fault
+	expect_json 'map(.kind) == ["fatal"]' fault
 
 	capture unshare --net shcactl reset
-	expect_json 'length == 2' fault
+	capture shcactl fault
+	expect_count 2 .
 	capture shcactl reset
 	expect_json 'length == 0' fault
+	expect_json 'length == 0' why
 	expect_json 'all(.state == "ACTIVE" and .delay_us == 0)' status
 }
 
