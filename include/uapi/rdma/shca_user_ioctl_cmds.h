@@ -8,8 +8,12 @@
 
 #include <rdma/ib_user_ioctl_cmds.h>
 
-/* uverbs allows 12 object IDs per driver. mlx5 uses them from the first up, so take the last. */
+/*
+ * uverbs allows 12 object IDs per driver, and 8 methods per object. mlx5 uses the IDs from the
+ * first up, so take the last ones.
+ */
 enum shca_objects {
+	SHCA_OBJECT_CHECK = (1U << UVERBS_ID_NS_SHIFT) + 10,
 	SHCA_OBJECT_NATIVE = (1U << UVERBS_ID_NS_SHIFT) + 11,
 };
 
@@ -25,10 +29,6 @@ enum shca_objects {
  * @SHCA_METHOD_SET_MEMORY_TYPE: Changes an MR's type. Takes a shca_memory_req and the MR's handle.
  * @SHCA_METHOD_POST_MORTEM: Removes the context's oldest post-mortem, or fails with ENOENT if
  *	there is none. Takes a shca_plain_req and returns a shca_post_mortem.
- * @SHCA_METHOD_SET_CALLER: Names the code that posts to a QP. Takes a shca_caller_req, and has no
- *	effect outside a check. Since ABI 1.1.
- * @SHCA_METHOD_REPORT: Records a reason. Takes a shca_report_req, and has no effect outside a
- *	check. Since ABI 1.1.
  */
 enum shca_methods {
 	SHCA_METHOD_NEGOTIATE = 1U << UVERBS_ID_NS_SHIFT,
@@ -38,7 +38,17 @@ enum shca_methods {
 	SHCA_METHOD_FLUSH,
 	SHCA_METHOD_SET_MEMORY_TYPE,
 	SHCA_METHOD_POST_MORTEM,
-	SHCA_METHOD_SET_CALLER,
+};
+
+/**
+ * enum shca_check_methods - the methods of SHCA_OBJECT_CHECK
+ * @SHCA_METHOD_SET_CALLER: Names the code that posts to a QP. Takes a shca_caller_req, and has no
+ *	effect outside a check. Since ABI 1.1.
+ * @SHCA_METHOD_REPORT: Records a reason. Takes a shca_report_req, and has no effect outside a
+ *	check. Since ABI 1.1.
+ */
+enum shca_check_methods {
+	SHCA_METHOD_SET_CALLER = 1U << UVERBS_ID_NS_SHIFT,
 	SHCA_METHOD_REPORT,
 };
 
