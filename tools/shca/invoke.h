@@ -28,9 +28,9 @@ static inline void add_attr(struct ib_uverbs_ioctl_hdr *header, uint16_t id, uin
 }
 
 /* Returns 0 or a negative errno. The caller must know that @context is on an shca device. */
-static inline int invoke(struct ibv_context *context, enum shca_methods method,
-			 const void *request, size_t request_size, void *response,
-			 size_t response_size, const uint32_t *handle)
+static inline int invoke_on(struct ibv_context *context, enum shca_objects object, uint16_t method,
+			    const void *request, size_t request_size, void *response,
+			    size_t response_size, const uint32_t *handle)
 {
 	union {
 		struct ib_uverbs_ioctl_hdr header;
@@ -38,7 +38,7 @@ static inline int invoke(struct ibv_context *context, enum shca_methods method,
 			  MAX_ATTRS * sizeof(struct ib_uverbs_attr)];
 	} call = { .header = {
 		.length = sizeof(call.header),
-		.object_id = SHCA_OBJECT_NATIVE,
+		.object_id = object,
 		.method_id = method,
 		.driver_id = RDMA_DRIVER_MLX5,
 	} };
@@ -52,6 +52,14 @@ static inline int invoke(struct ibv_context *context, enum shca_methods method,
 	if (handle)
 		add_attr(&call.header, SHCA_ATTR_HANDLE, *handle, 0);
 	return ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, &call) ? -errno : 0;
+}
+
+static inline int invoke(struct ibv_context *context, enum shca_methods method,
+			 const void *request, size_t request_size, void *response,
+			 size_t response_size, const uint32_t *handle)
+{
+	return invoke_on(context, SHCA_OBJECT_NATIVE, method, request, request_size, response,
+			 response_size, handle);
 }
 
 #endif /* SHCA_INVOKE_H */

@@ -95,7 +95,8 @@ void report(const struct call *call, enum shca_syndrome syndrome, const char *fo
 	va_start(args, format);
 	vsnprintf(req.sentence + length, sizeof(req.sentence) - length, format, args);
 	va_end(args);
-	invoke(call->context, SHCA_METHOD_REPORT, &req, sizeof(req), NULL, 0, NULL);
+	invoke_on(call->context, SHCA_OBJECT_CHECK, SHCA_METHOD_REPORT, &req, sizeof(req),
+		  NULL, 0, NULL);
 	errno = saved_errno;
 }
 
@@ -104,7 +105,8 @@ void set_caller(const struct call *call)
 	const struct shca_caller_req req = { .caller = call->caller, .qpn = call->qpn };
 	int saved_errno = errno;
 
-	invoke(call->context, SHCA_METHOD_SET_CALLER, &req, sizeof(req), NULL, 0, NULL);
+	invoke_on(call->context, SHCA_OBJECT_CHECK, SHCA_METHOD_SET_CALLER, &req, sizeof(req),
+		  NULL, 0, NULL);
 	errno = saved_errno;
 }
 
