@@ -44,7 +44,7 @@ static int call_natively(struct endpoint *end)
 	};
 	const uint32_t handles[] = { end->mr->handle, end->send_cq->handle, odd_word() };
 	uint32_t request[16] = { [2] = one_in(4) ? odd_word() : end->qp->qp_num }, response[32];
-	enum shca_methods method = SHCA_METHOD_NEGOTIATE + below(10);
+	enum shca_methods method = SHCA_METHOD_NEGOTIATE + below(8);
 	bool answers = method <= SHCA_METHOD_WATCH || method == SHCA_METHOD_POST_MORTEM;
 
 	for (int count = below(3); count; count--)
