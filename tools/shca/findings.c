@@ -61,7 +61,7 @@ static struct json_object *printable(const char *text)
 
 	setlocale(LC_CTYPE, "C.UTF-8");
 	for (char *next = copy; *next; next += length) {
-		length = mbtowc(&character, next, strlen(next));
+		length = mbrtowc(&character, next, strlen(next), &(mbstate_t) {});
 		if (length < 0 || !iswprint(character)) {
 			*next = '?';
 			length = 1;

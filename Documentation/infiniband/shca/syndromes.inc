@@ -298,7 +298,7 @@
      - The program destroyed an address handle before a WR that uses it had completed. libmlx5 copies the address into the WQE, but other providers read the handle later. Wait for the completion first.
    * - 0x306
      - ``psn_mismatch``
-     - A QP's sq_psn is not its peer's rq_psn. If the PSN is behind, the peer takes requests for duplicates, so they succeed and no data arrives. If it is ahead, they fail with IBV_WC_RETRY_EXC_ERR. Send each QP's sq_psn to its peer, and use it there as rq_psn.
+     - A QP's sq_psn is not its peer's rq_psn. If the PSN is behind, the peer takes requests for duplicates, so they can succeed although no data arrives. Otherwise they fail with IBV_WC_RETRY_EXC_ERR. Send each QP's sq_psn to its peer, and use it there as rq_psn.
    * - 0x307
      - ``mtu_mismatch``
      - The two ends of a connection have different values of path_mtu. Messages work until one is longer than the smaller MTU. Exchange the values, and use the smaller one at both ends.

@@ -167,10 +167,10 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  * @SHCA_SYND_AH_IN_USE: The program destroyed an address handle before a WR that uses it
  *	had completed. libmlx5 copies the address into the WQE, but other providers read the
  *	handle later. Wait for the completion first.
- * @SHCA_SYND_PSN_MISMATCH: A QP's sq_psn is not its peer's rq_psn. If the PSN is behind,
- *	the peer takes requests for duplicates, so they succeed and no data arrives. If it is
- *	ahead, they fail with IBV_WC_RETRY_EXC_ERR. Send each QP's sq_psn to its peer, and use it
- *	there as rq_psn.
+ * @SHCA_SYND_PSN_MISMATCH: A QP's sq_psn is not its peer's rq_psn. If the PSN is behind, the
+ *	peer takes requests for duplicates, so they can succeed although no data arrives.
+ *	Otherwise they fail with IBV_WC_RETRY_EXC_ERR. Send each QP's sq_psn to its peer, and use
+ *	it there as rq_psn.
  * @SHCA_SYND_MTU_MISMATCH: The two ends of a connection have different values of path_mtu.
  *	Messages work until one is longer than the smaller MTU. Exchange the values, and use the
  *	smaller one at both ends.

@@ -20,6 +20,13 @@ static void write_once(bool bug)
 PROGRAM(psn_behind, "psn_mismatch")
 {
 	create_qps(IBV_QPT_RC);
+	near.attr.sq_psn -= bug;
+	write_once(bug);
+}
+
+PROGRAM(psn_far_behind, "psn_mismatch")
+{
+	create_qps(IBV_QPT_RC);
 	near.attr.sq_psn -= bug ? 100 : 0;
 	write_once(bug);
 }

@@ -26,11 +26,11 @@ REFUSED(path_on_port_0, "^ibv_modify_qp: ah_attr.port_num is 0")
 	EXPECT(try_to_move(&near, IBV_QPS_RTR) == (bug ? EINVAL : 0));
 }
 
-REFUSED(empty_gid_entry, "^ibv_modify_qp: port 1 has no GID at .*sgid_index 3")
+REFUSED(gid_beyond_the_table, "^ibv_modify_qp: port 1 has no GID at .*sgid_index 200")
 {
 	create_qps(IBV_QPT_RC);
 	near.attr.ah_attr.is_global = true;
-	near.attr.ah_attr.grh.sgid_index = bug ? 3 : 0;
+	near.attr.ah_attr.grh.sgid_index = bug ? 200 : 0;
 	EXPECT(!ibv_query_gid(far.context, 1, 0, &near.attr.ah_attr.grh.dgid));
 	EXPECT(!try_to_move(&near, IBV_QPS_INIT));
 	EXPECT(!try_to_move(&near, IBV_QPS_RTR) != bug);
