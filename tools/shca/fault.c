@@ -377,7 +377,7 @@ static void run_fault(int argc, char **argv)
 	} else {
 		request_begin(SHCA_NL_GET_RULES);
 		request_run(take_rule);
-		/* Scripts take each JSON record for a rule, and "status" has the delays for them. */
+		/* Scripts take each JSON record for a rule. They get delays from "status". */
 		request_begin(SHCA_NL_GET_PORTS);
 		request_run(wants_json ? NULL : print_delay);
 	}

@@ -112,9 +112,8 @@ static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port
 				  qp->attr.path.is_v1 ? 1 : 2);
 	if (!shca_is_connectionless(qp->qp_type) && !shca_comes_from(port, burst, &qp->attr.path))
 		return shca_blame(why, SHCA_SYND_WRONG_SOURCE,
-				  "the QP is connected to %s; check its ah_attr.%s, and the sender's dest_qp_num",
-				  shca_destination(&qp->attr.path),
-				  qp->attr.path.is_roce ? "grh.dgid" : "dlid");
+				  "the QP is connected to %s; check its ah_attr, and the sender's dest_qp_num",
+				  shca_destination(&qp->attr.path));
 	return 0;
 }
 
