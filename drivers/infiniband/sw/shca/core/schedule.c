@@ -26,6 +26,8 @@
 /* The most idle time that counts toward later retries, and the shortest pause of retries */
 #define MAX_SAVED_NS		(64 * NSEC_PER_MSEC)
 #define MIN_PAUSE_NS		(2 * NSEC_PER_MSEC)
+/* Each pause ends with an interrupt that no retry is charged for, so a long queue pauses longer. */
+#define LATE_PAUSE_NS		(8 * NSEC_PER_MSEC)
 /* The most time charged for one retry. A retry that appears to take longer was preempted. */
 #define MAX_RETRY_NS		(500 * NSEC_PER_USEC)
 /* With this many retries queued, each retry waits far longer than its timer specifies. */
@@ -85,7 +87,7 @@ static void dequeue(struct shca_task *task)
 /* Returns whether a retry may run now. If retries are out of CPU time, arms a timer to resume. */
 static bool may_retry(void)
 {
-	u64 now;
+	u64 now, pause_ns;
 
 	if (!nr_waiting[SHCA_TURN_RETRY] || hrtimer_is_queued(&pause_timer))
 		return false;
@@ -93,8 +95,8 @@ static bool may_retry(void)
 	now = ktime_get_ns();
 	if (now >= no_retry_before)
 		return true;
-	hrtimer_start(&pause_timer, max_t(u64, no_retry_before - now, MIN_PAUSE_NS),
-		      HRTIMER_MODE_REL);
+	pause_ns = shca_retries_are_late() ? LATE_PAUSE_NS : MIN_PAUSE_NS;
+	hrtimer_start(&pause_timer, max(no_retry_before - now, pause_ns), HRTIMER_MODE_REL);
 	return false;
 }
 
