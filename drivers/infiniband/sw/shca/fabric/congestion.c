@@ -179,19 +179,10 @@ u32 shca_cwnd_extend(struct shca_sender *sender, u32 in_flight, u32 wanted, bool
 	u32 packets;
 
 	spin_lock(&cwnd->lock);
-	if (wanted <= sender->turn_left) {
-		sender->turn_left -= wanted;
-		count(sender, in_flight + wanted + sender->turn_left);
-		packets = wanted;
-		goto out;
-	}
-
-	sender->turn_left = 0;
 	count(sender, in_flight);
 	packets = may_split ? share_of(cwnd, wanted) : wanted;
 	if (!admit(sender, packets))
 		packets = 0;
-out:
 	spin_unlock(&cwnd->lock);
 	return packets;
 }
@@ -206,7 +197,6 @@ void shca_cwnd_update(struct shca_sender *sender, u32 in_flight)
 		list_del(&sender->entry);
 	WRITE_ONCE(sender->is_waiting, false);
 	sender->has_turn = false;
-	sender->turn_left = 0;
 	/* Packets that have stopped counting do not count again because their QP has run. */
 	if (in_flight != sender->packets)
 		count(sender, in_flight);

@@ -82,7 +82,6 @@ struct shca_cwnd {
  * @packets: how many packets the window counts for this sender, or keeps free for its turn
  * @epoch: the epoch in which @packets was counted
  * @wanted: how many packets the sender waits to send
- * @turn_left: how many packets of its turn the sender has yet to send, in its current run
  * @is_waiting: the sender waits for its turn
  * @has_turn: the sender has been woken, and has not used its turn yet
  */
@@ -93,7 +92,6 @@ struct shca_sender {
 	u32 packets;
 	u32 epoch;
 	u32 wanted;
-	u32 turn_left;
 	bool is_waiting;
 	bool has_turn;
 };

@@ -107,25 +107,6 @@ static noinline_for_stack bool send_packets(struct shca_send *send, u32 packets)
 }
 
 /*
- * Asks the congestion window for a turn, and returns how many of the first burst's @packets may be
- * sent. Waking a QP and acknowledging its packets cost as much as several packets, so the turn of
- * a long message lasts for as many bursts as one run can send.
- */
-static u32 take_turn(struct shca_qp *qp, const struct shca_wqe *wqe, u32 packets)
-{
-	struct shca_sender *sender = &qp->req.sender;
-	u32 wanted = packets, allowed;
-
-	if (!wqe->kind->scatters && qp->qp_type != SHCA_DC && shca_window_may_extend(qp))
-		wanted = min(shca_packets(wqe->length - wqe->at.sent, qp->attr.log_mtu),
-			     packets * (SHCA_BUDGET / SHCA_MAX_BURST));
-
-	allowed = shca_cwnd_take_turn(sender, wanted);
-	sender->turn_left = allowed - min(allowed, packets);
-	return min(allowed, packets);
-}
-
-/*
  * Sends the oldest burst, whose reply will come later. A retry after a timeout or an RNR NAK does
  * not wait for a turn, so that the QP fails in the time that its attributes ask for.
  */
@@ -135,7 +116,7 @@ void shca_window_start(struct shca_send *send)
 	u32 packets = packets_wanted(qp, &send->wqe), allowed = packets;
 
 	if (qp->req.sender.cwnd && !shca_is_probing(qp) && !qp->comp.rnr_naks)
-		allowed = take_turn(qp, &send->wqe, packets);
+		allowed = shca_cwnd_take_turn(&qp->req.sender, packets);
 
 	if (!allowed)
 		WRITE_ONCE(qp->req.wait, SHCA_WAIT_TURN);
