@@ -341,7 +341,7 @@ static struct arguments read_arguments(int argc, char **argv)
 
 void add_check_rule(const char *text, void (*take)(struct json_object *rule))
 {
-	char *copy = memcpy(allocate(strlen(text) + 1), text, strlen(text));
+	char *copy = copy_text(text);
 	char *words[MAX_WORDS + 1] = { "fault" };
 	struct arguments arguments;
 	int count = 1;

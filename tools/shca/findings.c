@@ -54,7 +54,7 @@ void suppress(char *names)
  */
 static struct json_object *printable(const char *text)
 {
-	char *copy = memcpy(allocate(strlen(text) + 1), text, strlen(text));
+	char *copy = copy_text(text);
 	struct json_object *string;
 	wchar_t character;
 	int length;

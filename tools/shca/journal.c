@@ -163,9 +163,10 @@ static void make_printable(struct json_object *record, const char *key)
 	if (!raw)
 		return;
 
-	text = allocate(strlen(raw) + 1);
-	for (size_t i = 0; raw[i]; i++)
-		text[i] = isprint((unsigned char)raw[i]) ? raw[i] : '?';
+	text = copy_text(raw);
+	for (char *c = text; *c; c++)
+		if (!isprint((unsigned char)*c))
+			*c = '?';
 	set_text(record, key, text);
 	free(text);
 }

@@ -41,6 +41,15 @@ void *allocate(size_t size)
 	return memory;
 }
 
+char *copy_text(const char *text)
+{
+	char *copy = strdup(text);
+
+	if (!copy)
+		err(EXIT_FAILURE, "cannot get memory for a string");
+	return copy;
+}
+
 const char *text_of(const struct json_object *record, const char *key)
 {
 	return json_object_get_string(json_object_object_get(record, key));

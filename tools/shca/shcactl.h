@@ -86,5 +86,7 @@ const struct syndrome *find_syndrome(uintmax_t number, const char *name);
 
 /* Returns zeroed memory. */
 void *allocate(size_t size);
+/* Like strdup(), but exits if there is no memory. */
+char *copy_text(const char *text);
 
 #endif /* SHCACTL_H */

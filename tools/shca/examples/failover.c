@@ -15,7 +15,7 @@
 /* Raises the counter in @far->word from @done to @done + 1, and returns the request's status. */
 static enum ibv_wc_status step(struct end *near, struct end *far, uint64_t done, bool swaps)
 {
-	struct ibv_sge sge = { (uintptr_t)&near->word, sizeof(near->word), near->mr->lkey };
+	struct ibv_sge sge = sge_of(near->mr);
 	struct ibv_send_wr *refused, wr = {
 		.opcode = swaps ? IBV_WR_ATOMIC_CMP_AND_SWP : IBV_WR_ATOMIC_FETCH_AND_ADD,
 		.sg_list = &sge,
@@ -27,13 +27,10 @@ static enum ibv_wc_status step(struct end *near, struct end *far, uint64_t done,
 			.rkey = far->mr->rkey,
 		},
 	};
-	struct ibv_wc wc;
 
 	if (ibv_post_send(near->qp, &wr, &refused))
 		errx(EXIT_FAILURE, "cannot post");
-	while (!ibv_poll_cq(near->cq, 1, &wc))
-		;
-	return wc.status;
+	return await_completion(near).status;
 }
 
 int main(int argc, char **argv)

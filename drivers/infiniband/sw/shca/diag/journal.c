@@ -221,7 +221,8 @@ static void store(struct shca_entry *entry, bool may_have_cause)
 	share->latest = entry->sequence;
 }
 
-static void add_entry(const struct shca_log *log, const struct shca_subject *subject,
+/* Counts and traces a reason, and gives it to the journal and to the check of its owner. */
+static void add_entry(struct shca_log *log, const struct shca_subject *subject,
 		      enum shca_syndrome syndrome, const struct shca_request *request,
 		      struct va_format *sentence)
 {
@@ -229,6 +230,9 @@ static void add_entry(const struct shca_log *log, const struct shca_subject *sub
 	static struct shca_entry entry;
 	struct shca_owner owner = { INVALID_UID, INVALID_UID };
 	unsigned long flags;
+
+	shca_count(log, syndrome);
+	trace_shca_reason(log, shca_reason(syndrome), sentence);
 
 	if (subject->is_callers)
 		shca_owner_init(&owner);
@@ -342,11 +346,9 @@ void shca_report(struct shca_log *log, const struct shca_subject *subject,
 	struct va_format sentence = { .fmt = fmt, .va = &args };
 
 	subject = subject ?: &kernel;
-	shca_count(log, syndrome);
 	if (severity_of(subject, syndrome) == SHCA_FAILURE)
 		atomic_long_inc(&log->failures);
 	va_start(args, fmt);
-	trace_shca_reason(log, shca_reason(syndrome), &sentence);
 	add_entry(log, subject, syndrome, NULL, &sentence);
 	va_end(args);
 }
@@ -363,9 +365,7 @@ void shca_report_misuse(struct shca_log *log, const struct shca_subject *subject
 				  !subject->owner || !shca_check_runs(subject->owner->check))
 		return;
 
-	shca_count(log, syndrome);
 	va_start(args, fmt);
-	trace_shca_reason(log, shca_reason(syndrome), &sentence);
 	add_entry(log, subject, syndrome, request, &sentence);
 	va_end(args);
 }

@@ -317,7 +317,7 @@ bool __shca_faults_let_pass(struct shca_port *from, const struct shca_burst *bur
 	};
 	struct shca_effect effect;
 
-	if (burst->sender.owner && shca_outage_drops(from, burst))
+	if (shca_outage_drops(from, burst))
 		return false;
 	/* A burst that is longer than the MTU was built while no rule applied, so it passes. */
 	if (!shca_faults_apply(event.check, SHCA_PACKET_FAULTS) ||

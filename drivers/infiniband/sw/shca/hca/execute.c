@@ -27,13 +27,13 @@ static enum shca_syndrome build(struct shca_command *cmd)
 	struct shca_obj *obj = cmd->obj;
 
 	if (cmd->uid) {
-		struct shca_obj *uctx = shca_obj_find(cmd->hca, SHCA_OBJ_UCTX, cmd->uid);
+		struct shca_uctx *uctx = shca_issuing_uctx(cmd);
 
 		if (!uctx)
 			return shca_refuse(cmd, NO_OBJECT, "uid %u is no context", cmd->uid);
-		if (shca_depend_on(cmd, uctx))
+		if (shca_depend_on(cmd, &uctx->obj))
 			return cmd->why.syndrome;
-		obj->subject.owner = &container_of(uctx, struct shca_uctx, obj)->owner;
+		obj->subject.owner = &uctx->owner;
 	}
 	if (shca_obj_class(obj)->context) {
 		obj->input_len = min_t(size_t, cmd->in_len, MAX_KEPT_INPUT);
