@@ -27,6 +27,8 @@ FIXTURE_VARIANT(path)
 	/* A counter of the requester's port that must grow, or NULL */
 	const char *counter;
 	bool is_busy;
+	/* netem treats a batch as one packet, so without batches it strikes more often. */
+	bool has_no_batches;
 };
 
 FIXTURE_VARIANT_ADD(path, fast_writes) { LOSSLESS "rate 1gbit", IBV_WR_RDMA_WRITE, 64, MIB };
@@ -35,28 +37,44 @@ FIXTURE_VARIANT_ADD(path, slow_reads) { LOSSLESS "rate 100mbit", IBV_WR_RDMA_REA
 FIXTURE_VARIANT_ADD(path, long_reads) { LOSSLESS "delay 10ms", IBV_WR_RDMA_READ, 1, MIB };
 FIXTURE_VARIANT_ADD(path, busy_reads) { LOSSLESS, IBV_WR_RDMA_READ, 256, BURST, .is_busy = true };
 FIXTURE_VARIANT_ADD(path, marked_writes) {
-	LOSSLESS "loss 2% ecn", IBV_WR_RDMA_WRITE, 4, MIB, "rp_cnp_handled"
+	LOSSLESS "loss 2% ecn", IBV_WR_RDMA_WRITE, 4, MIB, "rp_cnp_handled", .has_no_batches = true
 };
 
 FIXTURE_VARIANT_ADD(path, marked_reads) {
-	LOSSLESS "loss 2% ecn", IBV_WR_RDMA_READ, 4, MIB, "np_cnp_sent"
+	LOSSLESS "loss 2% ecn", IBV_WR_RDMA_READ, 4, MIB, "np_cnp_sent", .has_no_batches = true
 };
 
 FIXTURE_VARIANT_ADD(path, lossy_writes) {
-	LOSSLESS "loss 0.5%", IBV_WR_RDMA_WRITE, 4, MIB, "packet_seq_err"
+	LOSSLESS "loss 0.5%", IBV_WR_RDMA_WRITE, 4, MIB, "packet_seq_err", .has_no_batches = true
 };
 
 FIXTURE_VARIANT_ADD(path, lossy_reads) {
-	LOSSLESS "loss 0.5%", IBV_WR_RDMA_READ, 4, MIB, "implied_nak_seq_err"
+	LOSSLESS "loss 0.5%", IBV_WR_RDMA_READ, 4, MIB, "implied_nak_seq_err", .has_no_batches = true
 };
+
+FIXTURE_VARIANT_ADD(path, lossy_write_batches) {
+	LOSSLESS "loss 3%", IBV_WR_RDMA_WRITE, 4, MIB, "packet_seq_err"
+};
+
+FIXTURE_VARIANT_ADD(path, lossy_read_batches) {
+	LOSSLESS "loss 3%", IBV_WR_RDMA_READ, 4, MIB, "implied_nak_seq_err"
+};
+
+static void set_offload(const char *state)
+{
+	run("exec ethtool -K veth0 tx-udp-segmentation %s", state);
+	run("exec ip netns exec far ethtool -K veth1 tx-udp-segmentation %s", state);
+}
 
 FIXTURE_SETUP(path)
 {
+	set_offload(variant->has_no_batches ? "off" : "on");
 }
 
 FIXTURE_TEARDOWN_PARENT(path)
 {
 	run("tc qdisc del dev veth0 root && tc -n far qdisc del dev veth1 root");
+	set_offload("on");
 }
 
 static void *spin(void *unused)

@@ -44,7 +44,7 @@ needs_debug_kernel() {
 	case $1 in
 	kunit) ;;
 	selftests) [[ ${TEST-} != *@(stock|trap|poll)/* ]] ;;
-	roce) [[ ${TEST-} != *@(_test|_rxe)* ]] ;;
+	roce) [[ ${TEST-} != *@(_test|_rxe|_netem|bridged/)* ]] ;;
 	*) false ;;
 	esac
 }

@@ -7,5 +7,5 @@
 . "$(dirname "$0")/lib.sh"
 
 enter_selftests
-[[ ${TEST-} == *@(link/|_roce)* ]] || boot roce/stock roce_transport.sh
+[[ ${TEST-} == *@(link/|far/*_roce)* ]] || boot roce/stock roce_transport.sh
 run_plan

@@ -59,8 +59,8 @@ shca-y += $(addprefix mem/, backing.o buffer.o guard.o key_history.o klm.o mappi
 	signature_walk.o umem.o)
 shca-y += $(addprefix fabric/ib/, agent.o identity.o link.o pma.o port_info.o sma.o switch.o \
 	switch_mad.o trap.o)
-shca-y += $(addprefix fabric/roce/, gid.o group.o parse.o receive.o roce.o route.o send.o \
-	v1.o)
+shca-y += $(addprefix fabric/roce/, batch.o gid.o group.o parse.o receive.o roce.o route.o \
+	send.o v1.o)
 shca-y += $(addprefix fabric/, barrier.o capture.o congestion.o mad.o packet_fault.o port.o \
 	port_state.o wire.o xmit.o)
 shca-y += $(addprefix core/, adapter.o command.o counters.o descriptor.o feature.o field.o \

@@ -153,6 +153,38 @@ takes_path() {
 	! grep 'invalid data' $SERVER_LOG $CLIENT_LOG || abandon "$(show_pair)"
 }
 
+# expect_buffers ADDRESS LEAST MOST: veth0 counts so many buffers for 20 WRITEs of 30 packets each.
+expect_buffers() {
+	local before counter=/sys/class/net/veth0/statistics/tx_packets
+
+	before=$(<$counter)
+	run_pair shca1 shca0 ib_write_bw -F $PATIENT -m 4096 -s $((30 * 4096)) -n 20 \
+		-x "$(gid_index shca0 "$1")" || abandon "$(show_pair)"
+	expect_number "the buffers that veth0 sent" $(($(<$counter) - before)) "$2" "$3"
+}
+
+# start_capture INTERFACE [PREFIX...]
+start_capture() {
+	background /tmp/capture "${@:2}" dumpcap -q -i "$1" -w /tmp/capture.pcap
+	await_line /tmp/capture '^File:'
+}
+
+batches_unless_captured() {
+	use_network far
+	expect_buffers "$IPV4_NETWORK.1" 60 150
+	expect_buffers "$IPV6_NETWORK:1" 60 150
+
+	start_capture veth0
+	expect_buffers "$IPV4_NETWORK.1" 600 650
+	end_jobs
+	start_capture veth1 "${FAR[@]}"
+	expect_buffers "$IPV4_NETWORK.1" 600 650
+	end_jobs
+
+	ethtool -K veth0 tx-udp-segmentation off
+	expect_buffers "$IPV4_NETWORK.1" 600 650
+}
+
 link_check() {
 	guest_check "roce/link/$1" tidily "${@:2}"
 }
@@ -169,8 +201,9 @@ link_check namespace_deleted ends_in_traffic far ip netns delete far
 link_check fatal_fault revives_after_fatal_fault
 link_check packets takes_path far 1000000 1100000
 link_check single_copy takes_path near 0 5000
+link_check batches batches_unless_captured
 
 for program in *_roce; do
-	plan_program roce/far "$program" keep_network far
+	plan_program roce/far "$program" split_at far veth1
 done
 run_plan

@@ -73,3 +73,11 @@ keep_network() {
 	[[ -e $KEPT_NETWORK && $(<$KEPT_NETWORK) == "$1" ]] || use_network "$1"
 	echo "$1" >$KEPT_NETWORK
 }
+
+# split_at far|bridged INTERFACE: like keep_network, for a program that plays a peer. Its raw socket
+# would get a batch whole, so turn the offload off on the way. On veth1 that stops the batching, and
+# on a port of the bridge it makes the kernel split each batch.
+split_at() {
+	keep_network "$1"
+	"${FAR[@]}" ethtool -K "$2" tx-udp-segmentation off
+}

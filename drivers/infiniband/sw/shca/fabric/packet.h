@@ -111,6 +111,7 @@ struct shca_path {
  *	waiting in a call for the reply
  * @log_mtu: log2 of the payload size of every packet except the last packet of the message
  * @aeth: the AETH syndrome of a reply
+ * @ip_id: the identification in the IPv4 header of a packet that is being sent
  * @dest_qpn: the number of the destination QP
  * @psn: the PSN of the first packet
  * @msn: in a reply, how many messages the responder has completed
@@ -151,6 +152,7 @@ struct shca_burst {
 	bool was_queued;
 	u8 log_mtu;
 	u8 aeth;
+	u16 ip_id;
 	u32 dest_qpn;
 	u32 psn;
 	u32 msn;

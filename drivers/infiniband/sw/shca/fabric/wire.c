@@ -138,10 +138,6 @@ static u8 tclass_of(const struct shca_burst *packet)
 	return (tclass & ~INET_ECN_MASK) | INET_ECN_ECT_0;
 }
 
-/*
- * The IP identification stays 0. The ICRC covers that field, and a packet that is never fragmented
- * does not need it.
- */
 static void write_ipv4(const struct shca_burst *packet, struct iphdr *ip)
 {
 	*ip = (struct iphdr) {
@@ -149,6 +145,7 @@ static void write_ipv4(const struct shca_burst *packet, struct iphdr *ip)
 		.ihl = sizeof(*ip) / sizeof(u32),
 		.tos = tclass_of(packet),
 		.tot_len = cpu_to_be16(shca_wire_size(packet)),
+		.id = cpu_to_be16(packet->ip_id),
 		.frag_off = cpu_to_be16(IP_DF),
 		.ttl = packet->path.hop_limit,
 		.protocol = IPPROTO_UDP,

@@ -34,9 +34,13 @@ static int open_socket(struct net *net, u8 family, struct socket **sock)
 	int err;
 
 	err = udp_sock_create(net, &port, sock);
-	if (!err)
-		setup_udp_tunnel_sock(net, shca_tunnel_of(*sock), &tunnel);
-	return err;
+	if (err)
+		return err;
+
+	setup_udp_tunnel_sock(net, shca_tunnel_of(*sock), &tunnel);
+	/* A tunnel would get a checksum for each packet of a batch, which shca has no use for. */
+	inet_dec_convert_csum((*sock)->sk);
+	return 0;
 }
 
 static void stop_listening(struct shca_roce *link)

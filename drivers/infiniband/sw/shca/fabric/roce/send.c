@@ -134,18 +134,19 @@ static enum shca_syndrome add_packet(struct sk_buff_head *packets, struct dst_en
 }
 
 /* Sends the packets back to back, so that drivers and peers can handle several per interrupt. */
-static void output(struct shca_roce *link, struct sk_buff_head *packets, bool is_ipv4,
-		   bool is_counted)
+static void output(struct shca_roce *link, struct sk_buff_head *packets,
+		   const struct shca_burst *burst, bool is_counted)
 {
 	struct sock *sk = link->sender->sk;
 	struct sk_buff *skb;
 
 	local_bh_disable();
 	while ((skb = __skb_dequeue(packets))) {
+		shca_roce_finish_batch(skb, burst);
 		if (is_counted)
 			skb_set_owner_w(skb, sk);
 		/* The IP stack counts the packets that it drops, so the result is ignored. */
-		if (is_ipv4)
+		if (shca_gid_is_ipv4(&burst->sgid))
 			ip_local_out(link->port->net, sk, skb);
 		else
 			ip6_local_out(link->port->net, sk, skb);
@@ -156,11 +157,12 @@ static void output(struct shca_roce *link, struct sk_buff_head *packets, bool is
 static enum shca_syndrome send_packets(struct shca_port *from, const struct shca_burst *burst,
 				       struct shca_why *why)
 {
+	u32 i, count = shca_packets(burst->length, burst->log_mtu);
 	enum shca_syndrome syndrome = 0;
 	struct sk_buff_head packets;
 	struct shca_burst packet;
 	struct dst_entry *route;
-	u32 i;
+	bool may_batch;
 
 	if (burst->path.is_v1)
 		return shca_roce_v1_send(from, burst, why);
@@ -172,16 +174,17 @@ static enum shca_syndrome send_packets(struct shca_port *from, const struct shca
 				  shca_source(burst), route);
 
 	__skb_queue_head_init(&packets);
-	for (i = 0; !syndrome && i < shca_packets(burst->length, burst->log_mtu); i++) {
+	may_batch = count > 1 && shca_roce_may_batch(route);
+	for (i = 0; !syndrome && i < count; i++) {
 		shca_wire_cut(burst, i, &packet);
-		syndrome = add_packet(&packets, route, &packet, why);
+		if (!i || !may_batch || !shca_roce_batch(skb_peek_tail(&packets), &packet))
+			syndrome = add_packet(&packets, route, &packet, why);
 	}
 	if (syndrome) {
 		__skb_queue_purge(&packets);
 	} else {
 		shca_port_count_traffic(from, SHCA_XMIT, burst, shca_wire_size(burst));
-		output(from->priv, &packets, shca_gid_is_ipv4(&burst->sgid),
-		       !awaits_neighbour(route, &burst->path.dgid));
+		output(from->priv, &packets, burst, !awaits_neighbour(route, &burst->path.dgid));
 	}
 	dst_release(route);
 	return syndrome;
