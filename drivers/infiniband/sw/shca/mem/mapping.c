@@ -88,7 +88,9 @@ static bool look_at(struct mm_struct *mm, unsigned long address, struct sighting
 
 	vma = vma_lookup(mm, address);
 	*sighting = (struct sighting) { NULL, vma, vma && vma_is_anonymous(vma) };
-	if (get_user_pages_remote(mm, address, 1, FOLL_FORCE | FOLL_NOFAULT, &page, NULL) == 1) {
+	/* The kernel logs a warning if it is asked for an unmapped page just below a stack. */
+	if (vma &&
+	    get_user_pages_remote(mm, address, 1, FOLL_FORCE | FOLL_NOFAULT, &page, NULL) == 1) {
 		sighting->page = page;
 		put_page(page);
 	}

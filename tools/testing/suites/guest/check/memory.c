@@ -201,6 +201,22 @@ PROGRAM(cached_after_mremap, "stale_region")
 	EXPECT(!munmap(moved, BUFFER_SIZE));
 }
 
+/* The kernel must look for the missing page without a warning about the stack above it. */
+RACY(cached_below_a_stack, "stale_region")
+{
+	const int rights = PROT_READ | PROT_WRITE, fixed = MAP_ANONYMOUS | MAP_FIXED;
+	char *stack;
+
+	open_connection(IBV_QPT_RC);
+	EXPECT(mmap(near.buffer, PAGE, rights, MAP_SHARED | fixed, -1, 0) == near.buffer);
+	register_again(&near);
+	stack = near.buffer + PAGE;
+	EXPECT(mmap(stack, PAGE, rights, MAP_PRIVATE | MAP_GROWSDOWN | fixed, -1, 0) == stack);
+	EXPECT(!bug || !munmap(near.buffer, PAGE));
+	CULPRIT(POST(near.qp, request(IBV_WR_RDMA_WRITE, 0, 0)));
+	complete(&near, 1);
+}
+
 PROGRAM(target_mapped_over, "stale_region")
 {
 	open_connection(IBV_QPT_RC);
