@@ -131,7 +131,9 @@ static void print_finding(FILE *file, const struct json_object *record, bool exp
 
 static void add_finding(struct json_object *record)
 {
-	static const char * const untrusted[] = { "process", "file", "function", "source" };
+	static const char * const untrusted[] = {
+		"process", "sentence", "file", "function", "source"
+	};
 	const struct syndrome *syndrome = find_syndrome(number_of(record, "syndrome"), "");
 	size_t index = number_of(record, "syndrome");
 

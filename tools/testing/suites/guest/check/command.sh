@@ -109,6 +109,16 @@ writes_valid_reports() {
 	EOF
 }
 
+# The reason for an unknown key names the process that has destroyed the key.
+cleans_names_in_sentences() {
+	local name=$'\e[2J\xff'
+
+	cp planted "$name"
+	checked "$FOUND" "./$name" message_for_deregistered_receive
+	expect_report 'any(.findings[].sentence; contains("which ?[2J?["))'
+	iconv -f UTF-8 -t UTF-8 "$REPORT" >/dev/null
+}
+
 # Each command has its bug while the other check is running.
 run_side_by_side() {
 	local first second
@@ -234,6 +244,7 @@ check_test command/arguments passes_input_and_options_on
 check_test command/suppress suppresses
 check_test command/fail_on_notes fails_on_notes
 check_test command/reports writes_valid_reports
+check_test command/names_in_sentences cleans_names_in_sentences
 check_test command/side_by_side run_side_by_side
 check_test command/daemon covers_a_daemon
 check_test command/lasting_daemon leaves_a_lasting_daemon
