@@ -20,7 +20,6 @@
 #define ERF_IPV6		23
 #define ERF_VARYING_LENGTH	0x04
 #define MAX_PACKET		8192
-#define NS_PER_S		1000000000
 
 /* x^16 + x^12 + x^3 + x + 1, lowest bit first */
 #define VCRC_POLYNOMIAL		0xd008

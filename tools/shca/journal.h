@@ -7,8 +7,6 @@
 
 #include "shcactl.h"
 
-#define NS_PER_S	UINTMAX_C(1000000000)
-
 /**
  * struct selection - which reasons to list; a member that is 0 selects all
  * @since_ns: the earliest time, by CLOCK_REALTIME

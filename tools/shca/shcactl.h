@@ -18,6 +18,7 @@
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define EXIT_USAGE		2
 #define MAX_OPERANDS		2
+#define NS_PER_S		UINTMAX_C(1000000000)
 
 /**
  * struct command - a subcommand

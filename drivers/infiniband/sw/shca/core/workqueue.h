@@ -9,7 +9,7 @@
 
 extern struct workqueue_struct *shca_wq, *shca_task_wq, *shca_poll_wq, *shca_fault_wq,
 	*shca_release_wq, *shca_event_wq, *shca_roce_wq, *shca_roce_long_wq, *shca_rescan_wq,
-			       *shca_mapping_wq;
+	*shca_mapping_wq;
 
 int shca_workqueues_init(void);
 void shca_workqueues_exit(void);
