@@ -47,6 +47,11 @@ through_netem() {
 		perftest "${@:3}" | awk '{ printf "%.1f\n", $4 * 8 * 1.048576 }'
 }
 
+# checked PROGRAM [OPTION...]: like perftest, with each end of shca under a check.
+checked() {
+	if [[ $device == shca ]]; then perftest shcactl check -- "$@"; else perftest "$@"; fi
+}
+
 # write_or_copy BYTES: as ib_write_bw, whose fourth figure memcpy has too.
 write_or_copy() {
 	[[ $device == memcpy ]] || { perftest ib_write_bw -s "$1" -D 2; return; }

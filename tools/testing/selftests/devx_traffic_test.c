@@ -3,6 +3,7 @@
  * DEVX queues and keys carry traffic, among themselves and mixed with verbs objects.
  */
 #include "lib/devx_work.h"
+#include "lib/netlink.h"
 #include "lib/test.h"
 
 /* Enough for every ring to wrap */
@@ -464,6 +465,27 @@ TEST_F(traffic, counters)
 {
 	RUN_STEP(counters_count_requests);
 	RUN_STEP(counters_count_trouble);
+}
+
+/* The preloaded library sees no post here, so the device itself must notice the full queue. */
+TEST(a_check_finds_a_queue_of_unsignalled_wqes)
+{
+	int check = start_check(1, 0);
+	struct link link;
+	uint64_t doorbell;
+
+	link_open(&link, scene_open(0), QP);
+	for (int i = 0; i < QUEUE_DEPTH; i++) {
+		struct mlx5_wqe_ctrl_seg *ctrl =
+			(void *)link.qp->ring + QUEUE_DEPTH * SEGMENT_SIZE + i * MLX5_SEND_WQE_BB;
+
+		doorbell = link_announce(&link, MLX5_OPCODE_RDMA_WRITE, key_of(link.key), 1);
+		ctrl->fm_ce_se = 0;
+	}
+	store_doorbell(link.scene, doorbell);
+	EXPECT_NE(NULL, strstr(expect_reason(link.scene->hca, SHCA_SYND_UNSIGNALLED_QUEUE),
+			       "WQEBBs is signalled"));
+	close(check);
 }
 
 TEST_HARNESS_MAIN

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# shcactl check, on Debian's kernel.
+# shcactl check, on Debian's kernel. The planted bugs also run under KASAN and lockdep.
 
 # shellcheck source=tools/testing/suites/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -15,5 +15,6 @@ cd "$out"
 for example in missing_fence reused_buffer stale_cache; do
 	cp "$examples/$example" "$TOP/tools/shca/examples/$example.c" .
 done
-boot check/stock check.sh
+boot check/stock check.sh stock
+! may_select check/debug/ || boot check/debug KERNEL=debug check.sh debug
 run_plan

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# shcactl check, run by an unprivileged user on the programs of the current directory.
+# check.sh stock|debug: shcactl check, run by an unprivileged user on the programs of the current
+# directory. The debug kernel is slow, so it gets only the planted bugs and one seed.
 
 # shellcheck source=tools/testing/suites/guest/fabric.sh
 . "$(dirname "$0")/fabric.sh"
@@ -9,6 +10,8 @@ AS_NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 FOUND=66
 WORK=/tmp/check
 REPORT=$WORK/report.json
+PREFIX=check SEEDS=20
+[[ $1 == stock ]] || PREFIX=check/debug SEEDS=1
 
 # expect_status STATUS COMMAND...: what the command printed is left in $output.
 expect_status() {
@@ -37,7 +40,7 @@ expect_reasons() {
 
 # check_test NAME COMMAND...
 check_test() {
-	guest_check "check/$1" tidily "${@:2}"
+	guest_check "$PREFIX/$1" tidily "${@:2}"
 }
 
 # The user may not be able to reach the directory that the host has shared.
@@ -50,10 +53,12 @@ export HOME=$WORK
 
 # shellcheck source=tools/testing/suites/guest/check/planted.sh
 . /run/shca/testing/suites/guest/check/planted.sh
-# shellcheck source=tools/testing/suites/guest/check/library.sh
-. /run/shca/testing/suites/guest/check/library.sh
-# shellcheck source=tools/testing/suites/guest/check/command.sh
-. /run/shca/testing/suites/guest/check/command.sh
-# shellcheck source=tools/testing/suites/guest/check/stock.sh
-. /run/shca/testing/suites/guest/check/stock.sh
+if [[ $1 == stock ]]; then
+	# shellcheck source=tools/testing/suites/guest/check/library.sh
+	. /run/shca/testing/suites/guest/check/library.sh
+	# shellcheck source=tools/testing/suites/guest/check/command.sh
+	. /run/shca/testing/suites/guest/check/command.sh
+	# shellcheck source=tools/testing/suites/guest/check/stock.sh
+	. /run/shca/testing/suites/guest/check/stock.sh
+fi
 run_plan

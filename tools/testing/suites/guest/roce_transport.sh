@@ -12,7 +12,7 @@
 TRANSPORT_TESTS=(
 	{transfer,rc_error,retry,unreliable,multicast,srq,xrc,dc,masked_atomic,window,mkey}_test
 	{executed,check_fault}_test
-	{drain,signature,paging,pace,devx_traffic,packet_fault,overlap}_test paths_netem
+	{drain,signature,paging,pace,devx_traffic,packet_fault,overlap,litmus}_test paths_netem
 )
 # wire_roce has the counterparts of these.
 leave_out 'It is about LIDs or the SL, which RoCE lacks.' \
@@ -62,5 +62,6 @@ for network in bridged near; do
 		plan_program roce/v1/$network "$program" keep_v1_network $network
 	done
 done
+plan_program roce/bridged wire_roce split_at bridged port0
 plan_program roce/peer mixed_rxe face_rxe
 run_plan

@@ -2,7 +2,6 @@
 # shellcheck shell=bash disable=SC2154 # check.sh sets $output
 # The programs with planted bugs, their corrected twins, and the examples.
 
-SEEDS=20
 NOTES='overlapping_writes|small_cq|receive_lost_key|objects_left|unpolled'
 
 declare -A reasons_of words_of
