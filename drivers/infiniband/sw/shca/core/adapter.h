@@ -133,7 +133,7 @@ static inline void shca_run_queues_init(struct shca_run_queue queues[SHCA_NUM_TU
  * @class: describes the object type
  * @objects: the objects, indexed by object number
  * @cache: objects that the data path looked up recently, indexed by the low bits of their numbers
- * @shares: the number of objects that each user holds, indexed by user ID
+ * @shares: a pointer to the number of objects that each user holds, indexed by user ID
  * @next: where the search for a free number starts; cycling delays the reuse of numbers
  * @count: the number of objects in the table
  */

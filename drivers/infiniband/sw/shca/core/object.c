@@ -26,27 +26,33 @@ void shca_table_init(struct shca_table *table, const struct shca_class *class)
 
 static int take_share(struct shca_table *table, kuid_t user)
 {
-	u32 held = xa_to_value(xa_load(&table->shares, __kuid_val(user)));
+	u32 *held = xa_load(&table->shares, __kuid_val(user));
 	u32 vacant = BIT(table->class->log_max) - table->count;
-	int err;
 
 	if (!vacant)
 		return -ENOSPC;
-	if (!shca_is_within_share(held, vacant))
+	if (!shca_is_within_share(held ? *held : 0, vacant))
 		return -EDQUOT;
 
-	err = xa_err(xa_store(&table->shares, __kuid_val(user), xa_mk_value(held + 1), GFP_KERNEL));
-	table->count += !err;
-	return err;
+	if (!held) {
+		held = kzalloc(sizeof(*held), SHCA_GFP_CALLER);
+		if (!held || xa_insert(&table->shares, __kuid_val(user), held, GFP_KERNEL)) {
+			kfree(held);
+			return -ENOMEM;
+		}
+	}
+	++*held;
+	table->count++;
+	return 0;
 }
 
 static void return_share(struct shca_table *table, kuid_t user)
 {
-	u32 left = xa_to_value(xa_load(&table->shares, __kuid_val(user))) - 1;
+	u32 *held = xa_load(&table->shares, __kuid_val(user));
 
-	/* The entry already exists, so xa_store() cannot fail. */
-	xa_store(&table->shares, __kuid_val(user), left ? xa_mk_value(left) : NULL, GFP_KERNEL);
 	table->count--;
+	if (!--*held)
+		kfree(xa_erase(&table->shares, __kuid_val(user)));
 }
 
 static int reserve_number(struct shca_table *table, u32 *id)

@@ -2,6 +2,8 @@
 /*
  * The opcode table, and the class of each object type.
  */
+#include <linux/hashtable.h>
+
 #include "core/feature.h"
 #include "core/uctx.h"
 #include "doorbell/uar.h"
@@ -302,13 +304,22 @@ const struct shca_opcode shca_opcodes[] = {
 	{}
 };
 
+/* Returns the first row for @opcode, or NULL. The table is long, so found rows are remembered. */
 const struct shca_opcode *shca_opcode_find(u16 opcode)
 {
-	const struct shca_opcode *op;
+	static const struct shca_opcode *found[256];
+	const struct shca_opcode **slot = &found[hash_32(opcode, HASH_BITS(found))];
+	const struct shca_opcode *op = READ_ONCE(*slot);
 
-	for (op = shca_opcodes; op->name; op++)
-		if (op->opcode == opcode)
+	if (op && op->opcode == opcode)
+		return op;
+
+	for (op = shca_opcodes; op->name; op++) {
+		if (op->opcode == opcode) {
+			WRITE_ONCE(*slot, op);
 			return op;
+		}
+	}
 	return NULL;
 }
 
