@@ -29,7 +29,7 @@ find_addresses() {
 # perftest PROGRAM [OPTION...]
 perftest() {
 	case $part/$device in
-	*/memcpy) return ;;
+	*/memcpy) return 0 ;;
 	network/* | loss/*) use_drivers "$device" "$device" && run_across "$IPV4_NETWORK." "$@" -F -m 4096 ;;
 	paths/*) run_over_veth "$@" -F -m 4096 ;;
 	*/shca) run_pair shca0 shca1 "$@" -F -m 4096 ;;

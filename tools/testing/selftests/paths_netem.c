@@ -49,7 +49,8 @@ FIXTURE_VARIANT_ADD(path, lossy_writes) {
 };
 
 FIXTURE_VARIANT_ADD(path, lossy_reads) {
-	LOSSLESS "loss 0.5%", IBV_WR_RDMA_READ, 4, MIB, "implied_nak_seq_err", .has_no_batches = true
+	LOSSLESS "loss 0.5%", IBV_WR_RDMA_READ, 4, MIB, "implied_nak_seq_err",
+	.has_no_batches = true
 };
 
 FIXTURE_VARIANT_ADD(path, lossy_write_batches) {
