@@ -94,6 +94,8 @@ FIXTURE(doorbell)
 	struct hca *hca;
 	struct pair pair;
 	struct ring ring;
+	/* An earlier test may have run a check, whose doorbells are trapped in every mode. */
+	uint64_t trapped_before;
 };
 
 FIXTURE_SETUP(doorbell)
@@ -101,12 +103,13 @@ FIXTURE_SETUP(doorbell)
 	pair_open(&self->pair, OPTIONS());
 	ring_attach(&self->ring, &self->pair.a);
 	self->hca = self->pair.a.hca;
+	self->trapped_before = hca_counter(self->hca, "doorbells_trapped");
 }
 
 FIXTURE_TEARDOWN(doorbell)
 {
 	if (doorbell_mode_is("poll"))
-		EXPECT_EQ(0, hca_counter(self->hca, "doorbells_trapped"));
+		EXPECT_EQ(self->trapped_before, hca_counter(self->hca, "doorbells_trapped"));
 	pair_close(&self->pair);
 }
 
