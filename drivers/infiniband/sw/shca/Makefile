@@ -15,6 +15,7 @@ says = $(shell grep -qz '$(2)' $(srctree)/include/$(1) && echo -DSHCA_HAS_$(3))
 exists = $(if $(wildcard $(srctree)/include/$(1)),-DSHCA_HAS_$(subst .,_,$(notdir $(1))))
 
 ccflags-y += $(call exists,linux/unaligned.h) $(call exists,rdma/iter.h)
+ccflags-y += $(call exists,linux/sched/exec_state.h)
 ccflags-y += $(call has,linux/crc32.h,__crc32c_le crc32_optimizations)
 ccflags-y += $(call has,linux/crc64.h,crc64_nvme)
 ccflags-y += $(call has,linux/hrtimer.h,hrtimer_setup) $(call has,linux/mm.h,vm_flags_mod)

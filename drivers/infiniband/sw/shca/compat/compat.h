@@ -28,7 +28,25 @@
 #include <rdma/iter.h>
 #endif
 
+#ifdef SHCA_HAS_exec_state_h
+#include <linux/sched/exec_state.h>
+#else
+#include <linux/sched/coredump.h>
+#endif
+
 /* Core kernel */
+
+/* Whether the current process, which must have an mm, lets its own user attach a debugger */
+static inline bool shca_current_is_dumpable(void)
+{
+#ifdef SHCA_HAS_exec_state_h
+	/* task_exec_state_get_dumpable() is not exported. */
+	guard(rcu)();
+	return READ_ONCE(rcu_dereference(current->exec_state)->dumpable) == TASK_DUMPABLE_OWNER;
+#else
+	return get_dumpable(current->mm) == SUID_DUMP_USER;
+#endif
+}
 
 #ifndef CONFIG_SMP
 #define owner_on_cpu(task)	((task) == current)

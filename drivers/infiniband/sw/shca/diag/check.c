@@ -5,9 +5,9 @@
 #include <linux/file.h>
 #include <linux/hashtable.h>
 #include <linux/memcontrol.h>
-#include <linux/sched/coredump.h>
 #include <linux/sched/signal.h>
 
+#include "compat/compat.h"
 #include "diag/check.h"
 #include "diag/fault.h"
 
@@ -164,7 +164,7 @@ static bool may_cover(const struct shca_check *check)
 	return uid_eq(check->user, cred->uid) && uid_eq(check->user, cred->euid) &&
 	       uid_eq(check->user, cred->suid) && gid_eq(check->group, cred->gid) &&
 	       gid_eq(check->group, cred->egid) && gid_eq(check->group, cred->sgid) &&
-	       current->mm && get_dumpable(current->mm) == SUID_DUMP_USER;
+	       current->mm && shca_current_is_dumpable();
 }
 
 /* Returns the number of the check that covers the current process, or 0. */
