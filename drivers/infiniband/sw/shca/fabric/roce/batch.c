@@ -8,24 +8,24 @@
 #include "fabric/roce/roce.h"
 #include "fabric/wire.h"
 
-/* A program such as tcpdump would show a whole batch as one packet with a wrong ICRC. */
-static bool is_being_captured(struct net_device *netdev)
-{
-	struct net_device *peer = NULL;
-
-	if (netdev->netdev_ops->ndo_get_peer_dev)
-		peer = netdev->netdev_ops->ndo_get_peer_dev(netdev);
-	return dev_nit_active(netdev) || (peer && dev_nit_active(peer));
-}
-
 /*
- * Returns whether packets on @route may be batched. If the interface lacked the offload, the kernel
- * would split each batch again and compute UDP checksums, which costs more than batching saves.
+ * Returns whether packets on @route may be batched, which is only on a pair of interfaces such as
+ * veth. The ICRC depends on how the packets of a batch get their IPv4 identification, and a network
+ * card need not do that as the kernel does. Without the offload, the kernel would split each batch
+ * at once and compute UDP checksums, which costs more than batching saves.
  */
-bool shca_roce_may_batch(const struct dst_entry *route)
+bool shca_roce_may_batch(const struct shca_roce *link, const struct dst_entry *route)
 {
-	return route->dev->features & NETIF_F_GSO_UDP_L4 && !dst_xfrm(route) &&
-	       !is_being_captured(route->dev);
+	struct net_device *netdev = link->netdev, *peer;
+
+	if (!netdev->netdev_ops->ndo_get_peer_dev || !(netdev->features & NETIF_F_GSO_UDP_L4) ||
+	    dst_xfrm(route))
+		return false;
+
+	/* A program such as tcpdump would show a whole batch as one packet with a wrong ICRC. */
+	peer = netdev->netdev_ops->ndo_get_peer_dev(netdev);
+	return peer && !dev_nit_active(peer) && !dev_nit_active(netdev) &&
+	       !dev_nit_active(route->dev);
 }
 
 static u32 header_bytes(const struct sk_buff *batch)

@@ -18,9 +18,9 @@
  * on the switch, and its payload is copied once. Any other burst is split into packets. RoCE v2
  * passes UDP packets to the IP stack, and RoCE v1 passes Ethernet frames to the interface. These
  * packets are copies with no reference to their QP, so they never delay the destruction of a QP.
- * If the interface has UDP segmentation offload, packets of one burst share a socket buffer, which
- * is called a *batch*. The interface or the receiving kernel splits each batch, so the receiving
- * port sees single packets.
+ * On a veth pair, packets of one burst share a socket buffer by UDP segmentation offload. Such a
+ * buffer is called a *batch*. The kernel splits each batch, so the receiving port sees single
+ * packets.
  *
  * Packets from the network arrive in a softirq, where the transport's locks must not be taken. So
  * the packets wait in a bounded queue at the port. Only one worker at a time serves that queue,
@@ -132,7 +132,7 @@ struct sk_buff *shca_roce_build_packet(const struct net_device *netdev,
 				       const struct shca_burst *packet);
 
 /* batch.c */
-bool shca_roce_may_batch(const struct dst_entry *route);
+bool shca_roce_may_batch(const struct shca_roce *link, const struct dst_entry *route);
 bool shca_roce_batch(struct sk_buff *batch, struct shca_burst *packet);
 void shca_roce_finish_batch(struct sk_buff *batch, const struct shca_burst *burst);
 

@@ -174,7 +174,7 @@ static enum shca_syndrome send_packets(struct shca_port *from, const struct shca
 				  shca_source(burst), route);
 
 	__skb_queue_head_init(&packets);
-	may_batch = count > 1 && shca_roce_may_batch(route);
+	may_batch = count > 1 && shca_roce_may_batch(from->priv, route);
 	for (i = 0; !syndrome && i < count; i++) {
 		shca_wire_cut(burst, i, &packet);
 		if (!i || !may_batch || !shca_roce_batch(skb_peek_tail(&packets), &packet))
