@@ -127,11 +127,14 @@ struct shca_split_field {
 	u32 key;
 };
 
+struct shca_access;
+
 /**
  * struct shca_accessor - the interface from a key to the requester or responder that uses it
  * @qp: the QP that the requester or responder belongs to
  * @may_wait: returns whether the current access can be repeated after a page fault
  * @push_cqe: writes a signature error CQE to the CQ that serves the current access
+ * @find_request: optional. Returns the WR that makes an access, if a check has seen its post.
  * @pages: the page request that is used when an access finds a page missing
  * @split_field: the latest signature field that an access has written
  * @request: the WR for which a check is making an access, or NULL
@@ -143,6 +146,7 @@ struct shca_accessor {
 	struct shca_obj *qp;
 	bool (*may_wait)(const struct shca_accessor *by);
 	void (*push_cqe)(const struct shca_accessor *by, const struct mlx5_cqe64 *cqe);
+	const struct shca_request *(*find_request)(const struct shca_access *access);
 	struct shca_page_request pages;
 	struct shca_split_field split_field;
 	const struct shca_request *request;

@@ -35,14 +35,19 @@ static noinline_for_stack void check_pages(const struct shca_access *access,
 {
 	struct shca_user_range range = shca_span_user_range(span);
 	const struct shca_accessor *by = access->by;
+	/* A page can go between the check's last look at a WR and the WR's own access. */
+	const struct shca_request *posted =
+		!by->request && by->find_request ? by->find_request(access) : NULL;
+	const struct shca_request *request = by->request ?: posted;
 	struct shca_stale_use use = {
 		.log = &access->pd->hca->log,
 		/* The kernel owns an XRC target, so take the owner from the PD. */
 		.subject = { access->pd->subject.owner, by->qp->subject.type, by->qp->id },
-		.request = { access->what, by->request ? by->request->place : NULL, access->address,
+		.request = { access->what, request ? request->place : NULL, access->address,
 			     access->length },
 		.key = access->key,
-		.syndrome = by->was_posted ? SHCA_SYND_BUFFER_UNMAPPED : SHCA_SYND_STALE_REGION,
+		.syndrome = by->was_posted || posted ? SHCA_SYND_BUFFER_UNMAPPED :
+						       SHCA_SYND_STALE_REGION,
 	};
 
 	shca_mapping_use(region_of(span)->mapping, range.first, range.last, &use);

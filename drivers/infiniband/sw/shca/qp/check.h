@@ -187,6 +187,7 @@ shca_handler_fn shca_set_caller;
 /* check_wr.c */
 shca_ring_fn shca_checked_qp_ring;
 void shca_check_burst(const struct shca_wqe *wqe, u32 length);
+const struct shca_request *shca_find_request(const struct shca_access *access);
 void shca_check_retire(struct shca_qp *qp, u32 wqebbs);
 
 /* check_peer.c */

@@ -42,6 +42,7 @@ enum shca_syndrome shca_check_create(struct shca_command *cmd, struct shca_qp *q
 void shca_check_publish(struct shca_qp *qp)
 {
 	qp->check->ordinal = shca_uctx_of(&qp->obj)->nr_checked_qps++;
+	qp->req.accessor.find_request = shca_find_request;
 	shca_peers_add(qp);
 }
 

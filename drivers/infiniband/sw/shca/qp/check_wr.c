@@ -378,6 +378,43 @@ void shca_check_burst(const struct shca_wqe *wqe, u32 length)
 		list_move_tail(&tracked->entry, &wqe->qp->check->sent);
 }
 
+static bool makes_access(const struct shca_tracked *tracked, const struct shca_access *access)
+{
+	unsigned int i;
+
+	for (i = 0; tracked && i < tracked->nr_segments; i++) {
+		const struct mlx5_wqe_data_seg *seg = &tracked->segments[i].seg;
+
+		if (be32_to_cpu(seg->lkey) == access->key &&
+		    access->address - be64_to_cpu(seg->addr) < shca_seg_length(seg))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Returns the tracked WQE that makes an access of the requester, or NULL. A response is for the
+ * oldest WQE, and a new burst is of the WQE that is being sent or has just been sent.
+ */
+const struct shca_request *shca_find_request(const struct shca_access *access)
+{
+	struct shca_qp *qp = shca_to_qp(access->by->qp);
+	struct list_head *sent = &qp->check->sent;
+	const struct shca_tracked *candidates[] = {
+		list_first_entry_or_null(sent, struct shca_tracked, entry),
+		list_empty(sent) ? NULL : list_last_entry(sent, struct shca_tracked, entry),
+		shca_first_unsent(qp),
+	};
+	unsigned int i;
+
+	lockdep_assert_held(&qp->req.lock);
+
+	for (i = 0; i < ARRAY_SIZE(candidates); i++)
+		if (makes_access(candidates[i], access))
+			return &candidates[i]->request;
+	return NULL;
+}
+
 static void retire(struct shca_qp *qp, struct list_head *list, u32 wqebbs)
 {
 	struct shca_tracked *tracked, *next;
