@@ -99,8 +99,9 @@ static bool may_read_itself(const struct shca_tracked *tracked, const struct shc
 }
 
 /* Returns false if the check cannot tell which bytes the segment uses. */
-static bool inspect_segment(const struct shca_wqe *wqe, const struct shca_tracked *tracked,
-			    struct shca_tracked_segment *segment)
+static noinline_for_stack bool inspect_segment(const struct shca_wqe *wqe,
+					       const struct shca_tracked *tracked,
+					       struct shca_tracked_segment *segment)
 {
 	const struct shca_request request = request_of(tracked, &segment->seg);
 	struct shca_qp *qp = wqe->qp;
