@@ -31,7 +31,7 @@ In QEMU guests, which load nothing into this machine's kernel
   make test       the quick tier: lint, KUnit, every selftest, a sample of the rest
     SUITE=all       the long tier: every suite, whole
     SUITE=...       only these of: lint harness kunit selftests programs pyverbs
-                    control stacks check subnet network consumers roce
+                    control stacks check cluster subnet network consumers roce
     TEST=...        only the tests whose names contain this
     TIER=quick      with SUITE or TEST, choose from the quick tier alone
   make soak       the tests that take too much time or memory for either tier

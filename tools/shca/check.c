@@ -2,7 +2,6 @@
 /*
  * shcactl check: runs a command under the checker.
  */
-#include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
@@ -12,8 +11,6 @@
 #include "check.h"
 
 #define EXIT_FINDING	66
-#define EXIT_CANNOT_RUN	126
-#define EXIT_NOT_FOUND	127
 #define EXIT_SIGNAL	128
 
 #define UPDATE_NS	200000000
@@ -52,8 +49,7 @@ static pid_t start_command(char **command, const sigset_t *usual_signals)
 		_exit(EXIT_CANNOT_RUN);
 	sigprocmask(SIG_SETMASK, usual_signals, NULL);
 	preload_library();
-	execvp(command[0], command);
-	err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s", command[0]);
+	exec_command(command);
 }
 
 /*

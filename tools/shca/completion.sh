@@ -14,6 +14,12 @@ _shcactl_words() {
 		"$program" "$command" --help | awk '/^  --/ { print $1 }'
 	elif [[ $previous =~ ^(--device|del)$ || ($previous == delay && $command == delay) ]]; then
 		"$program" status | awk '/^shca/ { print $1 }'
+	elif [[ $previous == cluster ]]; then
+		echo up exec down
+	elif [[ $previous == exec ]]; then
+		"$program" status | grep -oE 'host[0-9]+'
+	elif [[ $previous == --link ]]; then
+		echo ib roce
 	elif [[ $previous == --severity ]]; then
 		echo failure drop harmless finding note
 	elif [[ $previous == fault ]]; then

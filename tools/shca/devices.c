@@ -6,6 +6,7 @@
 
 #include <rdma/shca-abi.h>
 
+#include "cluster/cluster.h"
 #include "netlink.h"
 
 #define ROW	"%-9s %-4s %-7s %-5s %-6s %-18s %-8s %s"
@@ -24,14 +25,21 @@ static void print_port(const struct json_object *port)
 		printf("  (RoCE on %s)", text_of(port, "netdev"));
 	if (renamed && strcmp(renamed, device))
 		printf("  (now %s)", renamed);
+	if (text_of(port, "host"))
+		printf("  (%s at %s)", text_of(port, "host"), text_of(port, "address"));
 	putchar('\n');
 }
 
 /* Print the GUID as a string, because many JSON parsers round 64-bit numbers. */
 static void take_port(struct json_object *port)
 {
+	const struct host *host = host_with_device(text_of(port, "device"));
 	char guid[sizeof("0x0123456789abcdef")];
 
+	if (host) {
+		set_text(port, "host", host->name);
+		set_text(port, "address", host->address);
+	}
 	snprintf(guid, sizeof(guid), "%#018jx", number_of(port, "guid"));
 	if (text_of(port, "guid"))
 		set_text(port, "guid", guid);
@@ -49,6 +57,8 @@ static void run_status(int argc, char **argv)
 	read_options(argc, argv);
 	request_begin(SHCA_NL_GET_RULES);
 	request_run(count_rule);
+	if (load_cluster() && !cluster.is_up)
+		warnx("the cluster is incomplete; unless 'up' is running, run 'shcactl cluster down'");
 
 	if (!wants_json)
 		printf(ROW "\n", "DEVICE", "PORT", "STATE", "LID", "SM LID", "NODE GUID",
@@ -105,7 +115,8 @@ const struct command status_command = {
 	.name = "status",
 	.summary = "show the adapters and their ports",
 	.help = "Usage: shcactl status [--json]\n"
-		"Show each port's state and LID, and each adapter's delay and count of failures.\n",
+		"Show each port's state and LID, and each adapter's delay and count of failures.\n"
+		"An adapter of a cluster has its host's name and address.\n",
 	.run = run_status,
 };
 

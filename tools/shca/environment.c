@@ -35,10 +35,9 @@ static char *find_library(void)
 static void prepend(const char *variable, const char *item)
 {
 	const char *rest = getenv(variable) ?: "";
-	char *value;
+	char *value = format_text("%s%s%s", item, *rest ? ":" : "", rest);
 
-	if (asprintf(&value, "%s%s%s", item, *rest ? ":" : "", rest) < 0 ||
-	    setenv(variable, value, true))
+	if (setenv(variable, value, true))
 		err(EXIT_FAILURE, "cannot set %s", variable);
 	free(value);
 }

@@ -6,12 +6,13 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "shcactl.h"
+#include "cluster/cluster.h"
 
 static const struct command * const commands[] = {
-	&check_command, &status_command, &why_command, &fault_command, &reset_command,
-	&capture_command, &add_command, &del_command, &delay_command, &dump_command,
+	&check_command, &cluster_command, &status_command, &why_command, &fault_command,
+	&reset_command, &capture_command, &add_command, &del_command, &delay_command, &dump_command,
 };
 
 static const struct command *command;
@@ -48,6 +49,24 @@ char *copy_text(const char *text)
 	if (!copy)
 		err(EXIT_FAILURE, "cannot get memory for a string");
 	return copy;
+}
+
+char *format_text(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		err(EXIT_FAILURE, "cannot get memory for a string");
+	va_end(arguments);
+	return text;
+}
+
+void exec_command(char **command)
+{
+	execvp(command[0], command);
+	err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s", command[0]);
 }
 
 const char *text_of(const struct json_object *record, const char *key)
@@ -172,6 +191,8 @@ static void list_commands(void)
 
 int main(int argc, char **argv)
 {
+	if (!strcmp(program_invocation_short_name, LAUNCHER_NAME))
+		run_launcher(argc, argv);
 	if (argc < 2)
 		usage_error("a command is needed");
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {

@@ -17,6 +17,8 @@
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define EXIT_USAGE		2
+#define EXIT_CANNOT_RUN		126
+#define EXIT_NOT_FOUND		127
 #define MAX_OPERANDS		2
 #define NS_PER_S		UINTMAX_C(1000000000)
 
@@ -38,8 +40,9 @@ struct command {
 	void (*run)(int argc, char **argv);
 };
 
-extern const struct command add_command, capture_command, check_command, del_command, delay_command,
-			    dump_command, fault_command, reset_command, status_command, why_command;
+extern const struct command add_command, capture_command, check_command, cluster_command,
+	del_command, delay_command, dump_command, fault_command, reset_command, status_command,
+	why_command;
 
 /* Every option table begins with these two options, which next_option() handles itself. */
 #define HELP_OPTION { "help", no_argument, NULL, 'h' }
@@ -89,5 +92,9 @@ const struct syndrome *find_syndrome(uintmax_t number, const char *name);
 void *allocate(size_t size);
 /* Like strdup(), but exits if there is no memory. */
 char *copy_text(const char *text);
+/* Like asprintf(), but returns the string, and exits if there is no memory. */
+__attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...);
+/* Replaces this process with @command, or exits as a shell does if that fails. */
+noreturn void exec_command(char **command);
 
 #endif /* SHCACTL_H */

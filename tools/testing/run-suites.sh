@@ -5,7 +5,10 @@
 # shellcheck source=tools/testing/suites/lib.sh
 . "$(dirname "$0")/suites/lib.sh"
 
-USUAL_SUITES=(harness selftests programs control pyverbs stacks check subnet network consumers roce kunit lint)
+USUAL_SUITES=(
+	harness selftests programs control pyverbs stacks check cluster subnet network consumers roce
+	kunit lint
+)
 OTHER_SUITES=(soak abuse hosts)
 SLOWEST=10
 

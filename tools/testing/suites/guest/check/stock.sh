@@ -61,6 +61,16 @@ perftest_by_cm() {
 		"$1" -R -F -n $ITERATIONS -d shca0 "$(ipoib_address 1)"
 }
 
+qperf_listens() {
+	[[ $(ss -Hltn sport = 19765) ]]
+}
+
+# qperf_pair TEST...: "quit" ends the server.
+qperf_pair() {
+	served qperf_listens qperf qperf --time 1 --loc_id shca0 --rem_id shca1 localhost "$@" quit
+	expect_count $# '^ +(bw|recv_bw|latency|msg_rate) += +[1-9]'
+}
+
 fabric_listens() {
 	[[ $(ss -Hltn sport = 47592) ]]
 }
@@ -110,6 +120,8 @@ for connection in UC UD XRC DC; do
 	check_test "stock/ib_send_bw/$connection" is_clean 2 pair ib_send_bw -F -n $ITERATIONS -c $connection
 done
 check_test stock/ib_write_bw/both_ways is_clean 2 pair ib_write_bw -F -n $ITERATIONS -b -q 2
+check_test stock/qperf is_clean 2 qperf_pair rc_{bi_bw,lat,rdma_read_bw,rdma_write_poll_lat} \
+	ver_rc_fetch_add uc_lat ud_lat
 
 messages=(tag_lat:8 tag_bw:8000 tag_bw:1000000 ucp_am_lat:8 ucp_am_bw:1000000)
 one_sided=(ucp_put_lat:8 ucp_put_bw:1000000 ucp_get:8 ucp_get:1000000 ucp_{add,fadd,cswap}:8)

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * shcactl cluster exec, and the launcher with which mpirun reaches the hosts.
+ */
+#include <string.h>
+#include <unistd.h>
+
+#include "cluster.h"
+
+/* Settings that make a stock mpirun work across the hosts. The user's own settings prevail. */
+static const char * const mpi_settings[][2] = {
+	/* Open MPI 5 and Open MPI 4 start their daemons with the launcher instead of ssh. */
+	{ "PRTE_MCA_plm_ssh_agent", LAUNCHER },
+	{ "OMPI_MCA_plm_rsh_agent", LAUNCHER },
+	/* The hosts share the machine's CPUs, and each would bind its rank to the first CPU. */
+	{ "PRTE_MCA_hwloc_default_binding_policy", "none" },
+	{ "OMPI_MCA_hwloc_base_binding_policy", "none" },
+	{ "OMPI_MCA_mpi_yield_when_idle", "1" },
+	/* Open MPI prefers UCX only on devices whose names it knows. */
+	{ "OMPI_MCA_opal_common_ucx_devices", "shca*" },
+	/* PMIx would give the first host's adapter to the ranks on all hosts. */
+	{ "PMIX_MCA_pnet_nvd_exclude_envars", "UCX_NET_DEVICES" },
+};
+
+static const struct host *find_host(const char *name)
+{
+	if (!load_cluster() || !cluster.is_up)
+		errx(EXIT_FAILURE, "no cluster is up; run 'sudo shcactl cluster up'");
+	if (geteuid() && geteuid() != cluster.user)
+		errx(EXIT_FAILURE, "the cluster belongs to user %u; see --user of 'cluster up'",
+		     cluster.user);
+
+	for_each_host(host)
+		if (!strcasecmp(name, host->name) || !strcmp(name, host->address))
+			return host;
+	errx(EXIT_USAGE, "'%s' is no host; the hosts are host1 to host%u", name, cluster.nr_hosts);
+}
+
+/* The command replaces this process, so its status, its signals and any check apply as usual. */
+void exec_on_host(const char *name, char **command)
+{
+	const struct host *host = find_host(name);
+
+	enter_host(host);
+	setenv("HOSTNAME", host->name, true);
+	setenv("SHCA_DEVICE", host->device, true);
+	setenv("UCX_NET_DEVICES", format_text("%s:1", host->device), true);
+	for (size_t i = 0; i < ARRAY_SIZE(mpi_settings); i++)
+		setenv(mpi_settings[i][0], mpi_settings[i][1], false);
+	exec_command(command);
+}
+
+/* Like ssh, the launcher joins the words after the host, and gives them to a shell there. */
+void run_launcher(int argc, char **argv)
+{
+	char *line = "";
+
+	if (argc < 3)
+		errx(EXIT_USAGE, "usage: " LAUNCHER " HOST COMMAND...");
+	for (int i = 2; i < argc; i++)
+		line = format_text("%s %s", line, argv[i]);
+	exec_on_host(argv[1], (char *[]) { "/bin/sh", "-c", line, NULL });
+}

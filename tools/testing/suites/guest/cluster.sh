@@ -1,0 +1,66 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shcactl cluster, for an ordinary user, with the programs of the current directory.
+
+# shellcheck source=tools/testing/suites/guest/fabric.sh
+. "$(dirname "$0")/fabric.sh"
+
+NOBODY=65534
+AS_NOBODY=(setpriv --reuid "$NOBODY" --regid "$NOBODY" --clear-groups)
+ON=("${AS_NOBODY[@]}" shcactl cluster exec)
+WORK=/tmp/cluster
+
+# up [OPTION...]: as if nobody had called sudo.
+up() {
+	SUDO_UID=$NOBODY capture shcactl cluster up "$@"
+}
+
+# device_of HOST
+device_of() {
+	shcactl status --json | jq -r --arg host "$1" 'select(.host == $host).device'
+}
+
+# received_by HOST: the bytes that the host's adapter has received.
+received_by() {
+	# shellcheck disable=SC2016 # for the host's shell
+	echo $((4 * $("${ON[@]}" "$1" sh -c \
+		'cat "/sys/class/infiniband/$SHCA_DEVICE/ports/1/counters/port_rcv_data"')))
+}
+
+# Prints everything that a cluster could leave behind.
+describe_machine() {
+	ip netns list
+	ls -d /run/shca-* /sys/module/shca /sys/class/infiniband/* 2>/dev/null || true
+	grep nsfs /proc/mounts || true
+	pgrep -x 'opensm|shcactl' --runstates D,R,S || true
+	rdma system show
+	cat /etc/hosts /proc/sys/kernel/hostname
+}
+
+# leaves_nothing COMMAND...: after COMMAND and a "down", the machine is as it was.
+leaves_nothing() {
+	local before
+
+	before=$(describe_machine)
+	trap 'end_jobs; shcactl cluster down 2>/dev/null' EXIT
+	"$@"
+	capture shcactl cluster down
+	diff <(echo "$before") <(describe_machine) || abandon "the machine has changed"
+}
+
+# cluster_test NAME COMMAND...
+cluster_test() {
+	guest_check "cluster/$1" tidily leaves_nothing "${@:2}"
+}
+
+# The user may not be able to reach the directory that the host has shared.
+cp -r . $WORK
+cd $WORK
+chmod -R a+rwX .
+export HOME=$WORK
+
+# shellcheck source=tools/testing/suites/guest/cluster/traffic.sh
+. /run/shca/testing/suites/guest/cluster/traffic.sh
+# shellcheck source=tools/testing/suites/guest/cluster/command.sh
+. /run/shca/testing/suites/guest/cluster/command.sh
+run_plan
