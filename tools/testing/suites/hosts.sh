@@ -68,7 +68,17 @@ runs_kunit_in_a_tree() {
 	rm -rf "$out/linux"
 }
 
-check hosts/unsupported/version is_refused VERSION=5 'shca needs Linux 6.5 or later'
+# DKMS puts the modules of MLNX_OFED and DOCA there.
+refuses_another_rdma_core() {
+	mkdir -p "$out/ofed/updates/dkms"
+	touch "$out/ofed/updates/dkms/ib_core.ko.xz"
+	is_refused MODLIB="$out/ofed" 'which MLNX_OFED or DOCA has replaced with .*/dkms/ib_core.ko.xz;'
+}
+
+# The command line overrides the list of what the driver uses.
+check hosts/unsupported/features is_refused 'shca-uses=linux/mm.h:vm_fault linux/mm.h:no_such_name' \
+	'shca needs Linux 6.5 or later, .* lacks no_such_name\.'
+check hosts/unsupported/ofed refuses_another_rdma_core
 check hosts/unsupported/option is_refused CONFIG_INFINIBAND_USER_ACCESS= \
 	'shca needs CONFIG_INFINIBAND_USER_ACCESS, which'
 for distro in debian12 debian13 backports; do
