@@ -2,6 +2,9 @@
 /*
  * The hosts' adapters. Each host gets a new one, so the adapters that were there stay as they are.
  */
+#include <string.h>
+#include <sys/stat.h>
+
 #include "cluster.h"
 #include "netlink.h"
 
@@ -38,6 +41,21 @@ bool has_adapters(void)
 	return json_object_object_length(list_adapters());
 }
 
+/*
+ * The user may delete an adapter or reload the module, and a new adapter can then get the name of a
+ * host's. sysfs never reuses an inode number, so that of the platform device tells the two apart.
+ * A RoCE link goes away with its host, and its name is not one that the module would choose.
+ */
+static uintmax_t instance_of(const struct host *host)
+{
+	const char *number = host->device + strlen("shca");
+	struct stat status;
+
+	if (cluster.is_roce || stat(format_text("/sys/devices/platform/shca.%s", number), &status))
+		return 0;
+	return status.st_ino;
+}
+
 static void take_name(struct json_object *device)
 {
 	added = copy_text(text_of(device, "device"));
@@ -57,6 +75,7 @@ static void add_infiniband_adapter(struct host *host)
 	request_begin(SHCA_NL_ADD_DEVICE);
 	request_run(take_name);
 	host->device = added;
+	host->instance = instance_of(host);
 	save_cluster();
 }
 
@@ -91,7 +110,8 @@ void add_adapter(struct host *host)
 
 void remove_adapter(const struct host *host)
 {
-	if (!host->device || !find_adapter(host->device))
+	if (!host->device || !find_adapter(host->device) ||
+	    (host->instance && host->instance != instance_of(host)))
 		return;
 
 	request_begin(SHCA_NL_DEL_DEVICE);

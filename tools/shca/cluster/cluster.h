@@ -34,11 +34,13 @@
  * @name: the host name, which is also the name of the network namespace
  * @address: the IPv4 address
  * @device: the adapter, or NULL if "up" has not got that far
+ * @instance: tells the adapter from a later one with the same name; 0 until the adapter exists
  */
 struct host {
 	const char *name;
 	const char *address;
 	const char *device;
+	uintmax_t instance;
 };
 
 /**

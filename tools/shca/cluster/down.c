@@ -86,8 +86,10 @@ static void remove_hosts(void)
 void take_down(void)
 {
 	if (load_cluster()) {
-		cluster.is_up = false;
-		save_cluster();
+		if (cluster.is_up) {
+			cluster.is_up = false;
+			save_cluster();
+		}
 		remove_hosts();
 		/* The module stays if it has been given other adapters, or is in use. */
 		if (cluster.has_loaded_module && exists("/sys/module/shca") && !has_adapters())

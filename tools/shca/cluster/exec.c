@@ -16,8 +16,11 @@ static const char * const mpi_settings[][2] = {
 	{ "PRTE_MCA_hwloc_default_binding_policy", "none" },
 	{ "OMPI_MCA_hwloc_base_binding_policy", "none" },
 	{ "OMPI_MCA_mpi_yield_when_idle", "1" },
-	/* Open MPI prefers UCX only on devices whose names it knows. */
-	{ "OMPI_MCA_opal_common_ucx_devices", "shca*" },
+	/* Debian turns UCX off, and Open MPI prefers it only on devices whose names it knows. */
+	{ "OMPI_MCA_pml", "ucx" },
+	{ "OMPI_MCA_osc", "ucx" },
+	{ "OMPI_MCA_opal_common_ucx_tls", "any" },
+	{ "OMPI_MCA_opal_common_ucx_devices", "any" },
 	/* PMIx would give the first host's adapter to the ranks on all hosts. */
 	{ "PMIX_MCA_pnet_nvd_exclude_envars", "UCX_NET_DEVICES" },
 };

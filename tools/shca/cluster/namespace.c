@@ -151,21 +151,32 @@ void enter_network(const char *name)
 	join(name ? format_text(NET_NAMESPACE, name) : home, CLONE_NEWNET);
 }
 
-/*
- * A process cannot enter the user namespace that it is in. So to get from one host to another, as
- * mpirun does, a command must keep the capability that entering the hosts has given it.
- */
-static void keep_capability(void)
+/* Passes a capability in the hosts' user namespace on to the command and its descendants. */
+static void keep_capability(int capability)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
 
 	if (syscall(SYS_capget, &header, sets))
 		err(EXIT_FAILURE, "cannot read the capabilities");
-	sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].inheritable |= CAP_TO_MASK(CAP_SYS_ADMIN);
+	sets[CAP_TO_INDEX(capability)].inheritable |= CAP_TO_MASK(capability);
 	if (syscall(SYS_capset, &header, sets) ||
-	    prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_SYS_ADMIN, 0, 0))
-		err(EXIT_FAILURE, "cannot keep CAP_SYS_ADMIN in the hosts' user namespace");
+	    prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, capability, 0, 0))
+		err(EXIT_FAILURE, "cannot keep capability %d on the hosts", capability);
+}
+
+static void enter_user_namespace(void)
+{
+	if (!is_same_file("/proc/self/ns/user", USER_NAMESPACE))
+		join(USER_NAMESPACE, CLONE_NEWUSER);
+	/*
+	 * A process cannot enter the user namespace that it is in, and regain its capabilities that
+	 * way. So it must keep this one to get from one host to another, as mpirun does.
+	 */
+	keep_capability(CAP_SYS_ADMIN);
+	/* These are for programs such as ip, tc and tcpdump. */
+	keep_capability(CAP_NET_ADMIN);
+	keep_capability(CAP_NET_RAW);
 }
 
 /* sysfs shows the interfaces and adapters of the network namespace from which it was mounted. */
@@ -185,11 +196,8 @@ static void mount_sysfs(void)
 
 void enter_host(const struct host *host)
 {
-	if (geteuid()) {
-		if (!is_same_file("/proc/self/ns/user", USER_NAMESPACE))
-			join(USER_NAMESPACE, CLONE_NEWUSER);
-		keep_capability();
-	}
+	if (geteuid())
+		enter_user_namespace();
 	join(format_text(NET_NAMESPACE, host->name), CLONE_NEWNET);
 	join(format_text(UTS_NAMESPACE, host->name), CLONE_NEWUTS);
 

@@ -72,14 +72,12 @@ static void configure(const struct host *host)
 	must_run("ip link set lo up");
 	must_run("ip address add %s/24 dev %s", host->address, interface_name());
 	must_run("ip link set %s up", interface_name());
-	/* Where ping has no capability of its own, it needs this. */
-	write_file("/proc/sys/net/ipv4/ping_group_range", "0 2147483647");
 	enter_network(NULL);
 }
 
 /*
- * opensm runs on the first host, where "down" finds it. It reads none of the machine's files, which
- * could be those of a real fabric.
+ * opensm runs on the first host, where "down" finds it. It does not read the machine's
+ * configuration or partitions, which could be those of a real fabric.
  */
 static void start_opensm(void)
 {

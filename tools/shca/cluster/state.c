@@ -33,7 +33,8 @@ bool load_cluster(void)
 		struct json_object *entry = json_object_array_get_idx(hosts, host - cluster.hosts);
 
 		*host = (struct host) {
-			text_of(entry, "host"), text_of(entry, "address"), text_of(entry, "device")
+			text_of(entry, "host"), text_of(entry, "address"), text_of(entry, "device"),
+			number_of(entry, "instance")
 		};
 	}
 	return true;
@@ -58,8 +59,12 @@ void save_cluster(void)
 	set_number(record, "is_up", cluster.is_up);
 	set_number(record, "has_loaded_module", cluster.has_loaded_module);
 	set_number(record, "user", cluster.user);
-	for_each_host(host)
-		json_object_array_add(hosts, describe_host(host));
+	for_each_host(host) {
+		struct json_object *entry = describe_host(host);
+
+		set_number(entry, "instance", host->instance);
+		json_object_array_add(hosts, entry);
+	}
 	json_object_object_add(record, "hosts", hosts);
 
 	write_file(NEW_RECORD, json_object_to_json_string(record));

@@ -13,14 +13,6 @@ REPORT=$WORK/report.json
 PREFIX=check SEEDS=20
 [[ $1 == stock ]] || PREFIX=check/debug SEEDS=1
 
-# expect_status STATUS COMMAND...: what the command printed is left in $output.
-expect_status() {
-	local status=0
-
-	output=$(timeout $PAIR_SECONDS "${@:2}" 2>&1) || status=$?
-	((status == $1)) || abandon "'${*:2}' ended with status $status, not $1:"$'\n'"$output"
-}
-
 # checked STATUS [OPTION...] COMMAND...: run a check, which leaves its result in $REPORT.
 checked() {
 	rm -f $REPORT

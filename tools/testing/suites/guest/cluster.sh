@@ -5,14 +5,15 @@
 # shellcheck source=tools/testing/suites/guest/fabric.sh
 . "$(dirname "$0")/fabric.sh"
 
-NOBODY=65534
-AS_NOBODY=(setpriv --reuid "$NOBODY" --regid "$NOBODY" --clear-groups)
-ON=("${AS_NOBODY[@]}" shcactl cluster exec)
+# Debian's account "games". A missing ID map would show every user as "nobody", and hide a mistake.
+USER_ID=5 GROUP_ID=60
+AS_USER=(setpriv --reuid "$USER_ID" --regid "$GROUP_ID" --clear-groups)
+ON=("${AS_USER[@]}" shcactl cluster exec)
 WORK=/tmp/cluster
 
-# up [OPTION...]: as if nobody had called sudo.
+# up [OPTION...]: as if the user had called sudo.
 up() {
-	SUDO_UID=$NOBODY capture shcactl cluster up "$@"
+	SUDO_UID=$USER_ID capture shcactl cluster up "$@"
 }
 
 # device_of HOST
@@ -20,11 +21,12 @@ device_of() {
 	shcactl status --json | jq -r --arg host "$1" 'select(.host == $host).device'
 }
 
-# received_by HOST: the bytes that the host's adapter has received.
+# received_by HOST: sysfs has the counters only in the namespace that owns the adapter.
 received_by() {
-	# shellcheck disable=SC2016 # for the host's shell
-	echo $((4 * $("${ON[@]}" "$1" sh -c \
-		'cat "/sys/class/infiniband/$SHCA_DEVICE/ports/1/counters/port_rcv_data"')))
+	local counter
+
+	counter=/sys/class/infiniband/$(device_of "$1")/ports/1/counters/port_rcv_data
+	echo $((4 * $(cat "$counter" 2>/dev/null || "${ON[@]}" "$1" cat "$counter")))
 }
 
 # Prints everything that a cluster could leave behind.
@@ -37,12 +39,19 @@ describe_machine() {
 	cat /etc/hosts /proc/sys/kernel/hostname
 }
 
+restore_machine() {
+	end_jobs
+	shcactl cluster down 2>/dev/null
+	[[ -e /sys/module/shca ]] || modprobe shca
+	eventually rdma system set netns shared
+}
+
 # leaves_nothing COMMAND...: after COMMAND and a "down", the machine is as it was.
 leaves_nothing() {
 	local before
 
 	before=$(describe_machine)
-	trap 'end_jobs; shcactl cluster down 2>/dev/null' EXIT
+	trap restore_machine EXIT
 	"$@"
 	capture shcactl cluster down
 	diff <(echo "$before") <(describe_machine) || abandon "the machine has changed"

@@ -18,6 +18,14 @@ capture_failure() {
 	! output=$(timeout $PAIR_SECONDS "$@" 2>&1) || abandon "'$*' succeeded:"$'\n'"$output"
 }
 
+# expect_status STATUS COMMAND...: what the command printed is left in $output.
+expect_status() {
+	local status=0
+
+	output=$(timeout $PAIR_SECONDS "${@:2}" 2>&1) || status=$?
+	((status == $1)) || abandon "'${*:2}' ended with status $status, not $1:"$'\n'"$output"
+}
+
 # expect_output PATTERN...: each matches a whole line of $output.
 expect_output() {
 	local pattern

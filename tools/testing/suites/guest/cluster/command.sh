@@ -2,14 +2,6 @@
 # shellcheck shell=bash disable=SC2016 # the scripts in single quotes are for the hosts' shells
 # What up, exec and down do, also when something is wrong.
 
-# expect_status STATUS COMMAND...
-expect_status() {
-	local status=0
-
-	output=$("${@:2}" 2>&1) || status=$?
-	((status == $1)) || abandon "'${*:2}' ended with status $status, not $1:"$'\n'"$output"
-}
-
 hosts_are_apart() {
 	local script='echo $(hostname) $SHCA_DEVICE $UCX_NET_DEVICES $(ls /sys/class/net)'
 
@@ -17,7 +9,7 @@ hosts_are_apart() {
 	expect_output 'host1 +203.0.113.1 +shca2' 'host3 +203.0.113.3 +shca4'
 	capture ip netns list
 	expect_count 3 '^host[123]\>'
-	capture "${AS_NOBODY[@]}" shcactl status
+	capture "${AS_USER[@]}" shcactl status
 	expect_output 'shca3 +1 +ACTIVE .*\(host2 at 203.0.113.2\)'
 	expect_count 3 host
 
@@ -36,17 +28,18 @@ exec_is_transparent() {
 	expect_status 127 "${ON[@]}" host1 no_such_program
 	expect_status 2 "${ON[@]}" host3 true
 	expect_output "shcactl: 'host3' is no host; the hosts are host1 to host2"
-	capture "${ON[@]}" host2 sh -c 'echo $(id -u) $PWD $(stat -fc %T /sys/fs/cgroup)'
-	expect_output "$NOBODY $WORK cgroup2fs"
+	capture "${ON[@]}" host2 sh -c 'echo $(id -u):$(id -g) $PWD $(stat -fc %T /sys/fs/cgroup)'
+	expect_output "$USER_ID:$GROUP_ID $WORK cgroup2fs"
+	capture "${ON[@]}" host2 ip link set eth0 mtu 1500
 
-	expect_status 66 "${AS_NOBODY[@]}" shcactl check shcactl cluster exec host2 ./reused_buffer
+	expect_status 66 "${AS_USER[@]}" shcactl check shcactl cluster exec host2 ./reused_buffer
 	expect_output 'shcactl: finding buffer_changed: .*'
 }
 
 exec_gives_no_privilege() {
 	up --link roce
 	expect_status 1 setpriv --reuid 1 shcactl cluster exec host1 true
-	expect_output "shcactl: the cluster belongs to user $NOBODY; .*"
+	expect_output "shcactl: the cluster belongs to user $USER_ID; .*"
 	capture_failure "${ON[@]}" host1 cat /etc/shadow
 	capture_failure "${ON[@]}" host1 setpriv --reuid 0 true
 	capture_failure "${ON[@]}" host1 nsenter --net=/run/netns/shca-switch true
@@ -124,7 +117,7 @@ down_follows_a_killed_up() {
 	done
 
 	until : >/tmp/calls && PATH=/tmp/killing:$PATH LAST_CALL=$((++calls)) \
-		shcactl cluster up --link "$1" --user nobody &>/dev/null; do
+		shcactl cluster up --link "$1" --user $USER_ID &>/dev/null; do
 		expect_status 1 shcactl cluster up
 		expect_output "shcactl: an earlier 'up' or 'down' did not finish; run .*"
 		capture shcactl cluster down
@@ -136,11 +129,19 @@ down_follows_a_killed_up() {
 loads_and_unloads_the_module() {
 	rmmod shca
 	up --json
-	expect_output '\{ "host": "host1", "address": "203.0.113.1", "device": "shca0" \}'
+	expect_output '\{"host":"host1","address":"203.0.113.1","device":"shca0"\}'
 	rping_between host2 host1
 	capture shcactl cluster down
 	[[ ! -e /sys/module/shca ]]
 	modprobe shca
+}
+
+spares_a_later_adapter() {
+	up
+	capture shcactl del shca3
+	capture shcactl add
+	capture shcactl cluster down
+	capture shcactl del shca3
 }
 
 joins_a_managed_subnet() {
@@ -159,4 +160,5 @@ cluster_test command/mistakes refuses_mistakes
 cluster_test command/killed/ib down_follows_a_killed_up ib
 cluster_test command/killed/roce down_follows_a_killed_up roce
 cluster_test command/module loads_and_unloads_the_module
+cluster_test command/later_adapter spares_a_later_adapter
 cluster_test command/beside_opensm joins_a_managed_subnet
