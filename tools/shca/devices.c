@@ -58,7 +58,7 @@ static void run_status(int argc, char **argv)
 	request_begin(SHCA_NL_GET_RULES);
 	request_run(count_rule);
 	if (load_cluster() && !cluster.is_up)
-		warnx("the cluster is incomplete; unless 'up' is running, run 'shcactl cluster down'");
+		warnx("the cluster is incomplete; if 'up' has ended, run 'shcactl cluster down'");
 
 	if (!wants_json)
 		printf(ROW "\n", "DEVICE", "PORT", "STATE", "LID", "SM LID", "NODE GUID",

@@ -93,7 +93,8 @@ void *allocate(size_t size);
 /* Like strdup(), but exits if there is no memory. */
 char *copy_text(const char *text);
 /* Like asprintf(), but returns the string, and exits if there is no memory. */
-__attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...);
+__attribute((format(printf, 1, 2)))
+char *format_text(const char *format, ...);
 /* Replaces this process with @command, or exits as a shell does if that fails. */
 noreturn void exec_command(char **command);
 

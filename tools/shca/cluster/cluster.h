@@ -50,8 +50,8 @@ struct host {
  * @has_loaded_module: shca was not loaded before "up"
  * @user: the user who may run commands on the hosts, besides root
  * @group: that user's group, which only "up" knows
- * @nr_hosts: the number of entries in @hosts
- * @hosts: the hosts
+ * @nr_hosts: the number of hosts
+ * @hosts: the hosts, followed by an entry without a name
  */
 struct cluster {
 	bool is_roce;
@@ -60,13 +60,10 @@ struct cluster {
 	uid_t user;
 	gid_t group;
 	unsigned int nr_hosts;
-	struct host hosts[MAX_HOSTS];
+	struct host hosts[MAX_HOSTS + 1];
 };
 
 extern struct cluster cluster;
-
-#define for_each_host(host) \
-	for (struct host *host = cluster.hosts; host < cluster.hosts + cluster.nr_hosts; host++)
 
 /* Returns the name of the hosts' network interface. */
 static inline const char *interface_name(void)
@@ -86,7 +83,8 @@ void write_file(const char *path, const char *text);
 char *read_file(const char *path);
 bool exists(const char *path);
 bool is_same_file(const char *path, const char *other);
-__attribute__((format(printf, 1, 2))) bool try_run(const char *format, ...);
+__attribute((format(printf, 1, 2)))
+bool try_run(const char *format, ...);
 #define must_run(...) (try_run(__VA_ARGS__) ? (void)0 : exit(EXIT_FAILURE))
 bool wait_for_child(pid_t child);
 /* Sleeps for a moment and returns true, unless @deadline, a time() value, has passed. */

@@ -83,7 +83,7 @@ static void run_up(int argc, char **argv)
 	bring_up();
 	if (!wants_json)
 		printf(ROW, "HOST", "ADDRESS", "DEVICE");
-	for_each_host(host)
+	for (const struct host *host = cluster.hosts; host->name; host++)
 		print_record(describe_host(host), print_host);
 }
 

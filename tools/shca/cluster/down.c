@@ -65,7 +65,7 @@ static void remove_network(const char *name)
 static void remove_hosts(void)
 {
 	/* IPoIB waits for opensm when it leaves the network, so opensm's host goes last. */
-	for_each_host(host)
+	for (const struct host *host = cluster.hosts; host->name; host++)
 		if (!cluster.is_roce && has_network(host->name))
 			lower_interface(host);
 

@@ -33,7 +33,7 @@ static const struct host *find_host(const char *name)
 		errx(EXIT_FAILURE, "the cluster belongs to user %u; see --user of 'cluster up'",
 		     cluster.user);
 
-	for_each_host(host)
+	for (const struct host *host = cluster.hosts; host->name; host++)
 		if (!strcasecmp(name, host->name) || !strcmp(name, host->address))
 			return host;
 	errx(EXIT_USAGE, "'%s' is no host; the hosts are host1 to host%u", name, cluster.nr_hosts);

@@ -125,7 +125,7 @@ void create_namespaces(void)
 		keep_namespace(holder, "user", USER_NAMESPACE);
 	}
 
-	for_each_host(host) {
+	for (const struct host *host = cluster.hosts; host->name; host++) {
 		holder = start_holder(host);
 		must_run("ip netns attach %s %d", host->name, holder);
 		keep_namespace(holder, "uts", format_text(UTS_NAMESPACE, host->name));

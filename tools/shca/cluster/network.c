@@ -43,7 +43,8 @@ static int find_interface(uint64_t guid)
 	for (const struct ifaddrs *entry = list; entry; entry = entry->ifa_next) {
 		const struct sockaddr_ll *link = (const void *)entry->ifa_addr;
 
-		if (link && link->sll_family == AF_PACKET && link->sll_hatype == ARPHRD_INFINIBAND &&
+		if (link && link->sll_family == AF_PACKET &&
+		    link->sll_hatype == ARPHRD_INFINIBAND &&
 		    !memcmp((const char *)link + offsetof(struct sockaddr_ll, sll_addr) +
 			    IPOIB_GUID_AT, &address, sizeof(address)))
 			index = link->sll_ifindex;
@@ -108,10 +109,10 @@ static void start_opensm(void)
 
 static void connect_by_infiniband(void)
 {
-	for_each_host(host)
+	for (struct host *host = cluster.hosts; host->name; host++)
 		add_adapter(host);
 	start_opensm();
-	for_each_host(host) {
+	for (const struct host *host = cluster.hosts; host->name; host++) {
 		move_ipoib(host);
 		configure(host);
 	}
@@ -122,13 +123,13 @@ static void connect_by_roce(void)
 	must_run("ip netns add " SWITCH);
 	enter_network(SWITCH);
 	must_run("ip link add name br0 up mtu %u type bridge", ETHERNET_MTU);
-	for_each_host(host)
+	for (const struct host *host = cluster.hosts; host->name; host++)
 		must_run("ip link add %s up mtu %u master br0 type veth peer eth0 mtu %u netns %s",
 			 host->name, ETHERNET_MTU, ETHERNET_MTU, host->name);
 	enter_network(NULL);
 
 	/* An adapter that comes after its interface's address has that GID from the start. */
-	for_each_host(host) {
+	for (struct host *host = cluster.hosts; host->name; host++) {
 		configure(host);
 		add_adapter(host);
 	}
@@ -148,7 +149,7 @@ static bool has_carrier(int fd)
 {
 	struct ifreq request = {};
 
-	strcpy(request.ifr_name, interface_name());
+	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", interface_name());
 	return !ioctl(fd, SIOCGIFFLAGS, &request) && request.ifr_flags & IFF_RUNNING;
 }
 
@@ -192,7 +193,7 @@ void await_network(void)
 {
 	time_t deadline = time(NULL) + PATIENCE_S;
 
-	for_each_host(host)
+	for (const struct host *host = cluster.hosts; host->name; host++)
 		await_path(host, host, deadline);
 	for (unsigned int i = 0; i < cluster.nr_hosts; i++)
 		await_path(&cluster.hosts[i], &cluster.hosts[(i + 1) % cluster.nr_hosts], deadline);

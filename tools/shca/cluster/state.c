@@ -29,10 +29,10 @@ bool load_cluster(void)
 	cluster.nr_hosts = json_object_array_length(hosts);
 	if (cluster.nr_hosts > MAX_HOSTS)
 		errx(EXIT_FAILURE, RECORD " has more than %u hosts", MAX_HOSTS);
-	for_each_host(host) {
-		struct json_object *entry = json_object_array_get_idx(hosts, host - cluster.hosts);
+	for (unsigned int i = 0; i < cluster.nr_hosts; i++) {
+		struct json_object *entry = json_object_array_get_idx(hosts, i);
 
-		*host = (struct host) {
+		cluster.hosts[i] = (struct host) {
 			text_of(entry, "host"), text_of(entry, "address"), text_of(entry, "device"),
 			number_of(entry, "instance")
 		};
@@ -59,7 +59,7 @@ void save_cluster(void)
 	set_number(record, "is_up", cluster.is_up);
 	set_number(record, "has_loaded_module", cluster.has_loaded_module);
 	set_number(record, "user", cluster.user);
-	for_each_host(host) {
+	for (const struct host *host = cluster.hosts; host->name; host++) {
 		struct json_object *entry = describe_host(host);
 
 		set_number(entry, "instance", host->instance);
@@ -93,7 +93,7 @@ void lock_cluster(void)
 
 const struct host *host_with_device(const char *device)
 {
-	for_each_host(host)
+	for (const struct host *host = cluster.hosts; host->name; host++)
 		if (host->device && !strcmp(host->device, device))
 			return host;
 	return NULL;

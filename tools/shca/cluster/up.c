@@ -36,15 +36,16 @@ static void explain_existing_cluster(void)
 static void refuse_if_taken(const char *name)
 {
 	if (exists(format_text(NET_NAMESPACE, name)))
-		errx(EXIT_FAILURE, "there already is a network namespace %s; delete it first", name);
+		errx(EXIT_FAILURE, "there already is a network namespace %s; delete it first",
+		     name);
 }
 
 static void name_hosts(void)
 {
-	for_each_host(host) {
-		host->name = format_text("host%td", host - cluster.hosts + 1);
-		host->address = format_text(NETWORK ".%td", host - cluster.hosts + 1);
-		refuse_if_taken(host->name);
+	for (unsigned int i = 0; i < cluster.nr_hosts; i++) {
+		cluster.hosts[i].name = format_text("host%u", i + 1);
+		cluster.hosts[i].address = format_text(NETWORK ".%u", i + 1);
+		refuse_if_taken(cluster.hosts[i].name);
 	}
 	if (cluster.is_roce)
 		refuse_if_taken(SWITCH);
@@ -54,7 +55,7 @@ static void write_files(void)
 {
 	const char *addresses = "", *slots = "", *program = realpath("/proc/self/exe", NULL);
 
-	for_each_host(host) {
+	for (const struct host *host = cluster.hosts; host->name; host++) {
 		addresses = format_text("%s%s %s\n", addresses, host->address, host->name);
 		slots = format_text("%s%s slots=1\n", slots, host->name);
 		write_file(format_text(BOOT_ID, host->name),

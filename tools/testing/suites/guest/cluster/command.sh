@@ -117,7 +117,7 @@ down_follows_a_killed_up() {
 	done
 
 	until : >/tmp/calls && PATH=/tmp/killing:$PATH LAST_CALL=$((++calls)) \
-		shcactl cluster up --link "$1" --user $USER_ID &>/dev/null; do
+		shcactl cluster up --link "$1" --user "$USER_ID" &>/dev/null; do
 		expect_status 1 shcactl cluster up
 		expect_output "shcactl: an earlier 'up' or 'down' did not finish; run .*"
 		capture shcactl cluster down

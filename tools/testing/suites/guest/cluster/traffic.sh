@@ -54,8 +54,7 @@ stays_on_its_adapter() {
 	capture shcactl fault request --device "$(device_of host2)" --opcode read
 	start_rping host2
 	capture_failure "${ON[@]}" host2 timeout 5 rping -c -a host2 -C $PINGS
-	output=$(shcactl fault --json | jq -r .hits | paste -sd ' ')
-	expect_output '0 1'
+	expect_line "$(shcactl fault --json | jq -r .hits | paste -sd ' ')" '0 1'
 }
 
 qperf_listens() {
@@ -77,15 +76,12 @@ mpi_spans_the_hosts() {
 
 # many_hosts_work LINK
 many_hosts_work() {
-	local PAIR_SECONDS=300
-
 	up --hosts $MANY_HOSTS --link "$1"
 	moves $((PINGS * PING_BYTES)) 'host3 host8' rping_between host3 host8
 	moves 100000 'host7 host2' qperf_between host7 host2
 	moves $((1 << 20)) "$(seq -f host%g $MANY_HOSTS)" mpi_spans_the_hosts
-	# One-sided operations would not be counted here if MPI had fallen back to TCP.
-	output=$(cat /sys/class/infiniband/*/ports/1/hw_counters/rx_atomic_requests)
-	expect_output '[1-9][0-9]*'
+	# The bytes would also be counted if MPI had fallen back to TCP, but these atomics would not.
+	grep -qv '^0$' /sys/class/infiniband/*/ports/1/hw_counters/rx_atomic_requests
 }
 
 # sees_only_its_adapter LINK: the mode changes only while there is no other namespace.
