@@ -17,10 +17,12 @@ start_rping() {
 	eventually cm_listens_on "$1" || abandon "$(<"$SERVER_LOG")"
 }
 
-# rping_between CLIENT SERVER: the client names no source address.
+# rping_between CLIENT SERVER: the client names no source address. It exits with 0 even if the
+# server gives up, so count its pings.
 rping_between() {
 	start_rping "$2"
-	capture "${ON[@]}" "$1" rping -c -a "$2" -C $PINGS -S $PING_BYTES -V
+	capture "${ON[@]}" "$1" rping -c -a "$2" -C $PINGS -S $PING_BYTES -V -v
+	expect_count $PINGS '^ping data: '
 	finish $! "$SERVER_LOG"
 }
 
@@ -53,7 +55,8 @@ stays_on_its_adapter() {
 
 	capture shcactl fault request --device "$(device_of host2)" --opcode read
 	start_rping host2
-	capture_failure "${ON[@]}" host2 timeout 5 rping -c -a host2 -C $PINGS
+	capture "${ON[@]}" host2 rping -c -a host2 -C $PINGS -v
+	expect_count 0 '^ping data: '
 	expect_line "$(shcactl fault --json | jq -r .hits | paste -sd ' ')" '0 1'
 }
 
