@@ -43,7 +43,7 @@ bool has_adapters(void)
 
 /*
  * The user may delete an adapter or reload the module, and a new adapter can then get the name of a
- * host's. sysfs never reuses an inode number, so that of the platform device tells the two apart.
+ * host's. sysfs never reuses an inode number, so the platform device's inode tells them apart.
  * A RoCE link goes away with its host, and its name is not one that the module would choose.
  */
 static uintmax_t instance_of(const struct host *host)
