@@ -52,6 +52,14 @@ passes_input_and_options_on() {
 	expect_report '.seed == 7 and .command == ["echo", "--json"]'
 }
 
+# A line that took several writes could be torn apart by the command's own output.
+writes_whole_lines() {
+	expect_status "$FOUND" strace -o writes -s 4096 -e trace=write -e signal=none shcactl check sh -c "$A_BUG"
+	output=$(grep '^write(2, ' writes)
+	expect_output 'write\(2, "shcactl: finding mtu_mismatch: .*'
+	expect_count 0 '([^n]|[^\\]n)", [0-9]+\) += '
+}
+
 suppresses() {
 	checked "$FOUND" --suppress mtu_mismatch sh -c "$A_BUG; $ANOTHER_BUG"
 	expect_count 0 'finding mtu_mismatch'
@@ -241,6 +249,7 @@ refuses_mistakes() {
 
 check_test command/statuses has_exit_statuses
 check_test command/arguments passes_input_and_options_on
+check_test command/whole_lines writes_whole_lines
 check_test command/suppress suppresses
 check_test command/fail_on_notes fails_on_notes
 check_test command/reports writes_valid_reports
