@@ -89,6 +89,14 @@ uintptr_t skip_inline_verb(uintptr_t caller, const uintptr_t *frame)
 	if (code[0] == 0x48 && code[1] == 0x83 && code[2] == 0xc4 && code[4] == 0x5d &&
 	    code[5] == 0xc3 && (uintptr_t)outer == (uintptr_t)(frame + 2) + code[3])
 		return outer[1];
+#elif defined(__aarch64__)
+	const uint32_t *code = (const uint32_t *)caller;
+	const uintptr_t *outer = (const uintptr_t *)frame[0];
+
+	/* GCC: blr xN; ldp x29, x30, [sp], #N; ret */
+	if ((code[-1] & 0xfffffc1f) == 0xd63f0000 && (code[0] & 0xffc07fff) == 0xa8c07bfd &&
+	    code[1] == 0xd65f03c0)
+		return outer[1];
 #endif
 	return caller;
 }

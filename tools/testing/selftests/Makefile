@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# make O=<output directory> KSELFTEST=<directory of kselftest_harness.h>
+# make O=<output directory> KSELFTEST=<directory of kselftest_harness.h> [EMULATOR=<for a cross build>]
 
 ifeq ($(and $(O),$(KSELFTEST)),)
 $(error set O to an output directory and KSELFTEST to that of kselftest_harness.h)
@@ -34,7 +34,7 @@ $(TESTS): %: %.o $(LIBRARY)
 
 # With -l a program only lists its tests, which under emulation would take seconds.
 $(TESTS:=.tests): %.tests: % list-tests.awk
-	$< -l 2>&1 | awk -f list-tests.awk >$@
+	$(EMULATOR) $< -l 2>&1 | awk -f list-tests.awk >$@
 
 $(O)/%.o: %.c Makefile | $(O)/lib
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<

@@ -64,6 +64,34 @@ static void copy_by_string(void *reg, const struct write_wqe *wqe)
 
 	asm volatile("rep movsb" : "+D" (reg), "+S" (wqe), "+c" (count) : : "memory");
 }
+#elif defined(__aarch64__)
+#define STEPS_OVER_MOV true
+
+static void store_post_indexed(void *reg, const struct write_wqe *wqe)
+{
+	void *next = reg;
+
+	asm volatile("str %1, [%0], #-8" : "+r" (next) : "r" (doorbell_value(wqe)) : "memory");
+	require(next == reg - 8);
+}
+
+/* As UCX does. */
+static void copy_by_pairs(void *reg, const struct write_wqe *wqe)
+{
+	for (int at = 0; at < MLX5_SEND_WQE_BB; at += 32)
+		asm volatile("ldp q0, q1, [%1]; stp q0, q1, [%0]"
+			     : : "r" (reg + at), "r" ((void *)wqe + at) : "v0", "v1", "memory");
+}
+
+/* As libmlx5 does. */
+static void copy_by_structures(void *reg, const struct write_wqe *wqe)
+{
+	void *next = reg;
+
+	asm volatile("ld4 {v0.2d-v3.2d}, [%1]; st4 {v0.2d-v3.2d}, [%0], #64"
+		     : "+r" (next) : "r" (wqe) : "v0", "v1", "v2", "v3", "memory");
+	require(next == reg + MLX5_SEND_WQE_BB);
+}
 #else
 #define STEPS_OVER_MOV false
 #endif
@@ -76,6 +104,10 @@ static const struct store stores[] = {
 	{ "movups", copy_by_sse, true },
 	{ "vmovdqu", copy_by_avx, true },
 	{ "rep movsb", copy_by_string, false },
+#elif defined(__aarch64__)
+	{ "post-indexed str", store_post_indexed, true },
+	{ "stp", copy_by_pairs, true },
+	{ "st4", copy_by_structures, true },
 #endif
 	{ "xchg", exchange, false },
 };

@@ -69,6 +69,9 @@ shca-y += $(addprefix core/, adapter.o command.o counters.o descriptor.o feature
 shca-y += $(addprefix diag/, cause.o check.o fault.o journal.o reason.o)
 shca-y += $(addprefix compat/, compat.o)
 shca-$(CONFIG_X86_64) += doorbell/store_x86.o
+ifneq ($(CONFIG_ARM64)$(CONFIG_INFINIBAND_SHCA_KUNIT_TEST),)
+shca-y += doorbell/store_arm64.o
+endif
 ifeq ($(CONFIG_PCI)$(CONFIG_X86),yy)
 shca-y += $(addprefix control/, devlink.o pci.o pci_config.o)
 endif
@@ -76,5 +79,5 @@ endif
 shca-$(CONFIG_INFINIBAND_SHCA_KUNIT_TEST) += $(addprefix tests/, abi_test.o check_test.o \
 	command_test.o congestion_test.o consumer.o fixture.o kernel_cq_test.o \
 	kernel_keys_test.o kernel_post_test.o mem_test.o pacing_test.o reason_test.o \
-	requester_test.o responder_test.o sma_test.o wire_test.o \
-	$(if $(CONFIG_X86_64),store_test.o))
+	requester_test.o responder_test.o sma_test.o store_arm64_test.o wire_test.o \
+	$(if $(CONFIG_X86_64),store_x86_test.o))

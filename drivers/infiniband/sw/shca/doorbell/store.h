@@ -21,8 +21,6 @@ struct shca_store {
 	bool has_value;
 };
 
-#ifdef CONFIG_X86_64
-
 /**
  * struct shca_x86_store - a decoded store instruction
  * @length: the length of the instruction in bytes
@@ -33,7 +31,31 @@ struct shca_x86_store {
 	s8 source;
 };
 
+/**
+ * struct shca_arm64_store - a decoded store instruction
+ * @source: the number of the general register whose 8 bytes come first; -1 for any other store
+ * @base: the number of the register that holds the address
+ * @writeback: what the instruction adds to @base
+ */
+struct shca_arm64_store {
+	s8 source;
+	u8 base;
+	s16 writeback;
+};
+
 bool shca_x86_decode(const u8 *code, unsigned int size, struct shca_x86_store *insn);
+bool shca_arm64_decode(u32 code, struct shca_arm64_store *insn);
+
+#if defined(CONFIG_X86_64) || defined(CONFIG_ARM64)
+
+/**
+ * shca_store_step() - step over the store instruction that has just faulted
+ * @regs: the user registers of the current task
+ * @store: receives the stored value, if the value is known
+ *
+ * Return: true if @regs now point to the next instruction. False, with nothing changed, if the CPU
+ * must execute the instruction.
+ */
 bool shca_store_step(struct pt_regs *regs, struct shca_store *store);
 
 #else

@@ -240,14 +240,6 @@ static unsigned int fetch(u64 *code, unsigned long ip)
 	return 0;
 }
 
-/**
- * shca_store_step() - step over the store instruction that has just faulted
- * @regs: the user registers of the current task
- * @store: receives the stored value, if the value is known
- *
- * Return: true if @regs now point to the next instruction. False, with nothing changed, if the CPU
- * must execute the instruction.
- */
 bool shca_store_step(struct pt_regs *regs, struct shca_store *store)
 {
 	struct shca_x86_store insn;

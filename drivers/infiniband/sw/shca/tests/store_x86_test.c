@@ -101,7 +101,7 @@ static struct kunit_case cases[] = {
 };
 
 static struct kunit_suite suite = {
-	.name = "shca_store",
+	.name = "shca_store_x86",
 	.test_cases = cases,
 };
 
