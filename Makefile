@@ -100,12 +100,12 @@ help:
 	@:$(info $(HELP))
 
 demo:
-	@run=$$PWD/tools/testing/vm/run.sh && examples=$$(tools/testing/vm/examples.sh) && \
-		cd "$$examples" && KERNEL=stock exec "$$run" /run/shca/testing/demo.sh
+	@export DISTRO=minimal KERNEL=stock SHCA_PACKAGES='ibverbs-providers ibverbs-utils perftest' && \
+		run=$$PWD/tools/testing/vm/run.sh && examples=$$(tools/testing/vm/examples.sh) && \
+		cd "$$examples" && exec "$$run" /run/shca/testing/demo.sh
 
 vm:
-	@run=$$PWD/tools/testing/vm/$(if $(filter-out 0,$(PEER)),two,run).sh && cd "$$CALLER_DIR" && \
-		exec "$$run" $${CMD:+bash -c "$$CMD"}
+	@tools/testing/vm/make-vm.sh
 
 test:
 	@tools/testing/run-suites.sh

@@ -15,7 +15,7 @@ cd "$out/empty"
 builds_without_warnings() {
 	local log
 
-	log=$("$VM/kbuild.sh" stock "$out/$DISTRO" -k W=1 "$DRIVER/") || log+=$'\n'"the build failed"
+	log=$("$VM/kbuild.sh" stock "$out/$DISTRO-${SHCA_FLAVOUR-}" -k W=1 "$DRIVER/") || log+=$'\n'"the build failed"
 	! grep -vE '^  (CC|LD|AR) |^make.*directory' <<<"$log"
 }
 
@@ -32,6 +32,20 @@ try_distro() {
 	export DISTRO=$1
 	check "hosts/$1/warnings" builds_without_warnings
 	boot "hosts/$1/stock" TEST= smoke.sh "hosts/$1"
+	run_plan
+}
+
+# try_arm64 FLAVOUR: the guest is emulated on other hosts, and its programs are cross-compiled.
+try_arm64() {
+	export DISTRO=minimal SHCA_FLAVOUR=$1 TEST=''
+	export SHCA_PACKAGES='diffutils e2fsprogs ibverbs-providers ibverbs-utils infiniband-diags
+		openmpi-bin perftest rdmacm-utils ucx-utils'
+
+	check "hosts/$1/warnings" builds_without_warnings
+	enter_selftests
+	boot "hosts/$1/selftests" selftests.sh "$1/auto"
+	boot "hosts/$1/doorbells" TEST=/doorbell_test/ selftests.sh "$1"/{trap,poll}
+	boot "hosts/$1/ucx" TEST=/ucx_ SUBNET=1 stacks.sh "hosts/$1"
 	run_plan
 }
 
@@ -83,6 +97,9 @@ check hosts/unsupported/option is_refused CONFIG_INFINIBAND_USER_ACCESS= \
 	'shca needs CONFIG_INFINIBAND_USER_ACCESS, which'
 for distro in debian12 debian13 backports; do
 	host_group $distro try_distro $distro
+done
+for flavour in arm64 arm64-16k; do
+	host_group $flavour try_arm64 $flavour
 done
 host_group installed_from_packages try_installing from_packages build-essential,debhelper,dh-dkms,dkms \
 	'make deb && apt-get install -y ./packages/*.deb'

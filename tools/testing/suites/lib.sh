@@ -12,17 +12,18 @@ export SUBNET=0
 
 # Build the C selftests, and change to their directory.
 enter_selftests() {
-	local kselftest out
+	local kselftest out emulator=''
 
 	kselftest=$("$VM/kernel-tools.sh")
+	[[ $GUEST_ARCH == "$HOST_ARCH" ]] || emulator=qemu-$GUEST_CPU
 	# The directory's name depends on the list of source files and on the Debian root, so that
 	# it never holds a stale program.
-	out=$(build_dir)/selftests-$({ echo "$kselftest" && ls "$TESTING/selftests"; } | digest)
+	out=$(build_dir)/selftests-$({ echo "$kselftest $GUEST_ARCH" && ls "$TESTING/selftests"; } | digest)
 
 	lock "$out"
 	mkdir -p "$out"
-	"$VM/in-root.sh" make -s -j"$(nproc)" -C "$TESTING/selftests" O="$out" KSELFTEST="$kselftest" >&2 ||
-		die "the selftests do not build"
+	"$VM/in-root.sh" make -s -j"$(nproc)" -C "$TESTING/selftests" O="$out" KSELFTEST="$kselftest" \
+		EMULATOR="$emulator" >&2 || die "the selftests do not build"
 	cd "$out" || exit
 }
 

@@ -7,5 +7,5 @@
 
 enter_with_mpi_check stacks
 # libfabric connects through rdma_cm.
-boot stacks/stock SUBNET=1 stacks.sh
+boot stacks/stock SUBNET=1 stacks.sh stacks
 run_plan

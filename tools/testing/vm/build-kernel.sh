@@ -7,6 +7,7 @@
 . "$(dirname "$0")/lib.sh"
 
 [[ ${DISTRO:-debian13} == debian13 ]] || die "KERNEL=$1 needs DISTRO=debian13"
+[[ $GUEST_ARCH == amd64 ]] || die "KERNEL=$1 exists only for x86-64"
 root=$("$VM/root.sh")
 fragments=("$VM/base.config" "$VM/$1.config")
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Install the few packages that the host needs, and check that they can work.
+# host-packages.sh DISTRO: install the few packages that the host needs to make that root.
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -17,26 +17,19 @@ install_packages() {
 	say "installing $*"
 	# One broken third-party source fails the update, but the other lists are still refreshed.
 	"${apt[@]}" update >&2 || say "apt-get update failed; trying the lists at hand"
-	"${apt[@]}" install -y --no-install-recommends "$@" >/dev/null || die "could not install $*"
+	"${apt[@]}" install -y --no-install-recommends "$@" </dev/null >/dev/null ||
+		die "could not install $*"
 }
 
-explain_namespaces() {
-	local restriction=apparmor_restrict_unprivileged_userns
-
-	say "the Debian root needs a mount namespace, which bubblewrap could not make"
-	if grep -qsx 1 /proc/sys/kernel/$restriction; then
-		die "run as root, or allow user namespaces: sudo sysctl kernel.$restriction=0"
-	fi
-	die "allow user namespaces or run as root; a container needs --privileged"
-}
-
-[[ $(uname -sm) == "Linux x86_64" ]] || die "the harness needs an x86-64 Linux host"
+[[ $OSTYPE == linux* && $HOST_ARCH == @(amd64|arm64) ]] ||
+	die "a guest needs a host that runs Linux on x86-64 or arm64"
 
 missing=()
 command -v mmdebstrap >/dev/null || missing+=(mmdebstrap)
 command -v bwrap >/dev/null || missing+=(bubblewrap)
-command -v newuidmap >/dev/null || ((EUID == 0)) || missing+=(uidmap)
+# Only the scripts of packages need more than one user id.
+command -v newuidmap >/dev/null || ((EUID == 0)) || [[ $1 == minimal ]] || missing+=(uidmap)
 [[ -e $DEBIAN_KEYRING ]] || missing+=(debian-archive-keyring)
 ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
-
-bwrap --ro-bind / / --dev /dev true || explain_namespaces
+# Find this out before the download.
+check_namespaces

@@ -5,6 +5,8 @@
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+# Only this root has the kernel's sources.
+export DISTRO=debian13 SHCA_FLAVOUR='' SHCA_PACKAGES=''
 root=$("$VM/root.sh")
 files=(
 	scripts/{checkpatch.pl,const_structs.checkpatch,spelling.txt,kernel-doc}

@@ -16,6 +16,22 @@ TESTING=$TOP/tools/testing
 }
 CACHE=$(realpath -m "${SHCA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/shca}")
 
+# The architectures have Debian's names. SHCA_FLAVOUR chooses one of Debian's kernels for the guest,
+# such as arm64-16k, and with it the guest's architecture.
+case $HOSTTYPE in
+x86_64) HOST_ARCH=amd64 ;;
+aarch64) HOST_ARCH=arm64 ;;
+*) HOST_ARCH=$HOSTTYPE ;;
+esac
+FLAVOUR=${SHCA_FLAVOUR:-$HOST_ARCH}
+GUEST_ARCH=${FLAVOUR%%-*}
+# shellcheck disable=SC2034 # for the scripts that source this one
+case $GUEST_ARCH in
+arm64) GUEST_CPU=aarch64 QEMU_PACKAGE=qemu-system-arm ;;
+*) GUEST_CPU=x86_64 QEMU_PACKAGE=qemu-system-x86 ;;
+esac
+TRIPLET=$GUEST_CPU-linux-gnu
+
 say() {
 	printf 'shca: %s\n' "$*" >&2
 }
@@ -42,6 +58,15 @@ check_number() {
 	die "$1 is '$2', but must be a number from $3 to $4"
 }
 
+# check_machine NAME...: check the five settings below. The NAMEs are what the user calls them.
+check_machine() {
+	check_choice "$1" "$KERNEL" stock debug consumers coverage
+	check_number "$2" "$CPUS" 1 64
+	check_number "$3" "$MEMORY" 512 1048576
+	check_number "$4" "$TIMEOUT" 0 1000000
+	[[ -z $ACCEL ]] || check_choice "$5" "$ACCEL" kvm tcg
+}
+
 # Print a short hash of standard input.
 digest() {
 	sha256sum | cut -c1-12
@@ -51,9 +76,13 @@ without_comments() {
 	sed -e 's/[[:space:]]*#.*//' -e '/^$/d' "$@"
 }
 
-# package_list NAME: print the packages listed in vm/packages/NAME, separated by commas.
+# package_list NAME [PACKAGE...]: print the packages of vm/packages/NAME and the other PACKAGEs,
+# separated by commas.
 package_list() {
-	without_comments "$VM/packages/$1" | tr -s ' ' '\n' | sort | paste -sd,
+	{ without_comments "$VM/packages/$1" && (($# < 2)) || echo "${*:2}"; } |
+		sed -e "s/FLAVOUR/$FLAVOUR/g; s/ARCH/$GUEST_ARCH/g; s/QEMU/$QEMU_PACKAGE/" \
+			-e "s/GCC/gcc-${TRIPLET/_/-}/" |
+		tr -s ' ' '\n' | sed '/^$/d' | sort -u | paste -sd,
 }
 
 # bootstrap DIR SUITE [OPTION...]: make a Debian root. Piping it through tar leaves every file owned
@@ -69,9 +98,35 @@ bootstrap() (
 		tar -x -C "$1" --no-same-owner --no-same-permissions --exclude='./dev/*'
 )
 
-# Print the directory for this checkout's build output.
+# unpack DIR ARCHITECTURES PACKAGES: unpack Debian's packages and their dependencies. Their scripts
+# do not run, so this is fast, needs no privilege, and works for any architecture.
+unpack() (
+	local mode=chrootless
+
+	((EUID != 0)) || mode=root
+	umask 022
+	mmdebstrap --verbose --mode=$mode --variant=extract --skip=check/qemu --keyring="$DEBIAN_KEYRING" \
+		--architectures="$2" --include="$3" --setup-hook="upload '$VM/packages/unneeded' /var/lib/dpkg/status" \
+		trixie "$1"
+	# mawk's script would have made this link.
+	ln -s mawk "$1/usr/bin/awk"
+)
+
+# from_root ROOT PROGRAM [ARGUMENT...]: exec a program of ROOT with the libraries of ROOT. Unlike
+# in-root.sh, this needs no namespace, and the program sees the host's files.
+from_root() {
+	local libraries=$1/usr/lib/$HOSTTYPE-linux-gnu
+
+	exec "$libraries"/ld-linux-*.so.? --library-path "$libraries" "$1$2" "${@:3}"
+}
+
+# Print the directory for the build output of this source tree. make cannot tell the age of
+# installed sources by their times, so each installation has a directory of its own.
 build_dir() {
-	echo "$CACHE/build-$(digest <<<"$TOP")"
+	local installation=''
+
+	[[ ! -e $TOP/installation ]] || installation=$(<"$TOP/installation")
+	echo "$CACHE/build-$(digest <<<"$TOP$installation")"
 }
 
 # lock PATH: wait for PATH.lock, and hold it until this (sub)shell ends.
@@ -93,7 +148,7 @@ with_progress() {
 	"$@" 2>&1 | tee "$log" | {
 		local line shown=$SECONDS
 		while IFS= read -r line; do
-			((SECONDS - shown >= 20)) || continue
+			((SECONDS - shown >= 10)) || continue
 			shown=$SECONDS
 			say "  $((SECONDS - start)) s: ${line:0:90}"
 		done
@@ -118,6 +173,21 @@ cached() {
 	echo "$entry"
 }
 
+# unless_current DIR SOURCE... -- COMMAND...: run COMMAND, unless it has already built DIR from the
+# same sources. make takes too long to find that out, because it is asked before every guest.
+unless_current() {
+	local stamp=$1/inputs sources=() inputs
+
+	while shift && [[ $1 != -- ]]; do
+		sources+=("$1")
+	done
+	inputs=$(find "${sources[@]}" -type f -exec sha256sum {} + | digest)
+	! grep -qsx "$inputs" "$stamp" || return 0
+	rm -f "$stamp"
+	"${@:2}"
+	echo "$inputs" >"$stamp"
+}
+
 # A shared directory is mounted at its host path, so refuse any path where it would hide part of the
 # Debian root.
 check_shareable() {
@@ -127,4 +197,19 @@ check_shareable() {
 		die "cannot share the system directory $1; run from another one"
 		;;
 	esac
+}
+
+# The compiler runs in a mount namespace, for which an ordinary user needs a user namespace.
+check_namespaces() {
+	local profile=bwrap-userns-restrict
+
+	command -v bwrap >/dev/null || "$VM/host-packages.sh" minimal
+	! bwrap --ro-bind / / --dev /dev true || return 0
+	say "the compiler needs a mount namespace, which bubblewrap could not make"
+	grep -qsx 1 /proc/sys/kernel/apparmor_restrict_unprivileged_userns ||
+		die "allow user namespaces or run as root; a container needs --privileged"
+	die "AppArmor restricts user namespaces. These commands allow them to bubblewrap alone:
+    sudo apt install apparmor-profiles
+    sudo cp /usr/share/apparmor/extra-profiles/$profile /etc/apparmor.d
+    sudo apparmor_parser --replace /etc/apparmor.d/$profile"
 }

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# root.sh [DISTRO]: print the path of a Debian root, making it first if need be.
+# root.sh [DISTRO]: print the path of the Debian root that has the guest's kernel and the compiler,
+# making it first if need be. system.sh gives the root that the guest runs on.
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -11,8 +12,8 @@ if (($# == 0)) && [[ ${SHCA_INSTALLED-} ]]; then
 	exit
 fi
 
-distro=${1:-${DISTRO:-debian13}} suite=trixie list=small options=()
-check_choice DISTRO "$distro" debian12 debian13 backports
+distro=${1:-${DISTRO:-debian13}} suite=trixie list=small options=() added=${SHCA_PACKAGES-}
+check_choice DISTRO "$distro" debian12 debian13 backports minimal
 # shellcheck disable=SC2016 # for the hook's shell
 case $distro in
 debian12) suite=bookworm ;;
@@ -23,12 +24,34 @@ backports)
 		--aptopt='APT::Default-Release "trixie-backports"'
 	)
 	;;
+minimal)
+	list=toolchain added=''
+	# Building the selftests runs them.
+	[[ $GUEST_ARCH == "$HOST_ARCH" ]] || added=qemu-user
+	;;
 esac
-packages=$(package_list "$list")
+packages=$(package_list "$list" "$added")
 
-fill() {
+install_root() {
 	bootstrap "$1" $suite --include="$packages" "${options[@]}"
 }
 
-"$VM/host-packages.sh"
-cached "root-$(digest <<<"$distro $packages")" "making the $distro root (once; about 2 minutes)" fill
+unpack_root() {
+	local modules
+
+	unpack "$1" "$HOST_ARCH,$GUEST_ARCH" "$packages"
+	modules=$(echo "$1"/lib/modules/*)
+	# depmod would spend most of its time on drivers for hardware that no guest has.
+	rm -rf "$modules"/kernel/{sound,drivers/{gpu,iio,media,usb,net/wireless}}
+	from_root "$1" /usr/sbin/depmod -b "$1" "${modules##*/}"
+}
+
+[[ $distro == minimal || $GUEST_ARCH == "$HOST_ARCH" ]] ||
+	die "a guest of another architecture needs DISTRO=minimal"
+name=root-$(digest <<<"$distro $packages")
+[[ -d $CACHE/$name ]] || "$VM/host-packages.sh" "$distro"
+if [[ $distro == minimal ]]; then
+	cached "$name" "fetching QEMU, a kernel and a compiler (once; 240 MB)" unpack_root
+else
+	cached "$name" "making the $distro root (once; about 2 minutes)" install_root
+fi

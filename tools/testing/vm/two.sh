@@ -9,12 +9,12 @@
 check_choice PEER "${PEER:-1}" 0 1
 [[ ${KERNEL:-stock} == stock ]] || die "two guests need KERNEL=stock, which has a network driver"
 private=$(mktemp -d)
-export SHCA_LINK=$private/link
+export SHCA_SOCKET=$private/link
 
-SHCA_GUEST=2 TIMEOUT=0 "$VM/run.sh" "$GUEST_TESTING/vm/guest/peer" --serve </dev/null >&2 &
+SHCA_GUEST=2 SHCA_INPUT=0 TIMEOUT=0 "$VM/run.sh" "$GUEST_TESTING/vm/guest/peer" --serve </dev/null >&2 &
 second=$!
 trap 'kill "$second" 2>/dev/null || true; rm -rf "$private"' EXIT
-until [[ -S $SHCA_LINK ]]; do
+until [[ -S $SHCA_SOCKET ]]; do
 	kill -0 "$second" 2>/dev/null || die "the second guest did not start"
 	sleep 0.2
 done

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# The communication libraries, with no setting that works around the device.
+# stacks.sh LABEL: the communication libraries, with no setting that works around the device.
 
 # shellcheck source=tools/testing/suites/guest/fabric.sh
 . "$(dirname "$0")/fabric.sh"
@@ -9,6 +9,7 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 # UCX then names the transport of each lane.
 export UCX_LOG_LEVEL=info
 
+LABEL=$1
 ITERATIONS=20
 LARGE=1000000
 BATCH=/tmp/batch
@@ -199,22 +200,22 @@ fabric_pingpong() {
 	expect_growth counters/port_rcv_data "$words" $((2 * ITERATIONS * $3 / 4))
 }
 
-guest_check stacks/ucx_info tidily lists_accelerated_transports
+guest_check "$LABEL/ucx_info" tidily lists_accelerated_transports
 for devx in yes no; do
 	for transport in rc_mlx5 dc_mlx5 ud_mlx5; do
 		for kind in messages puts gets atomics; do
 			[[ $transport != ud_mlx5 || $kind == messages ]] || continue
-			guest_check "stacks/ucx_perftest/devx=$devx/$transport/$kind" \
+			guest_check "$LABEL/ucx_perftest/devx=$devx/$transport/$kind" \
 				tidily with_devx $devx $kind $transport
 		done
 	done
-	guest_check "stacks/ucx_perftest/devx=$devx/rc_mlx5/offloaded_tags" \
+	guest_check "$LABEL/ucx_perftest/devx=$devx/rc_mlx5/offloaded_tags" \
 		tidily with_devx $devx offloaded_tags rc_mlx5
 done
-guest_check stacks/open_mpi/rc_mlx5 tidily open_mpi rc_mlx5
-guest_check stacks/open_mpi/offloaded_tags tidily open_mpi_with_offloaded_tags
-guest_check stacks/open_mpi/dc_mlx5 tidily open_mpi dc_mlx5
-guest_check stacks/fi_pingpong/msg tidily fabric_pingpong verbs msg 65536
-guest_check stacks/fi_pingpong/rdm tidily fabric_pingpong 'verbs;ofi_rxm' rdm 65536
-guest_check stacks/fi_pingpong/dgram tidily fabric_pingpong verbs dgram 2048
+guest_check "$LABEL/open_mpi/rc_mlx5" tidily open_mpi rc_mlx5
+guest_check "$LABEL/open_mpi/offloaded_tags" tidily open_mpi_with_offloaded_tags
+guest_check "$LABEL/open_mpi/dc_mlx5" tidily open_mpi dc_mlx5
+guest_check "$LABEL/fi_pingpong/msg" tidily fabric_pingpong verbs msg 65536
+guest_check "$LABEL/fi_pingpong/rdm" tidily fabric_pingpong 'verbs;ofi_rxm' rdm 65536
+guest_check "$LABEL/fi_pingpong/dgram" tidily fabric_pingpong verbs dgram 2048
 run_plan

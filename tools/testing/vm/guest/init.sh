@@ -5,6 +5,10 @@
 
 # shellcheck source=tools/testing/vm/guest/lib.sh
 . /run/shca/testing/vm/guest/lib.sh
+# shellcheck source=tools/testing/vm/guest/share.sh
+. /run/shca/testing/vm/guest/share.sh
+# shellcheck source=tools/testing/vm/guest/job.sh
+. /run/shca/testing/vm/guest/job.sh
 # shellcheck source=tools/testing/vm/guest/subnet.sh
 . /run/shca/testing/vm/guest/subnet.sh
 # shellcheck source=tools/testing/vm/guest/network.sh
@@ -36,7 +40,6 @@ set_up_system() {
 	mount -t proc proc /proc
 	mount -t sysfs sysfs /sys
 	start_other_cpus
-	mount -t devtmpfs dev /dev
 	mkdir -p /dev/pts /dev/shm
 	mount -t devpts devpts /dev/pts
 	mount -t tmpfs shm /dev/shm
@@ -55,12 +58,20 @@ set_up_system() {
 	ulimit -l unlimited
 	# From here on the host's copy of the kernel log gets every level.
 	echo 8 >/proc/sys/kernel/printk
+	release=$(</proc/sys/kernel/osrelease)
+}
+
+mount_job() {
+	share job $job rw
+	share modules "/usr/lib/modules/$release" ro,cache=loose
 }
 
 # Let "modprobe shca" work for the job too, without the minutes that depmod takes.
-register_module() {
+install_shca() {
 	local depends
 
+	cp -r --no-preserve=ownership $job/usr /run/shca
+	cp -r /run/shca/usr /
 	depends=$(modinfo -F depends $job/shca.ko)
 	mkdir -p /run/modprobe.d
 	echo "install shca modprobe -a ib_uverbs ib_umad ${depends//,/ } &&" \
@@ -68,31 +79,36 @@ register_module() {
 		"echo 1 >$TRACING/events/shca/shca_reason/enable" >/run/modprobe.d/shca.conf
 }
 
-run_shell() {
-	stty -F /dev/ttyS1 rows "$rows" columns "$columns"
-	TERM=$terminal setsid --ctty --wait bash -i <>/dev/ttyS1 >&0 2>&0
+is_active_on_host1() {
+	[[ $(ip netns exec host1 cat "/sys/class/infiniband/$1/ports/1/state") == *ACTIVE ]]
 }
 
-# The job writes to pipes, which it may reopen as /dev/stdout without truncating.
-run_command() {
-	exec 3> >(exec cat >>$job/stdout)
-	relays=($!)
-	exec 4> >(exec cat >>$job/stderr 3>&-)
-	relays+=($!)
-	setsid --wait "${command[@]}" </dev/null >&3 2>&4 3>&- 4>&-
+# The guest is ours, so each host can see its own adapter alone, as in a real cluster. A single host
+# gets a second adapter, for the many programs that take one for each end.
+start_cluster() {
+	rdma system set netns exclusive &&
+		/run/shca/usr/bin/shcactl cluster up --hosts "$HOSTS" --link "$LINK" >/dev/null || return
+	if [[ $HOSTS == 1 && $LINK == ib ]]; then
+		shcactl add >/dev/null && rdma dev set shca1 netns host1 &&
+			eventually is_active_on_host1 shca1 || return
+	fi
+	# Packets that were dropped on the way here say nothing about the command.
+	shcactl why --clear >/dev/null
 }
 
-# Kill the processes that the job left running, because they could keep the module in use.
-end_leftovers() {
-	local pid kernel_threads=2
-
-	exec 3>&- 4>&-
-	for pid in $(ps -N -p "1,$kernel_threads" --ppid $kernel_threads -o pid=); do
-		[[ " ${relays[*]} " != *" $pid "* ]] || continue
-		kill -KILL "$pid" 2>/dev/null || continue
-		while [[ -e /proc/$pid ]]; do sleep 0.05; done
-	done
-	((${#relays[@]} == 0)) || wait "${relays[@]}"
+# QEMU saves no guest that has a directory of the host mounted. The host resumes the guest for another
+# job by sending it a line of random bytes. Poll for that line, because its interrupt may get lost
+# while QEMU restores the guest.
+await_resumption() {
+	umount $job "/usr/lib/modules/$release"
+	mount --make-rprivate /
+	echo paused >&"$control"
+	until read -r -t 0 -u "$control"; do doze 0.02; done
+	read -r -u "$control"
+	echo "$REPLY" >/dev/urandom
+	mount_job
+	: >$job/now
+	date --set="$(date --reference=$job/now --iso-8601=ns)" >/dev/null
 }
 
 scan_for_leaks() {
@@ -140,33 +156,39 @@ power_off() {
 trap power_off EXIT
 set_up_system
 
-command=() parameters=() relays=() terminal='' rows='' columns='' SUBNET=0 GUEST=0
+relays=() parameters=() pauses=0 SUBNET=0 GUEST=0 HOSTS=0 LINK=''
+mount_job
 # shellcheck source=/dev/null
 . $job/settings
+exec {control}<>"$(echo /dev/vport*p1)"
 
+# opensm gets a copy of the mounts, and await_resumption() must unmount that copy too.
+((!pauses)) || mount --make-rshared /
 # If the job brings no module, then the module and the tools are already installed in the root.
-if [[ -e $job/shca.ko ]]; then
-	cp -r --no-preserve=ownership $job/usr /
-	register_module
-fi
+[[ ! -e $job/shca.ko ]] || install_shca
+((!HOSTS)) || parameters=(hcas=0 "spare=$((HOSTS + 8))" "${parameters[@]}")
 modprobe shca "${parameters[@]}" 2>>$job/stderr || fail "the module did not load"
 first_text=$(<$module_text)
+((!HOSTS)) || start_cluster 2>>$job/stderr || fail "the hosts did not come up"
 ((!SUBNET)) || start_subnet 2>>$job/stderr || fail "the subnet did not come up"
 ((!GUEST)) || join_network "$GUEST" 2>>$job/stderr || fail "the other guest was not reached"
+((!pauses)) || await_resumption
+# shellcheck source=/dev/null
+. $job/command
+mount_directory 2>>$job/stderr
 
-cd "$(<$job/directory)"
 status=0
-if ((${#command[@]})); then
-	run_command || status=$?
-else
-	run_shell || true
-fi
+run_command || status=$?
 ((GUEST != 1)) || dismiss_peer
-stop_ipoib 2>>$job/stderr || fail "IPoIB did not unload"
+# With hosts, unloading would double the time of a short run, so do it only for a leak scan.
+unloads=1
+((!HOSTS)) || [[ -e $kmemleak ]] || unloads=0
+((!unloads)) || stop_ipoib 2>>$job/stderr || fail "IPoIB did not unload"
 end_leftovers
 ((status == 0)) || show_failures >>$job/stderr
-
-[[ ! -e /sys/module/shca ]] || rmmod shca 2>>$job/stderr || fail "the module did not unload"
-scan_for_leaks
-save_coverage
+if ((unloads)); then
+	[[ ! -e /sys/module/shca ]] || rmmod shca 2>>$job/stderr || fail "the module did not unload"
+	scan_for_leaks
+	save_coverage
+fi
 echo "$status" >$job/status

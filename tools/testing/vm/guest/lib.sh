@@ -14,6 +14,12 @@ reload_module() {
 	modprobe shca "$@"
 }
 
+# doze SECONDS: sleep without starting a program, which would disturb measurements under emulation.
+doze() {
+	[[ -p /tmp/silence ]] || mkfifo /tmp/silence
+	read -r -t "$1" <>/tmp/silence || true
+}
+
 # first_lines HEADING: print HEADING and up to 40 lines of standard input, unless it is empty.
 first_lines() {
 	awk -v heading="$1" '{

@@ -8,12 +8,6 @@ PAIR_HOST=localhost
 PAIR_PORT=18515
 PAIR_SECONDS=120
 
-# doze SECONDS: sleep without starting a program, which would disturb measurements under emulation.
-doze() {
-	[[ -p /tmp/silence ]] || mkfifo /tmp/silence
-	read -r -t "$1" <>/tmp/silence || true
-}
-
 server_listens() {
 	grep -qE "$(printf ':%04X' $PAIR_PORT) 0+:0000 0A" /proc/net/tcp /proc/net/tcp6
 }
