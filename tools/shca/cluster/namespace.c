@@ -6,6 +6,7 @@
  * hosts belong to such a namespace, its user can enter them with no help from root. The namespace
  * maps only that user and one group, so the capabilities give no access to anything else.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/capability.h>
@@ -186,11 +187,17 @@ static void mount_sysfs(void)
 	static const char * const kept[] = { "fs", "kernel" };
 	int old = open("/sys", O_PATH | O_CLOEXEC);
 
-	if (old < 0 || mount("sysfs", "/sys", "sysfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL))
+	if (old < 0)
+		err(EXIT_FAILURE, "cannot open /sys");
+
+	if (!mount("sysfs", "/sys", "sysfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL)) {
+		for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
+			bind_path(format_text("/proc/self/fd/%d/%s", old, kept[i]),
+				  format_text("/sys/%s", kept[i]));
+	} else if (errno != EBUSY) {
+		/* EBUSY means that the caller is on this host already, and so has its sysfs. */
 		err(EXIT_FAILURE, "cannot mount /sys");
-	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
-		bind_path(format_text("/proc/self/fd/%d/%s", old, kept[i]),
-			  format_text("/sys/%s", kept[i]));
+	}
 	close(old);
 }
 

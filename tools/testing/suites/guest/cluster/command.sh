@@ -31,6 +31,8 @@ exec_is_transparent() {
 	capture "${ON[@]}" host2 sh -c 'echo $(id -u):$(id -g) $PWD $(stat -fc %T /sys/fs/cgroup)'
 	expect_output "$USER_ID:$GROUP_ID $WORK cgroup2fs"
 	capture "${ON[@]}" host2 ip link set eth0 mtu 1500
+	capture "${ON[@]}" host2 shcactl cluster exec host2 stat -fc %T /sys/fs/cgroup
+	expect_output cgroup2fs
 
 	expect_status 66 "${AS_USER[@]}" shcactl check shcactl cluster exec host2 ./reused_buffer
 	expect_output 'shcactl: finding buffer_changed: .*'
