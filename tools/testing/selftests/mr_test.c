@@ -51,19 +51,20 @@ static void expect_refused(void *start, size_t size, int access, int error)
 
 TEST(any_alignment_and_iova)
 {
-	static const struct {
+	const size_t ragged = 2 * PAGE + 809;
+	const struct {
 		const char *name;
 		size_t offset, length;
 		/* Negative for the region's own address. */
 		int64_t iova;
 	} cases[] = {
-		{ "one byte", 4095, 1, -1 },
-		{ "two bytes on two pages", 4095, 2, -1 },
-		{ "whole pages", 4096, 8192, -1 },
-		{ "ragged ends", 1001, 9001, -1 },
-		{ "zero-based", 4096, 9001, 0 },
-		{ "small iova", 1001, 9001, 1001 },
-		{ "high iova", 1001, 9001, 0x7ffffffffff00000 + 1001 },
+		{ "one byte", PAGE - 1, 1, -1 },
+		{ "two bytes on two pages", PAGE - 1, 2, -1 },
+		{ "whole pages", PAGE, 2 * PAGE, -1 },
+		{ "ragged ends", 1001, ragged, -1 },
+		{ "zero-based", PAGE, ragged, 0 },
+		{ "small iova", 1001, ragged, 1001 },
+		{ "high iova", 1001, ragged, 0x7ffffffffff00000 + 1001 },
 	};
 	struct ibv_mr *mr;
 	struct pair pair;

@@ -101,7 +101,7 @@ TEST_F(srq, many_sges)
 	struct ibv_sge list[MAX_SRQ_SGE];
 
 	for (int i = 0; i < MAX_SRQ_SGE; i++)
-		list[i] = buffer_sge(b, (MAX_SRQ_SGE - i) * PAGE - 1, LENGTH);
+		list[i] = buffer_sge(b, (MAX_SRQ_SGE - i) * PATH_MTU - 1, LENGTH);
 	post_recv_list(b, list, MAX_SRQ_SGE);
 	fill_pattern(a->buffer, MAX_SRQ_SGE * LENGTH);
 	post_send(a, IBV_WR_SEND, MAX_SRQ_SGE * LENGTH);

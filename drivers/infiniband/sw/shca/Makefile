@@ -72,7 +72,7 @@ shca-$(CONFIG_X86_64) += doorbell/store_x86.o
 ifneq ($(CONFIG_ARM64)$(CONFIG_INFINIBAND_SHCA_KUNIT_TEST),)
 shca-y += doorbell/store_arm64.o
 endif
-ifeq ($(CONFIG_PCI)$(CONFIG_X86),yy)
+ifeq ($(CONFIG_PCI)$(CONFIG_X86)$(CONFIG_ARM64),yy)
 shca-y += $(addprefix control/, devlink.o pci.o pci_config.o)
 endif
 

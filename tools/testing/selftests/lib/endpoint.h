@@ -9,7 +9,7 @@
 #include "reason.h"
 
 #define DEFAULT_DEPTH	16
-#define DEFAULT_SIZE	(16 * KIB)
+#define DEFAULT_SIZE	(4 * PAGE)
 #define MAX_SGE		30
 #define PATH_MTU	4096
 #define GRH_SIZE	sizeof(struct ibv_grh)

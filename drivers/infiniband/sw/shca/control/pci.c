@@ -2,6 +2,8 @@
 /*
  * The PCI functions that are the parents of the adapters' RDMA devices.
  */
+#include <linux/pci-ecam.h>
+
 #include "control/devlink.h"
 #include "control/pci.h"
 #include "control/pci_config.h"
@@ -38,13 +40,17 @@ static_assert(FIRST_BUS + SHCA_NUM_SLOTS - 1 <= U8_MAX);
 
 /**
  * struct root - the private data of the host bridge above one function
- * @sysdata: the domain and the NUMA node, in the form that the architecture's PCI code reads
+ * @sysdata: what the architecture's PCI code expects behind a root bus
  * @bus_number: the range of bus numbers that the bridge claims, which holds one number
  * @config: the function's configuration space
  * @pdev: the adapter's platform device, with a reference
  */
 struct root {
+#ifdef CONFIG_X86
 	struct pci_sysdata sysdata;
+#else
+	struct pci_config_window sysdata;
+#endif
 	struct resource bus_number;
 	struct shca_pci_config config;
 	struct platform_device *pdev;
@@ -224,9 +230,14 @@ int shca_pci_plug(struct platform_device *pdev, bool is_ethernet)
 	bridge->ops = &config_ops;
 	root = pci_host_bridge_priv(bridge);
 	bridge->sysdata = &root->sysdata;
+#ifdef CONFIG_X86
 	root->sysdata.domain = domain;
 	/* A card in a server has a node, and scripts pass its number to numactl. */
 	root->sysdata.node = cpu_to_node(cpumask_first(cpu_online_mask));
+#else
+	/* arm64 reads only the window's parent, and takes none for a bridge that ACPI lacks. */
+	bridge->domain_nr = domain;
+#endif
 	root->bus_number.start = bridge->busnr;
 	root->bus_number.end = bridge->busnr;
 	root->bus_number.flags = IORESOURCE_BUS;

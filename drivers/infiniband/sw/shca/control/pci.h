@@ -9,10 +9,10 @@
 #include <linux/platform_device.h>
 
 /*
- * Each architecture keeps its own data behind a root bus, and shca knows only that of x86. In all
- * other kernels, the parent of an RDMA device is the adapter's platform device.
+ * Each architecture keeps its own data behind a root bus, and shca knows only that of x86 and arm64.
+ * In all other kernels, the parent of an RDMA device is the adapter's platform device.
  */
-#if defined(CONFIG_PCI) && defined(CONFIG_X86)
+#if defined(CONFIG_PCI) && (defined(CONFIG_X86) || defined(CONFIG_ARM64))
 
 int shca_pci_init(void);
 void shca_pci_exit(void);
