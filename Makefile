@@ -6,19 +6,22 @@ MODULE := drivers/infiniband/sw/shca/shca.ko
 RELEASE = $(firstword $(shell PATH=$$PATH:/sbin modinfo -F vermagic $(MODULE) 2>/dev/null) \
 		      $(shell uname -r))
 DESTDIR ?= $(INSTALL_MOD_PATH)
+PREFIX ?= /usr/local
 
 define HELP
 On this machine
   make            build shcactl, libshca, and shca.ko for the running kernel or KDIR=...
-  make install    install them, under PREFIX=/usr/local and DESTDIR=...
+  make install    install them and shca-vm, under PREFIX=/usr/local and DESTDIR=...
+  make install-vm install shca-vm alone, which needs no build
   make uninstall  remove them again
-  make deb        build the packages shca-dkms and shca-tools, into packages/
+  make deb        build the packages shca-dkms, shca-tools and shca-vm, into packages/
   make manual     build the manual as HTML
   make clean      remove what "make" built
 
 In QEMU guests, which load nothing into this machine's kernel
+  ./shca-vm CMD   run a command on this machine's own files; see ./shca-vm --help
   make demo       show stock programs and a DEVX example moving data
-  make vm         a shell, with the module loaded and this directory shared
+  make vm         a shell on a Debian root, with the module loaded and this directory shared
     CMD='...'       one command instead of the shell
     KERNEL=debug    KASAN, lockdep and kmemleak instead of Debian's kernel
     KERNEL=consumers  a kernel that has SMB Direct and RNBD
@@ -31,12 +34,12 @@ In QEMU guests, which load nothing into this machine's kernel
   make test       the quick tier: lint, KUnit, every selftest, a sample of the rest
     SUITE=all       the long tier: every suite, whole
     SUITE=...       only these of: lint harness kunit selftests programs pyverbs
-                    control stacks check cluster subnet network consumers roce
+                    control stacks check cluster vm subnet network consumers roce
     TEST=...        only the tests whose names contain this
     TIER=quick      with SUITE or TEST, choose from the quick tier alone
   make soak       the tests that take too much time or memory for either tier
     MINUTES=60      of random input and churn
-  make hosts      install from packages and from git, on each supported kernel
+  make hosts      install from packages and from git, on each supported kernel and on arm64
   make coverage   the share of the driver's lines that the quick tier reaches
   make lint       the lint suite alone
   make bench      shca beside rdma_rxe and siw
@@ -56,7 +59,7 @@ export CMD
 export CALLER_DIR := $(or $(value PWD),$(CURDIR))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module tools install uninstall deb manual clean check-kdir help
+.PHONY: all module tools install install-vm uninstall deb manual clean check-kdir help
 .PHONY: demo vm test soak hosts coverage lint bench
 
 all: module tools
@@ -70,13 +73,17 @@ tools:
 # Run depmod here. Kbuild skips it with Debian's headers, which have no System.map.
 REFRESH = $(if $(DESTDIR),,depmod $(RELEASE) && ldconfig)
 
-install: all
+install: all install-vm
 	$(MAKE) -C $(KDIR) M=$(CURDIR) INSTALL_MOD_PATH='$(DESTDIR)' INSTALL_MOD_DIR=updates \
 		DEPMOD=true modules_install
 	$(MAKE) -C tools/shca DESTDIR='$(DESTDIR)' install
 	$(REFRESH)
 
+install-vm:
+	tools/packaging/install-vm.sh install '$(DESTDIR)$(PREFIX:~/%=$(HOME)/%)'
+
 uninstall:
+	tools/packaging/install-vm.sh uninstall '$(DESTDIR)$(PREFIX:~/%=$(HOME)/%)'
 	rm -f '$(DESTDIR)'/lib/modules/$(RELEASE)/updates/$(MODULE)*
 	$(MAKE) -C tools/shca DESTDIR='$(DESTDIR)' uninstall
 	$(REFRESH)

@@ -15,8 +15,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir "$work/shca"
 cd "$here/../.."
-tar -c --exclude-from=.gitignore Kbuild dkms.conf drivers include tools/shca \
-	Documentation/netlink | tar -x -C "$work/shca"
+tar -c --exclude-from=.gitignore Kbuild dkms.conf drivers include tools/shca tools/testing/vm \
+	tools/packaging/install-vm.sh .gitignore Documentation/netlink | tar -x -C "$work/shca"
 cp -r "$here/debian" "$work/shca"
 
 cd "$work/shca"

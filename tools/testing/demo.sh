@@ -36,4 +36,4 @@ printf '\n# Raw device commands: tools/shca/examples/devx_send.c\n$ devx_send sh
 printf '\n# Why the device refused\n$ grep -o "shca0: .*" %s\n' $TRACING/trace
 grep -o 'shca0: .*' $TRACING/trace
 
-printf '\nFor a shell in this guest, with your directory shared: make vm\n'
+printf '\nTo run a program of your own: ./shca-vm PROGRAM\n'

@@ -12,10 +12,11 @@ rm -rf "$out"
 mkdir -p "$out/empty"
 cd "$out/empty"
 
+# builds_without_warnings [SETTING...]
 builds_without_warnings() {
 	local log
 
-	log=$("$VM/kbuild.sh" stock "$out/$DISTRO-${SHCA_FLAVOUR-}" -k W=1 "$DRIVER/") || log+=$'\n'"the build failed"
+	log=$("$VM/kbuild.sh" stock "$out/$DISTRO-$SHCA_FLAVOUR" -k W=1 "$@" "$DRIVER/") || log+=$'\n'"the build failed"
 	! grep -vE '^  (CC|LD|AR) |^make.*directory' <<<"$log"
 }
 
@@ -35,13 +36,20 @@ try_distro() {
 	run_plan
 }
 
+adds_packages() {
+	"$VM/shca-vm" --distro debian12 --packages $'GDB,\r\n' --timeout 600 \
+		gdb -batch -ex run ibv_devices </dev/null | grep shca1
+}
+
 # try_arm64 FLAVOUR: the guest is emulated on other hosts, and its programs are cross-compiled.
 try_arm64() {
-	export DISTRO=minimal SHCA_FLAVOUR=$1 TEST=''
-	export SHCA_PACKAGES='diffutils e2fsprogs ibverbs-providers ibverbs-utils infiniband-diags
+	use_flavour "$1"
+	export DISTRO=minimal TEST=''
+	export SHCA_PACKAGES='diffutils e2fsprogs ibverbs-providers ibverbs-utils infiniband-diags jq
 		openmpi-bin perftest rdmacm-utils ucx-utils'
 
-	check "hosts/$1/warnings" builds_without_warnings
+	# This root has no Perl for kernel-doc, whose verdict does not depend on the architecture.
+	check "hosts/$1/warnings" builds_without_warnings KERNELDOC=true
 	enter_selftests
 	boot "hosts/$1/selftests" selftests.sh "$1/auto"
 	boot "hosts/$1/doorbells" TEST=/doorbell_test/ selftests.sh "$1"/{trap,poll}
@@ -49,21 +57,60 @@ try_arm64() {
 	run_plan
 }
 
-# try_installing HOW PACKAGES HOOK: make a clean Debian root with PACKAGES, run HOOK there as root
-# in a clone of the last commit, and boot the result. The clone is deleted before the boot.
-try_installing() {
-	local root=$out/$1
-
-	mkdir "$root"
+# make_clean_root HOW PACKAGES HOOK: make the Debian root $out/HOW with PACKAGES, and run HOOK there as
+# root in a clone of the last commit. The clone is then deleted.
+make_clean_root() {
+	mkdir "$out/$1"
 	git -C "$TOP" bundle create -q "$out/shca.git" HEAD
-	with_progress "installing $1 in a clean root" "$root.log" bootstrap "$root" trixie \
-		--include="$(package_list small),udev,git,$2" \
-		--customize-hook="upload '$out/shca.git' /tmp/shca.git" \
+	with_progress "installing $1 in a clean root" "$out/$1.log" bootstrap "$out/$1" trixie \
+		--include="udev,git,$2" --customize-hook="upload '$out/shca.git' /tmp/shca.git" \
 		--chrooted-customize-hook="git clone -q /tmp/shca.git /tmp/shca && cd /tmp/shca &&
 			export KDIR=\$(echo /lib/modules/*/build) MAKEFLAGS=-j$(nproc) && $3 && rm -r /tmp/shca*" ||
-		die "$(tail -n 30 "$root.log")"
-	in_guest TEST= SHCA_INSTALLED="$root" installed.sh "hosts/installed_$1"
-	rm -rf "$root"
+		die "$(tail -n 30 "$out/$1.log")"
+}
+
+# as_user_in ROOT SCRIPT: run SCRIPT without privilege on a read-only ROOT, in a home that outlasts it.
+as_user_in() {
+	mkdir -p "$1.home"
+	bwrap --unshare-user --uid 1000 --gid 1000 --ro-bind "$1" / --dev /dev --bind /proc /proc --tmpfs /tmp \
+		--bind "$1.home" /home --ro-bind "$TOP/tools/shca/examples/echo" /mnt \
+		--ro-bind-try /etc/resolv.conf /etc/resolv.conf --ro-bind /etc/hosts /etc/hosts --chdir /home \
+		--clearenv --setenv HOME /home --setenv PATH /usr/local/bin:/usr/bin sh -ec "$2" </dev/null
+}
+
+# runs_project ROOT ON|OFF: build the example with or without its bug, and test it by shca-vm.
+runs_project() {
+	as_user_in "$1" "cmake -S /mnt -B $2 -DPLANT_BUG=$2; cd $2; make; shca-vm --hosts 2 --check -- ctest"
+}
+
+finds_planted_bug() {
+	local log
+
+	! log=$(runs_project "$1" ON 2>&1) || die "the tests pass: $log"
+	grep -A 4 'shcactl: finding buffer_changed' <<<"$log" | grep 'at .* in .*\.[ch]:[0-9]' || die "$log"
+}
+
+# try_installing HOW PACKAGES HOOK: use the result both as a guest's root, and as the host of shca-vm.
+try_installing() {
+	local root=$out/$1 name=hosts/installed_$1
+
+	make_clean_root "$1" "$(package_list small cmake librdmacm-dev),$2" "$3"
+	TEST=''
+	boot "$name/stock" SHCA_INSTALLED="$root" installed.sh "$name"
+	check "$name/project" runs_project "$root" OFF
+	check "$name/planted_bug" finds_planted_bug "$root"
+	run_plan
+	rm -rf "$root"{,.home}
+}
+
+# Only the installation has a network, and only the guest may load the module.
+try_action() {
+	# shellcheck disable=SC2016 # for the hook's shell
+	make_clean_root action "linux-image-$SHCA_FLAVOUR,busybox-static,cpio,procps,sudo,xz-utils" \
+		'unset KDIR && tools/packaging/action.sh install "$(ls /lib/modules)" &&
+		cp tools/packaging/action.sh /opt'
+	in_guest TEST= SHCA_INSTALLED="$out/action" action.sh
+	rm -rf "$out/action"
 }
 
 # host_group NAME COMMAND...: plan a group that $TEST can select only as a whole.
@@ -98,6 +145,7 @@ check hosts/unsupported/option is_refused CONFIG_INFINIBAND_USER_ACCESS= \
 for distro in debian12 debian13 backports; do
 	host_group $distro try_distro $distro
 done
+check hosts/added_packages adds_packages
 for flavour in arm64 arm64-16k; do
 	host_group $flavour try_arm64 $flavour
 done
@@ -105,10 +153,11 @@ host_group installed_from_packages try_installing from_packages build-essential,
 	'make deb && apt-get install -y ./packages/*.deb'
 # The first two installations are uninstalled again, which must leave no file behind.
 # shellcheck disable=SC2016 # for the hook's shell
-host_group installed_from_git try_installing from_git kmod \
+host_group installed_from_git try_installing from_git bubblewrap,mmdebstrap \
 	'make && make install DESTDIR=/tmp/shca.staged PREFIX=/opt &&
 	test -x /tmp/shca.staged/opt/bin/shcactl && make uninstall DESTDIR=/tmp/shca.staged PREFIX=/opt &&
 	make install && make uninstall &&
 	test -z "$(find /tmp/shca.staged /usr/local /lib/modules/ ! -type d -path "*shca*")" && make install'
+host_group action try_action
 check hosts/in_tree/kunit runs_kunit_in_a_tree
 run_plan

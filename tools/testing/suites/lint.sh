@@ -28,7 +28,8 @@ run_checkpatch() {
 }
 
 run_shellcheck() {
-	sources tools -name '*.sh' | "$VM/in-root.sh" xargs -d '\n' shellcheck -x -f gcc .ci/run
+	sources tools -name '*.sh' | "$VM/in-root.sh" xargs -d '\n' shellcheck -x -f gcc .ci/run \
+		tools/testing/vm/{shca-vm,guest/peer}
 }
 
 # Compiles the driver and its KUnit suites. Any message is a failure. kbuild checks only what it
@@ -132,7 +133,14 @@ check lint/manual_tables manual_tables_are_current
 check lint/netlink netlink_files_are_current
 check lint/manual "$TESTING/manual.sh"
 check lint/headers headers_compile_alone
-check lint/man_page "$VM/in-root.sh" mandoc -T lint -W warning tools/shca/{shcactl.8,libshca.3}
+check lint/man_page "$VM/in-root.sh" mandoc -T lint -W warning tools/shca/{shcactl.8,libshca.3} \
+	tools/testing/vm/shca-vm.1
+# actionlint checks action.yml along with the workflow that uses it.
+if command -v actionlint >/dev/null; then
+	check lint/action actionlint -shellcheck= .github/workflows/example.yml
+elif selected lint/action; then
+	plan report_skip lint/action 'actionlint is not installed, and Debian has no package of it.'
+fi
 check lint/checkpatch run_checkpatch
 check lint/shellcheck run_shellcheck
 check lint/sparse run_sparse

@@ -8,6 +8,7 @@
 
 (($#)) || die "usage: $0 COMMAND..."
 check_shareable "$PWD"
+"$VM/host-packages.sh" minimal
 root=$("$VM/root.sh")
 
 # Bind the parts of /usr one by one. A read-only /usr would prevent mounting our sources if they

@@ -6,7 +6,8 @@
 . "$(dirname "$0")/lib.sh"
 
 # Only this root has the kernel's sources.
-export DISTRO=debian13 SHCA_FLAVOUR='' SHCA_PACKAGES=''
+export DISTRO=debian13 SHCA_PACKAGES=''
+use_flavour "$HOST_ARCH"
 root=$("$VM/root.sh")
 files=(
 	scripts/{checkpatch.pl,const_structs.checkpatch,spelling.txt,kernel-doc}

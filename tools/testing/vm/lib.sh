@@ -16,21 +16,26 @@ TESTING=$TOP/tools/testing
 }
 CACHE=$(realpath -m "${SHCA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/shca}")
 
-# The architectures have Debian's names. SHCA_FLAVOUR chooses one of Debian's kernels for the guest,
-# such as arm64-16k, and with it the guest's architecture.
+# The architectures have Debian's names.
 case $HOSTTYPE in
 x86_64) HOST_ARCH=amd64 ;;
 aarch64) HOST_ARCH=arm64 ;;
 *) HOST_ARCH=$HOSTTYPE ;;
 esac
-FLAVOUR=${SHCA_FLAVOUR:-$HOST_ARCH}
-GUEST_ARCH=${FLAVOUR%%-*}
-# shellcheck disable=SC2034 # for the scripts that source this one
-case $GUEST_ARCH in
-arm64) GUEST_CPU=aarch64 QEMU_PACKAGE=qemu-system-arm ;;
-*) GUEST_CPU=x86_64 QEMU_PACKAGE=qemu-system-x86 ;;
-esac
-TRIPLET=$GUEST_CPU-linux-gnu
+
+# use_flavour NAME: choose one of Debian's kernels for the guests, such as arm64-16k, and with it their
+# architecture. The default is the host's.
+use_flavour() {
+	export SHCA_FLAVOUR=${1:-$HOST_ARCH}
+	GUEST_ARCH=${SHCA_FLAVOUR%%-*}
+	case $GUEST_ARCH in
+	arm64) GUEST_CPU=aarch64 QEMU_PACKAGE=qemu-system-arm ;;
+	*) GUEST_CPU=x86_64 QEMU_PACKAGE=qemu-system-x86 ;;
+	esac
+	TRIPLET=$GUEST_CPU-linux-gnu
+}
+
+use_flavour "${SHCA_FLAVOUR-}"
 
 say() {
 	printf 'shca: %s\n' "$*" >&2
@@ -80,7 +85,7 @@ without_comments() {
 # separated by commas.
 package_list() {
 	{ without_comments "$VM/packages/$1" && (($# < 2)) || echo "${*:2}"; } |
-		sed -e "s/FLAVOUR/$FLAVOUR/g; s/ARCH/$GUEST_ARCH/g; s/QEMU/$QEMU_PACKAGE/" \
+		sed -e "s/FLAVOUR/$SHCA_FLAVOUR/g; s/ARCH/$GUEST_ARCH/g; s/QEMU/$QEMU_PACKAGE/" \
 			-e "s/GCC/gcc-${TRIPLET/_/-}/" |
 		tr -s ' ' '\n' | sed '/^$/d' | sort -u | paste -sd,
 }
@@ -197,19 +202,4 @@ check_shareable() {
 		die "cannot share the system directory $1; run from another one"
 		;;
 	esac
-}
-
-# The compiler runs in a mount namespace, for which an ordinary user needs a user namespace.
-check_namespaces() {
-	local profile=bwrap-userns-restrict
-
-	command -v bwrap >/dev/null || "$VM/host-packages.sh" minimal
-	! bwrap --ro-bind / / --dev /dev true || return 0
-	say "the compiler needs a mount namespace, which bubblewrap could not make"
-	grep -qsx 1 /proc/sys/kernel/apparmor_restrict_unprivileged_userns ||
-		die "allow user namespaces or run as root; a container needs --privileged"
-	die "AppArmor restricts user namespaces. These commands allow them to bubblewrap alone:
-    sudo apt install apparmor-profiles
-    sudo cp /usr/share/apparmor/extra-profiles/$profile /etc/apparmor.d
-    sudo apparmor_parser --replace /etc/apparmor.d/$profile"
 }

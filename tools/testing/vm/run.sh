@@ -87,7 +87,7 @@ raise_signal() {
 guest_ends_within() {
 	local watcher
 
-	timeout "$1" tail --pid="$qemu" -s 0.02 -f /dev/null &
+	timeout "$1" tail --pid="$qemu" -s 0.02 -f /dev/null >/dev/null &
 	watcher=$!
 	# A signal interrupts the wait.
 	while [[ -e /proc/$watcher ]]; do wait $watcher || true; done

@@ -6,9 +6,9 @@
 . "$(dirname "$0")/lib.sh"
 
 (($# == 1)) || die "usage: $0 DIR"
-# A root that is not the compiler's may lack shcactl's libraries, or have an older C library.
+# A user's root may lack shcactl's libraries, or have an older C library.
 linking=dynamic
-[[ ${DISTRO-} != minimal && -z ${SHCA_ROOT-} ]] || linking=static
+[[ -z ${SHCA_ROOT-} ]] || linking=static
 out=$(build_dir)/shcactl-$linking-$("$VM/root.sh" | digest)
 
 build() {

@@ -22,6 +22,6 @@ done
 status=0
 SHCA_GUEST=1 "$VM/run.sh" "$@" || status=$?
 # Unless it crashed, the first guest has already told the second guest to shut down.
-timeout 60 tail --pid="$second" -s 0.1 -f /dev/null || kill "$second"
+timeout 60 tail --pid="$second" -s 0.1 -f /dev/null >/dev/null || kill "$second"
 wait "$second" || { say "the second guest failed" && ((status)); } || status=125
 exit "$status"

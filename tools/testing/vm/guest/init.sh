@@ -175,17 +175,21 @@ first_text=$(<$module_text)
 ((!pauses)) || await_resumption
 # shellcheck source=/dev/null
 . $job/command
+# If the host is killed, the user's environment must not stay behind in the cache.
+rm $job/command
 mount_directory 2>>$job/stderr
 
-status=0
+status=0 failures=''
 run_command || status=$?
+# Ask now, because ending opensm and the command's other processes causes more failures.
+((status == 0)) || failures=$(show_failures)
 ((GUEST != 1)) || dismiss_peer
 # With hosts, unloading would double the time of a short run, so do it only for a leak scan.
 unloads=1
 ((!HOSTS)) || [[ -e $kmemleak ]] || unloads=0
 ((!unloads)) || stop_ipoib 2>>$job/stderr || fail "IPoIB did not unload"
 end_leftovers
-((status == 0)) || show_failures >>$job/stderr
+printf '%s' "${failures:+$failures$'\n'}" >>$job/stderr
 if ((unloads)); then
 	[[ ! -e /sys/module/shca ]] || rmmod shca 2>>$job/stderr || fail "the module did not unload"
 	scan_for_leaks

@@ -141,6 +141,36 @@ pod_captures_only_its_own_links() {
 	expect_output 'shcactl: 0 packets'
 }
 
+# The steps of install.rst, with unshare in place of a container engine.
+container_has_its_own_adapter() {
+	local container inside
+
+	capture shcactl add
+	unshare --net --mount --pid --fork --kill-child --mount-proc \
+		sh -c 'mount -t sysfs sysfs /sys && ip link set lo up && exec sleep infinity' &
+	container=$(eventually pgrep -P $! -x sleep)
+	inside=(nsenter --target "$container" --net --mount --pid "${AS_NOBODY[@]}")
+	chmod 666 /dev/infiniband/uverbs*
+	capture "${inside[@]}" ibv_devices
+	expect_count 0 shca
+
+	ip netns attach box "$container"
+	capture rdma dev set shca2 netns box
+	ip netns delete box
+	capture "${inside[@]}" ibv_devices
+	expect_count 1 shca
+	capture ibv_devices
+	expect_count 0 shca2
+	background "$SERVER_LOG" "${inside[@]}" ibv_rc_pingpong -c -d shca2
+	eventually "${inside[@]}" ibv_rc_pingpong -c -d shca2 localhost
+	finish $! "$SERVER_LOG"
+
+	kill -KILL "$container"
+	eventually ibv_devinfo -d shca2
+	capture shcactl del shca2
+}
+
+control_check namespace/container '' with_pod exclusive container_has_its_own_adapter
 control_check namespace/host_adapters '' with_pod shared pod_cannot_reach_the_hosts_adapters
 control_check namespace/own_adapter '' with_pod exclusive pod_controls_its_own_adapter
 control_check namespace/own_rules '' with_pod exclusive pods_rules_stay_its_own
