@@ -36,7 +36,8 @@ passes_status_and_words() {
 
 passes_input_and_output() {
 	head -c 3000000 /dev/urandom >../random
-	"${SHCA_VM[@]}" cat <../random | cmp - ../random
+	"${SHCA_VM[@]}" cat <../random >../copy
+	cmp ../random ../copy
 	vm 0 wc -c </dev/null
 	expect "$out" 0
 	vm 0 <<<'echo from a shell'
@@ -49,11 +50,11 @@ ends_endless_pipes() {
 	expect "${PIPESTATUS[1]} $(<../out)" "$((128 + 13)) y"
 }
 
-# signalled SIGNAL STATUS SCRIPT: send SIGNAL to shca-vm once SCRIPT has printed a line.
+# signalled SIGNAL STATUS SCRIPT [OPTION]: send SIGNAL to shca-vm once SCRIPT has printed a line.
 signalled() {
 	local status=0 pid
 
-	exec 3< <(exec env --default-signal "$VM/shca-vm" --timeout 300 sh -c "$3")
+	exec 3< <(exec env --default-signal "$VM/shca-vm" --timeout 300 "${@:4}" sh -c "$3")
 	pid=$!
 	read -r -u 3
 	kill -s "$1" $pid
@@ -68,17 +69,53 @@ forwards_signals() {
 	signalled INT 130 'echo ready; sleep 1000'
 }
 
+forwards_signals_with_a_peer() {
+	signalled USR1 6 'trap "exit 6" USR1; peer echo ready; while :; do sleep 0.1; done' --peer
+}
+
 # The pipe ends only when every process of the run has.
 leaves_nothing_when_killed() {
 	signalled KILL 137 'echo ready; sleep 1000'
 }
 
-has_a_terminal() {
+# on_terminal SCRIPT: bash runs SCRIPT on a terminal, with shca-vm as $0. Leaves the output in $out.
+on_terminal() {
 	mkfifo keyboard
-	out=$(script -qec "stty rows 31 columns 97; ${VM@Q}/shca-vm sh -c 'tty; stty size; exit 3'; echo status \$?; stty" \
-		/dev/null <>keyboard)
+	out=$(SCRIPT=$1 script -qec "bash -c \"\$SCRIPT\" ${VM@Q}/shca-vm" /dev/null <>keyboard)
+}
+
+has_a_terminal() {
+	on_terminal 'stty rows 31 columns 97; "$0" sh -c "tty; stty size; exit 3"; echo status $?; stty'
 	expect "$out" $'*/dev/pts/0\r\n31 97\r\nstatus 3*'
 	[[ $out != *-icanon* ]] || die "the terminal was left raw: $out"
+}
+
+forwards_signals_on_a_terminal() {
+	on_terminal '"$0" sh -c "tty >ready; sleep 200" <&0 &
+		until [[ -s ready ]]; do sleep 0.1; done; kill $!; wait $!; echo status $?'
+	expect "$(<ready) $out" '/dev/pts/0 *status 143*'
+}
+
+# timeout puts its command into a process group of its own.
+runs_in_the_background() {
+	on_terminal 'timeout 200 "$0" cat; echo status $?'
+	expect "$out" '*status 0*'
+}
+
+fails_if_output_is_lost() {
+	local status=0
+
+	"${SHCA_VM[@]}" echo lost >/dev/full || status=$?
+	expect $status 125
+}
+
+spares_a_checkout() {
+	mkdir -p share/shca/work
+	! make -s -C "$TOP" install-vm PREFIX="$PWD" || die "it installs"
+	rmdir share/shca/work share/shca
+	make -s -C "$TOP" install-vm PREFIX="$PWD"
+	make -s -C "$TOP" install-vm PREFIX="$PWD"
+	expect "$(bin/shca-vm --version)" 'shca-vm [0-9]*'
 }
 
 shares_the_hosts_files() {
@@ -154,7 +191,7 @@ fails_with_the_guest() {
 	vm 125 sh -c 'echo c >/proc/sysrq-trigger'
 	expect "$err" '*Kernel panic*'
 	vm 125 --timeout 1 sleep 1000
-	expect "$err" '*still running after 1 s*'
+	expect "$err" '*still running after its timeout of 1 s*'
 	vm 125 --params doorbell=knock true
 	expect "$err" '*the module did not load*'
 }
@@ -224,6 +261,10 @@ vm_check pipes ends_endless_pipes
 vm_check signals forwards_signals
 vm_check killed leaves_nothing_when_killed
 vm_check terminal has_a_terminal
+vm_check terminal_signals forwards_signals_on_a_terminal
+vm_check background runs_in_the_background
+vm_check full_disk fails_if_output_is_lost
+vm_check install spares_a_checkout
 vm_check files shares_the_hosts_files
 vm_check afresh resumes_afresh
 vm_check rdma_cm has_rdma_cm_by_default
@@ -235,5 +276,6 @@ vm_check environment passes_the_environment
 vm_check hosts/ib makes_hosts ib
 vm_check hosts/roce makes_hosts roce
 vm_check debug_kernel runs_the_debug_kernel
+vm_check peer forwards_signals_with_a_peer
 vm_check make_vm keeps_the_meaning_of_make_vm
 run_plan

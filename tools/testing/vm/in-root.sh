@@ -7,7 +7,7 @@
 . "$(dirname "$0")/lib.sh"
 
 (($#)) || die "usage: $0 COMMAND..."
-check_shareable "$PWD"
+[[ $PWD == "$TOP" ]] || check_shareable "$PWD"
 "$VM/host-packages.sh" minimal
 root=$("$VM/root.sh")
 

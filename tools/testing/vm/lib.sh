@@ -13,6 +13,7 @@ TESTING=$TOP/tools/testing
 	DRIVER=drivers/infiniband/sw/shca
 	DEBIAN_KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 	GUEST_TESTING=/run/shca/testing
+	FORWARDED_SIGNALS=(HUP INT QUIT TERM USR1 USR2)
 }
 CACHE=$(realpath -m "${SHCA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/shca}")
 

@@ -23,4 +23,4 @@ cd "$CALLER_DIR"
 [[ -z $CMD ]] || exec "$VM/shca-vm" "${options[@]}" bash -c "$CMD" </dev/null
 [[ -t 0 ]] || die "a shell needs a terminal; give a command with CMD='...'"
 # The last command that was typed into the shell does not fail the run.
-exec "$VM/shca-vm" "${options[@]}" sh -c 'bash -i; exit 0'
+SHCA_INPUT=terminal exec "$VM/shca-vm" "${options[@]}" sh -c 'bash -i; exit 0'

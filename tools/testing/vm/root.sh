@@ -51,7 +51,7 @@ unpack_root() {
 name=root-$(digest <<<"$distro $packages")
 [[ -d $CACHE/$name ]] || "$VM/host-packages.sh" "$distro"
 if [[ $distro == minimal ]]; then
-	cached "$name" "fetching QEMU, a kernel and a compiler (once; 240 MB)" unpack_root
+	cached "$name" "fetching QEMU, a kernel and a compiler (once; 250 MB)" unpack_root
 else
 	cached "$name" "making the $distro root (once; about 2 minutes)" install_root
 fi

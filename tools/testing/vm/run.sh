@@ -12,7 +12,25 @@
 . "$VM/snapshot.sh"
 
 GUEST_FAILED=125
-FORWARDED_SIGNALS=(HUP INT QUIT TERM USR1 USR2)
+
+# The kernel would stop a process that reads its terminal from the background.
+is_in_background() {
+	local group foreground
+
+	read -r _ _ _ _ group _ _ foreground _ </proc/$$/stat
+	[[ -t 0 ]] && ((foreground > 0 && foreground != group))
+}
+
+# SHCA_INPUT is 1 to pass standard input on, or "terminal" to insist on a terminal as a shell does.
+choose_input() {
+	local input=${SHCA_INPUT:-0}
+
+	(($#)) || input=terminal
+	[[ $input != 0 ]] && ! is_in_background || return 0
+	has_input=1
+	[[ -t 0 && ($input == terminal || -t 1 && -t 2) ]] || return 0
+	terminal_size=$(stty size | sed -E 's/(.*) (.*)/rows \1 columns \2/')
+}
 
 # The guest reads this file only after it has been saved, so that no snapshot holds a user's secrets.
 write_command() {
@@ -63,9 +81,12 @@ relay_input() {
 # relay stdout|stderr: if our own reader goes away, the command must lose its reader too.
 relay() {
 	trap '' "${FORWARDED_SIGNALS[@]}"
-	tail --pid="$qemu" -s 0.02 -c +1 -f "$job/$1" || order "$1"
+	env --default-signal=PIPE tail --pid="$qemu" -s 0.02 -c +1 -f "$job/$1" && return
+	(($? == 128 + $(kill -l PIPE))) || touch "$job/lost"
+	order "$1"
 }
 
+# shellcheck disable=SC2317 # a trap calls it
 forward_signal() {
 	signal=$1
 	if [[ -e $job/started ]]; then
@@ -109,13 +130,14 @@ boot() {
 	relays+=($!)
 
 	if ! guest_ends_within "$TIMEOUT"; then
-		problem="the guest was still running after $TIMEOUT s (see TIMEOUT)"
+		problem="the guest was still running after its timeout of $TIMEOUT s"
 		echo nmi 1<>"$job/monitor.in"
 		guest_ends_within 20 || kill -KILL "$qemu"
 	fi
 	qemu=
 	trap - "${FORWARDED_SIGNALS[@]}"
 	wait "${relays[@]}"
+	[[ ! -e $job/lost ]] || : "${problem:=some output of the command could not be written}"
 	restore_terminal
 }
 
@@ -156,20 +178,18 @@ check_machine KERNEL CPUS MEMORY TIMEOUT ACCEL
 check_choice SUBNET "$SUBNET" 0 1
 check_shareable "$PWD"
 
-has_input=$((${SHCA_INPUT:-0} || $# == 0)) terminal_size='' terminal_mode=''
-if ((has_input)) && [[ -t 0 && -t 1 && -t 2 ]]; then
-	terminal_size=$(stty size | sed -E 's/(.*) (.*)/rows \1 columns \2/')
-fi
+has_input=0 terminal_size='' terminal_mode=''
+choose_input "$@"
 machine=() qemu='' problem='' signal='' pauses=0
 ! can_be_saved || pauses=1
 
 mkdir -p "$CACHE/runs"
 job=$(mktemp -d "$CACHE/runs/XXXXXX")
 trap clean_up EXIT
-write_command "$@"
 write_job </dev/null
 describe_machine </dev/null
 ((!pauses)) || resume_guest </dev/null
+write_command "$@"
 boot
 [[ ! -d $job/gcov || -z ${SHCA_COVERAGE-} ]] || mv "$job/gcov" "$SHCA_COVERAGE/${job##*/}"
 judge

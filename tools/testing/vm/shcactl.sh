@@ -15,7 +15,7 @@ build() {
 	local make=("$VM/in-root.sh" make -s -j"$(nproc)" -C tools/shca O="$out" CPPFLAGS=-Werror PREFIX=/usr)
 
 	say "building shcactl"
-	rm -rf "$out/usr"
+	rm -rf "${out:?}/usr"
 	# The warnings say that looking a user up works only for those in /etc/passwd.
 	[[ $linking == dynamic ]] || "${make[@]}" LDFLAGS='-static -Wl,--no-warnings' "$out/shcactl" ||
 		die "shcactl does not build"

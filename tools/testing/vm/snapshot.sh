@@ -6,6 +6,7 @@
 # this file.
 
 KEPT_SNAPSHOTS=4
+BOOT_SECONDS=600
 
 # KVM boots fast enough, and its state may not fit the next host that is given this cache.
 can_be_saved() {
@@ -18,7 +19,7 @@ pack_disk() {
 
 # Without the section "global state", the guest runs as soon as it is loaded, although it was stopped.
 save_guest() {
-	local monitor
+	local monitor deadline=$((SECONDS + BOOT_SECONDS))
 
 	exec {monitor}<>"$job/monitor.in"
 	# The guest must not see the end of its input.
@@ -26,6 +27,8 @@ save_guest() {
 	start_qemu -global migration.store-global-state=off <>"$job/silence"
 	until [[ -s $job/control.out ]]; do
 		kill -0 "$qemu" 2>/dev/null || { cat "$job/stderr" && judge; }
+		[[ -d $job ]] || die "the run was interrupted"
+		((SECONDS < deadline)) || die "the guest was not up after $BOOT_SECONDS s: $(tail "$job/console")"
 		sleep 0.1
 	done
 	printf '%s\n' stop 'migrate_set_parameter max-bandwidth 100G' "migrate \"file:$1/state\"" \
@@ -52,7 +55,7 @@ resume_guest() {
 		cat "$VM"/{machine.sh,snapshot.sh,guest/*} "$job"/{shca.ko,usr/bin/shcactl,usr/lib/shca/*}
 	} | digest)
 	snapshot=$(cached "snapshot-$inputs" "booting a guest with these settings, to resume it from now on" save_guest)
-	touch "$snapshot"
+	touch -c "$snapshot"
 	forget_old_snapshots
 	machine+=(-incoming "file:$snapshot/state")
 	order "$(</proc/sys/kernel/random/uuid)"

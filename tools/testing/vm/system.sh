@@ -19,4 +19,4 @@ fill() {
 
 name=system-$(digest <<<"$GUEST_ARCH $packages")
 [[ -d $CACHE/$name ]] || "$VM/host-packages.sh" minimal
-cached "$name" "fetching opensm and the guest's other programs (once; 30 MB)" fill
+cached "$name" "fetching opensm and the guest's other programs (once; 40 MB)" fill

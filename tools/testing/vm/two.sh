@@ -6,7 +6,6 @@
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-check_choice PEER "${PEER:-1}" 0 1
 [[ ${KERNEL:-stock} == stock ]] || die "two guests need KERNEL=stock, which has a network driver"
 private=$(mktemp -d)
 export SHCA_SOCKET=$private/link
@@ -19,8 +18,15 @@ until [[ -S $SHCA_SOCKET ]]; do
 	sleep 0.2
 done
 
-status=0
-SHCA_GUEST=1 "$VM/run.sh" "$@" || status=$?
+SHCA_GUEST=1 env --default-signal=INT,QUIT "$VM/run.sh" "$@" <&0 &
+first=$! status=0
+for name in "${FORWARDED_SIGNALS[@]}"; do
+	# shellcheck disable=SC2064 # the name is to be expanded now
+	trap "kill -s $name $first || true" "$name"
+done
+# A signal interrupts the wait.
+while [[ -e /proc/$first ]]; do wait $first || true; done
+wait $first || status=$?
 # Unless it crashed, the first guest has already told the second guest to shut down.
 timeout 60 tail --pid="$second" -s 0.1 -f /dev/null >/dev/null || kill "$second"
 wait "$second" || { say "the second guest failed" && ((status)); } || status=125

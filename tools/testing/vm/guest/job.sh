@@ -4,6 +4,7 @@
 # Runs the job's command: its root, its input and output, and the signals from the host.
 
 USER_ROOT=/user
+PID_FILE=/run/shca/pid
 
 # mount_point DIR: create DIR in the user's root, and print its path as this script sees it. That
 # root may have absolute symbolic links, so look at it from the inside.
@@ -11,7 +12,7 @@ mount_point() {
 	local path
 
 	# shellcheck disable=SC2016 # for the other shell
-	path=$($BUSYBOX chroot $USER_ROOT $BUSYBOX sh -c 'mkdir -p "$0" && cd -P "$0" && pwd' "$1") &&
+	path=$($BUSYBOX chroot $USER_ROOT "$BUSYBOX" sh -c 'mkdir -p "$0" && cd -P "$0" && pwd' "$1") &&
 		echo "$USER_ROOT$path"
 }
 
@@ -27,6 +28,8 @@ mount_user_root() {
 		$BUSYBOX mount --rbind /$name $USER_ROOT/$name
 	done
 	cp --remove-destination /etc/{hosts,resolv.conf} $USER_ROOT/etc
+	# The command runs as root, and git would refuse the repositories of the user.
+	printf '\n[safe]\n\tdirectory = *\n' >>$USER_ROOT/etc/gitconfig || true
 	point=$(mount_point "/lib/modules/$release")
 	$BUSYBOX mount --bind "/lib/modules/$release" "$point"
 	point=$(mount_point "$real_directory")
@@ -41,15 +44,17 @@ mount_directory() {
 	fi
 }
 
-# obey_host PID: the host sends the name of a signal, or of an output that has lost its reader.
+# The host sends the name of a signal, or of an output that has lost its reader.
 obey_host() {
 	local order
 
 	while read -r -u "$control" order; do
+		until [[ -s $PID_FILE ]]; do doze 0.01; done
 		case $order in
 		stdout) kill "${relays[0]}" ;;
 		stderr) kill "${relays[1]}" ;;
-		*) kill -s "$order" -- "-$1" || kill -s "$order" "$1" ;;
+		# The process leads a group once launch has got that far.
+		*) kill -s "$order" -- "-$(<$PID_FILE)" || kill -s "$order" "$(<$PID_FILE)" ;;
 		esac || true
 	done
 }
@@ -70,11 +75,12 @@ run_command() {
 	((${#environment[@]})) || environment=("PATH=$PATH" "HOME=$HOME" "LANG=$LANG" "TERM=$terminal")
 	if ((HOSTS)); then
 		command=(/run/shca/usr/bin/shcactl cluster exec host1 "${command[@]}")
-		environment+=(OMPI_ALLOW_RUN_AS_ROOT{,_CONFIRM}=1)
+		environment+=('OMPI_ALLOW_RUN_AS_ROOT=1' 'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1')
 	fi
 	launch=(/run/shca/launch "$root" "$directory" "${environment[@]}" -- "${command[@]}")
-	[[ -z $terminal_size ]] ||
-		launch=(env --default-signal SHELL=/bin/bash script -qec "stty $terminal_size; exec ${launch[*]@Q}" /dev/null)
+	# script makes the terminal. It must not get the signals, because it would then exit with 0.
+	[[ -z $terminal_size ]] || launch=(env SHELL=/bin/bash script -qec
+		"stty $terminal_size; echo \$\$ >$PID_FILE; exec ${launch[*]@Q}" /dev/null)
 
 	exec </dev/null
 	open_pipes
@@ -82,7 +88,8 @@ run_command() {
 	"${launch[@]}" <&0 >&3 2>&4 3>&- 4>&- {control}>&- &
 	pid=$!
 	exec 3>&- 4>&-
-	obey_host $pid &
+	[[ $terminal_size ]] || echo $pid >$PID_FILE
+	obey_host &
 	wait $pid
 }
 
