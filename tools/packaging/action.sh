@@ -18,7 +18,7 @@ install_shca() {
 
 	command -v apt-get >/dev/null || die "the action needs a runner with Debian or Ubuntu"
 	packages=(
-		"linux-headers-$release" gcc make kmod iproute2 opensm ibverbs-providers ibverbs-utils
+		"linux-headers-$release" gcc libc6-dev make kmod iproute2 opensm ibverbs-providers ibverbs-utils
 		rdmacm-utils libibumad-dev libibverbs-dev libjson-c-dev libmnl-dev librdmacm-dev
 	)
 	"${APT[@]}" update
