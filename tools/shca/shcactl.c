@@ -191,7 +191,7 @@ static void list_commands(void)
 
 int main(int argc, char **argv)
 {
-	/* A checked command shares standard error, and its output must not land inside our lines. */
+	/* A checked command shares standard error, and must not write into our lines. */
 	setlinebuf(stderr);
 	if (!strcmp(program_invocation_short_name, LAUNCHER_NAME))
 		run_launcher(argc, argv);

@@ -27,7 +27,7 @@ static void reseed(void)
 	int fd = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0 || ioctl(fd, RNDRESEEDCRNG))
-		err(EXIT_GUEST_FAILED, "cannot reseed the random numbers");
+		err(EXIT_GUEST_FAILED, "cannot renew the random numbers");
 }
 
 /* After a plain chroot() the kernel would refuse to create user namespaces. */

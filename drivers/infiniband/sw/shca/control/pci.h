@@ -9,8 +9,8 @@
 #include <linux/platform_device.h>
 
 /*
- * Each architecture keeps its own data behind a root bus, and shca knows only that of x86 and arm64.
- * In all other kernels, the parent of an RDMA device is the adapter's platform device.
+ * Each architecture keeps its own data behind a root bus, and shca knows only that of x86 and
+ * arm64. In all other kernels, the parent of an RDMA device is the adapter's platform device.
  */
 #if defined(CONFIG_PCI) && (defined(CONFIG_X86) || defined(CONFIG_ARM64))
 
