@@ -314,11 +314,13 @@ TEST(what_is_allowed_appears)
 		LITMUS(write_passes_atomic),
 		LITMUS(read_sees_later_write),
 		LITMUS(write_completes_unseen, SHCA_CHECK_LATE_WRITES),
-		LITMUS(relaxed_write_is_placed_out_of_order),
 	};
 
 	for_each_case(allowed)
 		require(appears(row->run, row->options));
+
+	/* This outcome lasts for microseconds, and a busy host seldom runs both CPUs at once. */
+	wait_until(appears(relaxed_write_is_placed_out_of_order, 0));
 }
 
 static void expect_nothing_forbidden(uint64_t options)
