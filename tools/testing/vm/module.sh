@@ -7,9 +7,13 @@
 . "$(dirname "$0")/lib.sh"
 
 modules=$("$VM/kernel.sh" "${1-}")
-# Roots that have the same one of Debian's kernels share a build.
 kernel=$modules
-[[ $1 != stock ]] || kernel=$(cat "$modules"/build/{.config,Module.symvers} | digest)
+if [[ $1 == stock ]]; then
+	# Debian 12's "build" link is absolute, so following it here would lead out of the root.
+	headers=${modules%/lib/modules/*}/usr/src/linux-headers-${modules##*/}
+	# Roots that have the same one of Debian's kernels share a build.
+	kernel=$(cat "$headers"/{.config,Module.symvers} | digest)
+fi
 out=$(build_dir)/module-$1-$(digest <<<"$kernel")
 
 # BTF would need a vmlinux, which Debian's headers lack. Line numbers are enough to read
