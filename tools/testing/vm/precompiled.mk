@@ -8,8 +8,8 @@ include $(src)/Makefile
 
 headers := $(obj)/precompiled.h
 # pr_fmt() must be defined before the first header.
-own-prefix := $(shell grep -l 'define pr_fmt' $(addprefix $(src)/,$(shca-y:.o=.c)))
-users := $(filter-out $(own-prefix:.c=.o),$(addprefix $(obj)/,$(shca-y)))
+own-prefix := $(shell cd $(src) && grep -l 'define pr_fmt' $(shca-y:.o=.c))
+users := $(addprefix $(obj)/,$(filter-out $(own-prefix:.c=.o),$(shca-y)))
 
 # GCC uses a precompiled header only if it is the first one, and only with the same flags.
 $(users): $(headers).gch
