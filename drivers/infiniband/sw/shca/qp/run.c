@@ -2,6 +2,7 @@
 /*
  * Running a QP: in the posting thread, in the poller or on a worker.
  */
+#include <linux/bottom_half.h>
 #include <linux/irqflags.h>
 #include <linux/local_lock.h>
 #include <linux/slab.h>
