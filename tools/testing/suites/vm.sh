@@ -66,7 +66,8 @@ signalled() {
 forwards_signals() {
 	signalled TERM 5 'trap "echo caught; exit 5" TERM; echo ready; while :; do sleep 0.1; done'
 	expect "$out" caught
-	signalled INT 130 'echo ready; sleep 1000'
+	# The child prints the line, because dash holds back a SIGINT that comes just before it forks.
+	signalled INT 130 'tail -n 1 -f /etc/passwd; exit 1'
 }
 
 forwards_signals_with_a_peer() {
