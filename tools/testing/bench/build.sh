@@ -30,6 +30,9 @@ cd "$out"
 cp -p "$siw/siw.ko" "$TESTING/bench/memcpy_speed.c" .
 echo 'obj-m := memcpy_speed.o' >Kbuild
 build_module "$out" || die "the module that times memcpy does not build"
-"$VM/in-root.sh" gcc -O2 -Wall -Wextra -Werror -o scale "$TESTING"/bench/{scale,connection}.c \
-	-lrdmacm -libverbs >&2 || die "the scale benchmark does not build"
+for program in cost scale; do
+	"$VM/in-root.sh" gcc -O2 -Wall -Wextra -Wno-unused-parameter -Werror -o $program \
+		"$TESTING"/bench/{$program,connection}.c -lmlx5 -lrdmacm -libverbs >&2 ||
+		die "the benchmark $program does not build"
+done
 echo "$out"

@@ -1,15 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <time.h>
 #include <arpa/inet.h>
 
 #include "connection.h"
 
 #define PATIENCE_MS 10000
 
-const struct ibv_qp_init_attr rc_qp = {
+static const struct ibv_qp_init_attr rc_qp = {
 	.qp_type = IBV_QPT_RC,
 	.cap = { QUEUE_DEPTH, QUEUE_DEPTH, 1, 1, 0 },
-	.sq_sig_all = 1,
 };
+
+double now_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1e6 + now.tv_nsec / 1e3;
+}
 
 static struct rdma_cm_id *create_id(void)
 {
@@ -68,9 +76,37 @@ void connection_open(struct connection *connection, const char *server, const ch
 
 void end_register(struct end *end, void *buffer, size_t size)
 {
-	end->mr = ibv_reg_mr(end->id->pd, buffer, size,
-			     IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
+	end->mr = ibv_reg_mr(end->id->pd, buffer, size, MR_ACCESS);
 	must(end->mr);
+}
+
+/* Creates another QP on the PD and the CQs of @end. */
+struct ibv_qp *end_create_qp(const struct end *end)
+{
+	struct ibv_qp_init_attr attr = rc_qp;
+	struct ibv_qp *qp;
+
+	attr.send_cq = end->id->send_cq;
+	attr.recv_cq = end->id->recv_cq;
+	qp = ibv_create_qp(end->id->pd, &attr);
+	must(qp);
+	return qp;
+}
+
+void transitions_of(const struct end *end, struct transitions *to_rts)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(to_rts->attrs); i++) {
+		to_rts->attrs[i].qp_state = IBV_QPS_INIT + i;
+		must(!rdma_init_qp_attr(end->id, &to_rts->attrs[i], &to_rts->masks[i]));
+	}
+}
+
+void transitions_apply(struct transitions *to_rts, struct ibv_qp *qp, uint32_t dest_qp_num)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(to_rts->attrs); i++) {
+		to_rts->attrs[i].dest_qp_num = dest_qp_num;
+		must(!ibv_modify_qp(qp, &to_rts->attrs[i], to_rts->masks[i]));
+	}
 }
 
 /* Posts a WRITE of all of the client's memory. */
@@ -82,6 +118,7 @@ void connection_write(const struct connection *connection)
 		.opcode = IBV_WR_RDMA_WRITE,
 		.sg_list = &sge,
 		.num_sge = 1,
+		.send_flags = IBV_SEND_SIGNALED,
 		.wr.rdma = { (uintptr_t)to->addr, to->rkey },
 	};
 
@@ -95,7 +132,7 @@ int connection_poll(const struct connection *connection)
 	int count = ibv_poll_cq(connection->client.id->send_cq, 1, &wc);
 
 	must(count >= 0);
-	if (count && wc.status)
-		errx(1, "a WRITE ended in \"%s\"", ibv_wc_status_str(wc.status));
+	if (count)
+		check_completion(&wc);
 	return count;
 }

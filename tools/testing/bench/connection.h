@@ -6,10 +6,13 @@
 #define BENCH_CONNECTION_H
 
 #include <err.h>
+#include <stdbool.h>
 #include <rdma/rdma_cma.h>
 
-#define QUEUE_DEPTH 16
+#define QUEUE_DEPTH	64
+#define MR_ACCESS	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ)
 
+#define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
 #define must(condition) ((condition) ? (void)0 : err(1, "%s", #condition))
 
 /* An end with the device's default PD, and CQs of its own */
@@ -22,11 +25,25 @@ struct connection {
 	struct end client, server;
 };
 
-extern const struct ibv_qp_init_attr rc_qp;
+/* The moves to INIT, RTR and RTS that give another QP the path of an end's own QP */
+struct transitions {
+	struct ibv_qp_attr attrs[3];
+	int masks[3];
+};
 
+double now_us(void);
 void connection_open(struct connection *connection, const char *server, const char *client);
 void end_register(struct end *end, void *buffer, size_t size);
+struct ibv_qp *end_create_qp(const struct end *end);
+void transitions_of(const struct end *end, struct transitions *to_rts);
+void transitions_apply(struct transitions *to_rts, struct ibv_qp *qp, uint32_t dest_qp_num);
 void connection_write(const struct connection *connection);
 int connection_poll(const struct connection *connection);
+
+static inline void check_completion(const struct ibv_wc *wc)
+{
+	if (wc->status)
+		errx(1, "a WR ended in \"%s\"", ibv_wc_status_str(wc->status));
+}
 
 #endif

@@ -9,11 +9,13 @@
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
-#define DURATION_US	(2 * USEC_PER_SEC)
-
 static unsigned int bytes = SZ_1M;
 module_param(bytes, uint, 0444);
 MODULE_PARM_DESC(bytes, "The size of each buffer");
+
+static unsigned int ms = 2 * MSEC_PER_SEC;
+module_param(ms, uint, 0444);
+MODULE_PARM_DESC(ms, "How long to copy, in milliseconds");
 
 static unsigned long mib_per_second;
 module_param(mib_per_second, ulong, 0444);
@@ -38,7 +40,7 @@ static int __init memcpy_speed_init(void)
 		copied += bytes;
 		cond_resched();
 		elapsed = ktime_us_delta(ktime_get(), start);
-	} while (elapsed < DURATION_US);
+	} while (elapsed < ms * USEC_PER_MSEC);
 
 	mib_per_second = div64_u64(copied / SZ_1M * USEC_PER_SEC, elapsed);
 	vfree(buffers);

@@ -7,12 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "connection.h"
-
-#define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
 
 #define FEW		1000
 #define MANY		10000
@@ -21,14 +18,6 @@
 #define SAMPLING_US	1e6
 
 static const char *server, *client;
-
-static double now_us(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1e6 + now.tv_nsec / 1e3;
-}
 
 /*
  * Returns free memory plus the pages and page tables of user programs, so that the result drops
@@ -92,34 +81,19 @@ static void open_for_latency(struct connection *connection)
 	latency(connection, 0, NULL);
 }
 
-static void *create_qp(const struct rdma_cm_id *id)
+static void *create_qp(const struct end *end)
 {
-	struct ibv_qp_init_attr attr = rc_qp;
-
-	attr.send_cq = id->send_cq;
-	attr.recv_cq = id->recv_cq;
-	return ibv_create_qp(id->pd, &attr);
+	return end_create_qp(end);
 }
 
-static void add_idle_qps(struct rdma_cm_id *id)
+static void add_idle_qps(const struct connection *beside)
 {
-	struct ibv_qp_attr attrs[] = {
-		{ .qp_state = IBV_QPS_INIT },
-		{ .qp_state = IBV_QPS_RTR },
-		{ .qp_state = IBV_QPS_RTS },
-	};
-	int masks[ARRAY_SIZE(attrs)];
+	struct transitions to_rts;
 
-	for (size_t step = 0; step < ARRAY_SIZE(attrs); step++)
-		must(!rdma_init_qp_attr(id, &attrs[step], &masks[step]));
-
-	for (int i = 0; i < MANY; i++) {
-		struct ibv_qp *qp = create_qp(id);
-
-		must(qp);
-		for (size_t step = 0; step < ARRAY_SIZE(attrs); step++)
-			must(!ibv_modify_qp(qp, &attrs[step], masks[step]));
-	}
+	transitions_of(&beside->client, &to_rts);
+	for (int i = 0; i < MANY; i++)
+		transitions_apply(&to_rts, end_create_qp(&beside->client),
+				  beside->server.id->qp->qp_num);
 }
 
 /* Prints the median latency alone and among idle QPs, their ratio, and kernel bytes per QP. */
@@ -131,7 +105,7 @@ static void idle(void)
 	open_for_latency(&active);
 	alone = latency(&active, 0.5, NULL);
 	bytes = spare_bytes();
-	add_idle_qps(active.client.id);
+	add_idle_qps(&active);
 	bytes -= spare_bytes();
 	among = latency(&active, 0.5, NULL);
 	printf("%.2f %.2f %.2f %.0f\n", alone, among, among / alone, bytes / MANY);
@@ -164,16 +138,16 @@ static void bulk(void)
 	printf("%.2f %.2f %.2f %.3f\n", quiet, busy, busy / quiet, 100 * bytes / BULK_BYTES);
 }
 
-static void *create_cq(const struct rdma_cm_id *id)
+static void *create_cq(const struct end *end)
 {
-	return ibv_create_cq(id->verbs, QUEUE_DEPTH, NULL, NULL, 0);
+	return ibv_create_cq(end->id->verbs, QUEUE_DEPTH, NULL, NULL, 0);
 }
 
-static void *create_mr(const struct rdma_cm_id *id)
+static void *create_mr(const struct end *end)
 {
 	static uint64_t word;
 
-	return ibv_reg_mr(id->pd, &word, sizeof(word), IBV_ACCESS_LOCAL_WRITE);
+	return ibv_reg_mr(end->id->pd, &word, sizeof(word), IBV_ACCESS_LOCAL_WRITE);
 }
 
 static int destroy_qp(void *qp)
@@ -192,17 +166,17 @@ static int destroy_mr(void *mr)
 }
 
 static const struct kind {
-	void *(*create)(const struct rdma_cm_id *id);
+	void *(*create)(const struct end *end);
 	int (*destroy)(void *object);
 } kinds[] = { { create_qp, destroy_qp }, { create_cq, destroy_cq }, { create_mr, destroy_mr } };
 
-static double cost_of_each(const struct rdma_cm_id *id, const struct kind *kind, int count)
+static double cost_of_each(const struct end *end, const struct kind *kind, int count)
 {
 	static void *objects[MANY];
 	double start = now_us();
 
 	for (int i = 0; i < count; i++) {
-		objects[i] = kind->create(id);
+		objects[i] = kind->create(end);
 		must(objects[i]);
 	}
 	for (int i = 0; i < count; i++)
@@ -223,9 +197,9 @@ static void objects(void)
 		double few, many;
 
 		/* Warms up. */
-		cost_of_each(connection.client.id, &kinds[i], FEW / 10);
-		few = cost_of_each(connection.client.id, &kinds[i], FEW);
-		many = cost_of_each(connection.client.id, &kinds[i], MANY);
+		cost_of_each(&connection.client, &kinds[i], FEW / 10);
+		few = cost_of_each(&connection.client, &kinds[i], FEW);
+		many = cost_of_each(&connection.client, &kinds[i], MANY);
 		printf("%.0f %.2f ", many, many / few);
 	}
 	putchar('\n');

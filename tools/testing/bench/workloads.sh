@@ -15,6 +15,8 @@
 
 device='' part=''
 DISK_BYTES=$((64 << 20))
+# On the instruction clock, this is 50 million instructions.
+COST_MS=50
 
 # For rdma_cm. Those of shca are on two HCAs, so that the switch is crossed.
 find_addresses() {
@@ -29,7 +31,7 @@ find_addresses() {
 # perftest PROGRAM [OPTION...]
 perftest() {
 	case $part/$device in
-	*/memcpy) return 0 ;;
+	*/limit) return 0 ;;
 	network/* | loss/*) use_drivers "$device" "$device" && run_across "$IPV4_NETWORK." "$@" -F -m 4096 ;;
 	paths/*) run_over_veth "$@" -F -m 4096 ;;
 	*/shca) run_pair shca0 shca1 "$@" -F -m 4096 ;;
@@ -52,12 +54,47 @@ checked() {
 	if [[ $device == shca ]]; then perftest shcactl check -- "$@"; else perftest "$@"; fi
 }
 
-# write_or_copy BYTES: as ib_write_bw, whose fourth figure memcpy has too.
+# memcpy_speed BYTES MILLISECONDS: in MiB/s
+memcpy_speed() {
+	insmod memcpy_speed.ko bytes="$1" ms="$2" &&
+		cat /sys/module/memcpy_speed/parameters/mib_per_second && rmmod memcpy_speed
+}
+
+# write_or_copy BYTES: as ib_write_bw, whose fourth figure the limit has too.
 write_or_copy() {
-	[[ $device == memcpy ]] || { perftest ib_write_bw -s "$1" -D 2; return; }
-	insmod memcpy_speed.ko bytes="$1"
-	echo "$1 - - $(</sys/module/memcpy_speed/parameters/mib_per_second)"
-	rmmod memcpy_speed
+	[[ $device == limit ]] || { perftest ib_write_bw -s "$1" -D 2; return; }
+	echo "$1 - - $(memcpy_speed "$1" 2000)"
+}
+
+# time_of OPERATION MILLISECONDS [PREFIX...]: the nanoseconds that one operation of cost.c takes
+time_of() {
+	find_addresses && "${@:3}" ./cost "$1" "$2" "$SERVER_ADDRESS" "$CLIENT_ADDRESS"
+}
+
+# cost OPERATION [BYTES]: the instructions of an operation. Its limit is a trapped store and a
+# memcpy() of BYTES. siw cannot connect a QP without rdma_cm.
+cost() {
+	local speed=1
+
+	case $device/$1/${2-} in
+	siw/qp* | limit/*/) ;;
+	limit/*)
+		(($2 == 0)) || speed=$(memcpy_speed "$2" $COST_MS)
+		echo $(($(device=shca time_of trap $COST_MS) + $2 * 1000000000 / (speed << 20)))
+		;;
+	*) time_of "$1" $COST_MS ;;
+	esac
+}
+
+# two_pairs OPERATION: how many times as much work two connections do on two CPUs as one does on one
+two_pairs() {
+	[[ $device != limit ]] || return 0
+	{
+		time_of "$1" 1000 taskset 1
+		time_of "$1" 1000 taskset 1 &
+		time_of "$1" 1000 taskset 2
+		wait $!
+	} | awk 'NR == 1 { alone = $1 } NR > 1 { sum += alone / $1 } END { if (NR == 3) printf "%.2f\n", sum }'
 }
 
 # UCX has no transport for iWARP. Its one RC transport on rxe is rc_verbs.

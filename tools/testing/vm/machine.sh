@@ -42,6 +42,8 @@ add_processors() {
 	arm64/tcg) machine+=(-machine 'virt,gic-version=3' -cpu neoverse-n1) ;;
 	esac
 	machine+=(-accel "$ACCEL" -smp "$CPUS" -m "$MEMORY")
+	# On the instruction clock, a nanosecond of the guest is one instruction, whatever the host does.
+	[[ -z ${SHCA_ICOUNT-} ]] || machine+=(-icount 'shift=0,sleep=off')
 }
 
 add_kernel() {
