@@ -126,7 +126,7 @@ static void register_until_refused(void *unused)
 	const size_t size = 8 * MIB;
 	struct ibv_pd *pd = shared_hca(0)->pd;
 	uint8_t *buffer = map_buffer(size);
-	struct ibv_mr *mrs[4096] = {};
+	struct ibv_mr *mrs[16384] = {};
 	unsigned int count = 0;
 	void *heap;
 

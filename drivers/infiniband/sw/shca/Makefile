@@ -43,20 +43,21 @@ shca-y += $(addprefix control/, adapters.o checks.o links.o netlink.o netlink_ge
 	rules.o status.o tap.o why.o)
 shca-y += $(addprefix verbs/, ah.o channel.o cm_fault.o context.o counters.o cq.o dct.o \
 	device.o devx.o devx_event.o devx_umem.o event.o kernel_poll.o kernel_post.o \
-	kernel_queue.o mad_agent.o mr.o multicast.o native.o outage.o pd.o port.o qp.o \
-	qp_mask.o qp_modify.o srq.o uar.o udata.o uevent.o umem.o)
+	kernel_queue.o mad_agent.o mr.o multicast.o native.o outage.o pd.o pin.o port.o \
+	qp.o qp_mask.o qp_modify.o srq.o uar.o udata.o uevent.o umem.o)
 shca-y += $(addprefix cmd/, mailbox.o srq.o wrappers.o)
 shca-y += $(addprefix hca/, execute.o hca.o opcodes.o query.o vport.o)
 shca-y += $(addprefix doorbell/, poller.o ring.o uar.o uar_map.o)
 shca-y += $(addprefix qp/, accessor.o atomic.o check_data.o check_destroy.o check_peer.o \
-	check_qp.o check_wr.o check_write.o cnp.o completer.o control.o cqe.o create.o dc.o \
-	dct.o defer.o descriptor.o execute.o flush.o headers.o late.o mcg.o modify.o overlap.o \
-	pacing.o receive.o recv_scan.o rendezvous.o request_fault.o requester.o reserved_qpn.o \
-	resources.o responder.o run.o tag_list.o tag_receive.o umr.o window.o wqe.o xrc.o)
+	check_qp.o check_wr.o check_write.o cnp.o completer.o connection.o control.o cqe.o \
+	create.o dc.o dct.o defer.o descriptor.o execute.o fast_path.o flush.o headers.o late.o \
+	mcg.o modify.o overlap.o pacing.o receive.o recv_scan.o rendezvous.o request_fault.o \
+	requester.o reserved_qpn.o resources.o responder.o run.o tag_list.o tag_receive.o umr.o \
+	window.o wqe.o xrc.o)
 shca-y += $(addprefix eth/, flow.o flow_action.o port.o queue.o)
 shca-y += $(addprefix queue/, cq.o cq_command.o doorbell.o sgl.o srq.o tags.o)
-shca-y += $(addprefix mem/, backing.o buffer.o guard.o key_history.o klm.o mapping.o \
-	mkey_access.o mkey_check.o mkey_command.o mkey_update.o odp.o signature.o \
+shca-y += $(addprefix mem/, backing.o buffer.o cached_key.o guard.o key_history.o klm.o \
+	mapping.o mkey_access.o mkey_check.o mkey_command.o mkey_update.o odp.o signature.o \
 	signature_walk.o umem.o)
 shca-y += $(addprefix fabric/ib/, agent.o identity.o link.o pma.o port_info.o sma.o switch.o \
 	switch_mad.o trap.o)
@@ -64,8 +65,8 @@ shca-y += $(addprefix fabric/roce/, batch.o gid.o group.o parse.o receive.o roce
 	send.o v1.o)
 shca-y += $(addprefix fabric/, barrier.o capture.o congestion.o mad.o packet_fault.o port.o \
 	port_state.o wire.o xmit.o)
-shca-y += $(addprefix core/, adapter.o command.o counters.o descriptor.o feature.o field.o \
-	ifc.o object.o scan.o schedule.o span.o uctx.o workqueue.o)
+shca-y += $(addprefix core/, adapter.o cache.o command.o counters.o descriptor.o feature.o \
+	field.o ifc.o object.o scan.o schedule.o span.o uctx.o workqueue.o)
 shca-y += $(addprefix diag/, cause.o check.o fault.o journal.o reason.o)
 shca-y += $(addprefix compat/, compat.o)
 shca-$(CONFIG_X86_64) += doorbell/store_x86.o

@@ -13,6 +13,7 @@
 #include "fabric/ib/switch.h"
 #include "fabric/packet_fault.h"
 #include "fabric/roce/roce.h"
+#include "qp/connection.h"
 #include "qp/transport.h"
 #include "verbs/provider.h"
 
@@ -89,7 +90,9 @@ static const struct part {
 	{ create_switch, shca_switch_destroy },
 	{ shca_roce_init, shca_roce_exit },
 	{ shca_pollers_init, shca_pollers_exit },
+	{ shca_qps_init, shca_qps_exit },
 	{ shca_bounce_init, shca_bounce_exit },
+	{ shca_connections_init, shca_connections_exit },
 	{ shca_proxies_init, shca_proxies_exit },
 	{ shca_scheduler_init, shca_scheduler_exit },
 	{ shca_recv_scan_init, shca_recv_scan_exit },

@@ -22,9 +22,8 @@ struct shca_issuer {
 };
 
 /**
- * struct shca_pages - the pinned pages to register as a umem
- * @next: returns the address of the next page each time it is called
- * @count: the number of pages
+ * struct shca_pages - pinned pages, for a umem or a memory key
+ * @list: the kernel address of each page. The list must last for as long as the device uses it.
  * @address: the address of the memory in the calling process, or 0 for kernel memory
  * @offset: the byte offset of the memory in the first page
  * @length: the length of the memory in bytes
@@ -33,8 +32,7 @@ struct shca_issuer {
  * @allows_write: the owner lets the device write CQEs, and data through keys, to the umem
  */
 struct shca_pages {
-	u64 (*next)(struct shca_pages *pages);
-	size_t count;
+	void * const *list;
 	u64 address;
 	u32 offset;
 	u64 length;
@@ -46,12 +44,14 @@ struct shca_pages {
 /**
  * struct shca_key_mem - the memory that a memory key refers to
  * @umem: the umem that holds the memory, or 0 if there is none
+ * @pages: the pinned memory, if it has no umem; else NULL
  * @is_on_demand: the memory is an unpinned range of the calling process instead of a umem
  * @offset: the byte offset of the memory in @umem, or its virtual address if @is_on_demand
  * @physical_length: if not 0, the key is sparse and repeats this many bytes of memory
  */
 struct shca_key_mem {
 	u32 umem;
+	const struct shca_pages *pages;
 	bool is_on_demand;
 	u64 offset;
 	u64 physical_length;
@@ -131,12 +131,12 @@ int shca_cmd_destroy(struct shca_issuer by, u16 opcode, u32 id);
 void shca_destroy_cmd_init(struct shca_destroy_cmd *destroy_cmd, u16 opcode, u32 id);
 int shca_cmd_run_destroy(struct shca_issuer by, struct shca_destroy_cmd *destroy_cmd);
 
-int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *id);
+int shca_cmd_create_umem(struct shca_issuer by, const struct shca_pages *pages, u32 *id);
 int shca_cmd_write_mkey(struct shca_issuer by, u16 opcode, const struct shca_mkc *mkc,
 			const struct shca_key_mem *mem, u32 *index);
 
 int shca_cmd_set_caller(struct shca_issuer by, u32 qpn, u64 caller);
-int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,
+int shca_cmd_create_cq(struct shca_issuer by, u16 op_mod, const struct shca_cqc *cqc,
 		       const struct shca_queue_mem *mem, u32 *cqn);
 int shca_cmd_resize_cq(struct shca_issuer by, u32 cqn, const struct shca_cqc *cqc, u32 umem);
 int shca_cmd_moderate_cq(struct shca_issuer by, u32 cqn, u16 count, u16 period);

@@ -45,7 +45,6 @@ static int to_user_errno(u8 status, u32 syndrome)
 	case SHCA_SYND_CMD_METHOD:
 	case SHCA_SYND_CMD_HANDLE:
 	case SHCA_SYND_CMD_UNSUPPORTED:
-	case SHCA_SYND_NONE:
 		return to_errno(status, syndrome);
 	default:
 		return -EREMOTEIO;
@@ -76,5 +75,7 @@ int shca_cmd_exec(struct shca_issuer by, struct shca_devx_call *user, void *in, 
 
 	status = MLX5_GET(shca_out, out, status);
 	syndrome = MLX5_GET(shca_out, out, syndrome);
+	if (likely(!syndrome))
+		return 0;
 	return user ? to_user_errno(status, syndrome) : to_errno(status, syndrome);
 }

@@ -199,37 +199,25 @@ int shca_cmd_run_destroy(struct shca_issuer by, struct shca_destroy_cmd *destroy
 
 int shca_cmd_destroy(struct shca_issuer by, u16 opcode, u32 id)
 {
-	struct shca_destroy_cmd destroy_cmd;
+	MAILBOX(in, shca_in);
 
-	shca_destroy_cmd_init(&destroy_cmd, opcode, id);
-	return shca_cmd_run_destroy(by, &destroy_cmd);
+	MLX5_SET(shca_in, in, may_fail, by.may_fail);
+	MLX5_SET(shca_in, in, id, id);
+	return shca_cmd_run(by, opcode, in, sizeof(in), NULL);
 }
 
-int shca_cmd_create_umem(struct shca_issuer by, struct shca_pages *pages, u32 *id)
+int shca_cmd_create_umem(struct shca_issuer by, const struct shca_pages *pages, u32 *id)
 {
-	size_t in_len = size_add(MLX5_ST_SZ_BYTES(create_umem_in),
-				 array_size(pages->count, MLX5_ST_SZ_BYTES(mtt)));
-	void *in __free(kvfree) = kvzalloc(in_len, SHCA_GFP_CALLER);
-	u64 enables = pages->writable ? MLX5_EN_RD | MLX5_EN_WR : MLX5_EN_RD;
-	__be64 *mtts;
-	void *umem;
-	size_t i;
+	MAILBOX(in, shca_umem_in);
 
-	if (!in)
-		return -ENOMEM;
-
-	umem = MLX5_ADDR_OF(create_umem_in, in, umem);
-	MLX5_SET(umem, umem, log_page_size, pages->shift - MLX5_ADAPTER_PAGE_SHIFT);
-	MLX5_SET(umem, umem, page_offset, pages->offset);
-	MLX5_SET64(umem, umem, num_of_mtt, pages->count);
+	MLX5_SET64(shca_umem_in, in, list, (uintptr_t)pages->list);
 	MLX5_SET64(shca_umem_in, in, address, pages->address);
 	MLX5_SET64(shca_umem_in, in, length, pages->length);
+	MLX5_SET(shca_umem_in, in, page_offset, pages->offset);
+	MLX5_SET(shca_umem_in, in, page_shift, pages->shift);
+	MLX5_SET(shca_umem_in, in, writable, pages->writable);
 	MLX5_SET(shca_umem_in, in, allows_write, pages->allows_write);
-
-	mtts = MLX5_ADDR_OF(umem, umem, mtt);
-	for (i = 0; i < pages->count; i++)
-		mtts[i] = cpu_to_be64(pages->next(pages) | enables);
-	return shca_cmd_run(by, MLX5_CMD_OP_CREATE_UMEM, in, in_len, id);
+	return shca_cmd_run(by, MLX5_CMD_OP_CREATE_UMEM, in, sizeof(in), id);
 }
 
 /*
@@ -246,6 +234,12 @@ int shca_cmd_write_mkey(struct shca_issuer by, u16 opcode, const struct shca_mkc
 	MLX5_SET(shca_mkey_in, in, umem_id, mem->umem);
 	MLX5_SET64(shca_mkey_in, in, umem_offset, mem->offset);
 	MLX5_SET64(shca_mkey_in, in, physical_length, mem->physical_length);
+	if (mem->pages) {
+		MLX5_SET64(shca_mkey_in, in, list, (uintptr_t)mem->pages->list);
+		MLX5_SET64(shca_mkey_in, in, umem_offset, mem->pages->offset);
+		MLX5_SET(shca_mkey_in, in, page_shift, mem->pages->shift);
+		MLX5_SET(shca_mkey_in, in, writable, mem->pages->writable);
+	}
 	if (opcode == MLX5_CMD_OP_SHCA_MODIFY_MKEY)
 		MLX5_SET(shca_in, in, id, *index);
 	return shca_cmd_run(by, opcode, in, sizeof(in), index);
@@ -282,11 +276,12 @@ int shca_cmd_set_caller(struct shca_issuer by, u32 qpn, u64 caller)
 	return shca_cmd_run(by, MLX5_CMD_OP_SHCA_SET_CALLER, in, sizeof(in), NULL);
 }
 
-int shca_cmd_create_cq(struct shca_issuer by, const struct shca_cqc *cqc,
+int shca_cmd_create_cq(struct shca_issuer by, u16 op_mod, const struct shca_cqc *cqc,
 		       const struct shca_queue_mem *mem, u32 *cqn)
 {
 	MAILBOX(in, create_cq_in);
 
+	MLX5_SET(create_cq_in, in, op_mod, op_mod);
 	memcpy(MLX5_ADDR_OF(create_cq_in, in, cq_context), cqc, sizeof(*cqc));
 	shca_queue_mem_set(MLX5_CMD_OP_CREATE_CQ, in, mem);
 	return shca_cmd_run(by, MLX5_CMD_OP_CREATE_CQ, in, sizeof(in), cqn);

@@ -52,6 +52,10 @@ static inline bool shca_current_is_dumpable(void)
 #define owner_on_cpu(task)	((task) == current)
 #endif
 
+#ifndef __flatten
+#define __flatten __attribute__((__flatten__))
+#endif
+
 #ifndef __uninitialized
 #define __uninitialized
 #endif

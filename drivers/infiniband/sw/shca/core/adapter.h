@@ -33,6 +33,10 @@
  * ``peers_lock``
  *	Protects the table of checked QPs.
  *
+ * ``shca_cache_lock``
+ *	Each CPU has one, and holds it while it uses what it has cached. A command takes each of
+ *	them in turn, to wait for those uses.
+ *
  * ``qp->resp.lock``
  *	Protects a QP's responder. A responder never takes a requester's lock, and no thread holds
  *	two requester locks or two responder locks. QPs that send to each other or to themselves
@@ -87,12 +91,14 @@
  * ``mmap_lock``, and code that holds any of them must not access user addresses.
  *
  * Only ``schedule_lock``, ``journal_lock`` and ``checks_lock`` are taken outside process context.
- * Timers and the doorbells of kernel consumers only queue work. The softirq that receives a RoCE
- * packet only adds the packet to the port's queue, under that queue's own lock.
+ * Timers only queue work, and so does the doorbell of a kernel consumer while interrupts or
+ * softirqs are disabled. The softirq that receives a RoCE packet only adds the packet to the port's
+ * queue, under that queue's own lock.
  *
  * The data path looks up an object by number under RCU, and holds a reference while it uses the
  * object. It never holds a reference for longer than one bounded piece of work. A destroy command
- * first blocks new references and then waits until the existing references are dropped.
+ * first blocks new references and then waits until the existing references are dropped. The fast
+ * path caches objects without references, and a destroy command waits for that too; see "Caches".
  */
 
 #define SHCA_LOG_MAX_MESSAGE	30
@@ -132,18 +138,26 @@ static inline void shca_run_queues_init(struct shca_run_queue queues[SHCA_NUM_TU
  * struct shca_table - an adapter's objects of one type
  * @class: describes the object type
  * @objects: the objects, indexed by object number
- * @cache: objects that the data path looked up recently, indexed by the low bits of their numbers
+ * @cache: objects that were created or looked up recently, indexed by the low bits of their numbers
  * @shares: a pointer to the number of objects that each user holds, indexed by user ID
+ * @latest_share: the entry of @shares for @latest_user, or NULL
+ * @latest_user: the user who created or destroyed an object last
  * @next: where the search for a free number starts; cycling delays the reuse of numbers
  * @count: the number of objects in the table
+ * @spare_slot: the index in @objects of an object that was destroyed recently, if @has_spare_slot
+ * @has_spare_slot: @spare_slot is still reserved
  */
 struct shca_table {
 	const struct shca_class *class;
 	struct xarray objects;
 	struct shca_obj __rcu *cache[SHCA_CACHED_OBJECTS];
 	struct xarray shares;
+	u32 *latest_share;
+	kuid_t latest_user;
 	u32 next;
 	u32 count;
+	u32 spare_slot;
+	bool has_spare_slot;
 };
 
 /**
@@ -162,7 +176,7 @@ struct shca_table {
  * @port_counters: one counter set per port, for the QPs that have no Q counter of their own
  * @event_handler: the provider's interrupt handler
  * @listener: the first argument of @event_handler
- * @stats: event counts, indexed by enum shca_stat
+ * @stats: each CPU's event counts, indexed by enum shca_stat
  * @log: the adapter's failure counters, and its name in traces and in the journal
  */
 struct shca_hca {
@@ -180,7 +194,7 @@ struct shca_hca {
 	struct shca_counters *port_counters;
 	shca_event_fn *event_handler;
 	void *listener;
-	atomic_long_t stats[SHCA_NUM_STATS];
+	u64 __percpu *stats;
 	struct shca_log log;
 };
 

@@ -4,11 +4,25 @@
  */
 #include "core/counters.h"
 
+enum shca_syndrome shca_alloc_counters(struct shca_command *cmd)
+{
+	struct shca_counters *counters = container_of(cmd->obj, struct shca_counters, obj);
+
+	counters->words = __alloc_percpu_gfp(sizeof(counters->zero), sizeof(u32), SHCA_GFP_CALLER);
+	return counters->words ? 0 : shca_refuse(cmd, NO_MEMORY, "no memory for the counters");
+}
+
+static void counters_teardown(struct shca_obj *obj)
+{
+	free_percpu(container_of(obj, struct shca_counters, obj)->words);
+}
+
 const struct shca_class shca_counters_class = {
 	.size = sizeof(struct shca_counters),
 	/* A counter set ID has 8 bits, and 0 means no counter set. */
 	.first_id = 1,
 	.log_max = 7,
+	.teardown = counters_teardown,
 };
 
 /* Like shca_use(), for a counter set. An @id of 0 is valid and sets @counters to NULL. */
@@ -22,11 +36,17 @@ enum shca_syndrome shca_use_counters(struct shca_command *cmd, u8 id,
 /* Copies the counters into @out, which is a QUERY_Q_COUNTER reply, and zeroes them if @clear. */
 void shca_read_counters(struct shca_counters *counters, bool clear, __be32 *out)
 {
-	unsigned int i;
+	unsigned int i, cpu;
 
-	for (i = SHCA_COUNTER(rx_write_requests); i < ARRAY_SIZE(counters->words); i++)
-		out[i] = cpu_to_be32(clear ? atomic_xchg(&counters->words[i], 0) :
-					     atomic_read(&counters->words[i]));
+	for (i = SHCA_COUNTER(rx_write_requests); i < SHCA_NUM_COUNTERS; i++) {
+		u32 sum = 0;
+
+		for_each_possible_cpu(cpu)
+			sum += READ_ONCE(per_cpu(counters->words[i], cpu));
+		out[i] = cpu_to_be32(sum - counters->zero[i]);
+		if (clear)
+			counters->zero[i] = sum;
+	}
 }
 
 enum shca_syndrome shca_query_counters(struct shca_command *cmd)

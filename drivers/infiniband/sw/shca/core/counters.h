@@ -10,13 +10,23 @@
 /* A counter's ID is the index of its 32-bit word in the QUERY_Q_COUNTER reply. 0 means none. */
 #define SHCA_COUNTER(name)	(MLX5_BYTE_OFF(query_q_counter_out, name) / sizeof(u32))
 
+#define SHCA_NUM_COUNTERS	MLX5_ST_SZ_DW(query_q_counter_out)
+
+/**
+ * struct shca_counters - a set of Q counters
+ * @obj: the device object; unused in the set of a port
+ * @words: each CPU's share of each counter
+ * @zero: the value that each counter had when it was last cleared; guarded by hca->lock
+ */
 struct shca_counters {
 	struct shca_obj obj;
-	atomic_t words[MLX5_ST_SZ_DW(query_q_counter_out)];
+	u32 __percpu *words;
+	u32 zero[SHCA_NUM_COUNTERS];
 };
 
 extern const struct shca_class shca_counters_class;
 
+shca_handler_fn shca_alloc_counters;
 shca_handler_fn shca_query_counters;
 void shca_read_counters(struct shca_counters *counters, bool clear, __be32 *out);
 enum shca_syndrome shca_use_counters(struct shca_command *cmd, u8 id,
@@ -29,7 +39,7 @@ void shca_count_recv_error(struct shca_counters *counters, enum shca_syndrome sy
 static inline void shca_counters_inc(struct shca_counters *counters, unsigned int counter)
 {
 	if (counter)
-		atomic_inc(&counters->words[counter]);
+		this_cpu_inc(counters->words[counter]);
 }
 
 #endif /* SHCA_COUNTERS_H */

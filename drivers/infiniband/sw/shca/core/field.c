@@ -11,7 +11,7 @@ static u32 mask_of(const struct shca_field *field)
 
 static u32 value_of(const __be32 *layout, const struct shca_field *field)
 {
-	return (be32_to_cpu(layout[field->offset / 32]) & mask_of(field)) >> __ffs(mask_of(field));
+	return be32_to_cpu(layout[field->offset / 32]) << field->offset % 32 >> (32 - field->width);
 }
 
 /* Checks @layout against @limits. @layout is the input mailbox or a context inside it. */
@@ -84,5 +84,6 @@ enum shca_syndrome shca_check_no_addresses(struct shca_command *cmd)
 /* Returns whether any nonzero byte follows the fixed part of the input. */
 bool shca_has_tail(const struct shca_command *cmd)
 {
-	return memchr_inv(cmd->in + cmd->op->in_len, 0, cmd->in_len - cmd->op->in_len);
+	return cmd->in_len > cmd->op->in_len &&
+	       memchr_inv(cmd->in + cmd->op->in_len, 0, cmd->in_len - cmd->op->in_len);
 }

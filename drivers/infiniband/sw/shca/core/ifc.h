@@ -147,6 +147,7 @@ enum shca_stat {
 	SHCA_DOORBELLS_TRAPPED,
 	SHCA_DOORBELLS_OPENED,
 	SHCA_DOORBELLS_STARVED,
+	SHCA_FAST_PATH_WQES,
 	SHCA_TAGS_MATCHED,
 	SHCA_TAGS_UNEXPECTED,
 	SHCA_TAGS_RENDEZVOUS,
@@ -199,6 +200,11 @@ enum {
  * which the QP context cannot express, so that a reason can name that attribute.
  */
 #define SHCA_NO_RESOURCES		BIT(1)
+/*
+ * An op_mod flag of the provider's CREATE_CQ that asks for timestamps. Reading the clock is a large
+ * part of the cost of a CQE, so only such CQs and the CQs of DEVX get them.
+ */
+#define SHCA_CQ_TIMESTAMPS		BIT(0)
 
 /* A flag in the opt_param_mask of INIT2INIT_QP */
 #define SHCA_QP_OPTPAR_DRAIN_SIGERR	BIT(11)
@@ -312,7 +318,8 @@ struct mlx5_ifc_shca_query_objects_out_bits {
 };
 
 /*
- * Overlays create_umem_in with fields that are specific to shca. @length is the exact length,
+ * The input of CREATE_UMEM, which only the provider can issue. The device reads the list of pages
+ * where it is, so the mailbox has only the list's kernel address. @length is the exact length,
  * which is needed because the first and last of a list of huge pages may be only partly pinned.
  * @allows_write says whether the umem may hold a CQ's ring or back a key with write access. Memory
  * can be pinned for writing, to hold a CQ's doorbell record, without its owner allowing either.
@@ -322,9 +329,14 @@ struct mlx5_ifc_shca_umem_in_bits {
 	/* The address in the calling process from which the memory was pinned, or 0 */
 	u8 address[0x40];
 	u8 length[0x40];
+	u8 list[0x40];
 
+	u8 page_offset[0x20];
+
+	u8 writable[0x1];
 	u8 allows_write[0x1];
-	u8 reserved_at_c1[0x3f];
+	u8 reserved_at_122[0x16];
+	u8 page_shift[0x8];
 };
 
 /* The length of a RoCE port's GID table, as a ConnectX reports it */
@@ -387,7 +399,15 @@ struct mlx5_ifc_shca_mkey_in_bits {
 	u8 physical_length[0x40];
 	/* Asks for an on-demand key. It is ignored in a DEVX command, where the bit is reserved. */
 	u8 on_demand[0x1];
-	u8 reserved_at_3c1[0x1f];
+	/*
+	 * If @list is not 0, it and these fields give the key's pages as shca_umem_in does, and
+	 * @umem_offset is the offset in the first page. All are ignored in a DEVX command.
+	 */
+	u8 writable[0x1];
+	u8 reserved_at_3c2[0x16];
+	u8 page_shift[0x8];
+	u8 reserved_at_3e0[0x20];
+	u8 list[0x40];
 };
 
 /*

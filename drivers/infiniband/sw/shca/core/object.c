@@ -24,10 +24,27 @@ void shca_table_init(struct shca_table *table, const struct shca_class *class)
 		table->next = class->first_id + get_random_u16() % RANDOM_STARTS;
 }
 
+void shca_table_destroy(struct shca_table *table)
+{
+	WARN_ON(table->count);
+	xa_destroy(&table->objects);
+	xa_destroy(&table->shares);
+}
+
+/* Returns the count of the objects that @user holds, or NULL if there are none. */
+static u32 *share_of(struct shca_table *table, kuid_t user)
+{
+	if (!table->latest_share || !uid_eq(table->latest_user, user)) {
+		table->latest_share = xa_load(&table->shares, __kuid_val(user));
+		table->latest_user = user;
+	}
+	return table->latest_share;
+}
+
 static int take_share(struct shca_table *table, kuid_t user)
 {
-	u32 *held = xa_load(&table->shares, __kuid_val(user));
 	u32 vacant = BIT(table->class->log_max) - table->count;
+	u32 *held = share_of(table, user);
 
 	if (!vacant)
 		return -ENOSPC;
@@ -48,31 +65,87 @@ static int take_share(struct shca_table *table, kuid_t user)
 
 static void return_share(struct shca_table *table, kuid_t user)
 {
-	u32 *held = xa_load(&table->shares, __kuid_val(user));
-
 	table->count--;
-	if (!--*held)
-		kfree(xa_erase(&table->shares, __kuid_val(user)));
+	if (--*share_of(table, user))
+		return;
+
+	kfree(xa_erase(&table->shares, __kuid_val(user)));
+	table->latest_share = NULL;
 }
 
-static int reserve_number(struct shca_table *table, u32 *id)
+static void free_spare_slot(struct shca_table *table)
+{
+	if (table->has_spare_slot)
+		xa_erase(&table->objects, table->spare_slot);
+	table->has_spare_slot = false;
+}
+
+/*
+ * A program that creates and destroys one object after another would make the xarray allocate and
+ * free a node each time. So one slot of the latest node stays reserved, unless a command can ask
+ * for its number.
+ */
+static void release_slot(struct shca_table *table, u32 slot)
+{
+	if (table->class->number ||
+	    (table->has_spare_slot && table->spare_slot / XA_CHUNK_SIZE == slot / XA_CHUNK_SIZE)) {
+		xa_erase(&table->objects, slot);
+		return;
+	}
+
+	free_spare_slot(table);
+	xa_store(&table->objects, slot, NULL, GFP_KERNEL);
+	table->spare_slot = slot;
+	table->has_spare_slot = true;
+}
+
+static int reserve_number(struct shca_table *table, struct shca_obj *obj, u32 *id)
 {
 	u32 first = table->class->first_id >> table->class->log_step;
 	int err;
 
 	if (*id != SHCA_ANY_ID)
-		return xa_insert(&table->objects, *id, NULL, SHCA_GFP_CALLER);
+		return xa_insert(&table->objects, *id, obj, SHCA_GFP_CALLER);
 
-	err = xa_alloc_cyclic(&table->objects, id, NULL,
+	if (table->count == BIT(table->class->log_max))
+		free_spare_slot(table);
+	err = xa_alloc_cyclic(&table->objects, id, obj,
 			      XA_LIMIT(first, first + BIT(table->class->log_max) - 1), &table->next,
 			      SHCA_GFP_CALLER);
 	*id <<= table->class->log_step;
 	return min(err, 0);
 }
 
+/* Returns a withdrawn object that is in the table and has only its number, or an error pointer. */
+static struct shca_obj *new_object(struct shca_table *table, u32 id)
+{
+	size_t size = table->class->size ?: sizeof(struct shca_obj);
+	struct shca_obj *obj;
+	int err;
+
+	obj = table->class->slab ? kmem_cache_zalloc(*table->class->slab, SHCA_GFP_CALLER) :
+				   kzalloc(size, SHCA_GFP_CALLER);
+	if (!obj)
+		return ERR_PTR(-ENOMEM);
+
+	atomic_set(&obj->refs, SHCA_WITHDRAWN);
+	err = reserve_number(table, obj, &id);
+	if (err) {
+		kfree(obj);
+		return ERR_PTR(err);
+	}
+	obj->id = id;
+	return obj;
+}
+
 static unsigned long slot_of(const struct shca_obj *obj)
 {
 	return obj->id >> shca_obj_class(obj)->log_step;
+}
+
+static struct shca_obj __rcu **cache_slot_of(const struct shca_obj *obj)
+{
+	return &obj->hca->tables[obj->type].cache[obj->id % SHCA_CACHED_OBJECTS];
 }
 
 /*
@@ -93,21 +166,32 @@ struct shca_obj *shca_obj_reserve(struct shca_hca *hca, enum shca_obj_type type,
 	if (err)
 		return ERR_PTR(err);
 
-	obj = kzalloc(table->class->size ?: sizeof(*obj), SHCA_GFP_CALLER);
-	err = obj ? reserve_number(table, &id) : -ENOMEM;
-	if (err) {
-		kfree(obj);
+	obj = new_object(table, id);
+	if (IS_ERR(obj)) {
 		return_share(table, user);
-		return ERR_PTR(err);
+		return obj;
 	}
 
-	obj->id = id;
 	obj->hca = hca;
 	obj->type = type;
 	obj->uid = uid;
 	obj->user = user;
-	obj->subject = (struct shca_subject) { .type = shca_obj_names[type], .id = id };
-	init_completion(&obj->idle);
+	obj->subject = (struct shca_subject) { .type = shca_obj_names[type], .id = obj->id };
+	obj->uses = obj->first_uses;
+	obj->max_uses = ARRAY_SIZE(obj->first_uses);
+	return obj;
+}
+
+/* The slow path of shca_obj_find(), which searches the xarray and fills the cache. */
+struct shca_obj *__shca_obj_find(struct shca_table *table, u32 id)
+{
+	struct shca_obj *obj = xa_load(&table->objects, id >> table->class->log_step);
+
+	/* A withdrawn object is being created or destroyed by this command. */
+	if (!obj || obj->id != id || shca_obj_is_withdrawn(obj))
+		return NULL;
+
+	rcu_assign_pointer(*cache_slot_of(obj), obj);
 	return obj;
 }
 
@@ -158,19 +242,31 @@ void __shca_obj_report(struct shca_obj *obj, struct shca_subject subject,
 	va_end(args);
 }
 
-/* Keeps @used from being destroyed for as long as @obj exists. */
-int shca_obj_use(struct shca_obj *obj, struct shca_obj *used)
+static int grow_uses(struct shca_obj *obj)
 {
-	struct shca_obj **uses;
+	u32 max_uses = max(2 * obj->max_uses, 8U);
+	struct shca_obj **uses = kmalloc_array(max_uses, sizeof(*uses), SHCA_GFP_CALLER);
 
-	lockdep_assert_held(&obj->hca->lock);
-
-	uses = krealloc_array(obj->uses, obj->nr_uses + 1, sizeof(*uses), SHCA_GFP_CALLER);
 	if (!uses)
 		return -ENOMEM;
 
+	memcpy(uses, obj->uses, obj->nr_uses * sizeof(*uses));
+	if (obj->uses != obj->first_uses)
+		kfree(obj->uses);
 	obj->uses = uses;
-	uses[obj->nr_uses++] = used;
+	obj->max_uses = max_uses;
+	return 0;
+}
+
+/* Keeps @used from being destroyed for as long as @obj exists. */
+int shca_obj_use(struct shca_obj *obj, struct shca_obj *used)
+{
+	lockdep_assert_held(&obj->hca->lock);
+
+	if (obj->nr_uses == obj->max_uses && grow_uses(obj))
+		return -ENOMEM;
+
+	obj->uses[obj->nr_uses++] = used;
 	used->users++;
 	return 0;
 }
@@ -216,26 +312,22 @@ void shca_obj_unuse_before(struct shca_obj *obj, u32 nr_uses)
 	obj->nr_uses = kept;
 }
 
-/* Stops the data path from taking new references to @obj, and waits for the existing references. */
+/* Stops the data path from finding @obj, and waits until it no longer uses @obj. */
 void shca_obj_withdraw(struct shca_obj *obj)
 {
-	struct shca_table *table = &obj->hca->tables[obj->type];
-
-	WRITE_ONCE(obj->is_withdrawn, true);
-	shca_obj_put(obj);
-	wait_for_completion(&obj->idle);
-	RCU_INIT_POINTER(table->cache[slot_of(obj) % SHCA_CACHED_OBJECTS], NULL);
+	/* The acquire pairs with shca_obj_put(), so that every access under a reference is over. */
+	if (atomic_add_return(SHCA_WITHDRAWN, &obj->refs) != SHCA_WITHDRAWN)
+		wait_var_event(&obj->refs, atomic_read_acquire(&obj->refs) == SHCA_WITHDRAWN);
+	RCU_INIT_POINTER(*cache_slot_of(obj), NULL);
+	shca_obj_uncache(obj);
 }
 
 /* Makes a reserved or withdrawn object visible to commands and to the data path. */
 void shca_obj_publish(struct shca_obj *obj)
 {
-	WRITE_ONCE(obj->is_withdrawn, false);
-	/* A UAR's scan can already reach the object, so order its initialization before refs. */
-	smp_wmb();
-	refcount_set(&obj->refs, 1);
-	/* The slot is reserved, so xa_store() cannot fail. */
-	xa_store(&obj->hca->tables[obj->type].objects, slot_of(obj), obj, GFP_KERNEL);
+	/* The data path can already reach the object. Pairs with shca_obj_tryget(). */
+	atomic_set_release(&obj->refs, 0);
+	rcu_assign_pointer(*cache_slot_of(obj), obj);
 }
 
 static void release_number_and_uses(struct shca_obj *obj)
@@ -243,17 +335,32 @@ static void release_number_and_uses(struct shca_obj *obj)
 	struct shca_table *table = &obj->hca->tables[obj->type];
 
 	shca_obj_unuse_since(obj, 0);
-	kfree(obj->uses);
+	if (obj->uses != obj->first_uses)
+		kfree(obj->uses);
 	kfree(obj->input);
-	xa_erase(&table->objects, slot_of(obj));
+	release_slot(table, slot_of(obj));
 	return_share(table, obj->user);
+}
+
+static void free_after_grace_period(struct rcu_head *rcu)
+{
+	kfree(container_of(rcu, struct shca_obj, rcu));
+}
+
+/* rcu_barrier() does not wait for kfree_rcu(), so a slab cache could be destroyed too early. */
+static void free_object(struct shca_obj *obj)
+{
+	if (shca_obj_class(obj)->slab)
+		call_rcu(&obj->rcu, free_after_grace_period);
+	else
+		kfree_rcu(obj, rcu);
 }
 
 /* Frees an object that was reserved but never published. */
 void shca_obj_abort(struct shca_obj *obj)
 {
 	release_number_and_uses(obj);
-	kfree(obj);
+	free_object(obj);
 }
 
 /* Destroys a published object. On return, the device no longer accesses the object's buffers. */
@@ -269,5 +376,5 @@ void shca_obj_destroy(struct shca_obj *obj)
 	if (class->free)
 		class->free(obj);
 	else
-		kfree_rcu(obj, rcu);
+		free_object(obj);
 }

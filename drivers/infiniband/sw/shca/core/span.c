@@ -2,30 +2,9 @@
 /*
  * Copying between lists of pages.
  */
-#include <linux/align.h>
-#include <linux/minmax.h>
-#include <linux/string.h>
 #include <linux/stringhash.h>
-#include <asm/barrier.h>
 
-#include "compat/compat.h"
 #include "core/span.h"
-
-/* Returns the address at @offset in @span, and reduces @length to the contiguous bytes there. */
-static __always_inline void *span_piece(const struct shca_span *span, u32 offset, u32 *length)
-{
-	const struct shca_mem *mem = span->mem;
-	u64 page_size;
-
-	*length = min(*length, span->length - offset);
-	if (!mem)
-		return span->bytes + offset;
-
-	page_size = BIT_ULL(mem->page_shift);
-	*length = min_t(u64, *length,
-			page_size - ((mem->start + span->offset + offset) & (page_size - 1)));
-	return shca_mem_at(mem, span->offset + offset);
-}
 
 /* The slow path of shca_mem_read(), which handles a range that crosses pages. */
 void __shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 length)
@@ -37,39 +16,101 @@ void __shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 leng
 		const void *src;
 
 		piece = length - done;
-		src = span_piece(&span, done, &piece);
+		src = shca_span_piece(&span, done, &piece);
 		memcpy(dst + done, src, piece);
 	}
 }
 
-/*
- * User programs poll the end of a buffer to detect that a whole message has arrived, so write the
- * end last. The final store is 8 or 4 bytes wide if length and alignment allow, otherwise 1 byte.
+/**
+ * struct walk - a position in a plain span
+ * @at: the address of the next byte
+ * @contiguous: how many bytes from @at on are known to be contiguous
+ * @next_page: the entry of the list of pages that comes after those bytes
+ * @page_size: the size of a page in that list
  */
-static void copy_tail_last(void *dst, const void *src, u32 length)
+struct walk {
+	void *at;
+	u64 contiguous;
+	void * const *next_page;
+	u64 page_size;
+};
+
+static __always_inline struct walk walk_from(const struct shca_span *span, u32 offset)
 {
-	unsigned long end = (unsigned long)dst + length;
-	u32 tail = sizeof(u8);
+	const struct shca_mem *mem = span->mem;
+	u64 at = span->offset + offset;
 
-	if (length >= sizeof(u64) && IS_ALIGNED(end, sizeof(u64)))
-		tail = sizeof(u64);
-	else if (length >= sizeof(u32) && IS_ALIGNED(end, sizeof(u32)))
-		tail = sizeof(u32);
+	if (!mem)
+		return (struct walk) { span->bytes + offset, span->length - offset };
 
-	length -= tail;
+	return (struct walk) {
+		.at = shca_mem_at(mem, at),
+		.contiguous = shca_mem_page_rest(mem, at),
+		.next_page = &mem->pages[((mem->start + at) >> mem->page_shift) + 1],
+		.page_size = mem->page_mask + 1,
+	};
+}
+
+/*
+ * Returns how many of the @wanted bytes are contiguous at @walk->at. That goes on past the end of a
+ * page while the next page follows it, because one long copy is faster than many short ones.
+ */
+static __always_inline u32 next_piece(struct walk *walk, u32 wanted)
+{
+	if (!walk->contiguous) {
+		walk->at = *walk->next_page++;
+		walk->contiguous = walk->page_size;
+	}
+	while (walk->contiguous < wanted && *walk->next_page == walk->at + walk->contiguous) {
+		walk->contiguous += walk->page_size;
+		walk->next_page++;
+	}
+	return min_t(u64, walk->contiguous, wanted);
+}
+
+static __always_inline void advance(struct walk *walk, u32 length)
+{
+	walk->at += length;
+	walk->contiguous -= length;
+}
+
+/*
+ * On an x86 CPU without fast string instructions, memcpy() is a loop in which a third of the
+ * instructions only count. QEMU emulates such a CPU, and copies a sixth faster in blocks. With
+ * blocks of twice this size, the emulated code is slower again.
+ */
+static __always_inline void copy_bytes(void *dst, const void *src, u32 length)
+{
+#ifdef CONFIG_X86_64
+	if (!cpu_feature_enabled(X86_FEATURE_FSRM)) {
+		const void *end = src + round_down(length, SHCA_COPY_BLOCK);
+		unsigned int i;
+
+		for (; src != end; dst += SHCA_COPY_BLOCK, src += SHCA_COPY_BLOCK)
+#pragma GCC unroll 64
+			for (i = 0; i < SHCA_COPY_BLOCK; i += sizeof(u64))
+				WRITE_ONCE(*(u64 *)(dst + i), *(const u64 *)(src + i));
+		length %= SHCA_COPY_BLOCK;
+	}
+#endif
 	if (length)
 		memcpy(dst, src, length);
-	dst += length;
-	src += length;
+}
 
-	/* Pairs with the read barrier in the user program that polls the end of the buffer. */
-	smp_wmb();
-	if (tail == sizeof(u64))
-		WRITE_ONCE(*(u64 *)dst, get_unaligned((const u64 *)src));
-	else if (tail == sizeof(u32))
-		WRITE_ONCE(*(u32 *)dst, get_unaligned((const u32 *)src));
-	else
-		WRITE_ONCE(*(u8 *)dst, *(const u8 *)src);
+static __always_inline void copy_walks(struct walk *to, struct walk *from, u32 length,
+				       bool ends_message)
+{
+	while (length) {
+		u32 piece = next_piece(from, next_piece(to, length)), tail;
+
+		length -= piece;
+		tail = !length && ends_message ? min_t(u32, piece, sizeof(u64)) : 0;
+		copy_bytes(to->at, from->at, piece - tail);
+		advance(to, piece);
+		advance(from, piece);
+		if (tail)
+			shca_copy_tail_last(to->at - tail, from->at - tail, tail);
+	}
 }
 
 /**
@@ -80,24 +121,35 @@ static void copy_tail_last(void *dst, const void *src, u32 length)
  */
 void shca_copy(const struct shca_span *to, struct shca_cursor *from, bool ends_message)
 {
-	u32 done, piece;
+	u32 left = to->length;
+	struct walk dst;
 
-	for (done = 0; done < to->length; done += piece) {
-		const void *src;
-		void *dst;
+	if (!left)
+		return;
+
+	for (dst = walk_from(to, 0); left;) {
+		struct walk src;
+		u32 length;
 
 		while (from->offset >= from->span->length)
 			from->offset -= from->span++->length;
 
-		piece = to->length - done;
-		dst = span_piece(to, done, &piece);
-		src = span_piece(from->span, from->offset, &piece);
-		if (ends_message && done + piece == to->length)
-			copy_tail_last(dst, src, piece);
-		else
-			memcpy(dst, src, piece);
-		from->offset += piece;
+		src = walk_from(from->span, from->offset);
+		length = min(left, from->span->length - from->offset);
+		from->offset += length;
+		left -= length;
+		copy_walks(&dst, &src, length, ends_message && !left);
 	}
+}
+
+/* The slow path of shca_copy_message(), for a message that is long or crosses pages */
+void __shca_copy_message(const struct shca_mem *to, u64 to_offset, const struct shca_mem *from,
+			 u64 from_offset, u32 length)
+{
+	const struct shca_span source = { from, .offset = from_offset, .length = length };
+
+	shca_copy(&(struct shca_span) { to, .offset = to_offset, .length = length },
+		  &(struct shca_cursor) { &source }, true);
 }
 
 /* Continues @hash over the bytes of @span. */
@@ -109,7 +161,7 @@ u32 shca_span_hash(const struct shca_span *span, u32 hash)
 		const void *src;
 
 		piece = span->length - done;
-		src = span_piece(span, done, &piece);
+		src = shca_span_piece(span, done, &piece);
 		/* This hash reads a word at a time, and unlike xxh64() it is in every kernel. */
 		hash = full_name_hash((void *)(uintptr_t)hash, src, piece);
 	}
@@ -124,7 +176,7 @@ void shca_span_fill(const struct shca_span *span, u8 byte)
 		void *dst;
 
 		piece = span->length - done;
-		dst = span_piece(span, done, &piece);
+		dst = shca_span_piece(span, done, &piece);
 		memset(dst, byte, piece);
 	}
 }

@@ -7,15 +7,14 @@
 
 #include "doorbell/uar.h"
 
-/* STREAM_DOORBELLS trapped doorbells within STREAM_NS count as a stream, and start a probe. */
-#define STREAM_DOORBELLS	64
-#define STREAM_NS		(STREAM_DOORBELLS * 200 * NSEC_PER_USEC)
+/* SHCA_STREAM_DOORBELLS trapped doorbells within STREAM_NS count as a stream, and start a probe. */
+#define STREAM_NS		(SHCA_STREAM_DOORBELLS * 200 * NSEC_PER_USEC)
 
 /*
  * A probe lasts as long as 8 doorbells of the stream took. It succeeds if 3 doorbells arrive, which
  * is more than a ping-pong has in flight.
  */
-#define PROBE_SHARE		(STREAM_DOORBELLS / 8)
+#define PROBE_SHARE		(SHCA_STREAM_DOORBELLS / 8)
 #define PROBE_DOORBELLS		3
 
 #define IDLE_NS			(200 * NSEC_PER_USEC)
@@ -26,12 +25,6 @@
 #define WORTHWHILE_NS		(10 * NSEC_PER_MSEC)
 #define MIN_BACKOFF_NS		(2 * NSEC_PER_MSEC)
 #define MAX_BACKOFF_NS		NSEC_PER_SEC
-
-enum {
-	OPEN,		/* the scratch page may be mapped, and the poller runs */
-	PROBING,	/* the poller is queued or running to test whether a CPU is free */
-	WANTED,		/* the probe has found a free CPU, so the next fault should open the UAR */
-};
 
 enum shca_doorbell_mode shca_doorbell_mode;
 
@@ -66,12 +59,12 @@ static void probe(struct shca_poller *poller)
 
 	do {
 		if (READ_ONCE(poller->doorbells) - start >= PROBE_DOORBELLS)
-			set_bit(WANTED, &poller->flags);
+			set_bit(SHCA_POLLER_WANTED, &poller->flags);
 		now = ktime_get_ns();
-	} while (!test_bit(OPEN, &poller->flags) && now < deadline && !need_resched());
+	} while (!test_bit(SHCA_POLLER_OPEN, &poller->flags) && now < deadline && !need_resched());
 
-	clear_bit(WANTED, &poller->flags);
-	if (!test_bit(OPEN, &poller->flags))
+	clear_bit(SHCA_POLLER_WANTED, &poller->flags);
+	if (!test_bit(SHCA_POLLER_OPEN, &poller->flags))
 		back_off(poller, now);
 }
 
@@ -80,7 +73,7 @@ static void poll(struct shca_uar *uar)
 	struct shca_poller *poller = &uar->poller;
 	u64 start = ktime_get_ns(), now = start;
 
-	while (test_bit(OPEN, &poller->flags)) {
+	while (test_bit(SHCA_POLLER_OPEN, &poller->flags)) {
 		bool busy = shca_doorbell_poll(uar, now);
 
 		now = ktime_get_ns();
@@ -111,9 +104,9 @@ static void shca_poller_work(struct work_struct *work)
 
 	atomic_dec(&nr_waiting);
 	rcu_assign_pointer(poller->task, current);
-	if (test_bit(PROBING, &poller->flags)) {
+	if (test_bit(SHCA_POLLER_PROBING, &poller->flags)) {
 		probe(poller);
-		clear_bit(PROBING, &poller->flags);
+		clear_bit(SHCA_POLLER_PROBING, &poller->flags);
 	}
 	poll(uar);
 	RCU_INIT_POINTER(poller->task, NULL);
@@ -145,7 +138,7 @@ static enum hrtimer_restart shca_poller_watchdog(struct hrtimer *timer)
 	struct shca_uar *uar = container_of(timer, struct shca_uar, poller.watchdog);
 	struct shca_poller *poller = &uar->poller;
 
-	if (!test_bit(OPEN, &poller->flags))
+	if (!test_bit(SHCA_POLLER_OPEN, &poller->flags))
 		return HRTIMER_NORESTART;
 
 	if (gets_a_cpu(poller))
@@ -162,7 +155,7 @@ static void shca_poller_close(struct kthread_work *work)
 	u32 nr_opened = READ_ONCE(uar->base.nr_opened);
 	u64 now = ktime_get_ns();
 
-	if (!test_and_clear_bit(OPEN, &poller->flags))
+	if (!test_and_clear_bit(SHCA_POLLER_OPEN, &poller->flags))
 		return;
 
 	if (now < READ_ONCE(poller->opened) + WORTHWHILE_NS)
@@ -185,7 +178,7 @@ void shca_poller_start(struct shca_uar *uar)
 	u64 now = ktime_get_ns();
 
 	WRITE_ONCE(poller->last_busy, now);
-	if (test_and_set_bit(OPEN, &poller->flags))
+	if (test_and_set_bit(SHCA_POLLER_OPEN, &poller->flags))
 		return;
 
 	WRITE_ONCE(poller->opened, now);
@@ -195,30 +188,13 @@ void shca_poller_start(struct shca_uar *uar)
 	queue_poller(poller);
 }
 
-/* Returns whether a faulting store should open the UAR, even if the store could be trapped. */
-bool shca_poller_wants(struct shca_uar *uar)
-{
-	return (shca_doorbell_mode == SHCA_DOORBELL_POLL || test_bit(WANTED, &uar->poller.flags)) &&
-	       !uar->is_checked;
-}
-
-/* Counts a trapped store, and starts a probe if the send doorbells form a stream. */
-void shca_poller_note(struct shca_uar *uar, unsigned int offset)
+/* Starts a probe if the latest SHCA_STREAM_DOORBELLS trapped doorbells have formed a stream. */
+void shca_poller_consider(struct shca_uar *uar)
 {
 	struct shca_poller *poller = &uar->poller;
 	u64 now, window;
-	u32 count;
 
-	if (shca_doorbell_mode != SHCA_DOORBELL_AUTO || offset % MLX5_SEND_WQE_BB) {
-		/* A program that arms a CQ is about to sleep, so do not spin a CPU for it. */
-		if (offset == MLX5_CQ_DOORBELL)
-			WRITE_ONCE(poller->window_start, 0);
-		return;
-	}
-
-	count = READ_ONCE(poller->doorbells) + 1;
-	WRITE_ONCE(poller->doorbells, count);
-	if (count % STREAM_DOORBELLS || uar->is_checked)
+	if (shca_doorbell_mode != SHCA_DOORBELL_AUTO || uar->is_checked)
 		return;
 
 	now = ktime_get_ns();
@@ -228,7 +204,7 @@ void shca_poller_note(struct shca_uar *uar, unsigned int offset)
 		return;
 
 	WRITE_ONCE(poller->probe_ns, window / PROBE_SHARE);
-	if (!test_and_set_bit(PROBING, &poller->flags))
+	if (!test_and_set_bit(SHCA_POLLER_PROBING, &poller->flags))
 		queue_poller(poller);
 }
 
@@ -249,7 +225,7 @@ void shca_poller_stop(struct shca_uar *uar)
 {
 	struct shca_poller *poller = &uar->poller;
 
-	clear_bit(OPEN, &poller->flags);
+	clear_bit(SHCA_POLLER_OPEN, &poller->flags);
 	hrtimer_cancel(&poller->watchdog);
 	if (cancel_work_sync(&poller->work))
 		atomic_dec(&nr_waiting);

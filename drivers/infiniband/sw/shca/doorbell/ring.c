@@ -2,10 +2,7 @@
 /*
  * Finding and ringing the queues that have work, after a trapped store or during polling.
  */
-#include "doorbell/uar.h"
-
-/* The size of a send doorbell (BlueFlame) register, which can hold a copy of a WQE */
-#define REGISTER_SIZE	0x100
+#include "doorbell/ring.h"
 
 /*
  * The poller scans all doorbell records to find the queues whose hints were overwritten. After a
@@ -31,10 +28,12 @@ static bool is_recent(const struct shca_uar *uar, u32 index)
 	return false;
 }
 
-static void remember(struct shca_uar *uar, u32 index)
+/* Notes that the queue with the shca_queue_index() @index has had work. */
+void shca_remember_queue(struct shca_uar *uar, u32 index)
 {
 	unsigned int i;
 
+	WRITE_ONCE(uar->latest, index);
 	if (is_recent(uar, index))
 		return;
 
@@ -43,29 +42,11 @@ static void remember(struct shca_uar *uar, u32 index)
 	WRITE_ONCE(uar->next_recent, (i + 1) % SHCA_RECENT_QUEUES);
 }
 
-/*
- * Rings @queue, drops the caller's reference, and returns whether the queue had work. A hint can
- * name any queue of the adapter, so a queue that is not attached to @uar is ignored.
- */
-static inline bool ring_and_put(struct shca_uar *uar, struct shca_obj *queue, bool polling)
-{
-	const struct shca_doorbell *doorbell = queue->doorbell;
-	bool busy = doorbell && doorbell->uar == &uar->base && doorbell->ring(queue, polling);
-
-	if (busy) {
-		/* Have the next scan ring the queue again, as it may have work left over. */
-		shca_scan_forget(doorbell->scan);
-		remember(uar, shca_queue_index(queue->type, queue->id));
-	}
-	shca_obj_put(queue);
-	return busy;
-}
-
 static inline bool ring(struct shca_uar *uar, u32 index, bool polling)
 {
 	struct shca_obj *queue = index ? shca_queue_get(uar->base.obj.hca, index) : NULL;
 
-	return queue && ring_and_put(uar, queue, polling);
+	return queue && shca_ring_and_put(uar, queue, index, polling);
 }
 
 static bool ring_recent(struct shca_uar *uar, bool polling)
@@ -89,9 +70,10 @@ static bool ring_next(struct shca_uar *uar, u32 *cursor, int budget, bool pollin
 
 	do {
 		struct shca_obj *queue = shca_scan_next(&uar->base.queues, cursor);
-		bool is_new = queue && !is_recent(uar, shca_queue_index(queue->type, queue->id));
+		u32 index = queue ? shca_queue_index(queue->type, queue->id) : 0;
+		bool is_new = queue && !is_recent(uar, index);
 
-		if (queue && ring_and_put(uar, queue, polling)) {
+		if (queue && shca_ring_and_put(uar, queue, index, polling)) {
 			found_work |= is_new;
 			budget -= BUSY_COST;
 		}
@@ -115,7 +97,7 @@ void shca_doorbell_sweep(struct work_struct *work)
 }
 
 /* Checks as many doorbell records as one budget allows, and queues a sweep if any are left. */
-static void scan(struct shca_uar *uar)
+void shca_doorbell_scan(struct shca_uar *uar)
 {
 	u32 cursor = 0;
 
@@ -125,33 +107,19 @@ static void scan(struct shca_uar *uar)
 		queue_work(shca_wq, &uar->sweep);
 }
 
-/*
- * Returns the index of the queue that a doorbell value names. The value of an arm doorbell ends
- * with the CQ number. The value of a send doorbell ends with the QP number and the WQE's size.
- */
+/* Returns the index of the queue that a doorbell names. An arm doorbell ends with the CQ number. */
 static u32 hinted_index(unsigned int offset, __be64 value)
 {
-	u32 low = lower_32_bits(be64_to_cpu(value));
-
 	if (offset == MLX5_CQ_DOORBELL)
-		return shca_queue_index(SHCA_OBJ_CQ, low & SHCA_24_BITS);
-	return shca_queue_index(SHCA_OBJ_QP, low >> MLX5_WQE_CTRL_QPN_SHIFT);
+		return shca_queue_index(SHCA_OBJ_CQ, be64_to_cpu(value) & SHCA_24_BITS);
+	return shca_queue_index(SHCA_OBJ_QP, shca_hinted_qpn(value));
 }
 
-/**
- * shca_doorbell_store() - handle a trapped store to a UAR
- * @uar: the UAR
- * @offset: the offset of the store in the UAR's page
- * @value: the 8 bytes that were stored, or NULL if they are not known
- */
-void shca_doorbell_store(struct shca_uar *uar, unsigned int offset, const __be64 *value)
+/* Handles a trapped @store to the register that arms CQs. */
+void shca_doorbell_arm(struct shca_uar *uar, struct shca_store store)
 {
-	/* A BlueFlame copy of a WQE takes several stores, and only the first is a doorbell. */
-	if (offset != MLX5_CQ_DOORBELL && (offset < MLX5_BF_OFFSET || offset % REGISTER_SIZE))
-		return;
-
-	if (!value || !ring(uar, hinted_index(offset, *value), false))
-		scan(uar);
+	if (!store.has_value || !ring(uar, hinted_index(MLX5_CQ_DOORBELL, store.value), false))
+		shca_doorbell_scan(uar);
 }
 
 /* Rings the queue named by each register of the scratch page that has changed since last time. */
@@ -162,7 +130,7 @@ static bool ring_hinted(struct shca_uar *uar)
 	unsigned int i;
 
 	for (i = 0; i < SHCA_POLLED_REGISTERS; i++) {
-		u32 offset = i ? MLX5_BF_OFFSET + (i - 1) * REGISTER_SIZE : MLX5_CQ_DOORBELL;
+		u32 offset = i ? MLX5_BF_OFFSET + (i - 1) * SHCA_REGISTER_SIZE : MLX5_CQ_DOORBELL;
 		__be64 value = READ_ONCE(*(const __be64 *)(page + offset));
 
 		if (value == uar->poller.hints[i])

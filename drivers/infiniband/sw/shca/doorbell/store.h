@@ -12,12 +12,14 @@
 struct pt_regs;
 
 /**
- * struct shca_store - the data of a trapped store
+ * struct shca_store - a trapped store
  * @value: the bytes that were stored; valid only if @has_value is set
+ * @is_done: the instruction has been stepped over. If not, the CPU must execute it.
  * @has_value: the instruction stored 8 bytes from a general register
  */
 struct shca_store {
 	__be64 value;
+	bool is_done;
 	bool has_value;
 };
 
@@ -46,24 +48,21 @@ struct shca_arm64_store {
 bool shca_x86_decode(const u8 *code, unsigned int size, struct shca_x86_store *insn);
 bool shca_arm64_decode(u32 code, struct shca_arm64_store *insn);
 
-#if defined(CONFIG_X86_64) || defined(CONFIG_ARM64)
-
-/**
- * shca_store_step() - step over the store instruction that has just faulted
- * @regs: the user registers of the current task
- * @store: receives the stored value, if the value is known
- *
- * Return: true if @regs now point to the next instruction. False, with nothing changed, if the CPU
- * must execute the instruction.
+/*
+ * shca_store_step() steps over the store instruction that has just faulted. @regs are the user
+ * registers of the current task. If the result is done, they now point to the next instruction.
+ * Otherwise nothing has changed. store_x86.h has the function for x86.
  */
-bool shca_store_step(struct pt_regs *regs, struct shca_store *store);
+#ifdef CONFIG_ARM64
 
-#else
+struct shca_store shca_store_step(struct pt_regs *regs);
+
+#elif !defined(CONFIG_X86_64)
 
 /* Other architectures have no instruction decoder, so every doorbell is polled. */
-static inline bool shca_store_step(struct pt_regs *regs, struct shca_store *store)
+static inline struct shca_store shca_store_step(struct pt_regs *regs)
 {
-	return false;
+	return (struct shca_store) {};
 }
 
 #endif

@@ -109,27 +109,29 @@ bool shca_arm64_decode(u32 code, struct shca_arm64_store *insn)
 /* Other architectures build this file only to test the decoder. */
 #ifdef CONFIG_ARM64
 
-bool shca_store_step(struct pt_regs *regs, struct shca_store *store)
+struct shca_store shca_store_step(struct pt_regs *regs)
 {
+	struct shca_store store = {};
 	struct shca_arm64_store insn;
 	__le32 code;
 
 	/* If a debugger is single-stepping, the CPU must run the store and raise the exception. */
 	if (compat_user_mode(regs) || test_thread_flag(TIF_SINGLESTEP))
-		return false;
+		return store;
 	if (copy_from_user_nofault(&code, (const void __user *)regs->pc, sizeof(code)) ||
 	    !shca_arm64_decode(le32_to_cpu(code), &insn) || insn.base == STACK_POINTER)
-		return false;
+		return store;
 
-	store->has_value = insn.source >= 0;
-	if (store->has_value)
-		store->value = (__force __be64)pt_regs_read_reg(regs, insn.source);
+	store.is_done = true;
+	store.has_value = insn.source >= 0;
+	if (store.has_value)
+		store.value = (__force __be64)pt_regs_read_reg(regs, insn.source);
 
 	regs->regs[insn.base] += insn.writeback;
 	regs->pc += sizeof(code);
 	/* The next instruction is not the target of a branch. */
 	regs->pstate &= ~PSR_BTYPE_MASK;
-	return true;
+	return store;
 }
 
 #endif

@@ -8,13 +8,9 @@
 #include <linux/ptrace.h>
 #include <linux/uaccess.h>
 
-#include "doorbell/store.h"
+#include "doorbell/store_x86.h"
 
 #define MAX_LENGTH	15
-#define CODE_WORDS	DIV_ROUND_UP(MAX_LENGTH, sizeof(u64))
-
-#define REX_R		BIT(2)
-#define REX_W		BIT(3)
 
 /* The prefix that selects a variant of a vector opcode, numbered as in the pp field of VEX */
 enum form { PLAIN, WITH_66, WITH_F3, WITH_F2 };
@@ -84,7 +80,7 @@ static int read_operands(struct decoder *d)
 		d->used += 1;
 	else if (mod == 2 || base == 5)
 		d->used += 4;
-	return (modrm >> 3 & 7) | (d->rex & REX_R ? 8 : 0);
+	return shca_x86_register(d->rex, modrm);
 }
 
 /*
@@ -129,7 +125,7 @@ static bool read_register_store(struct decoder *d, struct shca_x86_store *insn)
 {
 	int source = read_operands(d);
 
-	if (d->rex & REX_W)
+	if (d->rex & SHCA_REX_W)
 		insn->source = source;
 	return source >= 0;
 }
@@ -166,7 +162,7 @@ static bool read_instruction(struct decoder *d, struct shca_x86_store *insn)
 		if (opcode == 0xc6)
 			d->used += 1;
 		else
-			d->used += d->form == WITH_66 && !(d->rex & REX_W) ? 2 : 4;
+			d->used += d->form == WITH_66 && !(d->rex & SHCA_REX_W) ? 2 : 4;
 		return true;
 	case 0x62:
 	case 0xc4:
@@ -190,76 +186,20 @@ bool shca_x86_decode(const u8 *code, unsigned int size, struct shca_x86_store *i
 	return true;
 }
 
-static unsigned long general_register(struct pt_regs *regs, unsigned int number)
+/* Steps over any plain store. The instruction may end just before a page that is not mapped. */
+struct shca_store shca_x86_decode_and_step(struct pt_regs *regs)
 {
-	static const u8 offsets[] = {
-		offsetof(struct pt_regs, ax), offsetof(struct pt_regs, cx),
-		offsetof(struct pt_regs, dx), offsetof(struct pt_regs, bx),
-		offsetof(struct pt_regs, sp), offsetof(struct pt_regs, bp),
-		offsetof(struct pt_regs, si), offsetof(struct pt_regs, di),
-		offsetof(struct pt_regs, r8), offsetof(struct pt_regs, r9),
-		offsetof(struct pt_regs, r10), offsetof(struct pt_regs, r11),
-		offsetof(struct pt_regs, r12), offsetof(struct pt_regs, r13),
-		offsetof(struct pt_regs, r14), offsetof(struct pt_regs, r15),
-	};
-
-	return regs_get_register(regs, offsets[number]);
-}
-
-static bool fetch_words(u64 *code, const u64 __user *from)
-{
-	if (!user_read_access_begin(from, CODE_WORDS * sizeof(*from)))
-		return false;
-	unsafe_get_user(code[0], &from[0], fault);
-	unsafe_get_user(code[1], &from[1], fault);
-	user_read_access_end();
-	return true;
-fault:
-	user_read_access_end();
-	return false;
-}
-
-/*
- * Copies the user code at @ip to @code, and returns the number of valid bytes. Page faults are
- * disabled during the copy, because the caller is a page fault handler.
- */
-static unsigned int fetch(u64 *code, unsigned long ip)
-{
-	unsigned int in_page = PAGE_SIZE - offset_in_page(ip);
-	const void __user *from = (const void __user *)ip;
-	bool is_whole;
-
-	pagefault_disable();
-	is_whole = fetch_words(code, from);
-	pagefault_enable();
-
-	if (is_whole)
-		return MAX_LENGTH;
-	if (in_page <= MAX_LENGTH && !copy_from_user_nofault(code, from, in_page))
-		return in_page;
-	return 0;
-}
-
-bool shca_store_step(struct pt_regs *regs, struct shca_store *store)
-{
+	const void __user *ip = (const void __user *)regs->ip;
+	unsigned int size = MAX_LENGTH;
 	struct shca_x86_store insn;
-	u64 code[CODE_WORDS];
+	u8 code[MAX_LENGTH];
 
-	/* If a debugger is single-stepping, the CPU must run the store and raise the trap. */
-	if (!user_64bit_mode(regs) || regs->flags & X86_EFLAGS_TF)
-		return false;
-	if (!shca_x86_decode((u8 *)code, fetch(code, regs->ip), &insn))
-		return false;
-
-	store->has_value = insn.source >= 0;
-	if (store->has_value)
-		store->value = (__force __be64)general_register(regs, insn.source);
-
-	regs->ip += insn.length;
-	/*
-	 * The fault set RF to suppress a breakpoint on the store. Clear RF, so that it does not
-	 * suppress a breakpoint on the next instruction.
-	 */
-	regs->flags &= ~X86_EFLAGS_RF;
-	return true;
+	if (copy_from_user_nofault(code, ip, size)) {
+		size = min_t(size_t, size, PAGE_SIZE - offset_in_page(ip));
+		if (copy_from_user_nofault(code, ip, size))
+			size = 0;
+	}
+	if (!shca_x86_decode(code, size, &insn))
+		return (struct shca_store) {};
+	return shca_x86_step(regs, insn);
 }

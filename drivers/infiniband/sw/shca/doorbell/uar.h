@@ -44,12 +44,21 @@ extern enum shca_doorbell_mode shca_doorbell_mode;
 /* The CQ arm register, and the two pairs of BlueFlame registers that libraries use for sends */
 #define SHCA_POLLED_REGISTERS	5
 
+/* The poller's clock is read once for this many trapped doorbells. */
+#define SHCA_STREAM_DOORBELLS	64
+
+enum shca_poller_flag {
+	SHCA_POLLER_OPEN,	/* the scratch page may be mapped, and the poller runs */
+	SHCA_POLLER_PROBING,	/* the poller is queued or running to test whether a CPU is free */
+	SHCA_POLLER_WANTED,	/* the probe has found a free CPU; the next fault opens the UAR */
+};
+
 /**
  * struct shca_poller - the state of a UAR's polled mode
  * @work: the work item that probes and polls
  * @watchdog: a timer that detects that the poller gets no CPU time
  * @close: closes the UAR. It runs in a real-time thread, so that it always gets a CPU.
- * @flags: the OPEN, PROBING and WANTED bits, which poller.c defines
+ * @flags: bits of enum shca_poller_flag
  * @task: the thread that is running @work, or NULL
  * @hints: the value that the poller last saw in each polled register
  * @cursor: the position at which the poller continues its scan of the doorbell records
@@ -102,6 +111,7 @@ struct shca_poller {
  * @is_checked: a check covers the UAR's context, and must see each doorbell in the posting thread
  * @nr_maps: the number of VMAs that map the UAR
  * @recent: the shca_queue_index() of each queue that has had work most recently
+ * @latest: the entry of @recent whose queue has had work last
  * @next_recent: the entry of @recent to replace next
  * @sweep: a work item that checks the doorbell records of all attached queues, for callers that
  *	must not take that long
@@ -114,6 +124,7 @@ struct shca_uar {
 	bool is_checked;
 	atomic_t nr_maps;
 	u32 recent[SHCA_RECENT_QUEUES];
+	u32 latest;
 	u32 next_recent;
 	struct work_struct sweep;
 	struct shca_poller poller;
@@ -135,7 +146,7 @@ static inline struct shca_obj *shca_queue_get(struct shca_hca *hca, u32 index)
 
 static inline void shca_uar_count(struct shca_uar *uar, enum shca_stat stat)
 {
-	atomic_long_inc(&uar->base.obj.hca->stats[stat]);
+	this_cpu_inc(uar->base.obj.hca->stats[stat]);
 }
 
 /* uar.c */
@@ -146,7 +157,6 @@ shca_handler_fn shca_alloc_uar;
 int shca_uar_map(struct shca_uar *uar, struct vm_area_struct *vma);
 
 /* ring.c */
-void shca_doorbell_store(struct shca_uar *uar, unsigned int offset, const __be64 *value);
 bool shca_doorbell_poll(struct shca_uar *uar, u64 now);
 void shca_doorbell_sweep(struct work_struct *work);
 
@@ -155,8 +165,30 @@ int shca_pollers_init(void);
 void shca_pollers_exit(void);
 void shca_poller_init(struct shca_uar *uar);
 void shca_poller_stop(struct shca_uar *uar);
-bool shca_poller_wants(struct shca_uar *uar);
-void shca_poller_note(struct shca_uar *uar, unsigned int offset);
+void shca_poller_consider(struct shca_uar *uar);
 void shca_poller_start(struct shca_uar *uar);
+
+/* Returns whether a faulting store should open the UAR, even if the store could be trapped. */
+static inline bool shca_poller_wants(const struct shca_uar *uar)
+{
+	return unlikely(shca_doorbell_mode == SHCA_DOORBELL_POLL ||
+			test_bit(SHCA_POLLER_WANTED, &uar->poller.flags)) && !uar->is_checked;
+}
+
+/* Counts a trapped send doorbell, to find out whether the doorbells form a stream. */
+static inline void shca_poller_note_send(struct shca_uar *uar)
+{
+	u32 count = READ_ONCE(uar->poller.doorbells) + 1;
+
+	WRITE_ONCE(uar->poller.doorbells, count);
+	if (unlikely(!(count % SHCA_STREAM_DOORBELLS)))
+		shca_poller_consider(uar);
+}
+
+/* A program that arms a CQ is about to sleep, so the poller should not spin a CPU for it. */
+static inline void shca_poller_note_arm(struct shca_uar *uar)
+{
+	WRITE_ONCE(uar->poller.window_start, 0);
+}
 
 #endif /* SHCA_UAR_H */

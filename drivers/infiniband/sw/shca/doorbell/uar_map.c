@@ -6,8 +6,10 @@
 #include <linux/module.h>
 #include <linux/sched/task_stack.h>
 
-#include "doorbell/store.h"
-#include "doorbell/uar.h"
+#include "doorbell/ring.h"
+#ifdef CONFIG_X86_64
+#include "doorbell/store_x86.h"
+#endif
 
 /* Closing a UAR walks all its mappings in a real-time thread, so their number is limited. */
 #define MAX_MAPS	64
@@ -52,12 +54,22 @@ static bool trap_store(struct shca_uar *uar, const struct vm_fault *vmf)
 
 	/* A store at either edge of the page may extend into the neighbouring page. */
 	if (!is_own_store(vmf) || !offset || offset > PAGE_SIZE - SHCA_MAX_STORE_SIZE ||
-	    shca_poller_wants(uar) || !shca_store_step(task_pt_regs(current), &store))
+	    shca_poller_wants(uar))
+		return false;
+
+	store = shca_store_step(task_pt_regs(current));
+	if (!store.is_done)
 		return false;
 
 	shca_uar_count(uar, SHCA_DOORBELLS_TRAPPED);
-	shca_poller_note(uar, offset);
-	shca_doorbell_store(uar, offset, store.has_value ? &store.value : NULL);
+	/* A BlueFlame copy of a WQE takes several stores, and only the first is a doorbell. */
+	if (likely(offset >= MLX5_BF_OFFSET && !(offset % SHCA_REGISTER_SIZE))) {
+		shca_poller_note_send(uar);
+		shca_doorbell_send(uar, store);
+	} else if (offset == MLX5_CQ_DOORBELL) {
+		shca_poller_note_arm(uar);
+		shca_doorbell_arm(uar, store);
+	}
 	return true;
 }
 
@@ -66,28 +78,35 @@ static vm_fault_t map_scratch(struct shca_uar *uar, const struct vm_fault *vmf)
 	return vmf_insert_pfn(vmf->vma, vmf->address, page_to_pfn(uar->base.scratch));
 }
 
+/* Lets the CPU execute an access that was not trapped, and the accesses after it. */
+static noinline vm_fault_t open_uar(struct shca_uar *uar, const struct vm_fault *vmf)
+{
+	vm_fault_t ret;
+
+	/*
+	 * Take this arm request now. Once the UAR is open, a later one could overwrite it
+	 * unnoticed.
+	 */
+	if (offset_in_page(vmf->real_address) == MLX5_CQ_DOORBELL)
+		shca_doorbell_scan(uar);
+	/*
+	 * Map the page before starting the poller. In the other order, a concurrent close could
+	 * leave the page mapped with no poller.
+	 */
+	ret = map_scratch(uar, vmf);
+	shca_poller_start(uar);
+	return ret;
+}
+
 static vm_fault_t uar_vm_fault(struct vm_fault *vmf)
 {
 	struct shca_uar *uar = vmf->vma->vm_private_data;
-	vm_fault_t ret = VM_FAULT_NOPAGE;
+	vm_fault_t ret;
 
 	if (!shca_obj_tryget(&uar->base.obj))
 		return map_scratch(uar, vmf);
 
-	if (!trap_store(uar, vmf)) {
-		/*
-		 * Take this arm request now. Once the UAR is open, a later request could overwrite
-		 * it unnoticed.
-		 */
-		if (offset_in_page(vmf->real_address) == MLX5_CQ_DOORBELL)
-			shca_doorbell_store(uar, MLX5_CQ_DOORBELL, NULL);
-		/*
-		 * Map the page before starting the poller. In the other order, a concurrent close
-		 * could leave the page mapped with no poller.
-		 */
-		ret = map_scratch(uar, vmf);
-		shca_poller_start(uar);
-	}
+	ret = likely(trap_store(uar, vmf)) ? VM_FAULT_NOPAGE : open_uar(uar, vmf);
 	shca_obj_put(&uar->base.obj);
 	return ret;
 }

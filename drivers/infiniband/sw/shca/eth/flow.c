@@ -152,7 +152,8 @@ enum shca_syndrome shca_create_flow_group(struct shca_command *cmd)
 				   start, end, BIT(TABLE(table, flow_table_context.log_size)) - 1);
 
 	xa_for_each(&cmd->hca->tables[SHCA_OBJ_FLOW_GROUP].objects, id, other)
-		if (GROUP(other, table_id) == table->id && GROUP(other, start_flow_index) <= end &&
+		if (other != cmd->obj && GROUP(other, table_id) == table->id &&
+		    GROUP(other, start_flow_index) <= end &&
 		    GROUP(other, end_flow_index) >= start)
 			return shca_refuse(cmd, FIELD,
 					   "start_flow_index %u to end_flow_index %u overlaps group 0x%lx",

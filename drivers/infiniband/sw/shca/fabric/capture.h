@@ -30,10 +30,15 @@ void shca_capture_stop(void);
 void __shca_capture(const struct shca_port *port, const struct shca_burst *burst);
 void shca_capture_arrival(const struct shca_port *port, const struct sk_buff *skb);
 
+static __always_inline bool shca_is_capturing(void)
+{
+	return static_branch_unlikely(&shca_is_tapped);
+}
+
 static __always_inline void shca_capture(const struct shca_port *port,
 					 const struct shca_burst *burst)
 {
-	if (static_branch_unlikely(&shca_is_tapped))
+	if (shca_is_capturing())
 		__shca_capture(port, burst);
 }
 

@@ -29,6 +29,7 @@ enum shca_xmit_result {
 };
 
 struct shca_port;
+struct shca_route;
 
 /**
  * struct shca_gid_entry - an entry of a port's GID table
@@ -55,6 +56,7 @@ struct shca_gid_entry {
  * @xmit: carries a unicast burst. For SHCA_DELIVERED it stores the destination port in @to, and
  *	the caller runs the responder there. If @to is NULL, the link must not answer
  *	SHCA_DELIVERED; only a link that has @queues is asked that.
+ * @find_route: does the work of shca_find_route(), and must agree with @xmit
  * @multicast: gives a datagram to every port that has a member of its group
  * @get_gid: reads the entry @index of the GID table, and returns whether it is in use
  * @train: takes the link down, and brings it up again if it can. Runs under shca_fabric_lock.
@@ -75,6 +77,8 @@ struct shca_gid_entry {
 struct shca_link_ops {
 	enum shca_xmit_result (*xmit)(struct shca_port *from, const struct shca_burst *burst,
 				      struct shca_port **to);
+	bool (*find_route)(struct shca_port *from, const struct shca_path *path, u8 log_mtu,
+			   struct shca_route *route);
 	void (*multicast)(struct shca_port *from, const struct shca_burst *burst);
 	bool (*get_gid)(const struct shca_port *port, u32 index, struct shca_gid_entry *entry);
 	void (*train)(struct shca_port *port);

@@ -8,7 +8,7 @@
 			 IB_PORT_EXTENDED_SPEEDS_SUP)
 #define ADAPTER_CAPABILITIES	(IB_PORT_CAP_MASK_NOTICE_SUP | IB_PORT_CLIENT_REG_SUP)
 
-DEFINE_SPINLOCK(shca_fabric_lock);
+DEFINE_SEQLOCK(shca_fabric_lock);
 
 /*
  * Initializes the ports of @node, with no cables. All ports of the switch have the node GUID, and

@@ -5,6 +5,7 @@
 #ifndef SHCA_PORT_H
 #define SHCA_PORT_H
 
+#include <linux/seqlock.h>
 #include <linux/workqueue.h>
 #include <rdma/ib_smi.h>
 
@@ -25,7 +26,8 @@
  *
  * ``shca_fabric_lock`` serializes all changes to the configuration of ports and of the switch. It
  * nests inside a requester's lock, and no packet is delivered while it is held. The data path reads
- * the configuration without the lock, and finds the other end of a cable under RCU.
+ * the configuration without the lock, and finds the other end of a cable under RCU. The lock is a
+ * seqlock, so that its sequence number shows whether a cached route still holds.
  */
 
 #define SHCA_LOG_MAX_MTU	12
@@ -172,7 +174,7 @@ struct shca_port {
 	struct work_struct trap;
 };
 
-extern spinlock_t shca_fabric_lock;
+extern seqlock_t shca_fabric_lock;
 
 /* port.c */
 struct shca_port *shca_find_port(struct shca_command *cmd, u32 num, const char *field);
@@ -224,9 +226,20 @@ static inline u16 shca_port_path_mask(const struct shca_port *port)
 	return BIT(READ_ONCE(port->lmc)) - 1;
 }
 
+/* Returns whether two LIDs belong to the same port, if that port has the LMC of @port. */
+static inline bool shca_lids_match(const struct shca_port *port, u16 a, u16 b)
+{
+	return !((u32)(a ^ b) >> READ_ONCE(port->lmc));
+}
+
 static inline bool shca_port_has_lid(const struct shca_port *port, u16 lid)
 {
-	return lid && !((lid ^ READ_ONCE(port->lid)) & ~shca_port_path_mask(port));
+	return lid && shca_lids_match(port, lid, READ_ONCE(port->lid));
+}
+
+static inline u16 shca_source_lid(const struct shca_port *port, const struct shca_path *path)
+{
+	return READ_ONCE(port->lid) | (path->path_bits & shca_port_path_mask(port));
 }
 
 static inline bool shca_port_has_gid_index(const struct shca_port *port, u32 index)
@@ -284,7 +297,7 @@ static inline bool shca_comes_from(const struct shca_port *port, const struct sh
 	if (path->is_roce)
 		return shca_gids_equal(&burst->sgid, &path->dgid) &&
 		       burst->path.is_v1 == path->is_v1;
-	return !((burst->slid ^ path->dlid) & ~shca_port_path_mask(port));
+	return shca_lids_match(port, burst->slid, path->dlid);
 }
 
 static inline bool shca_is_multicast(const struct shca_burst *burst)
@@ -316,7 +329,7 @@ static inline void shca_port_address(const struct shca_port *port, struct shca_b
 	if (path->dlid == SHCA_PERMISSIVE_LID)
 		burst->slid = SHCA_PERMISSIVE_LID;
 	else
-		burst->slid = READ_ONCE(port->lid) | (path->path_bits & shca_port_path_mask(port));
+		burst->slid = shca_source_lid(port, path);
 }
 
 /* Adds a burst to the traffic counters. @size is how many bytes the burst would take on a wire. */

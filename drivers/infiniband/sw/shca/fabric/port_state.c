@@ -54,7 +54,7 @@ void shca_port_notify(const struct shca_port *port, u8 subtype)
 		.data.port.port = FIELD_PREP(SHCA_EQE_PORT, port->num),
 	};
 
-	lockdep_assert_held(&shca_fabric_lock);
+	lockdep_assert_held(&shca_fabric_lock.lock);
 	if (hca && hca->event_handler)
 		hca->event_handler(hca->listener, &eqe);
 }
@@ -63,7 +63,7 @@ void shca_port_set_state(struct shca_port *port, enum ib_port_state state)
 {
 	u8 old = port->state;
 
-	lockdep_assert_held(&shca_fabric_lock);
+	lockdep_assert_held(&shca_fabric_lock.lock);
 
 	WRITE_ONCE(port->state, state);
 	/* The RDMA core caches the port state, and reads it again only after an event. */
@@ -91,22 +91,22 @@ void shca_port_restart(struct shca_port *port, bool is_up, bool activates)
 /* Enables or disables a port, as a subnet manager does by setting the physical port state. */
 void shca_port_enable(struct shca_port *port, bool enable)
 {
-	spin_lock(&shca_fabric_lock);
+	write_seqlock(&shca_fabric_lock);
 	if (enable != shca_port_is_enabled(port)) {
 		port->phys_state =
 			enable ? IB_PORT_PHYS_STATE_POLLING : IB_PORT_PHYS_STATE_DISABLED;
 		port->link->train(port);
 	}
-	spin_unlock(&shca_fabric_lock);
+	write_sequnlock(&shca_fabric_lock);
 }
 
 /* Sets the capability bits in @mask as in @caps, and reports a change to the subnet manager. */
 void shca_port_set_caps(struct shca_port *port, u32 mask, u32 caps)
 {
-	spin_lock(&shca_fabric_lock);
+	write_seqlock(&shca_fabric_lock);
 	caps = (port->cap_mask & ~mask) | (caps & mask);
 	if (caps != port->cap_mask && port->sm_lid)
 		queue_work(system_dfl_wq, &port->trap);
 	port->cap_mask = caps;
-	spin_unlock(&shca_fabric_lock);
+	write_sequnlock(&shca_fabric_lock);
 }

@@ -9,7 +9,6 @@
 
 #include "fabric/wire.h"
 
-#define AETH_BYTES		sizeof_field(union ib_ehdrs, aeth)
 #define XRCETH_BYTES		4
 #define DC_HEADER_BYTES		20
 #define MASKED_HEADER_BYTES	20
@@ -56,15 +55,6 @@ const struct shca_wire_op shca_wire_ops[SHCA_NUM_WIRE_OPS] = {
 	[SHCA_OPCODE_MASKED_ADD % 32]		= { SHCA_OP_MASKED_FETCH_ADD, SHCA_RELIABLE, ONLY },
 };
 
-static u32 routing_headers(const struct shca_path *path)
-{
-	if (!path->is_roce)
-		return IB_LRH_BYTES + (path->global ? IB_GRH_BYTES : 0);
-	if (path->is_v1)
-		return IB_GRH_BYTES;
-	return IB_UDP_BYTES + (shca_gid_is_ipv4(&path->dgid) ? IB_IP4_BYTES : IB_GRH_BYTES);
-}
-
 /* Returns the size of the XRC or DC header, which every request packet of those QP types has. */
 static u32 qp_type_header(const struct shca_burst *burst)
 {
@@ -87,11 +77,11 @@ static u32 extended_headers(const struct shca_burst *burst, u32 packets)
 	case SHCA_OP_READ:
 		return bytes + (burst->first ? sizeof(struct ib_reth) : 0);
 	case SHCA_OP_ACK:
-		return AETH_BYTES;
+		return SHCA_AETH_BYTES;
 	case SHCA_OP_READ_RESPONSE:
-		return min_t(u32, packets, burst->first + burst->last) * AETH_BYTES;
+		return min_t(u32, packets, burst->first + burst->last) * SHCA_AETH_BYTES;
 	case SHCA_OP_ATOMIC_ACK:
-		return AETH_BYTES + sizeof(u64);
+		return SHCA_AETH_BYTES + sizeof(u64);
 	case SHCA_OP_CNP:
 		return SHCA_CNP_BYTES;
 	default:
@@ -104,7 +94,7 @@ static u32 extended_headers(const struct shca_burst *burst, u32 packets)
 u32 shca_wire_size(const struct shca_burst *burst)
 {
 	u32 packets = shca_packets(burst->length, burst->log_mtu);
-	u32 each = routing_headers(&burst->path) + IB_BTH_BYTES + qp_type_header(burst) +
+	u32 each = shca_routing_headers(&burst->path) + IB_BTH_BYTES + qp_type_header(burst) +
 		   IB_ICRC_BYTES;
 
 	return packets * each + extended_headers(burst, packets) +
@@ -217,7 +207,7 @@ static void put_grh(void **to, const struct shca_burst *packet, u32 size)
 /* The UDP checksum is 0, because the ICRC protects the packet. */
 static void put_ip_and_udp(void **to, const struct shca_burst *packet)
 {
-	u32 ip_bytes = routing_headers(&packet->path) - IB_UDP_BYTES;
+	u32 ip_bytes = shca_routing_headers(&packet->path) - IB_UDP_BYTES;
 
 	put_grh(to, packet, ip_bytes);
 	put_32(to, (u32)packet->path.udp_sport << 16 | ROCE_V2_UDP_DPORT);
@@ -297,7 +287,7 @@ static void put_extended_headers(void **to, const struct shca_burst *packet)
 /* Returns the size of the headers of a packet on @path, up to and including the BTH. */
 u32 shca_wire_base_size(const struct shca_path *path)
 {
-	return routing_headers(path) + IB_BTH_BYTES;
+	return shca_routing_headers(path) + IB_BTH_BYTES;
 }
 
 /*
@@ -308,7 +298,7 @@ u32 shca_wire_base_size(const struct shca_path *path)
 u32 shca_wire_icrc_begin(const struct shca_path *path, const void *bytes)
 {
 	u8 headers[IB_LRH_BYTES + IB_GRH_BYTES + IB_UDP_BYTES + IB_BTH_BYTES] __aligned(8);
-	u32 start = path->is_roce ? IB_LRH_BYTES : 0, bth = start + routing_headers(path);
+	u32 start = path->is_roce ? IB_LRH_BYTES : 0, bth = start + shca_routing_headers(path);
 	struct ib_grh *grh = (void *)headers + IB_LRH_BYTES;
 	struct iphdr *ip = (void *)grh;
 

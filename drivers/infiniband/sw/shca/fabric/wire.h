@@ -13,6 +13,8 @@
 #define SHCA_MAX_HEADERS	128U
 #define SHCA_MAX_PACKET		(SHCA_MAX_HEADERS + SZ_4K + IB_ICRC_BYTES)
 
+#define SHCA_AETH_BYTES		sizeof_field(union ib_ehdrs, aeth)
+
 #define SHCA_OPCODE_QP_TYPE	GENMASK(7, 5)
 #define SHCA_OPCODE_XRC		0xa0
 /* A CNP has this many reserved bytes after its BTH. */
@@ -62,6 +64,31 @@ static inline u8 shca_qp_type_opcode(enum shca_qp_type qp_type)
 static inline bool shca_is_masked(const struct shca_burst *burst)
 {
 	return burst->op == SHCA_OP_MASKED_COMPARE_SWAP || burst->op == SHCA_OP_MASKED_FETCH_ADD;
+}
+
+/* Returns the size of the headers that come before the BTH. */
+static inline u32 shca_routing_headers(const struct shca_path *path)
+{
+	if (!path->is_roce)
+		return IB_LRH_BYTES + (path->global ? IB_GRH_BYTES : 0);
+	if (path->is_v1)
+		return IB_GRH_BYTES;
+	return IB_UDP_BYTES + (shca_gid_is_ipv4(&path->dgid) ? IB_IP4_BYTES : IB_GRH_BYTES);
+}
+
+/*
+ * Like shca_wire_size() without the routing headers, for a whole RC message of @packets. @op is a
+ * SEND, a WRITE or a READ, or the reply to one of those.
+ */
+static inline u32 shca_message_size(enum shca_op op, u32 length, u32 packets, bool has_imm)
+{
+	u32 size = packets * (IB_BTH_BYTES + IB_ICRC_BYTES) + ALIGN(length, sizeof(u32));
+
+	if (op == SHCA_OP_WRITE || op == SHCA_OP_READ)
+		size += sizeof(struct ib_reth);
+	else if (op != SHCA_OP_SEND)
+		size += min(packets, 2U) * SHCA_AETH_BYTES;
+	return size + has_imm * sizeof(__be32);
 }
 
 /* wire.c */

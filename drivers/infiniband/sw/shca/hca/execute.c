@@ -214,7 +214,7 @@ static u32 check_of(const struct shca_command *cmd)
  * Applies fault rules to the command. Closing a context must always succeed, so a rule can fail a
  * destroy command only if the command has may_fail set.
  */
-static enum shca_syndrome apply_fault_rules(struct shca_command *cmd)
+static noinline enum shca_syndrome apply_fault_rules(struct shca_command *cmd)
 {
 	struct shca_fault_event event = {
 		.kinds = BIT(SHCA_FAULT_COMMAND),
@@ -224,7 +224,7 @@ static enum shca_syndrome apply_fault_rules(struct shca_command *cmd)
 	};
 	struct shca_effect effect;
 
-	if (!shca_faults_may_exist() || cmd->op->never_fails ||
+	if (cmd->op->never_fails ||
 	    (cmd->op->kind == SHCA_DESTROY && !MLX5_GET(shca_in, cmd->in, may_fail)))
 		return 0;
 
@@ -267,15 +267,37 @@ static enum shca_syndrome run(struct shca_command *cmd, u32 *id)
 	if (!op)
 		return refuse_opcode(cmd);
 	if ((cmd->user && check_permission(cmd)) || check_lengths(cmd) ||
-	    shca_require(cmd, op->feature) || apply_fault_rules(cmd) ||
+	    shca_require(cmd, op->feature) ||
+	    (shca_faults_may_exist() && apply_fault_rules(cmd)) ||
 	    (op->before && op->before(cmd)))
 		return cmd->why.syndrome;
 
 	syndrome = run_locked(cmd, id);
 	if (op->after)
 		op->after(cmd);
-	kvfree(cmd->list);
+	if (unlikely(cmd->list))
+		kvfree(cmd->list);
 	return syndrome;
+}
+
+static const char *name_of(const struct shca_command *cmd)
+{
+	return cmd->op ? cmd->op->name : "command";
+}
+
+/* @id is the number of the command's object, or 0. */
+static __cold noinline void report_refusal(const struct shca_command *cmd,
+					   enum shca_syndrome syndrome, u32 id)
+{
+	const struct shca_subject subject = {
+		.type = id ? shca_obj_names[cmd->op->type] : NULL,
+		.id = id,
+		.is_callers = true,
+	};
+
+	MLX5_SET(shca_out, cmd->out, status, cmd->status ?: shca_reason(syndrome)->status);
+	MLX5_SET(shca_out, cmd->out, syndrome, syndrome);
+	shca_report(&cmd->hca->log, &subject, syndrome, "%s: %s", name_of(cmd), cmd->why.text);
 }
 
 /**
@@ -290,31 +312,29 @@ static enum shca_syndrome run(struct shca_command *cmd, u32 *id)
 void shca_hca_execute(struct shca_hca *hca, struct shca_devx_call *user, const void *in,
 		      size_t in_len, void *out, size_t out_len)
 {
-	struct shca_command cmd = {
-		.hca = hca,
-		.op = shca_opcode_select(MLX5_GET(shca_in, in, opcode),
-					 MLX5_GET(shca_in, in, op_mod)),
-		.user = user,
-		.in = in,
-		.in_len = in_len,
-		.out = out,
-		.out_len = out_len,
-		.uid = MLX5_GET(shca_in, in, uid),
-	};
-	const char *name = cmd.op ? cmd.op->name : "command";
-	struct shca_subject subject = { .is_callers = true };
+	struct shca_command cmd __uninitialized;
 	enum shca_syndrome syndrome;
 	u32 id = 0;
 
+	/* Clearing the long text of @cmd.why would be a large part of a short command. */
+	cmd.hca = hca;
+	cmd.op = shca_opcode_select(MLX5_GET(shca_in, in, opcode), MLX5_GET(shca_in, in, op_mod));
+	cmd.user = user;
+	cmd.in = in;
+	cmd.in_len = in_len;
+	cmd.out = out;
+	cmd.out_len = out_len;
+	cmd.uid = MLX5_GET(shca_in, in, uid);
+	cmd.obj = NULL;
+	cmd.prepared = NULL;
+	cmd.list = NULL;
+	cmd.status = 0;
+	cmd.why.syndrome = 0;
+	cmd.why.text[0] = '\0';
+
 	memset(out, 0, out_len);
 	syndrome = run(&cmd, &id);
-	trace_shca_command(&hca->log, name, cmd.uid, id, syndrome, user);
-	if (!syndrome)
-		return;
-
-	MLX5_SET(shca_out, out, status, cmd.status ?: shca_reason(syndrome)->status);
-	MLX5_SET(shca_out, out, syndrome, syndrome);
-	subject.type = id ? shca_obj_names[cmd.op->type] : NULL;
-	subject.id = id;
-	shca_report(&hca->log, &subject, syndrome, "%s: %s", name, cmd.why.text);
+	trace_shca_command(&hca->log, name_of(&cmd), cmd.uid, id, syndrome, user);
+	if (syndrome)
+		report_refusal(&cmd, syndrome, id);
 }

@@ -16,6 +16,12 @@
 #include "qp/responder.h"
 #include "queue/cq.h"
 
+/* What each CPU counts for an adapter, so that CPUs share no cache line on the data path */
+struct adapter_counts {
+	u64 stats[SHCA_NUM_STATS];
+	u32 ports[SHCA_MAX_PORTS][SHCA_NUM_COUNTERS];
+};
+
 /* An adapter, with the parts that struct shca_hca can only point to because of header layering */
 struct adapter {
 	struct shca_hca hca;
@@ -23,18 +29,28 @@ struct adapter {
 	struct shca_port ports[SHCA_MAX_PORTS];
 	struct shca_counters port_counters[SHCA_MAX_PORTS];
 	struct shca_key_history key_history;
+	struct adapter_counts __percpu *counts;
 };
 
 static struct shca_hca *alloc_hca(u64 guid, u8 nr_ports, const struct shca_link_ops *link)
 {
 	struct adapter *adapter = kvzalloc(sizeof(*adapter), GFP_KERNEL);
 	struct shca_hca *hca;
-	unsigned int type;
+	unsigned int type, i;
 
 	if (!adapter)
 		return NULL;
 
+	adapter->counts = alloc_percpu(struct adapter_counts);
+	if (!adapter->counts) {
+		kvfree(adapter);
+		return NULL;
+	}
+	for (i = 0; i < nr_ports; i++)
+		adapter->port_counters[i].words = adapter->counts->ports[i];
+
 	hca = &adapter->hca;
+	hca->stats = adapter->counts->stats;
 	hca->missing_features = shca_masked_features;
 	hca->node = &adapter->node;
 	hca->ports = adapter->ports;
@@ -116,19 +132,18 @@ void shca_hca_unplug(struct shca_hca *hca)
 
 void shca_hca_destroy(struct shca_hca *hca)
 {
+	struct adapter *adapter = container_of(hca, struct adapter, hca);
 	unsigned int type;
 
 	if (shca_is_roce(hca))
 		shca_roce_free(&hca->ports[0]);
 	else
 		shca_switch_unplug(hca->node);
-	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++) {
-		WARN_ON(hca->tables[type].count);
-		xa_destroy(&hca->tables[type].objects);
-		xa_destroy(&hca->tables[type].shares);
-	}
+	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++)
+		shca_table_destroy(&hca->tables[type]);
 	mutex_destroy(&hca->lock);
-	kvfree(container_of(hca, struct adapter, hca));
+	free_percpu(adapter->counts);
+	kvfree(adapter);
 }
 
 /*
@@ -155,27 +170,27 @@ struct shca_log *shca_hca_log(struct shca_hca *hca)
  */
 void shca_hca_listen(struct shca_hca *hca, shca_event_fn *handler, void *listener)
 {
-	spin_lock(&shca_fabric_lock);
+	write_seqlock(&shca_fabric_lock);
 	hca->event_handler = handler;
 	hca->listener = listener;
-	spin_unlock(&shca_fabric_lock);
+	write_sequnlock(&shca_fabric_lock);
 }
 
 /*
- * Rings the send doorbell of a kernel QP. This only queues the QP's work, so it may be called in
- * any context and never calls back into the kernel consumer.
+ * Rings the send doorbell of a kernel QP. It may be called in any context. As with a card's
+ * interrupt, the consumer's completion handler can run in a softirq before this call returns.
  */
 void shca_hca_kick(struct shca_hca *hca, u32 qpn)
 {
 	struct shca_qp *qp = shca_obj_get(hca, SHCA_OBJ_QP, qpn);
 
 	if (qp) {
-		shca_qp_kick(qp);
+		shca_kernel_qp_ring(qp);
 		shca_obj_put(&qp->obj);
 	}
 }
 
-/* Like shca_hca_kick(), for the doorbell that arms a kernel CQ. */
+/* Rings the doorbell that arms a kernel CQ. This only queues work. */
 void shca_hca_kick_cq(struct shca_hca *hca, u32 cqn)
 {
 	struct shca_cq *cq = shca_obj_get(hca, SHCA_OBJ_CQ, cqn);

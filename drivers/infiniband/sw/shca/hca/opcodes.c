@@ -127,7 +127,8 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(DESTROY_UCTX, destroy_uctx), DESTROY(UCTX) },
 	{ OP(ALLOC_UAR, alloc_uar), CREATE(UAR, shca_alloc_uar, DEALLOC_UAR) },
 	{ OP(DEALLOC_UAR, dealloc_uar), DESTROY(UAR) },
-	{ OP(CREATE_UMEM, create_umem), CREATE(UMEM, shca_create_umem, DESTROY_UMEM), TAIL,
+	{ NAMED(CREATE_UMEM, shca_umem_in), .out_len = HEADER,
+	  CREATE(UMEM, shca_create_umem, DESTROY_UMEM),
 	  .before = shca_prepare_umem, .after = shca_finish_umem },
 	{ OP(DESTROY_UMEM, destroy_umem), DESTROY(UMEM) },
 
@@ -213,7 +214,7 @@ const struct shca_opcode shca_opcodes[] = {
 	  DESTROY(RESERVED_QPN) },
 
 	{ OP(ALLOC_Q_COUNTER, alloc_q_counter),
-	  CREATE(Q_COUNTER, NULL, DEALLOC_Q_COUNTER), BY(CREATE) },
+	  CREATE(Q_COUNTER, shca_alloc_counters, DEALLOC_Q_COUNTER), BY(CREATE) },
 	{ OP(QUERY_Q_COUNTER, query_q_counter),
 	  ACCESS(Q_COUNTER, shca_query_counters), BY(QUERY),
 	  ID_AT(query_q_counter_in, counter_set_id) },

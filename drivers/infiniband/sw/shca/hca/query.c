@@ -208,14 +208,23 @@ enum shca_syndrome shca_query_issi(struct shca_command *cmd)
 	return 0;
 }
 
+static u64 sum_of(const struct shca_hca *hca, enum shca_stat stat)
+{
+	unsigned int cpu;
+	u64 sum = 0;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu(hca->stats[stat], cpu));
+	return sum;
+}
+
 /* Returns the adapter's event counts, object counts and reason counts. */
 enum shca_syndrome shca_query_stats(struct shca_command *cmd)
 {
 	unsigned int i;
 
 	for (i = 0; i < SHCA_NUM_STATS; i++)
-		MLX5_ARRAY_SET64(shca_query_stats_out, cmd->out, events, i,
-				 atomic_long_read(&cmd->hca->stats[i]));
+		MLX5_ARRAY_SET64(shca_query_stats_out, cmd->out, events, i, sum_of(cmd->hca, i));
 	for (i = 0; i < SHCA_NUM_OBJ_TYPES; i++)
 		MLX5_ARRAY_SET64(shca_query_stats_out, cmd->out, objects, i,
 				 cmd->hca->tables[i].count);

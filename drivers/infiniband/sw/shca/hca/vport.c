@@ -65,7 +65,7 @@ enum shca_syndrome shca_query_vport_context(struct shca_command *cmd)
 	MLX5_SET(hca_vport_context, ctx, qkey_violation_counter,
 		 atomic_read(&port->errors[SHCA_QKEY_VIOLATIONS]));
 
-	spin_lock(&shca_fabric_lock);
+	read_seqlock_excl(&shca_fabric_lock);
 	MLX5_SET(hca_vport_context, ctx, port_physical_state, port->phys_state);
 	MLX5_SET(hca_vport_context, ctx, port_state, port->state);
 	MLX5_SET(hca_vport_context, ctx, vport_state, port->state);
@@ -75,7 +75,7 @@ enum shca_syndrome shca_query_vport_context(struct shca_command *cmd)
 	MLX5_SET(hca_vport_context, ctx, sm_lid, port->sm_lid);
 	MLX5_SET(hca_vport_context, ctx, sm_sl, port->sm_sl);
 	MLX5_SET(hca_vport_context, ctx, subnet_timeout, port->info.clientrereg_resv_subnetto);
-	spin_unlock(&shca_fabric_lock);
+	read_sequnlock_excl(&shca_fabric_lock);
 	return 0;
 }
 

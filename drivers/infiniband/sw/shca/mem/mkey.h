@@ -16,8 +16,8 @@
  *
  * There are six kinds of memory key:
  *
- * - A *direct* key maps a slice of a umem. The key does not change while it is visible to the
- *   data path.
+ * - A *direct* key maps a slice of a umem, or the pages that the provider has pinned for an MR. The
+ *   key does not change while it is visible to the data path.
  * - A *sparse* key is a direct key that maps the same slice over and over, up to any length.
  * - An *indirect* key maps ranges of other keys through a KLM list. Memory windows, list keys,
  *   interleaved keys and KSM keys are all indirect keys. The list names the underlying keys by
@@ -91,6 +91,7 @@ struct shca_region {
  * @is_staging: 1 while a UMR WQE uses @staging, otherwise 0
  * @max_entries: the maximum number of entries in @klms or @pages
  * @fixed_size: the number of bytes that each entry of a KSM key maps; 0 for other keys
+ * @has_own_pages: the key maps the provider's list of pages directly, without a umem
  * @is_mutable: work requests can change the key
  * @accesses: the number of accesses in flight, or SHCA_KEY_CLOSED while the key is free or is being
  *	changed. It is used only if @is_mutable is set.
@@ -108,6 +109,7 @@ struct shca_mkey {
 	atomic_t is_staging;
 	u32 max_entries;
 	u32 fixed_size;
+	bool has_own_pages;
 	bool is_mutable;
 	atomic_t accesses;
 	spinlock_t lock; /* an innermost lock; see "Locking" in core/adapter.h */
@@ -301,6 +303,12 @@ static inline bool shca_access_writes(const struct shca_access *access)
 static inline bool shca_span_is_plain(const struct shca_span *span)
 {
 	return !span->mem || span->mem->pages;
+}
+
+/* Returns the key of a span that shca_mkey_resolve() has returned for any key but the null key. */
+static inline struct shca_mkey *shca_span_key(const struct shca_span *span)
+{
+	return container_of(span->mem, struct shca_mkey, region.mem);
 }
 
 /*

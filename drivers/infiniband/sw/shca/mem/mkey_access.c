@@ -241,19 +241,14 @@ enum shca_syndrome shca_mkey_resolve(const struct shca_access *access, struct sh
 	return 0;
 }
 
-static struct shca_mkey *key_of(const struct shca_span *span)
-{
-	return container_of(span->mem, struct shca_mkey, region.mem);
-}
-
 void __shca_span_release(const struct shca_span *span)
 {
 	if (span->mem == &null_mem)
 		return;
 
-	if (unlikely(key_of(span)->region.mapping))
+	if (unlikely(shca_span_key(span)->region.mapping))
 		shca_end_checked_access(span);
-	end_access(key_of(span));
+	end_access(shca_span_key(span));
 }
 
 /* Reads from the null key return zeros, and writes to it are discarded. */
@@ -363,25 +358,26 @@ static bool klms_allow_cqe_data(const struct shca_klm_list *klms, u64 offset,
  */
 bool shca_mkey_allows_cqe_data(const struct shca_access *access, struct shca_why *why)
 {
+	const struct shca_mkey *mkey;
 	struct shca_span span;
 	bool allows;
 
 	if (shca_mkey_resolve(access, &span, why) || span.mem == &null_mem)
 		return false;
 
-	allows = shca_span_is_plain(&span) ||
-		 (key_of(&span)->backing && access->by->may_wait(access->by));
+	mkey = shca_span_key(&span);
+	allows = shca_span_is_plain(&span) || (mkey->backing && access->by->may_wait(access->by));
 	if (allows)
 		shca_note_cqe_data(&span);
-	if (!allows && key_of(&span)->klms && !shca_is_signed(key_of(&span)->signature))
-		allows = klms_allow_cqe_data(key_of(&span)->klms, span.offset, access, why);
+	if (!allows && mkey->klms && !shca_is_signed(mkey->signature))
+		allows = klms_allow_cqe_data(mkey->klms, span.offset, access, why);
 	shca_span_release(&span);
 	return allows;
 }
 
 static void visit_page(void *context, void *page, u32 offset, u32 length)
 {
-	const struct shca_mem mem = { &page, .length = PAGE_SIZE, .page_shift = PAGE_SHIFT };
+	const struct shca_mem mem = shca_mem_of(&page, PAGE_SHIFT, PAGE_SIZE);
 	struct shca_visitor *visitor = context;
 
 	visitor->visit(visitor, &(struct shca_span) { &mem, .offset = offset, .length = length });
@@ -392,7 +388,7 @@ static enum shca_syndrome walk_backing(const struct shca_span *span,
 				       struct shca_visitor *visitor, struct shca_why *why)
 {
 	const struct shca_range range = { span->offset, span->length, shca_access_writes(access) };
-	struct shca_backing *backing = key_of(span)->backing;
+	struct shca_backing *backing = shca_span_key(span)->backing;
 
 	if (!access->by->may_wait(access->by)) {
 		deny(access, why, SHCA_SYND_LKEY_RIGHTS, "cannot wait for the pages of");
@@ -417,7 +413,7 @@ static enum shca_syndrome walk_backing(const struct shca_span *span,
 static enum shca_syndrome walk_key(const struct shca_span *span, const struct shca_access *access,
 				   struct shca_visitor *visitor, struct shca_why *why)
 {
-	const struct shca_mkey *mkey = key_of(span);
+	const struct shca_mkey *mkey = shca_span_key(span);
 
 	if (mkey->backing)
 		return walk_backing(span, access, visitor, why);
@@ -451,8 +447,8 @@ enum shca_syndrome shca_span_walk(const struct shca_span *span, const struct shc
 		visitor->visit(visitor, span);
 	else if (span->mem == &null_mem)
 		walk_nowhere(span->length, access, visitor);
-	else if (key_of(span)->region.repeated.pages)
-		walk_repeats(&key_of(span)->region.repeated, span, visitor);
+	else if (shca_span_key(span)->region.repeated.pages)
+		walk_repeats(&shca_span_key(span)->region.repeated, span, visitor);
 	else
 		return walk_key(span, access, visitor, why);
 	return 0;

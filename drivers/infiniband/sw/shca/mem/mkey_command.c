@@ -20,9 +20,11 @@ static void mkey_teardown(struct shca_obj *obj)
 	struct shca_mkey *mkey = container_of(obj, struct shca_mkey, obj);
 
 	shca_remember_key(obj, mkey->region.key);
-	kvfree(mkey->klms);
-	kfree(mkey->signature);
-	kvfree(mkey->pages);
+	if (mkey->max_entries) {
+		kvfree(mkey->klms);
+		kfree(mkey->signature);
+		kvfree(mkey->pages);
+	}
 	shca_backing_destroy(mkey->backing);
 }
 
@@ -104,6 +106,20 @@ static enum shca_syndrome build_direct(struct shca_command *cmd, const void *mkc
 	return 0;
 }
 
+/* Builds a direct key on pages that the provider has pinned for exactly this key. */
+static enum shca_syndrome build_on_pages(struct shca_command *cmd, struct shca_region *region)
+{
+	region->mem = shca_mem_of((void *)(uintptr_t)MLX5_GET64(shca_mkey_in, cmd->in, list),
+				  MLX5_GET(shca_mkey_in, cmd->in, page_shift), region->mem.length);
+	region->mem.start = MLX5_GET64(shca_mkey_in, cmd->in, umem_offset);
+	region->mem.writable = MLX5_GET(shca_mkey_in, cmd->in, writable);
+	if (region->access_flags & SHCA_WRITE_FLAGS && !region->mem.writable)
+		return shca_refuse(cmd, UMEM_READ_ONLY, "the key's pages are not writable");
+
+	mkey_of(cmd)->has_own_pages = true;
+	return 0;
+}
+
 /* A DMA address is a kernel pointer, so no peer may ever use this key. */
 static enum shca_syndrome build_dma(struct shca_command *cmd, struct shca_region *region)
 {
@@ -113,12 +129,8 @@ static enum shca_syndrome build_dma(struct shca_command *cmd, struct shca_region
 	if (region->access_flags >= BIT(SHCA_REMOTE_READ))
 		return shca_refuse(cmd, PHYSICAL, "a DMA key can have no remote access");
 
-	region->mem = (struct shca_mem) {
-		.pages = halves,
-		.length = U64_MAX,
-		.page_shift = BITS_PER_LONG - 1,
-		.writable = true,
-	};
+	region->mem = shca_mem_of(halves, BITS_PER_LONG - 1, U64_MAX);
+	region->mem.writable = true;
 	return 0;
 }
 
@@ -311,6 +323,8 @@ enum shca_syndrome shca_create_mkey(struct shca_command *cmd)
 		return build_dma(cmd, &mkey->region);
 	if (is_fast_reg(cmd, mkc))
 		return build_fast_reg(cmd, mkc);
+	if (!cmd->user && MLX5_GET64(shca_mkey_in, cmd->in, list))
+		return build_on_pages(cmd, &mkey->region);
 	return build_direct(cmd, mkc, 0, &mkey->region);
 }
 
@@ -339,7 +353,10 @@ enum shca_syndrome shca_modify_mkey(struct shca_command *cmd)
 	shca_obj_publish(&mkey->obj);
 
 	shca_obj_unuse(&mkey->obj, region.pd);
-	shca_unuse_memory(&mkey->obj, region.repeated.pages ? &region.repeated : &region.mem);
+	if (!mkey->has_own_pages)
+		shca_unuse_memory(&mkey->obj,
+				  region.repeated.pages ? &region.repeated : &region.mem);
+	mkey->has_own_pages = false;
 	return 0;
 }
 

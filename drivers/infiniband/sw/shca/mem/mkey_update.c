@@ -103,6 +103,7 @@ static bool measure_pages(struct shca_mkey *mkey, const struct shca_key_change *
 		return false;
 
 	region->mem.pages = mkey->pages;
+	region->mem.page_mask = BIT_ULL(shift) - 1;
 	region->mem.page_shift = shift;
 	region->mem.start = region->iova & (BIT_ULL(shift) - 1);
 	region->mem.writable = true;

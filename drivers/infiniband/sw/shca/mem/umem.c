@@ -2,16 +2,12 @@
 /*
  * Umems: registered memory.
  *
- * Only two commands carry raw addresses: CREATE_UMEM, and CREATE_MKEY for an on-demand region.
+ * Only two commands carry raw addresses: CREATE_UMEM, and CREATE_MKEY when the provider issues it.
  * Other commands describe a ring, a doorbell record or the memory of a key as a slice of a umem
  * that belongs to the same context.
  */
-#include <linux/slab.h>
-
 #include "mem/mapping.h"
 #include "mem/umem.h"
-
-#define MTT_FLAGS	((u64)(MLX5_EN_RD | MLX5_EN_WR))
 
 struct shca_umem {
 	struct shca_obj obj;
@@ -20,46 +16,14 @@ struct shca_umem {
 	bool allows_write;
 };
 
-static struct shca_mem read_mem(const struct shca_command *cmd)
-{
-	const void *ctx = MLX5_ADDR_OF(create_umem_in, cmd->in, umem);
-
-	return (struct shca_mem) {
-		.start = MLX5_GET(umem, ctx, page_offset),
-		.length = MLX5_GET64(shca_umem_in, cmd->in, length),
-		.page_shift = MLX5_GET(umem, ctx, log_page_size) + MLX5_ADAPTER_PAGE_SHIFT,
-	};
-}
-
-/*
- * Builds the list of pages and the mapping before the adapter's lock is taken. The list can take
- * megabytes, and creating a mapping can wait for the caller's mmap_lock.
- */
+/* Creates the mapping before the adapter's lock is taken, because that can wait for mmap_lock. */
 enum shca_syndrome shca_prepare_umem(struct shca_command *cmd)
 {
-	const void *ctx = MLX5_ADDR_OF(create_umem_in, cmd->in, umem);
-	const __be64 *mtts = MLX5_ADDR_OF(umem, ctx, mtt);
 	u64 address = MLX5_GET64(shca_umem_in, cmd->in, address);
-	u64 i, end, count = MLX5_GET64(umem, ctx, num_of_mtt);
-	struct shca_mem mem = read_mem(cmd);
-	void **pages;
 
-	if (count > (cmd->in_len - cmd->op->in_len) / sizeof(*mtts))
-		return shca_refuse(cmd, IN_LENGTH, "num_of_mtt %llu is more than the input holds",
-				   count);
-	if (!mem.length || check_add_overflow(mem.start, mem.length, &end) ||
-	    (end - 1) >> mem.page_shift >= count)
-		return shca_refuse(cmd, FIELD, "length %llu does not fit num_of_mtt %llu",
-				   mem.length, count);
-
-	pages = kvmalloc_array(count, sizeof(*pages), SHCA_GFP_CALLER);
-	if (!pages)
-		return shca_refuse(cmd, NO_MEMORY, "no memory for a list of %llu pages", count);
-
-	for (i = 0; i < count; i++)
-		pages[i] = (void *)(uintptr_t)(be64_to_cpu(mtts[i]) & ~MTT_FLAGS);
-	cmd->list = pages;
-	cmd->prepared = address ? shca_mapping_create(address, mem.length) : NULL;
+	if (address)
+		cmd->prepared = shca_mapping_create(address,
+						    MLX5_GET64(shca_umem_in, cmd->in, length));
 	return 0;
 }
 
@@ -72,12 +36,12 @@ void shca_finish_umem(struct shca_command *cmd)
 enum shca_syndrome shca_create_umem(struct shca_command *cmd)
 {
 	struct shca_umem *umem = container_of(cmd->obj, struct shca_umem, obj);
-	const __be64 *mtts = MLX5_ADDR_OF(create_umem_in, cmd->in, umem.mtt);
 
-	umem->mem = read_mem(cmd);
-	umem->mem.pages = no_free_ptr(cmd->list);
-	/* The provider pins all pages of a umem in the same way. */
-	umem->mem.writable = be64_to_cpu(mtts[0]) & MLX5_EN_WR;
+	umem->mem = shca_mem_of((void *)(uintptr_t)MLX5_GET64(shca_umem_in, cmd->in, list),
+				MLX5_GET(shca_umem_in, cmd->in, page_shift),
+				MLX5_GET64(shca_umem_in, cmd->in, length));
+	umem->mem.start = MLX5_GET(shca_umem_in, cmd->in, page_offset);
+	umem->mem.writable = MLX5_GET(shca_umem_in, cmd->in, writable);
 	umem->allows_write = MLX5_GET(shca_umem_in, cmd->in, allows_write);
 	umem->mapping = no_free_ptr(cmd->prepared);
 	if (umem->mapping)
@@ -87,10 +51,7 @@ enum shca_syndrome shca_create_umem(struct shca_command *cmd)
 
 static void umem_teardown(struct shca_obj *obj)
 {
-	struct shca_umem *umem = container_of(obj, struct shca_umem, obj);
-
-	shca_mapping_destroy(umem->mapping);
-	kvfree(umem->mem.pages);
+	shca_mapping_destroy(container_of(obj, struct shca_umem, obj)->mapping);
 }
 
 const struct shca_class shca_umem_class = {

@@ -78,11 +78,6 @@ struct shca_qp *shca_peer_get(struct shca_qp *qp)
 	return found;
 }
 
-static u16 pkey_of(const struct shca_qp *qp)
-{
-	return READ_ONCE(qp->port->pkeys[qp->attr.pkey_index]);
-}
-
 static void compare_psns(struct shca_qp *qp, const struct shca_qp *peer,
 			 const struct shca_request *request)
 {
@@ -115,10 +110,10 @@ static void compare(struct shca_qp *qp, const struct shca_qp *peer,
 		shca_qp_misuse(qp, MTU_MISMATCH, request,
 			       "its path_mtu is %lu bytes, and that of its peer qp 0x%x is %lu",
 			       BIT(qp->attr.log_mtu), peer->obj.id, BIT(peer->attr.log_mtu));
-	if (!shca_pkeys_match(pkey_of(qp), pkey_of(peer)))
+	if (!shca_pkeys_match(shca_qp_pkey(qp), shca_qp_pkey(peer)))
 		shca_qp_misuse(qp, PKEY_MISMATCH, request,
 			       "its P_Key is 0x%x, and that of its peer qp 0x%x is 0x%x",
-			       pkey_of(qp), peer->obj.id, pkey_of(peer));
+			       shca_qp_pkey(qp), peer->obj.id, shca_qp_pkey(peer));
 }
 
 static void compare_depths(struct shca_qp *qp, const struct shca_qp *peer,

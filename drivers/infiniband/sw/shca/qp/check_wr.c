@@ -314,8 +314,8 @@ static const struct shca_place *find_place(struct shca_qp *qp)
 /* A command that destroys the QP or its UAR holds the adapter's lock, so do not keep it waiting. */
 static bool is_awaited(const struct shca_qp *qp)
 {
-	return READ_ONCE(qp->obj.is_withdrawn) || fatal_signal_pending(current) ||
-	       READ_ONCE(qp->sq.doorbell.uar->obj.is_withdrawn);
+	return shca_obj_is_withdrawn(&qp->obj) || fatal_signal_pending(current) ||
+	       shca_obj_is_withdrawn(&qp->sq.doorbell.uar->obj);
 }
 
 /* The doorbell operation of a checked QP. Unlike shca_qp_ring(), it may sleep. */

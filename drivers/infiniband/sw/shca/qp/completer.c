@@ -9,7 +9,6 @@
 #include "mem/key_history.h"
 #include "qp/check.h"
 #include "qp/requester.h"
-#include "queue/cq.h"
 
 #define RNR_RETRY_FOREVER	7
 
@@ -74,7 +73,7 @@ __always_inline bool shca_complete_send(struct shca_qp *qp, const struct shca_wq
 
 	if (unlikely(qp->check))
 		shca_check_retire(qp, wqe->wqebbs);
-	WRITE_ONCE(qp->sq.head, qp->sq.head + wqe->wqebbs);
+	shca_retire_wqe(qp, wqe->wqebbs);
 	WRITE_ONCE(qp->comp.acked, 0);
 	WRITE_ONCE(qp->flush.wqebbs, max(qp->flush.wqebbs - wqe->wqebbs, 0));
 	deferral->delayed_wqebbs = max(deferral->delayed_wqebbs - wqe->wqebbs, 0);
@@ -85,10 +84,9 @@ __always_inline bool shca_complete_send(struct shca_qp *qp, const struct shca_wq
 	if (syndrome > SHCA_SYND_FLUSHED)
 		qp->comp.reason = syndrome;
 	forget_burst(qp);
-	qp->req.serial++;
 
 	shca_qp_publish_requester(qp);
-	if (!syndrome && !(wqe->ctrl.fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE) && !qp->rendezvous)
+	if (!syndrome && !shca_wqe_is_signalled(wqe) && !qp->rendezvous)
 		return true;
 	return shca_write_send_cqe(qp, wqe, syndrome);
 }
@@ -124,6 +122,13 @@ static void fail_wqe(struct shca_send *send)
 	shca_hca_raise(qp->obj.hca, MLX5_EVENT_TYPE_WQ_CATAS_ERROR, qp->obj.id);
 }
 
+/* Fails a QP whose WQE has succeeded, but has found no room for its CQE. */
+void shca_fail_for_lost_cqe(struct shca_qp *qp, struct shca_why *why)
+{
+	shca_blame(why, SHCA_SYND_CQ_BROKEN, "its send_cq has overrun");
+	shca_qp_lock_and_fail(qp, why);
+}
+
 /*
  * Completes the oldest WQE if @syndrome is 0. After a busy key or a page fault the WQE is tried
  * again, and any other syndrome fails it.
@@ -141,8 +146,7 @@ __always_inline void shca_finish_wqe(struct shca_send *send, enum shca_syndrome 
 	} else if (syndrome || (unlikely(qp->comp.matched_wqebbs) && shca_fails_afterwards(send))) {
 		fail_wqe(send);
 	} else if (!shca_complete_send(qp, &send->wqe, SHCA_SYND_NONE)) {
-		shca_blame(&send->why, SHCA_SYND_CQ_BROKEN, "its send_cq has overrun");
-		shca_qp_lock_and_fail(qp, &send->why);
+		shca_fail_for_lost_cqe(qp, &send->why);
 	}
 }
 
@@ -154,9 +158,7 @@ __always_inline void shca_advance(struct shca_send *send, u32 length)
 	u32 packets = shca_packets(length, qp->attr.log_mtu);
 
 	comp->psn = shca_psn_add(comp->psn, packets);
-	shca_forget_retries(comp);
-	comp->rnr_naks = 0;
-	comp->went_back = false;
+	shca_note_progress(comp);
 	WRITE_ONCE(comp->acked, comp->acked + length);
 	WRITE_ONCE(qp->window.unacked, qp->window.unacked - min(qp->window.unacked, packets));
 	if (comp->acked == send->wqe.length)
@@ -340,17 +342,11 @@ static void take_nak(struct shca_send *send, const struct shca_burst *nak)
 		take_fatal_nak(send, nak);
 }
 
-/*
- * Whether the response to @wqe goes to its CQE. Many versions of libmlx5 copy a response from the
- * wrong offset of a 128-byte entry, so only 64-byte entries get responses.
- */
+/* Whether the response to @wqe goes to its CQE */
 static bool scatters_to_cqe(const struct shca_qp *qp, const struct shca_wqe *wqe)
 {
-	return (qp->cs_req == SHCA_CS_REQ_DATA32 || qp->cs_req == SHCA_CS_REQ_DATA64) &&
-	       wqe->length && wqe->length <= sizeof(wqe->response) &&
-	       wqe->ctrl.fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE &&
-	       (!wqe->kind->is_atomic || qp->scatters_atomics) &&
-	       !qp->rendezvous && !shca_cq_is_wide(qp->sq.cq) &&
+	return shca_wqe_is_signalled(wqe) && shca_response_fits_cqe(qp, wqe->length) &&
+	       (!wqe->kind->is_atomic || qp->scatters_atomics) && !qp->rendezvous &&
 	       shca_sgl_allows_cqe_data(&wqe->sgl, wqe->length);
 }
 

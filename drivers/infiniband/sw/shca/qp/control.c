@@ -63,6 +63,7 @@ enum shca_syndrome shca_set_qp_flags(struct shca_command *cmd)
 	if (qp->req.wait == SHCA_WAIT_DELAY)
 		WRITE_ONCE(qp->req.wait, SHCA_WAIT_NONE);
 	shca_qp_unlock(qp);
+	shca_obj_uncache(&qp->obj);
 
 	shca_qp_ring(&qp->obj, false);
 	return 0;

@@ -2,16 +2,13 @@
 /*
  * Writing the CQEs of sends and receives.
  */
+#include "qp/cqe.h"
 #include "qp/responder.h"
-#include "queue/cq.h"
 
 static inline void init_cqe(struct mlx5_cqe64 *cqe, const struct shca_qp *qp, u8 opcode,
 			    u8 wqe_opcode, u16 counter)
 {
-	memset(cqe, 0, sizeof(*cqe));
-	cqe->srqn = cpu_to_be32(qp->user_index);
-	cqe->sop_drop_qpn = cpu_to_be32((u32)wqe_opcode << 24 | qp->obj.id);
-	cqe->wqe_counter = cpu_to_be16(counter);
+	shca_init_cqe(cqe, qp, wqe_opcode, counter);
 	cqe->op_own = opcode << 4;
 }
 
@@ -22,16 +19,12 @@ static void annotate(struct mlx5_cqe64 *cqe, struct shca_tag_note note)
 	memcpy(cqe->rsvd40, &note.summary, sizeof(note.summary));
 }
 
-/* Starts the CQE of the held receive and releases the receive. Returns the CQ to write to. */
-static struct shca_cq *init_recv_cqe(struct mlx5_cqe64 *cqe, struct shca_qp *qp, u8 opcode)
+/* Starts the CQE of the held receive. */
+static void init_recv_cqe(struct mlx5_cqe64 *cqe, const struct shca_qp *qp, u8 opcode)
 {
-	const struct shca_srq *srq = shca_responder_srq(qp);
-
 	init_cqe(cqe, qp, opcode, 0, qp->resp.slot);
 	if (qp->resp.xrc_srq)
-		cqe->srqn = cpu_to_be32(srq->user_index);
-	qp->resp.holds_recv = false;
-	return shca_responder_cq(qp);
+		cqe->srqn = cpu_to_be32(qp->resp.xrc_srq->user_index);
 }
 
 static bool push_error(const struct shca_qp *qp, struct shca_cq *cq, struct mlx5_cqe64 *cqe,
@@ -99,11 +92,9 @@ bool shca_write_send_cqe(struct shca_qp *qp, const struct shca_wqe *wqe,
 
 static u8 recv_opcode(const struct shca_burst *burst)
 {
-	if (burst->op == SHCA_OP_WRITE)
-		return MLX5_CQE_RESP_WR_IMM;
 	if (burst->has_inv)
 		return MLX5_CQE_RESP_SEND_INV;
-	return burst->has_imm ? MLX5_CQE_RESP_SEND_IMM : MLX5_CQE_RESP_SEND;
+	return shca_recv_opcode(burst->op, burst->has_imm);
 }
 
 static u16 pkey_index(const struct shca_qp *qp, const struct shca_burst *burst)
@@ -125,6 +116,25 @@ static void add_vlan(struct mlx5_cqe64 *cqe, const struct shca_qp *qp,
 	}
 }
 
+/* Fills in the CQE of the held receive, but for its length. @burst ends the message. */
+void shca_describe_recv(struct mlx5_cqe64 *cqe, const struct shca_qp *qp,
+			const struct shca_burst *burst)
+{
+	u32 source = FIELD_PREP(SHCA_CQE_SL, shca_cqe_sl(burst)) | burst->src_qpn;
+
+	if (qp->qp_type == SHCA_UD && burst->path.global)
+		source |= SHCA_CQE_GRH;
+
+	init_recv_cqe(cqe, qp, recv_opcode(burst));
+	cqe->slid = cpu_to_be16(burst->slid);
+	cqe->flags_rqpn = cpu_to_be32(source);
+	cqe->ml_path = burst->path.dlid & shca_port_path_mask(qp->port);
+	cqe->immediate = burst->has_imm || burst->has_inv ? burst->imm :
+							    cpu_to_be32(pkey_index(qp, burst));
+	if (qp->role)
+		add_vlan(cqe, qp, burst);
+}
+
 /*
  * Completes the held receive for a message of @length bytes that ends with @burst. @format is 0 if
  * the message is in memory. Otherwise it is the SHCA_CQE_DATA flag with which the CQE carries the
@@ -133,24 +143,14 @@ static void add_vlan(struct mlx5_cqe64 *cqe, const struct shca_qp *qp,
 enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burst *burst,
 				      u32 length, u8 format, struct shca_why *why)
 {
-	u32 source = FIELD_PREP(SHCA_CQE_SL, shca_cqe_sl(burst)) | burst->src_qpn;
+	struct shca_cq *cq = shca_responder_cq(qp);
 	struct mlx5_cqe64 cqe __uninitialized;
-	struct shca_cq *cq;
 
 	lockdep_assert_held(&qp->resp.lock);
 
-	if (qp->qp_type == SHCA_UD && burst->path.global)
-		source |= SHCA_CQE_GRH;
-
-	cq = init_recv_cqe(&cqe, qp, recv_opcode(burst));
+	shca_describe_recv(&cqe, qp, burst);
 	cqe.byte_cnt = cpu_to_be32(length);
-	cqe.slid = cpu_to_be16(burst->slid);
-	cqe.flags_rqpn = cpu_to_be32(source);
-	cqe.ml_path = burst->path.dlid & shca_port_path_mask(qp->port);
-	cqe.immediate = burst->has_imm || burst->has_inv ? burst->imm :
-							   cpu_to_be32(pkey_index(qp, burst));
-	if (qp->role)
-		add_vlan(&cqe, qp, burst);
+	qp->resp.holds_recv = false;
 	if (shca_qp_tags(qp)) {
 		annotate(&cqe, (struct shca_tag_note) {
 			.event = qp->resp.is_unexpected ? SHCA_TAG_UNEXPECTED : SHCA_TAG_UNTAGGED,
@@ -221,8 +221,9 @@ bool shca_abort_recv(struct shca_qp *qp, enum shca_syndrome syndrome)
 		if (syndrome != SHCA_SYND_FLUSHED)
 			qp->resp.reason = syndrome;
 		shca_qp_publish_responder(qp);
-		is_written = push_error(qp, init_recv_cqe(&cqe, qp, MLX5_CQE_RESP_ERR), &cqe,
-					syndrome, qp->resp.forced_status);
+		init_recv_cqe(&cqe, qp, MLX5_CQE_RESP_ERR);
+		is_written = push_error(qp, shca_responder_cq(qp), &cqe, syndrome,
+					qp->resp.forced_status);
 	}
 	qp->resp.holds_recv = false;
 

@@ -160,11 +160,7 @@ static enum shca_syndrome add_rendezvous(struct shca_command *cmd, struct shca_q
 
 	queue->page = queue->ring;
 	qp->rendezvous = queue;
-	qp->sq.ring = (struct shca_mem) {
-		.pages = &queue->page,
-		.length = sizeof(queue->ring),
-		.page_shift = ilog2(sizeof(queue->ring)),
-	};
+	qp->sq.ring = shca_mem_of(&queue->page, ilog2(sizeof(queue->ring)), sizeof(queue->ring));
 	qp->sq.dbrec = &queue->dbrec;
 	qp->sq.size = SHCA_RENDEZVOUS_WQEBBS;
 	return 0;
@@ -286,6 +282,8 @@ static void qp_teardown(struct shca_obj *obj)
 	shca_qp_reset(qp);
 	shca_qp_unlock(qp);
 	shca_qp_stop(qp);
+	/* The last runs of the QP may have cached it again. */
+	shca_obj_uncache(obj);
 	shca_check_destroy(qp);
 	if (qp->sq.doorbell.uar)
 		shca_doorbell_detach(&qp->sq.doorbell);
@@ -300,8 +298,23 @@ static void qp_teardown(struct shca_obj *obj)
 	kfree(qp->rendezvous);
 }
 
+static struct kmem_cache *qp_slab;
+
+int shca_qps_init(void)
+{
+	qp_slab = KMEM_CACHE(shca_qp, SLAB_HWCACHE_ALIGN);
+	return qp_slab ? 0 : -ENOMEM;
+}
+
+void shca_qps_exit(void)
+{
+	rcu_barrier();
+	kmem_cache_destroy(qp_slab);
+}
+
 const struct shca_class shca_qp_class = {
 	.size = sizeof(struct shca_qp),
+	.slab = &qp_slab,
 	/* The lowest QP numbers have special meanings on the wire. */
 	.first_id = 0x10,
 	.log_max = 18,

@@ -4,6 +4,7 @@
  * and the WQEs that every user QP runs late.
  */
 #include <linux/sched/rt.h>
+#include <linux/sched/task_stack.h>
 
 #include "core/uctx.h"
 #include "qp/check.h"
@@ -18,6 +19,9 @@
 
 /* How long the receive of a checked SEND holds poison, as a part of the time that WQEs are late */
 #define POISON_DIVISOR	2
+
+/* One in this many doorbells of a kernel QP goes to a worker, even if it need not. */
+#define KERNEL_SAMPLE	64
 
 static struct kthread_worker *proxies[SHCA_NUM_PROXIES];
 
@@ -58,6 +62,36 @@ void shca_qp_kick(struct shca_qp *qp)
 		shca_schedule(&qp->task, SHCA_TURN_READY);
 	else
 		kthread_queue_work(proxies[proxy], &qp->proxy_work);
+}
+
+/*
+ * Whether the transport may run in the caller. Its locks are for process context, and together with
+ * the network stack it can need half of the stack. On PREEMPT_RT, nothing shows that the caller
+ * holds a lock that its completion handler takes too.
+ */
+static bool may_run_here(void)
+{
+	long stack_left = (void *)&stack_left - (void *)end_of_stack(current);
+
+	return !IS_ENABLED(CONFIG_PREEMPT_RT) && in_task() && !softirq_count() &&
+	       !irqs_disabled() && abs(stack_left) > THREAD_SIZE * 3 / 4;
+}
+
+/*
+ * Rings the doorbell of a kernel consumer, in any context. Waking a worker costs more than most
+ * requests, so an RC QP runs in the caller where that is safe. A sample of doorbells still goes to
+ * a worker, to show the bugs of consumers that treat a posted WR as if it had completed.
+ */
+void shca_kernel_qp_ring(struct shca_qp *qp)
+{
+	if (qp->qp_type != SHCA_RC || !may_run_here() || !(get_random_u8() % KERNEL_SAMPLE)) {
+		shca_qp_kick(qp);
+		return;
+	}
+
+	shca_hold_softirqs(qp);
+	shca_qp_ring(&qp->obj, false);
+	shca_release_softirqs(qp);
 }
 
 /* Whether both QPs run on the same proxy thread, or both on the scheduler's workers */

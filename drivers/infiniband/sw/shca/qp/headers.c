@@ -57,7 +57,7 @@ bool shca_is_from_destination(const struct shca_wqe *wqe, const struct shca_burs
 	const struct shca_qp *qp = wqe->qp;
 	struct shca_path buffer;
 
-	return shca_pkeys_match(packet->pkey, READ_ONCE(qp->port->pkeys[qp->attr.pkey_index])) &&
+	return shca_pkeys_match(packet->pkey, shca_qp_pkey(qp)) &&
 	       shca_comes_from(qp->port, packet, shca_wqe_path(wqe, &buffer));
 }
 

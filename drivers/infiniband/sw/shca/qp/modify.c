@@ -344,6 +344,7 @@ enum shca_syndrome shca_modify_qp(struct shca_command *cmd)
 	shca_qp_publish_requester(qp);
 	shca_qp_publish_responder(qp);
 	shca_qp_unlock(qp);
+	shca_obj_uncache(&qp->obj);
 
 	/* Release the old counter set, or the new counter set if the command has failed. */
 	if (counters)

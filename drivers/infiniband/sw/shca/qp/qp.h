@@ -151,6 +151,8 @@ struct shca_qp {
 };
 
 extern const struct shca_class shca_qp_class;
+int shca_qps_init(void);
+void shca_qps_exit(void);
 
 shca_handler_fn shca_create_qp;
 shca_handler_fn shca_modify_qp;
@@ -186,6 +188,11 @@ static inline bool shca_is_dct(const struct shca_qp *qp)
 static inline struct shca_counters *shca_qp_counters(const struct shca_qp *qp)
 {
 	return qp->counters ?: &qp->obj.hca->port_counters[qp->port->num - 1];
+}
+
+static inline u16 shca_qp_pkey(const struct shca_qp *qp)
+{
+	return READ_ONCE(qp->port->pkeys[qp->attr.pkey_index]);
 }
 
 static inline u32 shca_qp_wire_number(const struct shca_qp *qp)

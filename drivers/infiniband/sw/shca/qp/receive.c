@@ -7,7 +7,6 @@
 #include "diag/fault.h"
 #include "fabric/wire.h"
 #include "qp/responder.h"
-#include "queue/cq.h"
 
 static bool fault_fires(const struct shca_qp *qp, enum shca_fault_kind kind,
 			struct shca_effect *effect)
@@ -56,14 +55,12 @@ enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
 __always_inline u64 shca_recv_fetch(struct shca_qp *qp, struct mlx5_wqe_data_seg *segs,
 				    struct shca_sgl *sgl)
 {
-	const struct shca_srq *srq = shca_responder_srq(qp);
-	const struct shca_rq *rq = srq ? &srq->rq : &qp->rq;
-	u32 start = (qp->resp.slot & (rq->size - 1)) << rq->log_stride;
+	const struct shca_rq *rq = shca_responder_rq(qp);
 	u32 size = BIT(rq->log_stride) - rq->header;
 	struct mlx5_wqe_data_seg *seg;
 	u64 capacity = 0;
 
-	shca_mem_read(&rq->ring, start + rq->header, segs, size);
+	shca_mem_read(&rq->ring, shca_rq_list_at(rq, qp->resp.slot), segs, size);
 	for (seg = segs; seg < segs + size / sizeof(*seg); seg++) {
 		if (seg->lkey == MLX5_TERMINATE_SCATTER_LIST_LKEY)
 			break;
@@ -83,22 +80,6 @@ static enum shca_syndrome place_grh(const struct shca_sgl *sgl, const struct shc
 
 	shca_wire_grh(burst, &grh);
 	return shca_scatter(sgl, 0, from, sizeof(grh), false, why);
-}
-
-/*
- * Returns the SHCA_CQE_DATA flag with which a CQE can carry the message that @burst begins, or 0.
- * A DC target needs the first 32 bytes of the CQE to identify the sender.
- */
-static u8 cqe_format(const struct shca_qp *qp, const struct shca_burst *burst)
-{
-	if (!burst->last || !burst->length || burst->length > SZ_64)
-		return 0;
-	if (burst->length <= SZ_32 && !shca_is_dct(qp) &&
-	    (qp->cs_res == SHCA_CS_RES_DATA32 || qp->cs_res == SHCA_CS_RES_DATA64))
-		return SHCA_CQE_DATA32;
-	if (qp->cs_res == SHCA_CS_RES_DATA64 && shca_cq_is_wide(shca_responder_cq(qp)))
-		return SHCA_CQE_DATA64;
-	return 0;
 }
 
 /*
@@ -122,7 +103,7 @@ static enum shca_syndrome place(struct shca_qp *qp, const struct shca_burst *bur
 				  burst->last ? "" : "more than ", end,
 				  is_datagram ? ", 40 of them for the GRH," : "", capacity);
 
-	*format = offset ? 0 : cqe_format(qp, burst);
+	*format = offset || !burst->last ? 0 : shca_cqe_format(qp, burst->length);
 	if (*format && shca_sgl_allows_cqe_data(&sgl, burst->length))
 		return 0;
 

@@ -7,6 +7,7 @@
 
 #include "diag/fault.h"
 #include "qp/transport.h"
+#include "queue/cq.h"
 
 /**
  * struct shca_send - the WQE that the requester or the completer is working on
@@ -137,6 +138,31 @@ static inline void shca_forget_retries(struct shca_completer *comp)
 	comp->has_timed_out = false;
 }
 
+/* Forgets all retries, because the oldest packet has been acknowledged. */
+static inline void shca_note_progress(struct shca_completer *comp)
+{
+	shca_forget_retries(comp);
+	comp->rnr_naks = 0;
+	comp->went_back = false;
+}
+
+/* Moves the head of the send queue past the oldest WQE, which has @wqebbs. */
+static inline void shca_retire_wqe(struct shca_qp *qp, u16 wqebbs)
+{
+	WRITE_ONCE(qp->sq.head, qp->sq.head + wqebbs);
+	qp->req.serial++;
+}
+
+/*
+ * Whether a send CQE can carry a response of @length bytes. Many versions of libmlx5 copy a
+ * response from the wrong offset of a 128-byte entry, so only 64-byte entries get responses.
+ */
+static inline bool shca_response_fits_cqe(const struct shca_qp *qp, u32 length)
+{
+	return (qp->cs_req == SHCA_CS_REQ_DATA32 || qp->cs_req == SHCA_CS_REQ_DATA64) &&
+	       length && length <= SZ_32 && !shca_cq_is_wide(qp->sq.cq);
+}
+
 /* Whether a reply has been overdue, so that a single packet tests the path */
 static inline bool shca_is_probing(const struct shca_qp *qp)
 {
@@ -168,11 +194,16 @@ bool shca_take_reply(struct shca_send *send, u32 length, const struct shca_burst
 void shca_stop_for_signature(struct shca_qp *qp);
 void shca_requester_run(struct shca_qp *qp, void *bounce, int *budget);
 
+/* fast_path.c */
+#define SHCA_FAST_PATH_DONE	INT_MAX
+int shca_run_fast_path(struct shca_qp *qp);
+
 /* completer.c */
 void shca_wait_for(struct shca_qp *qp, enum shca_wait wait, u64 ns);
 void shca_await_reply(struct shca_qp *qp);
 bool shca_complete_send(struct shca_qp *qp, const struct shca_wqe *wqe,
 			enum shca_syndrome syndrome);
+void shca_fail_for_lost_cqe(struct shca_qp *qp, struct shca_why *why);
 void shca_finish_wqe(struct shca_send *send, enum shca_syndrome syndrome);
 void shca_advance(struct shca_send *send, u32 length);
 bool shca_fetch_oldest(struct shca_send *send);

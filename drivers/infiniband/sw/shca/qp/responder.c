@@ -62,7 +62,7 @@ admit_mad(struct shca_port *port, const struct shca_burst *burst, struct shca_wh
 static enum shca_syndrome admit(const struct shca_qp *qp, struct shca_port *port,
 				const struct shca_burst *burst, struct shca_why *why)
 {
-	u16 pkey = READ_ONCE(port->pkeys[qp->attr.pkey_index]);
+	u16 pkey = shca_qp_pkey(qp);
 
 	if (shca_faults_may_exist() &&
 	    shca_cuts_off(shca_owner_outages(port->node->log, qp->obj.subject.owner), port->num))

@@ -6,6 +6,7 @@
 #define SHCA_RESPONDER_H
 
 #include "qp/transport.h"
+#include "queue/cq.h"
 
 /* Whether the responder resources have a response that can be sent now */
 static inline bool shca_responses_are_due(struct shca_qp *qp)
@@ -25,12 +26,35 @@ static inline struct shca_srq *shca_responder_srq(const struct shca_qp *qp)
 	return qp->resp.xrc_srq ?: qp->srq;
 }
 
+static inline const struct shca_rq *shca_responder_rq(const struct shca_qp *qp)
+{
+	const struct shca_srq *srq = shca_responder_srq(qp);
+
+	return srq ? &srq->rq : &qp->rq;
+}
+
 /* The CQ that gets the completion of the held receive */
 static inline struct shca_cq *shca_responder_cq(const struct shca_qp *qp)
 {
 	const struct shca_srq *srq = shca_responder_srq(qp);
 
 	return srq && srq->cq ? srq->cq : qp->recv_cq;
+}
+
+/*
+ * Returns the SHCA_CQE_DATA flag with which a receive CQE can carry a message of @length bytes, or
+ * 0. A DC target needs the first 32 bytes of the CQE to identify the sender.
+ */
+static inline u8 shca_cqe_format(const struct shca_qp *qp, u32 length)
+{
+	if (!length || length > SZ_64)
+		return 0;
+	if (length <= SZ_32 && !shca_is_dct(qp) &&
+	    (qp->cs_res == SHCA_CS_RES_DATA32 || qp->cs_res == SHCA_CS_RES_DATA64))
+		return SHCA_CQE_DATA32;
+	if (qp->cs_res == SHCA_CS_RES_DATA64 && shca_cq_is_wide(shca_responder_cq(qp)))
+		return SHCA_CQE_DATA64;
+	return 0;
 }
 
 /* The list of tags that the QP's messages are matched against, or NULL */

@@ -77,13 +77,10 @@ static void poll_recvs_later(struct shca_qp *qp, bool was_busy)
 	hrtimer_start(&qp->req.timer, flush->poll_us * NSEC_PER_USEC, HRTIMER_MODE_REL);
 }
 
-/* Runs the QP for at most one budget, and returns what is left of the budget. */
-static int run(struct shca_qp *qp)
+/* Does whatever work the QP has, within @budget. Returns what is left of the budget. */
+static int run_slow_path(struct shca_qp *qp, int budget)
 {
-	int budget = SHCA_BUDGET;
 	u8 state;
-
-	lockdep_assert_held(&qp->req.lock);
 
 	if (shca_sends_await_flush(qp))
 		shca_flush_sends(qp, qp->flush.wqebbs, &budget);
@@ -110,6 +107,22 @@ static int run(struct shca_qp *qp)
 	return budget;
 }
 
+/* Whether the receiving half has left work for whoever runs the QP next */
+static __always_inline bool responder_has_work(struct shca_qp *qp)
+{
+	return unlikely(READ_ONCE(qp->resp.is_flushing)) || shca_responses_are_due(qp);
+}
+
+/* Runs the QP for at most one budget, and returns what is left of the budget. */
+static __always_inline int run(struct shca_qp *qp)
+{
+	int left = shca_run_fast_path(qp);
+
+	if (left == SHCA_FAST_PATH_DONE && !responder_has_work(qp))
+		return SHCA_BUDGET;
+	return run_slow_path(qp, min(left, SHCA_BUDGET));
+}
+
 /* Runs the QP for one budget under the requester's lock. Returns whether the budget was spent. */
 bool shca_qp_run(struct shca_qp *qp)
 {
@@ -124,8 +137,7 @@ bool shca_qp_run(struct shca_qp *qp)
 /* Checks for work without taking a lock, so that scanning an idle QP is cheap. */
 static __always_inline bool may_have_work(struct shca_qp *qp)
 {
-	if (shca_sends_await_flush(qp) || unlikely(READ_ONCE(qp->resp.is_flushing)) ||
-	    shca_responses_are_due(qp))
+	if (shca_sends_await_flush(qp) || responder_has_work(qp))
 		return true;
 
 	switch (READ_ONCE(qp->state)) {
@@ -147,7 +159,7 @@ static __always_inline bool may_have_work(struct shca_qp *qp)
 }
 
 /* Calls run() unless another CPU holds the QP. Then returns 0, as if the budget were spent. */
-static int try_run(struct shca_qp *qp)
+static __always_inline int try_run(struct shca_qp *qp)
 {
 	int left;
 
@@ -193,22 +205,14 @@ static bool run_on_worker(struct shca_obj *obj)
 {
 	struct shca_qp *qp = shca_to_qp(obj);
 	u32 progress = progress_of(qp);
-	/*
-	 * With softirqs disabled, the completion handlers of kernel consumers run once, at the
-	 * end. Network softirqs must not be delayed like that: on veth, the next CPU to run the
-	 * QP would send packets that overtake ours.
-	 */
-	bool defers_softirqs = !obj->hca->ports->link->uses_softirqs;
 
 	serve_low_latency_qps(qp);
 
-	if (defers_softirqs)
-		local_bh_disable();
+	shca_hold_softirqs(qp);
 	spin_lock(&qp->req.lock);
 	shca_qp_run(qp);
 	spin_unlock(&qp->req.lock);
-	if (defers_softirqs)
-		local_bh_enable();
+	shca_release_softirqs(qp);
 	return progress_of(qp) != progress;
 }
 
@@ -249,6 +253,46 @@ static enum hrtimer_restart shca_resources_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+/* Whether the poller has work on the QP. If so, lets the low-latency QPs go first. */
+static noinline bool prepare_to_poll(struct shca_qp *qp)
+{
+	if (!may_have_work(qp))
+		return false;
+	serve_low_latency_qps(qp);
+	return true;
+}
+
+/* Another CPU is running the QP, and may miss the new WQE. Returns whether there is work. */
+static noinline bool ring_later(struct shca_qp *qp, bool polling)
+{
+	if (!may_have_work(qp))
+		return false;
+	if (!polling)
+		shca_qp_kick(qp);
+	return true;
+}
+
+/* Spends the budget that the fast path has @left, and unlocks the QP. Returns as shca_qp_ring(). */
+static noinline bool finish_ring(struct shca_qp *qp, int left, bool polling)
+__releases(&qp->req.lock)
+{
+	bool has_work = may_have_work(qp);
+
+	if (has_work && shca_needs_worker(qp)) {
+		spin_unlock(&qp->req.lock);
+		shca_qp_kick(qp);
+		/* Report no work to the poller, whose spinning would take a CPU from the worker. */
+		return !polling;
+	}
+
+	if (has_work)
+		left = run_slow_path(qp, left);
+	spin_unlock(&qp->req.lock);
+	if (left <= 0 && !polling && may_have_work(qp))
+		shca_qp_kick(qp);
+	return left < SHCA_BUDGET;
+}
+
 /*
  * Reads the QP's doorbell record, and runs the QP for at most one budget. Remaining work goes to
  * a worker, unless the caller is @polling and so will call again. Returns whether there was work.
@@ -259,24 +303,18 @@ bool shca_qp_ring(struct shca_obj *obj, bool polling)
 	int left;
 
 	shca_qp_publish_posted(qp);
-	if (!may_have_work(qp))
+	if (unlikely(polling) && !prepare_to_poll(qp))
 		return false;
-	if (shca_qp_is_deferred(qp) && shca_needs_worker(qp)) {
-		shca_qp_kick(qp);
-		/* Report no work to the poller, whose spinning would take a CPU from the worker. */
-		return !polling;
-	}
-	if (polling)
-		serve_low_latency_qps(qp);
+	if (unlikely(!spin_trylock(&qp->req.lock)))
+		return ring_later(qp, polling);
 
-	/*
-	 * Do not spin for the QP here. If another CPU is running the QP, that CPU may miss the
-	 * new WQE, so queue the QP's work.
-	 */
-	left = try_run(qp);
-	if (left <= 0 && !polling && may_have_work(qp))
-		shca_qp_kick(qp);
-	return left < SHCA_BUDGET;
+	left = shca_run_fast_path(qp);
+	if (unlikely(left != SHCA_FAST_PATH_DONE))
+		return finish_ring(qp, left, polling);
+	if (unlikely(responder_has_work(qp)))
+		return finish_ring(qp, SHCA_BUDGET - SHCA_STEP_COST, polling);
+	spin_unlock(&qp->req.lock);
+	return true;
 }
 
 static void pages_are_present(struct shca_page_request *request)

@@ -9,7 +9,7 @@
 
 static void count(const struct shca_qp *qp, enum shca_stat stat)
 {
-	atomic_long_inc(&qp->obj.hca->stats[stat]);
+	this_cpu_inc(qp->obj.hca->stats[stat]);
 }
 
 /*

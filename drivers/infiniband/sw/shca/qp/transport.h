@@ -55,7 +55,8 @@
  * On a link that queues, a user QP sends its first responses, and a sample after them, late too.
  *
  * A QP runs for at most one *budget* of work at a time. Between runs, the transport keeps only
- * its position in a WQE. Each run copies the WQE from the ring again and checks the copy.
+ * its position in a WQE. Each run copies the WQE from the ring again and checks the copy. A run
+ * first tries the fast path, whose budget is large enough for a message of 1 MiB.
  */
 
 /*
@@ -99,6 +100,23 @@ static inline u32 shca_device_delay(const struct shca_qp *qp)
 static inline bool shca_qp_is_deferred(const struct shca_qp *qp)
 {
 	return unlikely(READ_ONCE(qp->flags) || shca_device_delay(qp));
+}
+
+/*
+ * With softirqs disabled, the completion handlers of kernel consumers run once, at the end of a
+ * run. Network softirqs must not be delayed like that: on veth, the next CPU to run the QP would
+ * send packets that overtake ours.
+ */
+static inline void shca_hold_softirqs(const struct shca_qp *qp)
+{
+	if (!qp->obj.hca->ports->link->uses_softirqs)
+		local_bh_disable();
+}
+
+static inline void shca_release_softirqs(const struct shca_qp *qp)
+{
+	if (!qp->obj.hca->ports->link->uses_softirqs)
+		local_bh_enable();
 }
 
 /* Whether @burst suits the path MTU. Every packet but a message's last must be one MTU long. */
@@ -146,6 +164,7 @@ void shca_recv_scan_for_flush(struct shca_qp *qp, bool scans_recvs);
 int shca_proxies_init(void);
 void shca_proxies_exit(void);
 void shca_qp_kick(struct shca_qp *qp);
+void shca_kernel_qp_ring(struct shca_qp *qp);
 bool shca_share_worker(const struct shca_qp *a, const struct shca_qp *b);
 bool shca_needs_worker(const struct shca_qp *qp);
 bool shca_awaits_step(const struct shca_qp *qp);

@@ -93,6 +93,11 @@ static inline u8 shca_wqe_fence(const struct shca_wqe *wqe)
 	return wqe->ctrl.fm_ce_se & GENMASK(7, 5);
 }
 
+static inline bool shca_wqe_is_signalled(const struct shca_wqe *wqe)
+{
+	return wqe->ctrl.fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE;
+}
+
 /* wqe.c */
 void shca_wqe_peek(const struct shca_qp *qp, u16 head, u16 posted, struct shca_wqe *wqe);
 enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, struct shca_position at, u16 posted,

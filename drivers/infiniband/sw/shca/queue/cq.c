@@ -2,8 +2,6 @@
 /*
  * The data path of completion queues: writing CQEs, arming, moderation and overrun.
  */
-#include <linux/ktime.h>
-
 #include "diag/fault.h"
 #include "queue/cq.h"
 
@@ -28,52 +26,6 @@ void __shca_cq_publish(const struct shca_cq *cq)
 		   be32_to_cpu(READ_ONCE(cq->dbrec[SHCA_CQ_CONSUMER])) & SHCA_24_BITS);
 	WRITE_ONCE(desc->size, BIT(cq->log_size));
 	WRITE_ONCE(desc->state, cq->overrun);
-}
-
-static u32 unpolled(const struct shca_cq *cq, __be32 consumer)
-{
-	return (cq->produced - be32_to_cpu(consumer)) & SHCA_24_BITS;
-}
-
-static bool is_full(const struct shca_cq *cq)
-{
-	/* Pairs with the consumer's store of its index, which follows its reads of the CQEs. */
-	__be32 consumer = smp_load_acquire(&cq->dbrec[SHCA_CQ_CONSUMER]);
-
-	return !cq->ignore_overrun && unpolled(cq, consumer) >= BIT(cq->log_size);
-}
-
-/* In an entry of 128 bytes the CQE is the second half. */
-static struct mlx5_cqe64 *entry_at(const struct shca_cq *cq, u32 index)
-{
-	u64 slot = index & (BIT(cq->log_size) - 1);
-
-	return shca_mem_at(&cq->ring, ((slot + 1) << cq->log_stride) - sizeof(struct mlx5_cqe64));
-}
-
-static void write_entry(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, const void *data64)
-{
-	u8 owner = cq->produced >> cq->log_size & MLX5_CQE_OWNER_MASK;
-	u64 slot = cq->produced & (BIT(cq->log_size) - 1);
-	struct mlx5_cqe64 *entry = entry_at(cq, cq->produced++);
-
-	shca_cq_publish(cq);
-
-	/*
-	 * Mark the entry invalid before filling it. Some user programs start with a zeroed ring,
-	 * and treat any change as a new CQE.
-	 */
-	WRITE_ONCE(entry->op_own, MLX5_CQE_INVALID << 4 | (owner ^ MLX5_CQE_OWNER_MASK));
-	/* This barrier and the release below pair with the consumer's read barrier. */
-	smp_wmb();
-	if (data64)
-		memcpy(shca_mem_at(&cq->ring, slot << cq->log_stride), data64, SZ_64);
-	memcpy(entry, cqe, offsetof(struct mlx5_cqe64, op_own));
-	/* An error CQE has its syndromes in place of the timestamp. */
-	if (cq->obj.uid && cqe->op_own >> 4 < MLX5_CQE_SIG_ERR)
-		put_unaligned_be64(ktime_get_ns(), &entry->timestamp_h);
-	/* Make the CQE, and the data that it completes, visible to the consumer. */
-	smp_store_release(&entry->op_own, cqe->op_own | owner);
 }
 
 static void disarm(struct shca_cq *cq)
@@ -163,18 +115,21 @@ void shca_cq_start(struct shca_cq *cq)
  */
 bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u8 log_stride)
 {
-	const struct mlx5_cqe64 mark = { .op_own = MLX5_CQE_RESIZE_CQ << 4 };
 	__be32 consumer;
 	bool fits;
 
 	spin_lock(&cq->lock);
 	consumer = READ_ONCE(cq->dbrec[SHCA_CQ_CONSUMER]);
 	fits = !cq->overrun &&
-	       (cq->ignore_overrun || unpolled(cq, consumer) < BIT(min(log_size, cq->log_size)));
+	       (cq->ignore_overrun ||
+		shca_cq_count_since(cq, consumer) < BIT(min(log_size, cq->log_size)));
 	if (fits) {
-		write_entry(cq, &mark, NULL);
+		struct mlx5_cqe64 *mark = shca_cqe_open(cq);
+
+		memset(mark, 0, SHCA_CQE_BODY);
+		shca_cqe_close(cq, mark, MLX5_CQE_RESIZE_CQ << 4);
 		swap(cq->ring, *ring);
-		cq->log_size = log_size;
+		WRITE_ONCE(cq->log_size, log_size);
 		WRITE_ONCE(cq->log_stride, log_stride);
 		cq->notified++;
 		cq->solicited++;
@@ -215,7 +170,7 @@ static bool arm(struct shca_cq *cq, __be32 request)
 
 	/* The number of CQEs after the latest CQE that matches the arm request */
 	newer = cq->arm == SHCA_CQ_ARMED ? 0 : cq->produced - cq->solicited;
-	return newer < min(unpolled(cq, request), cq->produced - cq->notified);
+	return newer < min(shca_cq_count_since(cq, request), cq->produced - cq->notified);
 }
 
 /* Reports an overrun. @rule is the fault rule that has injected it, or 0 for a real overrun. */
@@ -230,6 +185,44 @@ static void announce_overrun(struct shca_cq *cq, u32 rule)
 				"cq 0x%x: a completion found all %lu entries unpolled; poll sooner, or create the CQ with a larger cqe",
 				cq->obj.id, BIT(cq->log_size));
 	shca_hca_raise(cq->obj.hca, shca_reason(SHCA_SYND_CQ_OVERRUN)->event, cq->obj.id);
+}
+
+/* Loses a completion. @rule is the fault rule that has injected the overrun, or 0. */
+void shca_cq_overrun_and_unlock(struct shca_cq *cq, u32 rule)
+__releases(&cq->lock)
+{
+	bool is_first = !cq->overrun;
+
+	WRITE_ONCE(cq->overrun, true);
+	shca_cq_publish(cq);
+	spin_unlock(&cq->lock);
+	if (is_first)
+		announce_overrun(cq, rule);
+}
+
+/* The part of shca_cq_end() that decides whether the latest CQE raises an event */
+void __shca_cq_end(struct shca_cq *cq, bool solicited)
+__releases(&cq->lock)
+{
+	bool fired, is_due = false;
+
+	if (solicited)
+		cq->solicited = cq->produced;
+	if (!cq->obj.uid) {
+		/*
+		 * A kernel consumer that arms an empty CQ only writes the doorbell record, and
+		 * rings no doorbell. This barrier pairs with the one in shca_ib_req_notify_cq():
+		 * either the consumer sees this CQE, or we see its arm request.
+		 */
+		smp_mb();
+		is_due = arm(cq, take_request(cq));
+	}
+	is_due |= solicited ? cq->arm != SHCA_CQ_DISARMED : cq->arm == SHCA_CQ_ARMED;
+	fired = fire(cq, is_due);
+	spin_unlock(&cq->lock);
+
+	if (fired)
+		shca_hca_raise(cq->obj.hca, MLX5_EVENT_TYPE_COMP, cq->obj.id);
 }
 
 /*
@@ -257,44 +250,28 @@ bool __shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, const void
 		    bool solicited)
 {
 	struct shca_effect effect = {};
-	bool fired, is_due = false;
+	struct mlx5_cqe64 *entry;
 
 	spin_lock(&cq->lock);
-	if (cq->overrun || is_full(cq) || (data64 && !shca_cq_is_wide(cq)) ||
+	if (shca_cq_is_full(cq) || (data64 && !shca_cq_is_wide(cq)) ||
 	    (shca_faults_may_exist() && has_fault(cq, &effect))) {
-		bool is_first = !cq->overrun;
-
 		if (effect.kind == SHCA_FAULT_FATAL) {
 			spin_unlock(&cq->lock);
 			return true;
 		}
-
-		WRITE_ONCE(cq->overrun, true);
-		shca_cq_publish(cq);
-		spin_unlock(&cq->lock);
-		if (is_first)
-			announce_overrun(cq, effect.rule);
+		shca_cq_overrun_and_unlock(cq, effect.rule);
 		return false;
 	}
 
-	write_entry(cq, cqe, data64);
-	if (solicited)
-		cq->solicited = cq->produced;
-	if (!cq->obj.uid) {
-		/*
-		 * A kernel consumer that arms an empty CQ only writes the doorbell record, and
-		 * rings no doorbell. This barrier pairs with the one in shca_ib_req_notify_cq():
-		 * either the consumer sees this CQE, or we see its arm request.
-		 */
-		smp_mb();
-		is_due = arm(cq, take_request(cq));
-	}
-	is_due |= solicited ? cq->arm != SHCA_CQ_DISARMED : cq->arm == SHCA_CQ_ARMED;
-	fired = fire(cq, is_due);
-	spin_unlock(&cq->lock);
+	entry = shca_cqe_open(cq);
+	if (data64) {
+		u64 slot = cq->produced & (BIT(cq->log_size) - 1);
 
-	if (fired)
-		shca_hca_raise(cq->obj.hca, MLX5_EVENT_TYPE_COMP, cq->obj.id);
+		memcpy(shca_mem_at(&cq->ring, slot << cq->log_stride), data64, SZ_64);
+	}
+	memcpy(entry, cqe, SHCA_CQE_BODY);
+	shca_cqe_close(cq, entry, cqe->op_own);
+	__shca_cq_end(cq, solicited);
 	return true;
 }
 
@@ -304,9 +281,9 @@ u32 shca_cq_unpolled(struct shca_cq *cq)
 	u32 count;
 
 	spin_lock(&cq->lock);
-	count = cq->ignore_overrun ? 0 : unpolled(cq, READ_ONCE(cq->dbrec[SHCA_CQ_CONSUMER]));
+	count = shca_cq_count_since(cq, READ_ONCE(cq->dbrec[SHCA_CQ_CONSUMER]));
 	spin_unlock(&cq->lock);
-	return count;
+	return cq->ignore_overrun ? 0 : count;
 }
 
 /*
@@ -323,12 +300,13 @@ void shca_cq_count_unpolled(struct shca_cq *cq, struct shca_post_mortem *record)
 		return;
 
 	spin_lock(&cq->lock);
-	count = min_t(u32, unpolled(cq, READ_ONCE(cq->dbrec[SHCA_CQ_CONSUMER])), BIT(cq->log_size));
+	count = min_t(u32, shca_cq_count_since(cq, READ_ONCE(cq->dbrec[SHCA_CQ_CONSUMER])),
+		      BIT(cq->log_size));
 	index = cq->produced - count;
 	spin_unlock(&cq->lock);
 
 	for (count = min(count, MAX_SEARCHED); count; count--) {
-		const struct mlx5_cqe64 *entry = entry_at(cq, index++);
+		const struct mlx5_cqe64 *entry = shca_cqe_at(cq, index++);
 		u8 opcode = READ_ONCE(entry->op_own) >> 4;
 
 		if ((be32_to_cpu(READ_ONCE(entry->sop_drop_qpn)) & SHCA_24_BITS) != record->qpn)

@@ -24,6 +24,7 @@ enum shca_cq_arm {
  * @eqn: the number of the CQ's event queue. All event queues lead to the same handler.
  * @desc_slot: the slot of the CQ's descriptor, if the CQ is watched
  * @ignore_overrun: the device writes CQEs without checking the consumer index
+ * @has_timestamps: each successful CQE gets a timestamp
  * @timer: expires at the end of the moderation period, and only queues @work
  * @work: raises the completion event that moderation has delayed
  * @arm_work: takes the arm request of a kernel consumer, after shca_cq_kick()
@@ -48,6 +49,7 @@ struct shca_cq {
 	u32 eqn;
 	u32 desc_slot;
 	bool ignore_overrun;
+	bool has_timestamps;
 	struct hrtimer timer;
 	struct work_struct work;
 	struct work_struct arm_work;
@@ -83,6 +85,23 @@ static inline bool shca_cq_is_wide(const struct shca_cq *cq)
 	return BIT(READ_ONCE(cq->log_stride)) > sizeof(struct mlx5_cqe64);
 }
 
+/* Returns how many CQEs have been written since the consumer index had the value @consumer. */
+static inline u32 shca_cq_count_since(const struct shca_cq *cq, __be32 consumer)
+{
+	return (READ_ONCE(cq->produced) - be32_to_cpu(consumer)) & SHCA_24_BITS;
+}
+
+/* Whether the next CQE would be lost. Without the CQ's lock, the answer is only a prediction. */
+static inline bool shca_cq_is_full(const struct shca_cq *cq)
+{
+	/* Pairs with the consumer's store of its index, which follows its reads of the CQEs. */
+	__be32 consumer = smp_load_acquire(&cq->dbrec[SHCA_CQ_CONSUMER]);
+
+	return READ_ONCE(cq->overrun) ||
+	       (shca_cq_count_since(cq, consumer) >> READ_ONCE(cq->log_size) &&
+		!cq->ignore_overrun);
+}
+
 /* cq_command.c */
 extern const struct shca_class shca_cq_class;
 shca_handler_fn shca_create_cq;
@@ -96,6 +115,8 @@ void shca_cq_kick(struct shca_cq *cq);
 bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u8 log_stride);
 bool __shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, const void *data64,
 		    bool solicited);
+__cold void shca_cq_overrun_and_unlock(struct shca_cq *cq, u32 rule) __releases(&cq->lock);
+void __shca_cq_end(struct shca_cq *cq, bool solicited) __releases(&cq->lock);
 u32 shca_cq_unpolled(struct shca_cq *cq);
 void shca_cq_count_unpolled(struct shca_cq *cq, struct shca_post_mortem *record);
 shca_ring_fn shca_cq_ring;
@@ -104,6 +125,84 @@ shca_ring_fn shca_cq_ring;
 static inline bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, bool solicited)
 {
 	return __shca_cq_push(cq, cqe, NULL, solicited);
+}
+
+/* The bytes of a CQE that come before its opcode and owner bit */
+#define SHCA_CQE_BODY	offsetof(struct mlx5_cqe64, op_own)
+
+/* In an entry of 128 bytes the CQE is the second half. */
+static __always_inline struct mlx5_cqe64 *shca_cqe_at(const struct shca_cq *cq, u32 index)
+{
+	u32 end = (index + 1) << cq->log_stride;
+
+	return shca_mem_at(&cq->ring, (end - SZ_64) & ((u32)cq->ring.length - 1));
+}
+
+static __always_inline u8 shca_cq_owner(const struct shca_cq *cq)
+{
+	return cq->produced >> cq->log_size & MLX5_CQE_OWNER_MASK;
+}
+
+/* Returns the next CQE of the ring, for the caller to write its body. */
+static __always_inline struct mlx5_cqe64 *shca_cqe_open(struct shca_cq *cq)
+{
+	struct mlx5_cqe64 *cqe = shca_cqe_at(cq, cq->produced);
+
+	lockdep_assert_held(&cq->lock);
+
+	/*
+	 * Mark the CQE invalid before filling it. Some user programs start with a zeroed ring, and
+	 * treat any change as a new CQE.
+	 */
+	WRITE_ONCE(cqe->op_own, MLX5_CQE_INVALID << 4 | (shca_cq_owner(cq) ^ MLX5_CQE_OWNER_MASK));
+	/*
+	 * This barrier and the release in shca_cqe_close() pair with the consumer's read barrier.
+	 */
+	smp_wmb();
+	return cqe;
+}
+
+/* Passes the CQE from shca_cqe_open() to the consumer. @op_own lacks only the owner bit. */
+static __always_inline void shca_cqe_close(struct shca_cq *cq, struct mlx5_cqe64 *cqe, u8 op_own)
+{
+	/* An error CQE has its syndromes in place of the timestamp. */
+	if (cq->has_timestamps && op_own >> 4 < MLX5_CQE_SIG_ERR)
+		put_unaligned_be64(ktime_get_ns(), &cqe->timestamp_h);
+
+	op_own |= shca_cq_owner(cq);
+	WRITE_ONCE(cq->produced, cq->produced + 1);
+	shca_cq_publish(cq);
+	/* Make the CQE, and the data that it completes, visible to the consumer. */
+	smp_store_release(&cqe->op_own, op_own);
+}
+
+/*
+ * Locks the CQ and returns its next CQE, whose body the caller must write before shca_cq_end().
+ * Returns NULL, without the lock, if the CQ has overrun. Unlike shca_cq_push(), this applies no
+ * fault rules.
+ */
+static __always_inline struct mlx5_cqe64 *shca_cq_begin(struct shca_cq *cq)
+{
+	spin_lock(&cq->lock);
+	if (unlikely(shca_cq_is_full(cq))) {
+		shca_cq_overrun_and_unlock(cq, 0);
+		return NULL;
+	}
+	/* sparse cannot follow a lock that is held only on success. */
+	__release(&cq->lock);
+	return shca_cqe_open(cq);
+}
+
+/* Completes the CQE from shca_cq_begin(), unlocks the CQ, and raises its event if that is due. */
+static __always_inline void shca_cq_end(struct shca_cq *cq, struct mlx5_cqe64 *cqe, u8 op_own,
+					bool solicited)
+{
+	__acquire(&cq->lock);
+	shca_cqe_close(cq, cqe, op_own);
+	if (likely(cq->arm == SHCA_CQ_DISARMED && cq->obj.uid && !solicited))
+		spin_unlock(&cq->lock);
+	else
+		__shca_cq_end(cq, solicited);
 }
 
 #endif /* SHCA_CQ_H */

@@ -32,6 +32,7 @@ enum shca_syndrome shca_create_cq(struct shca_command *cmd)
 	cq->log_size = MLX5_GET(cqc, cqc, log_cq_size);
 	cq->log_stride = LOG_CQE_SIZE + MLX5_GET(cqc, cqc, cqe_sz);
 	cq->ignore_overrun = MLX5_GET(cqc, cqc, oi);
+	cq->has_timestamps = cmd->user || MLX5_GET(shca_in, cmd->in, op_mod) & SHCA_CQ_TIMESTAMPS;
 	cq->period_us = MLX5_GET(cqc, cqc, cq_period);
 	cq->max_count = MLX5_GET(cqc, cqc, cq_max_count);
 	if (shca_use_ring(cmd, BIT(cq->log_size + cq->log_stride), SHCA_FOR_WRITING, &cq->ring) ||

@@ -39,6 +39,17 @@ static inline u16 shca_rq_posted(const struct shca_rq *rq)
 	return be32_to_cpu(smp_load_acquire(rq->dbrec)) - rq->taken;
 }
 
+static inline bool shca_rq_has_receive(const struct shca_rq *rq)
+{
+	return rq->size && (u16)(shca_rq_posted(rq) - 1) < rq->size;
+}
+
+/* Returns the offset in the ring of the scatter list of the WQE in @slot. */
+static inline u32 shca_rq_list_at(const struct shca_rq *rq, u16 slot)
+{
+	return ((slot & (rq->size - 1)) << rq->log_stride) + rq->header;
+}
+
 /* Consumes one posted WQE, and stores the number of remaining WQEs in @left. */
 static inline enum shca_syndrome shca_rq_take(struct shca_rq *rq, u16 *left, struct shca_why *why)
 {

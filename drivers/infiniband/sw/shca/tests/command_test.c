@@ -147,7 +147,7 @@ static void refused_create_leaves_nothing(struct kunit *test)
 	MLX5_SET(cqc, &cqc, cqe_comp_en, bad->compressed);
 	MLX5_SET(cqc, &cqc, c_eqn_or_apu_element, SHCA_FIRST_EQN);
 	MLX5_SET(cqc, &cqc, uar_page, f->uar);
-	KUNIT_EXPECT_EQ(test, shca_cmd_create_cq(f->by, &cqc, &mem, &cqn), bad->err);
+	KUNIT_EXPECT_EQ(test, shca_cmd_create_cq(f->by, 0, &cqc, &mem, &cqn), bad->err);
 	KUNIT_EXPECT_EQ(test, shca_fixture_count(test, bad->syndrome), 1);
 	KUNIT_EXPECT_EQ(test, f->by.hca->tables[SHCA_OBJ_CQ].count, 1);
 	KUNIT_EXPECT_EQ(test, shca_cmd_destroy(f->by, MLX5_CMD_OP_DESTROY_UMEM, umem), 0);

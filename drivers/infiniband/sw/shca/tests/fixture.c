@@ -14,38 +14,26 @@
 
 #define LOG_QUEUE_SIZE	4
 
-struct linear_pages {
-	struct shca_pages pages;
-	unsigned long address;
-};
-
-static u64 next_page(struct shca_pages *pages)
-{
-	struct linear_pages *linear = container_of(pages, struct linear_pages, pages);
-
-	linear->address += PAGE_SIZE;
-	return linear->address - PAGE_SIZE;
-}
-
 /* Registers the kernel memory at @start as a umem, and returns the umem's number. */
 u32 shca_fixture_umem(struct kunit *test, void *start, u64 length, bool writable)
 {
 	struct shca_fixture *f = test->priv;
-	struct linear_pages linear = {
-		.pages = {
-			.next = next_page,
-			.count = PFN_UP(offset_in_page(start) + length),
-			.offset = offset_in_page(start),
-			.length = length,
-			.shift = PAGE_SHIFT,
-			.writable = writable,
-			.allows_write = writable,
-		},
-		.address = (unsigned long)start & PAGE_MASK,
+	size_t i, count = PFN_UP(offset_in_page(start) + length);
+	void **list = kunit_kmalloc_array(test, count, sizeof(*list), GFP_KERNEL);
+	const struct shca_pages pages = {
+		.list = list,
+		.offset = offset_in_page(start),
+		.length = length,
+		.shift = PAGE_SHIFT,
+		.writable = writable,
+		.allows_write = writable,
 	};
 	u32 id;
 
-	KUNIT_ASSERT_EQ(test, shca_cmd_create_umem(f->by, &linear.pages, &id), 0);
+	KUNIT_ASSERT_NOT_NULL(test, list);
+	for (i = 0; i < count; i++)
+		list[i] = start - pages.offset + i * PAGE_SIZE;
+	KUNIT_ASSERT_EQ(test, shca_cmd_create_umem(f->by, &pages, &id), 0);
 	return id;
 }
 
@@ -57,7 +45,7 @@ static void create_cq(struct kunit *test, struct shca_fixture *f)
 	MLX5_SET(cqc, &cqc, log_cq_size, LOG_QUEUE_SIZE);
 	MLX5_SET(cqc, &cqc, c_eqn_or_apu_element, SHCA_FIRST_EQN);
 	MLX5_SET(cqc, &cqc, uar_page, f->uar);
-	KUNIT_ASSERT_EQ(test, shca_cmd_create_cq(f->by, &cqc, &mem, &f->cqn), 0);
+	KUNIT_ASSERT_EQ(test, shca_cmd_create_cq(f->by, 0, &cqc, &mem, &f->cqn), 0);
 }
 
 static void create_key(struct kunit *test, struct shca_fixture *f)

@@ -25,7 +25,7 @@ static void scatter(struct scattered *s)
 	memset(s->bytes, 0, SIZE);
 	for (i = 0; i < PAGES; i++)
 		s->pages[i] = s->bytes + ((PAGES - 1 - i) << SHIFT);
-	s->mem = (struct shca_mem) { .pages = s->pages, .length = SIZE, .page_shift = SHIFT };
+	s->mem = shca_mem_of(s->pages, SHIFT, SIZE);
 }
 
 static void every_offset_and_length(struct kunit *test)

@@ -181,6 +181,33 @@ static void operations_outside_their_qp_type_are_malformed(struct kunit *test)
 			SHCA_SYND_MALFORMED);
 }
 
+/* The fast path counts whole messages, and must get the same sizes as the bursts would. */
+static void message_size_is_the_size_on_the_wire(struct kunit *test)
+{
+	static const u32 lengths[] = { 1, 4, MTU - 1, MTU, MTU + 1, 2 * MTU, 5 * MTU + 3 };
+	static const enum shca_op ops[] = {
+		SHCA_OP_SEND, SHCA_OP_WRITE, SHCA_OP_READ, SHCA_OP_READ_RESPONSE, SHCA_OP_ACK
+	};
+	unsigned int i;
+
+	for (i = 0; i < 2 * ARRAY_SIZE(ops) * ARRAY_SIZE(lengths); i++) {
+		struct shca_burst burst = make(SHCA_RC, ops[i / 2 % ARRAY_SIZE(ops)], V2_IPV4);
+		bool has_payload = burst.op != SHCA_OP_READ && burst.op != SHCA_OP_ACK;
+		u32 packets;
+
+		burst.first = true;
+		burst.last = true;
+		burst.has_imm = i % 2 && (burst.op == SHCA_OP_SEND || burst.op == SHCA_OP_WRITE);
+		burst.length = has_payload ? lengths[i / 2 / ARRAY_SIZE(ops)] : 0;
+		packets = shca_packets(burst.length, burst.log_mtu);
+		KUNIT_EXPECT_EQ_MSG(test, shca_wire_size(&burst),
+				    shca_message_size(burst.op, burst.length, packets,
+						      burst.has_imm) +
+				    packets * shca_routing_headers(&burst.path),
+				    "op %u, %u bytes", burst.op, burst.length);
+	}
+}
+
 static int init(struct kunit *test)
 {
 	struct wire *wire = kunit_kzalloc(test, sizeof(*wire), GFP_KERNEL);
@@ -198,6 +225,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(only_what_routers_change_is_outside_the_icrc),
 	KUNIT_CASE(only_what_routers_change_is_outside_the_icrc_of_v1),
 	KUNIT_CASE(operations_outside_their_qp_type_are_malformed),
+	KUNIT_CASE(message_size_is_the_size_on_the_wire),
 	{}
 };
 

@@ -13,6 +13,7 @@ static struct rdma_stat_desc descs[NUM_COUNTERS] __ro_after_init = {
 	[SHCA_DOORBELLS_TRAPPED].name = "doorbells_trapped",
 	[SHCA_DOORBELLS_OPENED].name = "doorbells_opened",
 	[SHCA_DOORBELLS_STARVED].name = "doorbells_starved",
+	[SHCA_FAST_PATH_WQES].name = "fast_path_wqes",
 	[SHCA_TAGS_MATCHED].name = "tags_matched",
 	[SHCA_TAGS_UNEXPECTED].name = "tags_unexpected",
 	[SHCA_TAGS_RENDEZVOUS].name = "tags_rendezvous",

@@ -4,7 +4,6 @@
  */
 #include "verbs/kernel.h"
 
-/* The timestamp flag needs no action, because the device always timestamps the CQEs of user CQs. */
 #define KNOWN_FLAGS	(IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN | \
 			 IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
 
@@ -68,6 +67,7 @@ static int get_request(struct ib_device *ibdev, struct ib_udata *udata,
 static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 			     SHCA_CQ_CALL *call)
 {
+	bool has_timestamps = attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
 	struct ib_udata *udata = call ? shca_udata_of_cq_call(call) : NULL;
 	struct mlx5_ib_create_cq_resp resp = {};
 	struct shca_ib_cq *cq = to_scq(ibcq);
@@ -102,7 +102,8 @@ static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 	MLX5_SET(cqc, &cqc, c_eqn_or_apu_element, SHCA_FIRST_EQN + attr->comp_vector);
 	MLX5_SET(cqc, &cqc, uar_page, req.uar_page_index);
 	MLX5_SET(cqc, &cqc, oi, !!(attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN));
-	err = shca_cmd_create_cq(cq->by, &cqc, &mem, &cq->cqn);
+	err = shca_cmd_create_cq(cq->by, has_timestamps ? SHCA_CQ_TIMESTAMPS : 0, &cqc, &mem,
+				 &cq->cqn);
 	if (err) {
 		shca_ib_queue_release(cq->by, &cq->queue);
 		return err;

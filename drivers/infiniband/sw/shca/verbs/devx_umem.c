@@ -30,7 +30,7 @@ static int umem_cleanup(struct ib_uobject *uobject, enum rdma_remove_reason why,
 			      shca_ib_issuer(to_scontext(uobject->context)),
 			      &devx->route, MLX5_CMD_OP_DESTROY_UMEM);
 	if (!err)
-		ib_umem_release(devx->umem.pinned);
+		shca_ib_unpin(devx->umem.pinned);
 	return err;
 }
 
@@ -86,7 +86,7 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_UMEM_REG)(struct uverbs_attr_bundl
 			    &devx->uobject);
 	if (err)
 		return err;
-	if (!fits_page_sizes(devx->umem.pinned, page_sizes))
+	if (!fits_page_sizes(devx->umem.pinned->umem, page_sizes))
 		return shca_ib_refuse(ibdev, -EINVAL,
 				      "umem_reg: no size in pgsz_bitmap 0x%llx fits the memory",
 				      page_sizes);

@@ -133,6 +133,19 @@ static void notify(struct shca_ib_dev *dev, const struct event_kind *kind, void 
 		handler(&event, context);
 }
 
+/*
+ * The device holds its locks here. With softirqs off, a post by the handler only wakes a worker. On
+ * PREEMPT_RT every post does, and disabling softirqs would take a lock in the wrong order.
+ */
+static void notify_now(struct shca_ib_dev *dev, const struct event_kind *kind, void *verbs)
+{
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		local_bh_disable();
+	notify(dev, kind, verbs);
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		local_bh_enable();
+}
+
 /* Defers the event to a worker, because the event handler of a kernel QP is allowed to sleep. */
 static void notify_later(struct shca_ib_qp *qp, const struct event_kind *kind)
 {
@@ -203,7 +216,7 @@ static void dispatch(struct shca_ib_dev *dev, const struct mlx5_eqe *eqe)
 	else if (route->verbs && kind->about == SHCA_OBJ_QP && !route->uobject)
 		notify_later(to_sqp((struct ib_qp *)route->verbs), kind);
 	else if (route->verbs)
-		notify(dev, kind, route->verbs);
+		notify_now(dev, kind, route->verbs);
 }
 
 /* The provider's interrupt handler, which the device calls for every event. */

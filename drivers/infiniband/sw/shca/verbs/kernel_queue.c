@@ -6,20 +6,6 @@
 
 #include "verbs/kernel.h"
 
-struct buffer_walk {
-	struct shca_pages pages;
-	void *next;
-};
-
-static u64 next_page(struct shca_pages *pages)
-{
-	struct buffer_walk *walk = container_of(pages, struct buffer_walk, pages);
-	struct page *page = vmalloc_to_page(walk->next);
-
-	walk->next += PAGE_SIZE;
-	return (uintptr_t)page_address(page);
-}
-
 /*
  * Allocates one buffer for the ring, the doorbell record and an array of @nr_posted struct
  * shca_ib_posted, in that order. Registers the ring and the doorbell record as a umem, which does
@@ -33,29 +19,29 @@ static struct shca_ib_posted *alloc_queue(struct ib_device *ibdev, u32 ring_size
 	/* Do not warn on failure: the consumer chose the size, and gets the error. */
 	void *buffer = __vmalloc(shared_size + nr_posted * sizeof(struct shca_ib_posted),
 				 GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
-	struct buffer_walk walk = {
-		.pages = {
-			.next = next_page,
-			.count = PFN_UP(shared_size),
-			.length = shared_size,
-			.shift = PAGE_SHIFT,
-			.writable = true,
-			.allows_write = true,
-		},
-		.next = buffer,
+	/*
+	 * The buffer is contiguous in the kernel's address space, so it counts as one large page.
+	 */
+	const struct shca_pages pages = {
+		.list = &queue->buffer,
+		.length = shared_size,
+		.shift = BITS_PER_TYPE(shared_size),
+		.writable = true,
+		.allows_write = true,
 	};
 	int err;
 
 	if (!buffer)
 		return ERR_PTR(-ENOMEM);
 
-	err = shca_cmd_create_umem(shca_ib_kernel(to_sdev(ibdev)), &walk.pages, &queue->ring.id);
+	queue->buffer = buffer;
+	err = shca_cmd_create_umem(shca_ib_kernel(to_sdev(ibdev)), &pages, &queue->ring.id);
 	if (err) {
+		queue->buffer = NULL;
 		vfree(buffer);
 		return ERR_PTR(err);
 	}
 
-	queue->buffer = buffer;
 	queue->dbrec = buffer + dbrec_offset;
 	*mem = (struct shca_queue_mem) { 0, dbrec_offset, queue->ring.id, queue->ring.id };
 	return buffer + shared_size;

@@ -5,6 +5,7 @@
 #include <linux/bitfield.h>
 #include <linux/random.h>
 
+#include "diag/check.h"
 #include "verbs/verbs.h"
 
 /* Sets the access bits of the mkey context @mkc from verbs access flags. */
@@ -162,15 +163,31 @@ static void set_range(struct shca_mkc *mkc, u64 iova, u64 length, int access)
 	MLX5_SET(mkc, mkc, relaxed_ordering_write, !!(access & IB_ACCESS_RELAXED_ORDERING));
 }
 
-static int get_memory(struct shca_ib_ucontext *context, u64 start, u64 length,
-		      struct shca_ib_mr *mr, struct shca_key_mem *mem)
+/*
+ * Pins the memory of an MR, and creates its key. As on a card, the key takes the pages directly. A
+ * check watches memory through a umem, so then the key gets one.
+ */
+static int create_pinned_key(struct shca_ib_ucontext *context, struct shca_ib_pd *pd, u64 start,
+			     u64 length, struct shca_mkc *mkc, struct shca_ib_mr *mr)
 {
-	if (!(mr->access & IB_ACCESS_ON_DEMAND)) {
-		int err = shca_ib_umem_get(context, start, length, mr->access, &mr->umem);
+	struct shca_pages pages;
+	int err;
 
-		*mem = (struct shca_key_mem) { mr->umem.id };
+	if (shca_current_check())
+		return shca_ib_umem_get(context, start, length, mr->access, &mr->umem) ?:
+		       create_key(pd, mkc, (struct shca_key_mem) { mr->umem.id }, &mr->ibmr.lkey);
+
+	err = shca_ib_umem_pin(context, start, length, mr->access, &mr->umem);
+	if (err)
 		return err;
-	}
+
+	pages = shca_ib_umem_pages(&mr->umem, mr->access);
+	return create_key(pd, mkc, (struct shca_key_mem) { .pages = &pages }, &mr->ibmr.lkey);
+}
+
+static int create_on_demand_key(struct shca_ib_ucontext *context, struct shca_ib_pd *pd, u64 start,
+				u64 length, struct shca_mkc *mkc, struct shca_ib_mr *mr)
+{
 	if (length == U64_MAX)
 		return shca_ib_refuse(context->ibucontext.device, -EOPNOTSUPP,
 				      "reg_mr: implicit on-demand paging is not supported; register an explicit range");
@@ -179,15 +196,18 @@ static int get_memory(struct shca_ib_ucontext *context, u64 start, u64 length,
 				      "%llu bytes at 0x%llx cannot be registered on demand", length,
 				      start);
 
-	*mem = (struct shca_key_mem) { .is_on_demand = true, .offset = start };
-	return 0;
+	return create_key(pd, mkc, (struct shca_key_mem) { .is_on_demand = true, .offset = start },
+			  &mr->ibmr.lkey);
 }
 
 /* Adds the pages of @umem, which may be empty, to reg_pages in sysfs. A @sign of -1 subtracts. */
 static void count_pages(struct ib_device *ibdev, const struct shca_ib_umem *umem, long sign)
 {
-	if (umem->pinned)
-		atomic_long_add(sign * ib_umem_num_pages(umem->pinned), &to_sdev(ibdev)->reg_pages);
+	const struct shca_ib_pinned *pinned = umem->pinned;
+
+	if (pinned)
+		atomic_long_add(sign * shca_ib_count_pages(pinned->address, pinned->length),
+				&to_sdev(ibdev)->reg_pages);
 }
 
 static void free_mr(struct shca_issuer by, struct shca_ib_mr *mr)
@@ -202,7 +222,6 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 {
 	struct shca_ib_pd *pd = to_spd(ibpd);
 	struct shca_mkc mkc = {};
-	struct shca_key_mem mem;
 	struct shca_ib_mr *mr;
 	int err;
 
@@ -218,8 +237,10 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 	mr->access = access;
 	set_range(&mkc, iova, length, access);
 	shca_ib_set_access(&mkc, access);
-	err = get_memory(shca_ib_context_of(udata), start, length, mr, &mem) ?:
-	      create_key(pd, &mkc, mem, &mr->ibmr.lkey);
+	if (access & IB_ACCESS_ON_DEMAND)
+		err = create_on_demand_key(shca_ib_context_of(udata), pd, start, length, &mkc, mr);
+	else
+		err = create_pinned_key(shca_ib_context_of(udata), pd, start, length, &mkc, mr);
 	if (err) {
 		free_mr(pd->by, mr);
 		/*
@@ -276,7 +297,8 @@ int shca_ib_set_memory_type(struct ib_mr *ibmr, const struct shca_memory_req *re
 	if (req->type == SHCA_MEMORY_READ_ONLY)
 		access &= IB_ACCESS_REMOTE_READ;
 	shca_ib_set_access(&mkc, access);
-	return modify_key(ibmr, to_spd(ibmr->pd), &mkc, mr->umem.id, req->physical_length);
+	return shca_ib_umem_register(to_spd(ibmr->pd)->by, &mr->umem, mr->access) ?:
+	       modify_key(ibmr, to_spd(ibmr->pd), &mkc, mr->umem.id, req->physical_length);
 }
 
 /* The lkey and rkey do not change. On failure, the MR is left as it was. */
@@ -307,9 +329,12 @@ static struct ib_mr *shca_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 st
 		    (ib_access_writable(access) && !umem.pinned->writable);
 	if (pins_anew) {
 		err = shca_ib_umem_get(shca_ib_context_of(udata), start, length, access, &umem);
-		if (err)
-			return ERR_PTR(err);
+	} else {
+		err = shca_ib_umem_register(by, &mr->umem, mr->access);
+		umem = mr->umem;
 	}
+	if (err)
+		return ERR_PTR(err);
 
 	set_range(&mkc, iova, length, access);
 	shca_ib_set_access(&mkc, access);

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Pins user memory and registers it with the device as umems.
+ * Registers user memory with the device as umems.
  */
 #include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
 
 #include "verbs/verbs.h"
-
-/* The page sizes that a umem can have. The offset into the first page must fit in 32 bits. */
-#define PAGE_SIZES	GENMASK(MLX5_MAX_PAGE_SHIFT, PAGE_SHIFT)
 
 /**
  * struct shca_ib_dbrec_page - a pinned user page that holds doorbell records
@@ -24,40 +21,6 @@ struct shca_ib_dbrec_page {
 	struct shca_ib_ucontext *context;
 	unsigned int users;
 };
-
-struct page_walk {
-	struct shca_pages pages;
-	struct ib_block_iter iter;
-};
-
-static u64 next_page(struct shca_pages *pages)
-{
-	return shca_umem_walk_next(&container_of(pages, struct page_walk, pages)->iter);
-}
-
-/* Creates the device's umem with the largest page size that fits, so huge pages are not split. */
-static int register_pages(struct shca_issuer by, struct shca_ib_umem *umem, int access)
-{
-	struct ib_umem *pinned = umem->pinned;
-	unsigned long size = ib_umem_find_best_pgsz(pinned, PAGE_SIZES, pinned->address);
-	struct page_walk walk;
-
-	if (!size)
-		return -EINVAL;
-
-	walk.pages = (struct shca_pages) {
-		.next = next_page,
-		.count = ib_umem_num_dma_blocks(pinned, size),
-		.address = pinned->address,
-		.offset = ib_umem_dma_offset(pinned, size),
-		.length = pinned->length,
-		.shift = ilog2(size),
-		.writable = pinned->writable,
-		.allows_write = ib_access_writable(access),
-	};
-	shca_umem_walk_start(&walk.iter, pinned, size);
-	return shca_cmd_create_umem(by, &walk.pages, &umem->id);
-}
 
 static int explain_pin(struct shca_hca *hca, u64 address, u64 length, int access, int err)
 {
@@ -78,53 +41,96 @@ static int explain_pin(struct shca_hca *hca, u64 address, u64 length, int access
 	return err;
 }
 
-/*
- * Pins and registers memory. Tries to pin with the access flags @wished, and falls back to the
- * required flags @access if the mapping does not allow that.
- */
-static int get(struct shca_ib_ucontext *context, u64 address, u64 length, int access, int wished,
-	       struct shca_ib_umem *umem)
+static int refuse_empty(struct ib_device *ibdev, u64 address)
 {
-	struct shca_issuer by = shca_ib_issuer(context);
-	struct ib_umem *pinned;
-	int err;
+	return shca_ib_refuse(ibdev, -EINVAL,
+			      "0 bytes at 0x%llx cannot be registered; give a length of at least 1",
+			      address);
+}
+
+/* Describes the memory of @umem for a command. @access says whether the device may write to it. */
+struct shca_pages shca_ib_umem_pages(const struct shca_ib_umem *umem, int access)
+{
+	const struct shca_ib_pinned *pinned = umem->pinned;
+
+	return (struct shca_pages) {
+		.list = pinned->pages,
+		.address = pinned->address,
+		.offset = pinned->offset,
+		.length = pinned->length,
+		.shift = pinned->shift,
+		.writable = pinned->writable,
+		.allows_write = ib_access_writable(access),
+	};
+}
+
+/* Registers pinned memory with the device as a umem, unless that has been done. */
+int shca_ib_umem_register(struct shca_issuer by, struct shca_ib_umem *umem, int access)
+{
+	const struct shca_pages pages = shca_ib_umem_pages(umem, access);
+
+	return umem->id ? 0 : shca_cmd_create_umem(by, &pages, &umem->id);
+}
+
+static int register_or_unpin(struct shca_issuer by, struct shca_ib_umem *umem, int access)
+{
+	int err = shca_ib_umem_register(by, umem, access);
+
+	if (err)
+		shca_ib_unpin(no_free_ptr(umem->pinned));
+	return err;
+}
+
+/* Pins a range of the caller's memory, without telling the device. */
+int shca_ib_umem_pin(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
+		     struct shca_ib_umem *umem)
+{
+	struct ib_device *ibdev = context->ibucontext.device;
+	struct shca_ib_pinned *pinned;
 
 	if (!length)
-		return shca_ib_refuse(context->ibucontext.device, -EINVAL,
-				      "0 bytes at 0x%llx cannot be registered; give a length of at least 1",
-				      address);
+		return refuse_empty(ibdev, address);
 
-	pinned = ib_umem_get_va(context->ibucontext.device, address, length, wished);
-	if (pinned == ERR_PTR(-EFAULT) && wished != access)
-		pinned = ib_umem_get_va(context->ibucontext.device, address, length, access);
+	pinned = shca_ib_pin(ibdev, address, length, access);
 	if (IS_ERR(pinned))
-		return explain_pin(by.hca, address, length, access, PTR_ERR(pinned));
+		return explain_pin(to_sdev(ibdev)->hca, address, length, access, PTR_ERR(pinned));
 
-	umem->pinned = pinned;
-	err = register_pages(by, umem, access);
-	if (err) {
-		ib_umem_release(pinned);
-		umem->pinned = NULL;
-	}
-	return err;
+	*umem = (struct shca_ib_umem) { pinned };
+	return 0;
 }
 
 /* Pins a range of the caller's memory, and registers it with the device as a umem. */
 int shca_ib_umem_get(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
 		     struct shca_ib_umem *umem)
 {
-	return get(context, address, length, access, access, umem);
+	return shca_ib_umem_pin(context, address, length, access, umem) ?:
+	       register_or_unpin(shca_ib_issuer(context), umem, access);
 }
 
 /*
  * Like shca_ib_umem_get(), but pins the memory for writing if possible, because its use is not
  * known yet. Hardware never writes to a doorbell record, so user programs register doorbell records
- * as read-only. This device does write to the doorbell record of a CQ.
+ * as read-only. This device does write to the doorbell record of a CQ. The pinned memory always has
+ * a struct ib_umem.
  */
 int shca_ib_umem_get_widest(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
 			    struct shca_ib_umem *umem)
 {
-	return get(context, address, length, access, access | IB_ACCESS_LOCAL_WRITE, umem);
+	struct ib_device *ibdev = context->ibucontext.device;
+	struct shca_issuer by = shca_ib_issuer(context);
+	struct shca_ib_pinned *pinned;
+
+	if (!length)
+		return refuse_empty(ibdev, address);
+
+	pinned = shca_ib_pin_umem(ibdev, address, length, access | IB_ACCESS_LOCAL_WRITE);
+	if (pinned == ERR_PTR(-EFAULT) && !(access & IB_ACCESS_LOCAL_WRITE))
+		pinned = shca_ib_pin_umem(ibdev, address, length, access);
+	if (IS_ERR(pinned))
+		return explain_pin(by.hca, address, length, access, PTR_ERR(pinned));
+
+	*umem = (struct shca_ib_umem) { pinned };
+	return register_or_unpin(by, umem, access);
 }
 
 /* Destroys a umem and unpins its pages. If the device refuses, the pages stay pinned. */
@@ -135,9 +141,9 @@ int shca_ib_umem_release(struct shca_issuer by, struct shca_ib_umem *umem)
 	if (!umem->pinned)
 		return 0;
 
-	err = shca_cmd_destroy(by, MLX5_CMD_OP_DESTROY_UMEM, umem->id);
+	err = umem->id ? shca_cmd_destroy(by, MLX5_CMD_OP_DESTROY_UMEM, umem->id) : 0;
 	if (!err)
-		ib_umem_release(umem->pinned);
+		shca_ib_unpin(umem->pinned);
 	return err;
 }
 
@@ -150,7 +156,7 @@ static struct shca_ib_dbrec_page *get_dbrec_page(struct shca_ib_ucontext *contex
 
 	/* Processes that share a context can have different pages at the same address. */
 	page = xa_load(&context->dbrec_pages, PHYS_PFN(address));
-	if (page && page->umem.pinned->owning_mm == current->mm) {
+	if (page && page->umem.pinned->mm == current->mm) {
 		page->users++;
 		return page;
 	}

@@ -10,6 +10,7 @@
 #include "cmd/cmd.h"
 #include "compat/rdma_core.h"
 #include "core/share.h"
+#include "verbs/pin.h"
 
 /* The mmap command for a UAR page. This is the first command number that libmlx5 does not use. */
 #define SHCA_MMAP_UAR	9
@@ -86,10 +87,10 @@ struct shca_ib_ucontext {
 /**
  * struct shca_ib_umem - memory that is registered with the device as a umem
  * @pinned: the pinned user pages, or NULL if there are none
- * @id: the umem's number in the device
+ * @id: the umem's number in the device, or 0 for an MR whose key has the pages without a umem
  */
 struct shca_ib_umem {
-	struct ib_umem *pinned;
+	struct shca_ib_pinned *pinned;
 	u32 id;
 };
 
@@ -395,6 +396,10 @@ struct shca_issuer shca_ib_destroyer(struct shca_issuer by, struct ib_udata *uda
 int shca_ib_respond(struct ib_udata *udata, void *response, size_t size);
 
 /* umem.c */
+struct shca_pages shca_ib_umem_pages(const struct shca_ib_umem *umem, int access);
+int shca_ib_umem_register(struct shca_issuer by, struct shca_ib_umem *umem, int access);
+int shca_ib_umem_pin(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
+		     struct shca_ib_umem *umem);
 int shca_ib_umem_get(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
 		     struct shca_ib_umem *umem);
 int shca_ib_umem_get_widest(struct shca_ib_ucontext *context, u64 address, u64 length, int access,

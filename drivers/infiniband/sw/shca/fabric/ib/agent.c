@@ -97,12 +97,12 @@ bool shca_mad_answer(struct shca_port *port, struct shca_mad *mad, bool is_local
 		return false;
 	}
 
-	spin_lock(&shca_fabric_lock);
+	write_seqlock(&shca_fabric_lock);
 	is_admitted = !shca_is_smp_class(hdr->mgmt_class) ||
 		      shca_sma_admits(&request, mad->smp.mkey);
 	if (is_admitted)
 		status = run_agent(mad, &request);
-	spin_unlock(&shca_fabric_lock);
+	write_sequnlock(&shca_fabric_lock);
 
 	if (!is_admitted) {
 		report(log, SHCA_SYND_WRONG_MKEY, port, hdr, "lacks the port's M_Key");

@@ -3,14 +3,22 @@
  * The InfiniBand link: a cable from an adapter to the switch.
  */
 #include "fabric/ib/switch.h"
+#include "fabric/route.h"
 
 /*
- * Counts and reports a burst that cannot cross a cable. @local and @remote are the port states of
- * the two ends.
+ * Packets that a port sends to itself cross no cable, so their route has counters that nobody
+ * reads.
  */
-void shca_cable_discard(struct shca_port *from, const struct shca_burst *burst, u8 local, u8 remote,
+static DEFINE_PER_CPU(u64, uncounted[SHCA_NUM_TRAFFIC]);
+
+/* Counts and reports a burst that cannot cross the cable of @from. */
+void shca_cable_discard(struct shca_port *from, const struct shca_burst *burst,
 			struct shca_log *log)
 {
+	const struct shca_port *to = rcu_dereference(from->peer);
+	u8 remote = to ? READ_ONCE(to->state) : IB_PORT_DOWN;
+	u8 local = READ_ONCE(from->state);
+
 	shca_port_count(from, SHCA_XMIT_DISCARDS);
 	if (from->node->is_switch && shca_switch_report_unused_lid(burst, log))
 		return;
@@ -73,6 +81,23 @@ static enum shca_xmit_result ib_xmit(struct shca_port *from, const struct shca_b
 	return *to && is_for(*to, burst) ? SHCA_DELIVERED : SHCA_DROPPED;
 }
 
+static bool ib_find_route(struct shca_port *from, const struct shca_path *path, u8 log_mtu,
+			  struct shca_route *route)
+{
+	struct shca_port *to = from;
+
+	route->counters[0] = uncounted;
+	route->counters[1] = uncounted;
+	if (!shca_port_has_lid(from, path->dlid))
+		to = shca_switch_route(from, path->dlid, route);
+
+	route->to = to;
+	route->slid = shca_source_lid(from, path);
+	route->routing_bytes = shca_routing_headers(path);
+	return to && shca_port_has_lid(to, path->dlid) &&
+	       (!path->global || has_gid(to, &path->dgid));
+}
+
 static void ib_multicast(struct shca_port *from, const struct shca_burst *burst)
 {
 	/* The switch does not send a packet back to its source port, so loop it back here. */
@@ -101,7 +126,7 @@ static void ib_train(struct shca_port *port)
 	struct shca_port *peer;
 	bool is_up;
 
-	peer = rcu_dereference_protected(port->peer, lockdep_is_held(&shca_fabric_lock));
+	peer = rcu_dereference_protected(port->peer, lockdep_is_held(&shca_fabric_lock.lock));
 	is_up = peer && shca_port_is_enabled(port) && shca_port_is_enabled(peer);
 	train_end(port, is_up);
 	if (peer)
@@ -110,6 +135,7 @@ static void ib_train(struct shca_port *port)
 
 const struct shca_link_ops shca_ib_link = {
 	.xmit = ib_xmit,
+	.find_route = ib_find_route,
 	.multicast = ib_multicast,
 	.get_gid = ib_get_gid,
 	.train = ib_train,

@@ -163,7 +163,7 @@ u16 shca_pma(const struct shca_mad_request *request, __be16 attribute)
 	unsigned int num, first = selection->port, last = first;
 	struct counts sum = {};
 
-	lockdep_assert_held(&shca_fabric_lock);
+	lockdep_assert_held(&shca_fabric_lock.lock);
 
 	memset(selection->details, 0, IB_MGMT_DEVICE_DATA - sizeof(*selection));
 	if (attribute == IB_PMA_CLASS_PORT_INFO)

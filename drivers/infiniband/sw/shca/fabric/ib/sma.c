@@ -151,7 +151,7 @@ u16 shca_sma(const struct shca_mad_request *request, __be16 attribute)
 {
 	const struct attribute_row *row;
 
-	lockdep_assert_held(&shca_fabric_lock);
+	lockdep_assert_held(&shca_fabric_lock.lock);
 
 	for (row = attributes; row < attributes + ARRAY_SIZE(attributes); row++)
 		if (row->id == attribute && (!row->switch_only || request->port->node->is_switch))

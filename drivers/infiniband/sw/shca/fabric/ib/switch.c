@@ -9,7 +9,7 @@
 #include "fabric/capture.h"
 #include "fabric/ib/switch.h"
 #include "fabric/packet_fault.h"
-#include "fabric/wire.h"
+#include "fabric/route.h"
 
 #define SWITCH_LID		(SHCA_MAX_SWITCH_PORTS + 1)
 #define NUM_LIDS		SHCA_FIRST_MLID
@@ -114,7 +114,7 @@ bool shca_switch_is_managed(void)
 /* Sets PortStateChange in SwitchInfo, and sends a trap if there is a subnet manager. */
 void shca_switch_link_changed(void)
 {
-	lockdep_assert_held(&shca_fabric_lock);
+	lockdep_assert_held(&shca_fabric_lock.lock);
 
 	sw->link_changed = true;
 	if (shca_switch_is_managed())
@@ -132,7 +132,7 @@ void shca_switch_plug(struct shca_port *port, u8 cable)
 		return;
 
 	peer = &sw->ports[cable];
-	spin_lock(&shca_fabric_lock);
+	write_seqlock(&shca_fabric_lock);
 	for (dir = SHCA_XMIT; dir <= SHCA_RCV; dir++) {
 		port->traffic[dir] = peer->traffic[!dir];
 		for (i = 0; i < SHCA_NUM_TRAFFIC; i++)
@@ -145,7 +145,7 @@ void shca_switch_plug(struct shca_port *port, u8 cable)
 	rcu_assign_pointer(port->peer, peer);
 	rcu_assign_pointer(peer->peer, port);
 	port->link->train(port);
-	spin_unlock(&shca_fabric_lock);
+	write_sequnlock(&shca_fabric_lock);
 }
 
 /* Removes the cables of @node. When this returns, the fabric no longer refers to @node. */
@@ -157,13 +157,14 @@ void shca_switch_unplug(struct shca_node *node)
 		struct shca_port *peer, *port = shca_node_port(node, num);
 
 		cancel_work_sync(&port->trap);
-		spin_lock(&shca_fabric_lock);
-		peer = rcu_replace_pointer(port->peer, NULL, lockdep_is_held(&shca_fabric_lock));
+		write_seqlock(&shca_fabric_lock);
+		peer = rcu_replace_pointer(port->peer, NULL,
+					   lockdep_is_held(&shca_fabric_lock.lock));
 		if (peer) {
 			RCU_INIT_POINTER(peer->peer, NULL);
 			peer->link->train(peer);
 		}
-		spin_unlock(&shca_fabric_lock);
+		write_sequnlock(&shca_fabric_lock);
 	}
 	synchronize_rcu();
 	shca_forget_held_packets(node);
@@ -201,15 +202,20 @@ static struct shca_port *drop(struct shca_port *in, const struct shca_burst *bur
 	return NULL;
 }
 
+/* Returns the port that the linear forwarding table has for @dlid, or NULL. */
+static inline struct shca_port *output_port(u16 dlid)
+{
+	u8 out = dlid <= READ_ONCE(sw->linear_top) ? READ_ONCE(sw->linear[dlid]) : NO_ROUTE;
+
+	return out && out <= sw->node.nr_ports ? &sw->ports[out] : NULL;
+}
+
 static inline struct shca_port *leave(struct shca_port *in, const struct shca_burst *burst,
 				      u32 size, struct shca_log *log)
 {
-	u16 dlid = burst->path.dlid;
-	u8 out = dlid <= READ_ONCE(sw->linear_top) ? READ_ONCE(sw->linear[dlid]) : NO_ROUTE;
+	struct shca_port *out = output_port(burst->path.dlid);
 
-	if (!out || out > sw->node.nr_ports)
-		return drop(in, burst, log);
-	return shca_cable_cross(&sw->ports[out], burst, size, log);
+	return out ? shca_cable_cross(out, burst, size, log) : drop(in, burst, log);
 }
 
 /**
@@ -235,6 +241,22 @@ struct shca_port *shca_switch_forward(struct shca_port *from, const struct shca_
 		return NULL;
 	}
 	return leave(in, burst, size, log);
+}
+
+/*
+ * Returns the adapter port to which shca_switch_forward() would carry a request for @dlid, or NULL.
+ * Stores the counters on the way in @route.
+ */
+struct shca_port *shca_switch_route(struct shca_port *from, u16 dlid, struct shca_route *route)
+{
+	const struct shca_port *out = output_port(dlid);
+
+	if (!out || !shca_cable_end(from, false) || shca_port_has_lid(&sw->ports[0], dlid))
+		return NULL;
+
+	route->counters[0] = from->traffic[SHCA_XMIT];
+	route->counters[1] = out->traffic[SHCA_XMIT];
+	return shca_cable_end(out, false);
 }
 
 /* Sends a LID-routed datagram that originates at the switch. */

@@ -16,8 +16,8 @@ __be64 shca_preset_prefix(void);
 
 /* link.c */
 extern const struct shca_link_ops shca_ib_link;
-__cold void shca_cable_discard(struct shca_port *from, const struct shca_burst *burst, u8 local,
-			       u8 remote, struct shca_log *log);
+__cold void shca_cable_discard(struct shca_port *from, const struct shca_burst *burst,
+			       struct shca_log *log);
 void shca_ib_deliver(struct shca_port *port, const struct shca_burst *burst);
 
 /* trap.c */
@@ -32,6 +32,7 @@ bool shca_switch_is_managed(void);
 void shca_switch_link_changed(void);
 __cold bool shca_switch_report_unused_lid(const struct shca_burst *burst, struct shca_log *log);
 struct shca_port *shca_switch_forward(struct shca_port *from, const struct shca_burst *burst);
+struct shca_port *shca_switch_route(struct shca_port *from, u16 dlid, struct shca_route *route);
 void shca_switch_replicate(struct shca_port *from, const struct shca_burst *burst);
 void shca_switch_send(const struct shca_burst *burst, struct shca_log *log);
 shca_attribute_fn shca_sma_switch_info;
@@ -42,6 +43,22 @@ shca_attribute_fn shca_sma_multicast_table;
 void shca_switch_take(struct shca_port *in, const struct shca_burst *burst, struct shca_log *log);
 
 /*
+ * Returns the port at the other end of the cable of @from, if the link's state lets packets cross.
+ */
+static inline struct shca_port *shca_cable_end(const struct shca_port *from, bool is_smp)
+{
+	struct shca_port *to = rcu_dereference(from->peer);
+
+	if (!to)
+		return NULL;
+	/* SMPs can cross a link as soon as it is in INIT. */
+	if (is_smp)
+		return READ_ONCE(to->state) >= IB_PORT_INIT ? to : NULL;
+	return READ_ONCE(from->state) == IB_PORT_ACTIVE &&
+	       READ_ONCE(to->state) >= IB_PORT_ARMED ? to : NULL;
+}
+
+/*
  * Carries a burst across the cable of @from, and counts @size bytes of traffic. Returns the port at
  * the other end, or NULL if the state of the link does not let the burst cross.
  */
@@ -49,18 +66,13 @@ static inline struct shca_port *shca_cable_cross(struct shca_port *from,
 						 const struct shca_burst *burst, u32 size,
 						 struct shca_log *log)
 {
-	struct shca_port *to = rcu_dereference(from->peer);
-	u8 remote = to ? READ_ONCE(to->state) : IB_PORT_DOWN;
-	u8 local = READ_ONCE(from->state);
+	struct shca_port *to = shca_cable_end(from, burst->is_smp);
 
-	/* SMPs can cross a link as soon as it is in INIT. */
-	if (burst->is_smp ? remote >= IB_PORT_INIT :
-			    local == IB_PORT_ACTIVE && remote >= IB_PORT_ARMED) {
+	if (to)
 		shca_port_count_traffic(from, SHCA_XMIT, burst, size);
-		return to;
-	}
-	shca_cable_discard(from, burst, local, remote, log);
-	return NULL;
+	else
+		shca_cable_discard(from, burst, log);
+	return to;
 }
 
 #endif /* SHCA_SWITCH_H */

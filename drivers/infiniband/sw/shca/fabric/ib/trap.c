@@ -46,12 +46,12 @@ void shca_port_trap(struct work_struct *work)
 		},
 	};
 
-	spin_lock(&shca_fabric_lock);
+	read_seqlock_excl(&shca_fabric_lock);
 	write_notice(port, (struct ib_mad_notice_attr *)mad.smp.data);
 	mad.smp.mkey = port->info.mkey;
 	path.dlid = port->sm_lid;
 	path.sl = port->sm_sl;
-	spin_unlock(&shca_fabric_lock);
+	read_sequnlock_excl(&shca_fabric_lock);
 
 	shca_mad_address(&mad, port, &path, 0);
 	if (port->node->is_switch)

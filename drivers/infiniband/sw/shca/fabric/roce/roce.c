@@ -98,13 +98,13 @@ static void follow_interface(struct shca_roce *link)
 {
 	bool has_carrier;
 
-	spin_lock(&shca_fabric_lock);
+	write_seqlock(&shca_fabric_lock);
 	has_carrier = netif_running(link->netdev) && netif_carrier_ok(link->netdev);
 	if (has_carrier != link->has_carrier) {
 		link->has_carrier = has_carrier;
 		roce_train(link->port);
 	}
-	spin_unlock(&shca_fabric_lock);
+	write_sequnlock(&shca_fabric_lock);
 }
 
 static int shca_roce_event(struct notifier_block *block, unsigned long event, void *info)
@@ -244,6 +244,7 @@ static bool roce_queues(struct shca_port *port, const struct shca_path *path)
 
 const struct shca_link_ops shca_roce_link = {
 	.xmit = shca_roce_xmit,
+	.find_route = shca_roce_find_route,
 	.multicast = shca_roce_multicast,
 	.get_gid = shca_roce_get_gid,
 	.train = roce_train,

@@ -31,11 +31,11 @@
 #define SHCA_NUM_ROUTES		64
 
 /**
- * struct shca_route - a cached route
+ * struct shca_ip_route - a cached route of the IP stack
  * @flow: the key of the route lookup. The struct has no padding, so it can be hashed as bytes.
  * @cache: the route for @flow
  */
-struct shca_route {
+struct shca_ip_route {
 	struct shca_flow {
 		struct shca_gid sgid;
 		struct shca_gid dgid;
@@ -88,7 +88,7 @@ struct shca_roce {
 	struct shca_roce_gid __rcu *addresses[SHCA_NUM_ROCE_GIDS];
 	struct shca_cwnd cwnds[SHCA_NUM_CWNDS];
 	spinlock_t routes_lock; /* nests inside a QP's locks */
-	struct shca_route routes[SHCA_NUM_ROUTES];
+	struct shca_ip_route routes[SHCA_NUM_ROUTES];
 	struct mutex groups_lock; /* nests inside the RTNL and hca->lock */
 	struct list_head groups;
 	struct work_struct joining;
@@ -126,6 +126,8 @@ struct dst_entry *shca_roce_route(struct shca_roce *link, const struct shca_burs
 /* send.c */
 enum shca_xmit_result shca_roce_xmit(struct shca_port *from, const struct shca_burst *burst,
 				     struct shca_port **to);
+bool shca_roce_find_route(struct shca_port *from, const struct shca_path *path, u8 log_mtu,
+			  struct shca_route *route);
 void shca_roce_multicast(struct shca_port *from, const struct shca_burst *burst);
 bool shca_roce_is_congested(const struct shca_port *port);
 struct sk_buff *shca_roce_build_packet(const struct net_device *netdev,

@@ -42,7 +42,7 @@ struct dst_entry *shca_roce_route(struct shca_roce *link, const struct shca_burs
 	const struct shca_flow flow = {
 		burst->sgid, burst->path.dgid, burst->ifindex, burst->path.udp_sport
 	};
-	struct shca_route *slot = &link->routes[jhash(&flow, sizeof(flow), 0) % SHCA_NUM_ROUTES];
+	struct shca_ip_route *slot = &link->routes[jhash(&flow, sizeof(flow), 0) % SHCA_NUM_ROUTES];
 	struct dst_entry *route;
 
 	spin_lock_bh(&link->routes_lock);

@@ -6,7 +6,7 @@
 #include <rdma/ib_addr.h>
 
 #include "fabric/roce/roce.h"
-#include "fabric/wire.h"
+#include "fabric/route.h"
 
 /* Senders wait while the packets that have not left the machine take more memory than this. */
 #define MAX_UNSENT	SZ_2M
@@ -208,6 +208,27 @@ enum shca_xmit_result shca_roce_xmit(struct shca_port *from, const struct shca_b
 	shca_port_count_traffic(peer, SHCA_RCV, burst, size);
 	*to = peer;
 	return SHCA_DELIVERED;
+}
+
+/* There is a route only to a port in the same namespace, and only if the longest packet passes. */
+bool shca_roce_find_route(struct shca_port *from, const struct shca_path *path, u8 log_mtu,
+			  struct shca_route *route)
+{
+	struct shca_burst longest = { .length = BIT(log_mtu), .log_mtu = log_mtu };
+	struct shca_why why __uninitialized;
+
+	route->to = shca_roce_local_port(from, &path->dgid);
+	if (!route->to)
+		return false;
+
+	shca_port_address(from, &longest, path, 0);
+	route->sgid = longest.sgid;
+	route->routing_bytes = shca_routing_headers(path);
+	route->counters[0] = from->traffic[SHCA_XMIT];
+	route->counters[1] = route->to->traffic[SHCA_RCV];
+	/* The interface's addresses and MTU change without shca_fabric_lock. */
+	route->sequence = SHCA_ROUTE_EXPIRED;
+	return !check(from, &longest, &why) && !check(route->to, &longest, &why);
 }
 
 void shca_roce_multicast(struct shca_port *from, const struct shca_burst *burst)
