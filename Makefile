@@ -43,8 +43,9 @@ In QEMU guests, which load nothing into this machine's kernel
   make coverage   the share of the driver's lines that the quick tier reaches
   make lint       the lint suite alone
   make bench      shca beside rdma_rxe and siw
-    PART=...        only these of: speed stacks scale trap poll one_cpu
+    PART=...        only these of: cost speed stacks scale trap poll one_cpu
                     four_cpus network paths loss
+    PART=profile    the instructions of each function, for each row of cost
     TEST=...        only the rows whose commands contain this
     ROUNDS=5        how often each figure is measured
 

@@ -31,8 +31,8 @@ cp -p "$siw/siw.ko" "$TESTING/bench/memcpy_speed.c" .
 echo 'obj-m := memcpy_speed.o' >Kbuild
 build_module "$out" || die "the module that times memcpy does not build"
 for program in cost scale; do
-	"$VM/in-root.sh" gcc -O2 -Wall -Wextra -Wno-unused-parameter -Werror -o $program \
-		"$TESTING"/bench/{$program,connection}.c -lmlx5 -lrdmacm -libverbs >&2 ||
-		die "the benchmark $program does not build"
+	"$VM/in-root.sh" gcc -O2 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
+		-Werror -o $program "$TESTING"/bench/{$program,connection}.c \
+		-lmlx5 -lrdmacm -libverbs >&2 || die "the benchmark $program does not build"
 done
 echo "$out"

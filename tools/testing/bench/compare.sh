@@ -33,6 +33,9 @@ measure() {
 	local words figure
 
 	read -r -a words <<<"$command"
+	choose_workers "$device" "$round"
+	[[ $part != network ]] ||
+		PEER_LIBRARY=/run/shca/testing/bench/peers.sh on_peer choose_workers "$device" "$round"
 	if [[ $command != "$previous" ]] && ! lines[$device]=$("${words[@]}" 2>/tmp/errors 3<&-); then
 		echo "$command failed on $device:"
 		cat /tmp/errors

@@ -8,9 +8,6 @@
 . /run/shca/testing/suites/guest/veth.sh
 
 LOSS='loss 0.5%'
-NFS_EXPORT=/run/export
-NFS_FILE_BYTES=$((32 << 20))
-NFS_PORT=20049
 
 # shape INTERFACE SETTINGS [PREFIX...]: replace the interface's netem. Its queue is so long that it
 # drops nothing by itself. PREFIX is a command that enters the interface's namespace or guest.
@@ -52,33 +49,4 @@ set_up_loss() {
 	peer modprobe sch_netem
 	shape eth0 "$LOSS" peer
 	shape eth0 "$LOSS"
-}
-
-# Runs in the second guest. The export and its daemons stay until that guest ends.
-start_nfs_server() {
-	if [[ ! -e $NFS_EXPORT ]]; then
-		modprobe -a nfsd rpcrdma
-		mkdir -p $NFS_EXPORT /run/rpcbind
-		mount -t tmpfs export $NFS_EXPORT
-		head -c $NFS_FILE_BYTES /dev/zero >$NFS_EXPORT/file
-		mount -t nfsd nfsd /proc/fs/nfsd
-		rpcbind &>/dev/null
-		exportfs -o rw,insecure,no_root_squash,no_subtree_check,fsid=0 "$IPV4_NETWORK.1:$NFS_EXPORT"
-		rpc.mountd &>/dev/null
-	fi
-	eventually gid_index roce0 "$IPV4_NETWORK.2" >/dev/null
-	rpc.nfsd --rdma=$NFS_PORT --grace-time 10 --lease-time 10 2
-}
-
-# Mount the second guest's export on /mnt, through the devices that use_drivers has created.
-mount_nfs() {
-	PEER_LIBRARY=/run/shca/testing/bench/paths.sh on_peer start_nfs_server &&
-		modprobe rpcrdma && eventually gid_index roce0 "$IPV4_NETWORK.1" >/dev/null &&
-		timeout $PAIR_SECONDS mount -t nfs -o "vers=3,proto=rdma,port=$NFS_PORT,nolock" \
-			"$IPV4_NETWORK.2:$NFS_EXPORT" /mnt
-}
-
-# The server stops too, because the next driver replaces its device.
-unmount_nfs() {
-	umount /mnt && peer rpc.nfsd 0
 }

@@ -23,7 +23,7 @@ profile() {
 	total=$(time_of "$1" $COST_MS)
 	time_of "$1" $DURATION_MS perf record -q -a -B -N -e cpu-clock -c $PERIOD_NS -o /tmp/samples >/dev/null
 	printf '\n%s: %d instructions\n' "$1" "$total"
-	perf script -i /tmp/samples -F ip,sym,dso | tail -n $SAMPLES |
+	perf script --kallsyms /proc/kallsyms -i /tmp/samples -F ip,sym,dso | tail -n $SAMPLES |
 		awk -v each="$total" '{ sub(/.*\//, "(", $3); count[$2 " " $3]++ }
 			END { for (name in count) if (count[name] >= NR / 500)
 				printf "%9.0f  %s\n", each * count[name] / NR, name }' | sort -rn

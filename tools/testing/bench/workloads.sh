@@ -8,6 +8,8 @@
 . /run/shca/testing/vm/guest/remote.sh
 # shellcheck source=tools/testing/bench/peers.sh
 . /run/shca/testing/bench/peers.sh
+# shellcheck source=tools/testing/bench/nfs.sh
+. /run/shca/testing/bench/nfs.sh
 # shellcheck source=tools/testing/bench/paths.sh
 . /run/shca/testing/bench/paths.sh
 # shellcheck source=tools/testing/suites/guest/nvme.sh
@@ -127,18 +129,23 @@ nvme_read() {
 	stop_target
 }
 
-# nfs_random SECONDS: the I/Os per second of 4 KiB reads, 64 KiB reads and 64 KiB writes, with one
-# request at a time.
+nfs_read() {
+	local status=0
+
+	find_addresses || return 0
+	start_nfs_server >&2 && mount_nfs "$SERVER_ADDRESS" >&2 || return
+	random_io 2 --name=small_reads --rw=randread --bs=4k || status=$?
+	unmount_nfs >&2 && ((status == 0))
+}
+
+# nfs_random SECONDS: 4 KiB reads, 64 KiB reads and 64 KiB writes between two guests
 nfs_random() {
 	local status=0
 
-	use_drivers "$device" "$device" && mount_nfs >&2 || return
-	timeout $PAIR_SECONDS fio --output-format=json --filename=/mnt/file --size=$NFS_FILE_BYTES \
-		--thread --direct=1 --time_based --runtime="$1" --stonewall \
-		--name=small_reads --rw=randread --bs=4k --name=reads --rw=randread --bs=64k \
-		--name=writes --rw=randwrite --bs=64k |
-		jq -r '[.jobs[] | .read.iops + .write.iops | round] | join(" ")' || status=$?
-	unmount_nfs >&2 && ((status == 0))
+	use_drivers "$device" "$device" && mount_nfs_of_peer >&2 || return
+	random_io "$1" --name=small_reads --rw=randread --bs=4k --name=reads --rw=randread --bs=64k \
+		--name=writes --rw=randwrite --bs=64k || status=$?
+	unmount_nfs peer >&2 && ((status == 0))
 }
 
 # With the stock libsiw a context fails to create more than about 70 QPs.
