@@ -6,6 +6,19 @@
 
 #include "core/span.h"
 
+/* Returns the address at @offset in @span, and reduces @length to the contiguous bytes there. */
+static __always_inline void *span_piece(const struct shca_span *span, u32 offset, u32 *length)
+{
+	const struct shca_mem *mem = span->mem;
+
+	*length = min(*length, span->length - offset);
+	if (!mem)
+		return span->bytes + offset;
+
+	*length = min_t(u64, *length, shca_mem_page_rest(mem, span->offset + offset));
+	return shca_mem_at(mem, span->offset + offset);
+}
+
 /* The slow path of shca_mem_read(), which handles a range that crosses pages. */
 void __shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 length)
 {
@@ -16,7 +29,7 @@ void __shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 leng
 		const void *src;
 
 		piece = length - done;
-		src = shca_span_piece(&span, done, &piece);
+		src = span_piece(&span, done, &piece);
 		memcpy(dst + done, src, piece);
 	}
 }
@@ -161,7 +174,7 @@ u32 shca_span_hash(const struct shca_span *span, u32 hash)
 		const void *src;
 
 		piece = span->length - done;
-		src = shca_span_piece(span, done, &piece);
+		src = span_piece(span, done, &piece);
 		/* This hash reads a word at a time, and unlike xxh64() it is in every kernel. */
 		hash = full_name_hash((void *)(uintptr_t)hash, src, piece);
 	}
@@ -176,7 +189,7 @@ void shca_span_fill(const struct shca_span *span, u8 byte)
 		void *dst;
 
 		piece = span->length - done;
-		dst = shca_span_piece(span, done, &piece);
+		dst = span_piece(span, done, &piece);
 		memset(dst, byte, piece);
 	}
 }

@@ -119,19 +119,6 @@ static inline struct shca_span shca_span_part(const struct shca_span *span, u32 
 	return (struct shca_span) { span->mem, .offset = span->offset + offset, .length = length };
 }
 
-/* Returns the address at @offset in @span, and reduces @length to the contiguous bytes there. */
-static __always_inline void *shca_span_piece(const struct shca_span *span, u32 offset, u32 *length)
-{
-	const struct shca_mem *mem = span->mem;
-
-	*length = min(*length, span->length - offset);
-	if (!mem)
-		return span->bytes + offset;
-
-	*length = min_t(u64, *length, shca_mem_page_rest(mem, span->offset + offset));
-	return shca_mem_at(mem, span->offset + offset);
-}
-
 /*
  * User programs poll the end of a buffer to detect that a whole message has arrived, so write the
  * end last. The final store is 8 or 4 bytes wide if length and alignment allow, otherwise 1 byte.

@@ -44,7 +44,7 @@ extern enum shca_doorbell_mode shca_doorbell_mode;
 /* The CQ arm register, and the two pairs of BlueFlame registers that libraries use for sends */
 #define SHCA_POLLED_REGISTERS	5
 
-/* The poller's clock is read once for this many trapped doorbells. */
+/* After each batch of this many trapped doorbells, shca considers polling instead. */
 #define SHCA_STREAM_DOORBELLS	64
 
 enum shca_poller_flag {

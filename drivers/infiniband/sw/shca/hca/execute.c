@@ -312,25 +312,19 @@ static __cold noinline void report_refusal(const struct shca_command *cmd,
 void shca_hca_execute(struct shca_hca *hca, struct shca_devx_call *user, const void *in,
 		      size_t in_len, void *out, size_t out_len)
 {
-	struct shca_command cmd __uninitialized;
+	struct shca_command cmd = {
+		.hca = hca,
+		.op = shca_opcode_select(MLX5_GET(shca_in, in, opcode),
+					 MLX5_GET(shca_in, in, op_mod)),
+		.user = user,
+		.in = in,
+		.in_len = in_len,
+		.out = out,
+		.out_len = out_len,
+		.uid = MLX5_GET(shca_in, in, uid),
+	};
 	enum shca_syndrome syndrome;
 	u32 id = 0;
-
-	/* Clearing the long text of @cmd.why would be a large part of a short command. */
-	cmd.hca = hca;
-	cmd.op = shca_opcode_select(MLX5_GET(shca_in, in, opcode), MLX5_GET(shca_in, in, op_mod));
-	cmd.user = user;
-	cmd.in = in;
-	cmd.in_len = in_len;
-	cmd.out = out;
-	cmd.out_len = out_len;
-	cmd.uid = MLX5_GET(shca_in, in, uid);
-	cmd.obj = NULL;
-	cmd.prepared = NULL;
-	cmd.list = NULL;
-	cmd.status = 0;
-	cmd.why.syndrome = 0;
-	cmd.why.text[0] = '\0';
 
 	memset(out, 0, out_len);
 	syndrome = run(&cmd, &id);

@@ -68,7 +68,7 @@ static bool fill(struct shca_connection *connection, struct shca_qp *qp, struct 
 	shca_obj_cache(&peer->obj);
 	connection->qp = qp;
 	connection->peer = peer;
-	connection->rq = peer->srq ? &peer->srq->rq : &peer->rq;
+	connection->rq = shca_responder_rq(peer);
 	connection->recv_cq = shca_responder_cq(peer);
 	connection->counters = shca_qp_counters(peer)->words;
 	connection->max_length = min_t(u32, BIT(qp->attr.log_max_message), SHCA_MAX_FAST_MESSAGE);

@@ -39,7 +39,7 @@ struct shca_connection {
 	struct shca_qp *peer;
 	struct shca_route out;
 	struct shca_route back;
-	struct shca_rq *rq;
+	const struct shca_rq *rq;
 	struct shca_cq *recv_cq;
 	u32 __percpu *counters;
 	u64 __percpu *stats;

@@ -214,7 +214,10 @@ static void note_exchange(const struct shca_connection *connection, enum shca_op
 	shca_qp_publish_responder(peer);
 }
 
-/* The requester would send a READ request for each burst, and get an ACK for any other burst. */
+/*
+ * Accounts for a message of several bursts as the requester would send it. Each burst of a READ is
+ * a request of its own, and each burst of a SEND or a WRITE gets an ACK.
+ */
 static noinline void note_bursts(const struct shca_connection *connection, enum shca_op op,
 				 u32 length, bool has_imm)
 {
@@ -324,6 +327,7 @@ static enum outcome execute_send(struct shca_connection *connection, struct requ
 	if (from.length <= connection->max_in_cqe) {
 		is_received = complete_receive(connection, request, SHCA_OP_SEND, has_imm, &from);
 	} else if (shca_cqe_format(connection->peer, from.length)) {
+		/* The message belongs in a 128-byte entry, which only the responder fills. */
 		is_received = false;
 	} else {
 		shca_copy_message(&to, &from);

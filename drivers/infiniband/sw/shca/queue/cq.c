@@ -129,7 +129,7 @@ bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u
 		memset(mark, 0, SHCA_CQE_BODY);
 		shca_cqe_close(cq, mark, MLX5_CQE_RESIZE_CQ << 4);
 		swap(cq->ring, *ring);
-		WRITE_ONCE(cq->log_size, log_size);
+		cq->log_size = log_size;
 		WRITE_ONCE(cq->log_stride, log_stride);
 		cq->notified++;
 		cq->solicited++;

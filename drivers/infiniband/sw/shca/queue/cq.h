@@ -88,18 +88,17 @@ static inline bool shca_cq_is_wide(const struct shca_cq *cq)
 /* Returns how many CQEs have been written since the consumer index had the value @consumer. */
 static inline u32 shca_cq_count_since(const struct shca_cq *cq, __be32 consumer)
 {
-	return (READ_ONCE(cq->produced) - be32_to_cpu(consumer)) & SHCA_24_BITS;
+	return (cq->produced - be32_to_cpu(consumer)) & SHCA_24_BITS;
 }
 
-/* Whether the next CQE would be lost. Without the CQ's lock, the answer is only a prediction. */
+/* Whether the next CQE would be lost. The caller holds the CQ's lock. */
 static inline bool shca_cq_is_full(const struct shca_cq *cq)
 {
 	/* Pairs with the consumer's store of its index, which follows its reads of the CQEs. */
 	__be32 consumer = smp_load_acquire(&cq->dbrec[SHCA_CQ_CONSUMER]);
 
-	return READ_ONCE(cq->overrun) ||
-	       (shca_cq_count_since(cq, consumer) >> READ_ONCE(cq->log_size) &&
-		!cq->ignore_overrun);
+	return cq->overrun ||
+	       (shca_cq_count_since(cq, consumer) >> cq->log_size && !cq->ignore_overrun);
 }
 
 /* cq_command.c */
