@@ -45,6 +45,20 @@ STEP(traffic, messages)
 	}
 }
 
+/* A CQ of DEVX cannot ask for timestamps, so it always gets them. */
+STEP(traffic, timestamps)
+{
+	struct link *link = &self->link;
+	uint64_t before = now_ns(), timestamp;
+
+	link_open(link, self->scene, QP);
+	post_recv(&link->peer, MESSAGE_SIZE);
+	link_post(link, MLX5_OPCODE_SEND_IMM, MESSAGE_SIZE);
+	timestamp = be64toh(expect_cqe(link->cq, MLX5_CQE_REQ).timestamp);
+	require(timestamp >= before && timestamp <= now_ns());
+	expect_recv(&link->peer, MESSAGE_SIZE);
+}
+
 STEP(traffic, cyclic_rmp)
 {
 	create(&self->scene->objects[RMP], self->scene, CYCLIC_RMP);
@@ -217,6 +231,7 @@ STEP(traffic, destroyed_key_is_dead)
 TEST_F(traffic, devx_objects)
 {
 	RUN_STEP(messages);
+	RUN_STEP(timestamps);
 	RUN_STEP(cyclic_rmp);
 	RUN_STEP(uninitialized_doorbell_record);
 	RUN_STEP(rdma_in_both_directions);

@@ -5,7 +5,7 @@
  */
 #include <kunit/test.h>
 
-#include "doorbell/store.h"
+#include "doorbell/store_x86.h"
 
 #define CODE(...)	.code = (const u8 *)__VA_ARGS__, .length = sizeof(__VA_ARGS__) - 1
 
@@ -94,9 +94,30 @@ static void other_is_left_to_the_cpu(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, shca_x86_decode(code, sizeof(code), &insn));
 }
 
+/* Tries mov with every REX prefix and ModRM byte, and with every base in the SIB byte. */
+static void usual_store_agrees_with_the_decoder(struct kunit *test)
+{
+	unsigned int i, nr_usual = 0;
+
+	for (i = 0; i < 16 * 256 * 8; i++) {
+		const u8 code[16] = { 0x40 | i % 16, 0x89, i / 16 % 256, i / 16 / 256 };
+		struct shca_x86_store usual, decoded;
+
+		if (!shca_x86_is_usual(*(const u32 *)code, &usual))
+			continue;
+
+		KUNIT_ASSERT_TRUE(test, shca_x86_decode(code, sizeof(code), &decoded));
+		KUNIT_ASSERT_EQ_MSG(test, usual.length, decoded.length, "%4ph", code);
+		KUNIT_ASSERT_EQ_MSG(test, usual.source, decoded.source, "%4ph", code);
+		nr_usual++;
+	}
+	KUNIT_EXPECT_GT(test, nr_usual, 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(store_is_measured, store_gen_params),
 	KUNIT_CASE_PARAM(other_is_left_to_the_cpu, other_gen_params),
+	KUNIT_CASE(usual_store_agrees_with_the_decoder),
 	{}
 };
 
