@@ -319,6 +319,19 @@ static void try_devx_create(struct scene *scene, enum kind kind)
 		destroy(&object);
 }
 
+/*
+ * Returns whether a step has failed an allocation of the device. Some objects need only one. The
+ * sweep can miss that one, because the kernel's own allocations before it vary from call to call.
+ */
+static bool sweep_devx_create(struct scene *scene, enum kind kind)
+{
+	uint64_t before = hca_counter(scene->hca, "cmd_no_memory");
+
+	for_each_step()
+		try_devx_create(scene, kind);
+	return hca_counter(scene->hca, "cmd_no_memory") > before;
+}
+
 /* A command whose reply is lost has still been run, so each try has a new object. */
 static void try_devx_change(struct scene *scene, enum change change)
 {
@@ -343,8 +356,7 @@ TEST(every_step_of_every_devx_command)
 	inject_anywhere();
 	for_each_kind() {
 		begin_case("%s", recipes[kind].name);
-		for_each_step()
-			try_devx_create(scene, kind);
+		repeat_if_late(sweep_devx_create(scene, kind));
 		expect_reason(scene->hca, SHCA_SYND_CMD_NO_MEMORY);
 	}
 	for (enum change change = 0; change < CHANGE_COUNT; change++) {
