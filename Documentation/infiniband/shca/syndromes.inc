@@ -130,7 +130,7 @@
      - The length or MTU of a READ response does not match the request.
    * - 0x040
      - ``no_route``
-     - No port has the destination LID, the switch has no route to that LID, the IP stack has no route between the two addresses, or a RoCE v1 path lacks its interface or MAC address.
+     - No port has the destination LID, a switch has no route to that LID, the IP stack has no route between the two addresses, or a RoCE v1 path lacks its interface or MAC address.
    * - 0x041
      - ``no_qp``
      - The destination adapter has no QP with the requested number.
@@ -166,7 +166,7 @@
      - A port on the packet's path is not active.
    * - 0x04c
      - ``wrong_lid``
-     - The switch forwarded a packet to a port that does not have the destination LID.
+     - A switch forwarded a packet to a port that does not have the destination LID.
    * - 0x04d
      - ``wrong_port``
      - The destination QP is on the adapter's other port.
@@ -190,7 +190,19 @@
      - A packet is too long for the network interface or the route.
    * - 0x054
      - ``link_overrun``
-     - A RoCE port dropped a packet because its queue was full or memory ran out.
+     - A RoCE port or a cable dropped a packet because its queue was full or memory ran out.
+   * - 0x055
+     - ``routing_loop``
+     - The forwarding tables send a packet in a circle.
+   * - 0x056
+     - ``no_vl``
+     - An SL-to-VL table maps the packet's service level to a virtual lane that carries no data.
+   * - 0x057
+     - ``bit_error``
+     - A cable that has a bit error rate damaged the packet.
+   * - 0x058
+     - ``wrong_alt_path``
+     - A packet asked an armed QP to migrate, but did not come by that QP's alternate path.
    * - 0x060
      - ``cq_overrun``
      - A completion was lost because its CQ was full.

@@ -15,7 +15,8 @@ doc: |
   its JSON are the names of the attributes, with underscores for hyphens.
 
   Anyone may use the dumps, clear reasons and run a check. The other operations need CAP_NET_ADMIN,
-  and a socket in the adapter's network namespace or in the initial one.
+  and a socket in the adapter's network namespace or in the initial one. The operations on nodes,
+  cables and the time scale, even the dumps, need a socket in the initial network namespace.
 
 definitions:
   -
@@ -32,6 +33,18 @@ definitions:
     name: ppm
     type: const
     value: 1000000
+  -
+    name: max-adapters
+    type: const
+    value: 4096
+  -
+    name: max-nodes
+    type: const
+    value: 65536
+  -
+    name: max-node-ports
+    type: const
+    value: 254
   -
     name: check-option
     type: flags
@@ -250,6 +263,132 @@ attribute-sets:
         name: check
         type: u64
         doc: The number of the check that a rule belongs to.
+      -
+        name: model
+        type: string
+        doc: The card that an adapter imitates, which is cx5, cx6 or cx7.
+      -
+        name: numa-node
+        type: u64
+        doc: The NUMA node of an adapter's PCI function.
+      -
+        name: node-type
+        type: string
+        doc: The type of a node, which is adapter, switch or router.
+      -
+        name: ports
+        type: u64
+        doc: How many ports a node has, not counting port 0 of a switch.
+      -
+        name: description
+        type: string
+        doc: The NodeDescription, of up to 64 bytes.
+      -
+        name: system-guid
+        type: u64
+        doc: The system image GUID.
+      -
+        name: vendor-id
+        type: u64
+        doc: The VendorID of NodeInfo.
+      -
+        name: device-id
+        type: u64
+        doc: The DeviceID of NodeInfo.
+      -
+        name: enhanced-port0
+        type: u64
+        doc: 1 if a switch reports an enhanced port 0.
+      -
+        name: label
+        type: u64
+        doc: Any number. The module only stores it, so that a program can find its own nodes again.
+      -
+        name: port-guid
+        type: u64
+        doc: The port GUID.
+      -
+        name: lmc
+        type: u64
+        doc: The LMC of the port.
+      -
+        name: peer-guid
+        type: u64
+        doc: The node GUID at the other end of a cable.
+      -
+        name: peer-port
+        type: u64
+        doc: The port number at the other end of a cable.
+      -
+        name: width
+        type: u64
+        doc: How many lanes of a cable work, which is 1, 2, 4, 8 or 12.
+      -
+        name: speed
+        type: string
+        doc: |
+          The highest speed at which a cable or a node works, which is SDR, DDR, QDR, FDR10, FDR,
+          EDR, HDR, NDR or XDR.
+      -
+        name: supported-width
+        type: u64
+        doc: The highest width that the ports of a cable support.
+      -
+        name: supported-speed
+        type: string
+        doc: The highest speed that the ports of a cable support.
+      -
+        name: active-width
+        type: u64
+        doc: The width at which the link has trained last.
+      -
+        name: active-speed
+        type: string
+        doc: The speed at which the link has trained last.
+      -
+        name: paced
+        type: u64
+        doc: 1 if a cable carries no more than the data rate of its link.
+      -
+        name: rate-bps
+        type: u64
+        doc: A lower data rate for a paced cable, in bits per second, or 0 for none.
+      -
+        name: latency-ns
+        type: u64
+        doc: How long a packet takes to cross a cable.
+      -
+        name: bits-per-error
+        type: u64
+        doc: The inverse of a cable's bit error rate, or 0 for no errors.
+      -
+        name: flap-ms
+        type: u64
+        doc: The interval at which a cable's link goes down for a moment, or 0 for never.
+      -
+        name: pulled
+        type: u64
+        doc: 1 if a cable keeps its link down.
+      -
+        name: xmit-bytes
+        type: u64
+        doc: How many bytes the port has sent since its counters were cleared.
+      -
+        name: xmit-wait
+        type: u64
+        doc: The PortXmitWait of the port.
+      -
+        name: errors
+        type: u64
+        doc: The sum of the port's error counters in PortCounters.
+      -
+        name: scale
+        type: u64
+        doc: The rates of paced cables are divided by this, and latencies are multiplied by it.
+      -
+        name: no-ipoib
+        type: u64
+        doc: If not 0, IPoIB creates no interfaces for the adapter, which saves most of its memory.
 
 operations:
   name-prefix: shca-nl-
@@ -262,7 +401,7 @@ operations:
       dump:
         reply:
           attributes: [ device, port, state, lid, sm-lid, netdev, guid, delay-us, failures,
-                        ib-device ]
+                        ib-device, model ]
     -
       name: get-reasons
       doc: Lists the reasons after a sequence number that the caller may see.
@@ -286,15 +425,19 @@ operations:
                         share-ppm, seed, seen, hits, last-nth, after, executed, check ]
     -
       name: add-device
-      doc: Adds an adapter at the switch.
+      doc: |
+        Adds an adapter. With a guid, the adapter takes over that node, which add-node has made, and
+        has the node's model and ports. Otherwise it gets a new node at the default switch.
       attribute-set: shca
       flags: [ admin-perm ]
       do:
+        request:
+          attributes: [ guid, model, ports, description, numa-node, no-ipoib ]
         reply:
           attributes: [ device ]
     -
       name: del-device
-      doc: Removes an adapter.
+      doc: Removes an adapter, with its node and its cables.
       attribute-set: shca
       flags: [ admin-perm ]
       do:
@@ -394,3 +537,87 @@ operations:
       dump:
         reply:
           attributes: [ command ]
+    -
+      name: get-nodes
+      doc: Lists the nodes of the InfiniBand fabric. A node has a device if an adapter runs on it.
+      attribute-set: shca
+      dump:
+        reply:
+          attributes: [ guid, node-type, ports, description, system-guid, label, lid, speed, device,
+                        model, numa-node ]
+    -
+      name: add-node
+      doc: |
+        Adds a node without cables. A node of the type adapter or router answers MADs and carries no
+        other traffic, until add-device starts an adapter on it.
+      attribute-set: shca
+      flags: [ admin-perm ]
+      do:
+        request:
+          attributes: [ node-type, ports, guid, system-guid, description, model, speed, vendor-id,
+                        device-id, enhanced-port0, label ]
+        reply:
+          attributes: [ guid ]
+    -
+      name: del-node
+      doc: Removes a node, with its cables and its adapter.
+      attribute-set: shca
+      flags: [ admin-perm ]
+      do:
+        request:
+          attributes: [ guid ]
+    -
+      name: set-port
+      doc: Sets the addresses of a port that has no cable yet. A switch has them on port 0.
+      attribute-set: shca
+      flags: [ admin-perm ]
+      do:
+        request:
+          attributes: [ guid, port, port-guid, lid, lmc ]
+    -
+      name: get-cables
+      doc: Lists each end of each cable.
+      attribute-set: shca
+      dump:
+        reply:
+          attributes: [ guid, port, port-guid, lid, state, peer-guid, peer-port, width, speed,
+                        supported-width, supported-speed, active-width, active-speed, paced,
+                        rate-bps, latency-ns, bits-per-error, flap-ms, pulled, xmit-bytes,
+                        xmit-wait, errors, scale ]
+    -
+      name: add-cable
+      doc: |
+        Connects two free ports. They support the cable's width, by default 4, and its speed, by
+        default that of the slower adapter's model.
+      attribute-set: shca
+      flags: [ admin-perm ]
+      do:
+        request:
+          attributes: [ guid, port, peer-guid, peer-port, width, speed ]
+    -
+      name: set-cable
+      doc: |
+        Changes the cable of a port. What the request leaves out stays as it is. With another width
+        or speed, the link goes down and trains again.
+      attribute-set: shca
+      flags: [ admin-perm ]
+      do:
+        request:
+          attributes: [ guid, port, width, speed, paced, rate-bps, latency-ns, bits-per-error,
+                        flap-ms, pulled ]
+    -
+      name: del-cable
+      doc: Removes the cable of a port.
+      attribute-set: shca
+      flags: [ admin-perm ]
+      do:
+        request:
+          attributes: [ guid, port ]
+    -
+      name: set-scale
+      doc: Slows all cables down by a common factor.
+      attribute-set: shca
+      flags: [ admin-perm ]
+      do:
+        request:
+          attributes: [ scale ]

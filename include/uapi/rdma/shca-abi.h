@@ -82,7 +82,7 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  * @SHCA_SYND_NAK_ACCESS: The responder refused access to its memory.
  * @SHCA_SYND_NAK_OPERATION: The responder had a local error, such as a bad receive WQE.
  * @SHCA_SYND_BAD_RESPONSE: The length or MTU of a READ response does not match the request.
- * @SHCA_SYND_NO_ROUTE: No port has the destination LID, the switch has no route to that LID, the
+ * @SHCA_SYND_NO_ROUTE: No port has the destination LID, a switch has no route to that LID, the
  *	IP stack has no route between the two addresses, or a RoCE v1 path lacks its interface or
  *	MAC address.
  * @SHCA_SYND_NO_QP: The destination adapter has no QP with the requested number.
@@ -97,7 +97,7 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  * @SHCA_SYND_PSN_DUPLICATE: The PSN is earlier than the responder expects.
  * @SHCA_SYND_STRAY_REPLY: An ACK, NAK or response does not match any outstanding request.
  * @SHCA_SYND_LINK_DOWN: A port on the packet's path is not active.
- * @SHCA_SYND_WRONG_LID: The switch forwarded a packet to a port that does not have the
+ * @SHCA_SYND_WRONG_LID: A switch forwarded a packet to a port that does not have the
  *	destination LID.
  * @SHCA_SYND_WRONG_PORT: The destination QP is on the adapter's other port.
  * @SHCA_SYND_NO_MEMBER: No QP is attached to the group of a multicast packet. This reason is
@@ -109,8 +109,14 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  * @SHCA_SYND_WRONG_ICRC: A packet from the network has a wrong ICRC, so it was damaged or
  *	truncated.
  * @SHCA_SYND_LINK_MTU: A packet is too long for the network interface or the route.
- * @SHCA_SYND_LINK_OVERRUN: A RoCE port dropped a packet because its queue was full or memory
- *	ran out.
+ * @SHCA_SYND_LINK_OVERRUN: A RoCE port or a cable dropped a packet because its queue was full or
+ *	memory ran out.
+ * @SHCA_SYND_ROUTING_LOOP: The forwarding tables send a packet in a circle.
+ * @SHCA_SYND_NO_VL: An SL-to-VL table maps the packet's service level to a virtual lane that
+ *	carries no data.
+ * @SHCA_SYND_BIT_ERROR: A cable that has a bit error rate damaged the packet.
+ * @SHCA_SYND_WRONG_ALT_PATH: A packet asked an armed QP to migrate, but did not come by that QP's
+ *	alternate path.
  * @SHCA_SYND_CQ_OVERRUN: A completion was lost because its CQ was full.
  * @SHCA_SYND_CQ_BROKEN: A QP failed because it could not write a completion to an overrun CQ.
  * @SHCA_SYND_MAD_MALFORMED: A MAD was dropped because its size, version, class or route is
@@ -279,6 +285,10 @@ enum shca_syndrome {
 	SHCA_SYND_WRONG_ICRC		= 0x052,
 	SHCA_SYND_LINK_MTU		= 0x053,
 	SHCA_SYND_LINK_OVERRUN		= 0x054,
+	SHCA_SYND_ROUTING_LOOP		= 0x055,
+	SHCA_SYND_NO_VL			= 0x056,
+	SHCA_SYND_BIT_ERROR		= 0x057,
+	SHCA_SYND_WRONG_ALT_PATH	= 0x058,
 
 	SHCA_SYND_CQ_OVERRUN		= 0x060,
 	SHCA_SYND_CQ_BROKEN		= 0x061,

@@ -6,6 +6,7 @@
 #include <rdma/mlx5-abi.h>
 
 #include "lib/devx_work.h"
+#include "lib/migration.h"
 #include "lib/native.h"
 #include "lib/tags.h"
 #include "lib/test.h"
@@ -85,6 +86,20 @@ static bool creates_qp(struct scene *scene, enum kind kind, struct field field, 
 	return is_accepted(&command);
 }
 
+static void probe_apm(struct scene *scene, bool exists)
+{
+	struct pair pair;
+
+	require(!!(attributes(scene).orig_attr.device_cap_flags & IBV_DEVICE_AUTO_PATH_MIG) ==
+		exists);
+	require(DEVX_GET(cmd_hca_cap, capabilities(scene), apm) == exists);
+	pair_open(&pair, OPTIONS());
+	aim_alternate(&pair.a, PORT, pair.b.hca->lid, 0);
+	require(ibv_modify_qp(pair.a.qp, &pair.a.attr, IBV_QP_ALT_PATH) ==
+		(exists ? 0 : EOPNOTSUPP));
+	pair_close(&pair);
+}
+
 static void probe_atomics(struct scene *scene, bool exists)
 {
 	struct link link;
@@ -147,7 +162,7 @@ static const struct {
 	const char *name;
 	void (*probe)(struct scene *scene, bool exists);
 } features[] = {
-	FEATURE(atomics), FEATURE(dc), FEATURE(drain_sigerr), FEATURE(signatures),
+	FEATURE(apm), FEATURE(atomics), FEATURE(dc), FEATURE(drain_sigerr), FEATURE(signatures),
 	FEATURE(tag_matching), FEATURE(xrc),
 };
 
@@ -194,7 +209,7 @@ TEST_F(mask, takes_away_what_it_names)
 	} masks[] = {
 		{ "", probe_all, "" },
 		{ "drain_sigerr,XRC", probe_all, "drain_sigerr xrc" },
-		{ "signatures,dc", probe_all, "signatures drain_sigerr dc" },
+		{ "signatures,dc,apm", probe_all, "signatures drain_sigerr dc apm" },
 		{ "atomics,tag_matching", probe_all, "atomics tag_matching" },
 		{ "devx", probe_without_devx },
 	};

@@ -140,6 +140,82 @@ TEST_F(control, random_netlink)
 	EXPECT_TRUE(accepted && refused);
 }
 
+static void put_number(struct netlink_request *request, uint16_t type, uint64_t number)
+{
+	put_attribute(request, type, &number, sizeof(number));
+}
+
+/* The GUIDs and ports are few, so that most requests name something that exists. */
+static struct netlink_request random_change(uint16_t family, const uint64_t *guids, size_t count)
+{
+	static const char * const types[] = { "switch", "switch", "adapter", "router", "%s" };
+	static const char * const speeds[] = { "SDR", "FDR10", "EDR", "XDR", "" };
+	static const uint16_t numbers[] = {
+		SHCA_A_LID, SHCA_A_LMC, SHCA_A_PORT_GUID, SHCA_A_WIDTH, SHCA_A_PACED,
+		SHCA_A_RATE_BPS, SHCA_A_LATENCY_NS, SHCA_A_BITS_PER_ERROR, SHCA_A_FLAP_MS,
+		SHCA_A_PULLED,
+	};
+	uint8_t command = one_in(64) ? SHCA_NL_ADD_DEVICE :
+			  SHCA_NL_GET_NODES + below(SHCA_NL_SET_SCALE + 1 - SHCA_NL_GET_NODES);
+	bool is_dump = command == SHCA_NL_GET_NODES || command == SHCA_NL_GET_CABLES;
+	struct netlink_request request = begin_netlink(family, command, is_dump ? NLM_F_DUMP : 0);
+	const char *type = one_of(types), *speed = one_of(speeds);
+
+	if (command == SHCA_NL_SET_SCALE) {
+		put_number(&request, SHCA_A_SCALE, odd_word());
+		return request;
+	}
+	/* The first GUIDs are those of the adapters that carry traffic, which must stay. */
+	put_number(&request, SHCA_A_GUID,
+		   guids[command == SHCA_NL_DEL_NODE ? 2 + below(count - 2) : below(count)]);
+	if (command == SHCA_NL_ADD_NODE) {
+		put_attribute(&request, SHCA_A_NODE_TYPE, type, strlen(type) + 1);
+		put_number(&request, SHCA_A_PORTS, one_in(8) ? odd_word() : 2);
+	} else if (command != SHCA_NL_DEL_NODE && command != SHCA_NL_ADD_DEVICE) {
+		put_number(&request, SHCA_A_PORT, one_in(8) ? odd_word() : 1 + below(2));
+	}
+	if (command == SHCA_NL_ADD_CABLE) {
+		put_number(&request, SHCA_A_PEER_GUID, guids[below(count)]);
+		put_number(&request, SHCA_A_PEER_PORT, one_in(8) ? odd_word() : 1 + below(2));
+	}
+	if (one_in(8))
+		put_attribute(&request, SHCA_A_SPEED, speed, strlen(speed) + 1);
+	if (command == SHCA_NL_SET_CABLE || one_in(4))
+		put_number(&request, one_of(numbers), one_in(2) ? below(2) : odd_word());
+	return request;
+}
+
+static void change_at_random(void *unused)
+{
+	uint64_t guids[] = { 0, 0, 0x10, 0x20, 0x30, 0x40 };
+	unsigned int accepted = 0;
+	struct pair pair;
+	uint16_t family;
+	int fd = open_netlink(&family);
+
+	pair_open(&pair, OPTIONS(.type = IBV_QPT_UC));
+	guids[0] = be64toh(ibv_get_device_guid(pair.a.hca->context->device));
+	guids[1] = be64toh(ibv_get_device_guid(pair.b.hca->context->device));
+	for (int i = 0; i < 4 * PER_ROUND; i++) {
+		struct netlink_request request = random_change(family, guids, ARRAY_SIZE(guids));
+
+		accepted += !netlink_exchange(fd, &request, NULL);
+		take_sends(&pair.a);
+		if (pair.a.sends_posted == pair.a.sends_done)
+			post_send(&pair.a, IBV_WR_RDMA_WRITE, PAGE);
+	}
+	require(accepted > PER_ROUND && accepted < 4 * PER_ROUND);
+}
+
+TEST_F(control, random_topologies)
+{
+	while (next_round(1)) {
+		expect_child_passed(start_child(change_at_random, NULL));
+		reload_module("");
+		expect_child_passed(start_child(check_adapters, NULL));
+	}
+}
+
 static union mad random_mad(struct mad_port *port, bool may_set)
 {
 	static const uint16_t lids[] = { 1, 2, SWITCH_LID };

@@ -12,9 +12,9 @@ BEGIN {
 			depth[folders[n]] = i
 
 	# The provider and the control layer reach the device only through these headers.
-	bus = "^(verbs/|cmd/|hca/bus.h|core/(ifc|share|workqueue).h|diag/|compat/)"
+	bus = "^(verbs/|cmd/|hca/bus.h|core/(ifc|model|share|workqueue).h|diag/|compat/)"
 	only["verbs"] = only["cmd"] = bus
-	only["control"] = bus "|^(control/|hca/(hca|opcodes).h|fabric/(capture|wire).h)"
+	only["control"] = bus "|^(control/|hca/(hca|opcodes).h|fabric/(capture|wire|ib/topology).h)"
 }
 
 function folder(file) {
@@ -41,7 +41,7 @@ FNR == 1 {
 		refuse(other " is not below " own)
 	else if (own in only && header !~ only[own])
 		refuse(header " goes around the mailbox")
-	else if (other ~ "^fabric/" && own !~ "^(tests|[.]|hca|fabric/.*)$")
+	else if (other ~ "^fabric/" && own !~ "^(tests|[.]|control|hca|fabric/.*)$")
 		refuse(header " goes around the link interface")
 	print substr(FILENAME, 1, length(FILENAME) - 2), substr(header, 1, length(header) - 2)
 }

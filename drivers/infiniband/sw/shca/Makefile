@@ -39,8 +39,8 @@ ccflags-y += $(call says,trace/stages/stage6_event_callback.h,__assign_str\Wdst.
 ccflags-y += $(call says,rdma/ib_verbs.h,\*create_cq\W[^;]*uverbs_attr_bundle,cq_bundle)
 
 shca-y := main.o
-shca-y += $(addprefix control/, adapters.o checks.o links.o netlink.o netlink_gen.o rule.o \
-	rules.o status.o tap.o why.o)
+shca-y += $(addprefix control/, adapters.o cables.o checks.o links.o netlink.o netlink_gen.o \
+	nodes.o rule.o rules.o status.o tap.o why.o)
 shca-y += $(addprefix verbs/, ah.o channel.o cm_fault.o context.o counters.o cq.o dct.o \
 	device.o devx.o devx_event.o devx_umem.o event.o kernel_poll.o kernel_post.o \
 	kernel_queue.o mad_agent.o mr.o multicast.o native.o outage.o pd.o pin.o port.o \
@@ -51,22 +51,22 @@ shca-y += $(addprefix doorbell/, poller.o ring.o uar.o uar_map.o)
 shca-y += $(addprefix qp/, accessor.o atomic.o check_data.o check_destroy.o check_peer.o \
 	check_qp.o check_wr.o check_write.o cnp.o completer.o connection.o control.o cqe.o \
 	create.o dc.o dct.o defer.o descriptor.o execute.o fast_path.o flush.o headers.o late.o \
-	mcg.o modify.o overlap.o pacing.o receive.o recv_scan.o rendezvous.o request_fault.o \
-	requester.o reserved_qpn.o resources.o responder.o run.o tag_list.o tag_receive.o umr.o \
-	window.o wqe.o xrc.o)
+	mcg.o migration.o modify.o overlap.o pacing.o receive.o recv_scan.o rendezvous.o \
+	request_fault.o requester.o reserved_qpn.o resources.o responder.o run.o tag_list.o \
+	tag_receive.o umr.o window.o wqe.o xrc.o)
 shca-y += $(addprefix eth/, flow.o flow_action.o port.o queue.o)
 shca-y += $(addprefix queue/, cq.o cq_command.o doorbell.o sgl.o srq.o tags.o)
 shca-y += $(addprefix mem/, backing.o buffer.o cached_key.o guard.o key_history.o klm.o \
 	mapping.o mkey_access.o mkey_check.o mkey_command.o mkey_update.o odp.o signature.o \
 	signature_walk.o umem.o)
-shca-y += $(addprefix fabric/ib/, agent.o identity.o link.o pma.o port_info.o sma.o switch.o \
-	switch_mad.o trap.o)
+shca-y += $(addprefix fabric/ib/, answer.o cable.o default_switch.o forward.o identity.o link.o \
+	node.o node_mad.o pma.o port_info.o sma.o switch.o transit.o trap.o)
 shca-y += $(addprefix fabric/roce/, batch.o gid.o group.o parse.o receive.o roce.o route.o \
 	send.o v1.o)
 shca-y += $(addprefix fabric/, barrier.o capture.o congestion.o mad.o packet_fault.o port.o \
 	port_state.o wire.o xmit.o)
 shca-y += $(addprefix core/, adapter.o cache.o command.o counters.o descriptor.o feature.o \
-	field.o ifc.o object.o scan.o schedule.o span.o uctx.o workqueue.o)
+	field.o ifc.o model.o object.o scan.o schedule.o span.o uctx.o workqueue.o)
 shca-y += $(addprefix diag/, cause.o check.o fault.o journal.o reason.o)
 shca-y += $(addprefix compat/, compat.o)
 shca-$(CONFIG_X86_64) += doorbell/store_x86.o

@@ -10,14 +10,14 @@
 #include "control/pci.h"
 #include "core/feature.h"
 #include "doorbell/uar.h"
-#include "fabric/ib/switch.h"
+#include "fabric/ib/topology.h"
 #include "fabric/packet_fault.h"
 #include "fabric/roce/roce.h"
 #include "qp/connection.h"
 #include "qp/transport.h"
 #include "verbs/provider.h"
 
-static_assert(SHCA_MAX_HCAS * SHCA_MAX_PORTS <= SHCA_MAX_SWITCH_PORTS);
+static_assert(SHCA_MAX_HCAS * SHCA_MAX_PORTS <= SHCA_MAX_NODE_PORTS);
 
 static unsigned int hcas = 2;
 module_param(hcas, uint, 0444);
@@ -25,11 +25,15 @@ MODULE_PARM_DESC(hcas, "Number of adapters, 0 to " __stringify(SHCA_MAX_HCAS) " 
 
 static unsigned int spare = 8;
 module_param(spare, uint, 0444);
-MODULE_PARM_DESC(spare, "Further adapters for which the switch has ports (default 8)");
+MODULE_PARM_DESC(spare, "Further adapters for which the default switch has ports (default 8)");
 
 static unsigned int ports = 1;
 module_param(ports, uint, 0444);
 MODULE_PARM_DESC(ports, "Ports of each adapter, 1 (default) or 2");
+
+static char *model = "cx5";
+module_param(model, charp, 0444);
+MODULE_PARM_DESC(model, "The card that adapters imitate: " SHCA_MODEL_NAMES " (default cx5)");
 
 static char *doorbell = "auto";
 module_param(doorbell, charp, 0444);
@@ -64,20 +68,25 @@ static int __init check_parameters(void)
 		pr_err("ports=%u is not 1 or 2\n", ports);
 		return -EINVAL;
 	}
+	shca_default_model = shca_find_model(model);
+	if (!shca_default_model) {
+		pr_err("model=%s is not " SHCA_MODEL_NAMES "\n", model);
+		return -EINVAL;
+	}
 	spare = min(spare, SHCA_MAX_HCAS - hcas);
 	shca_doorbell_mode = mode;
 	return shca_mask_features(mask);
 }
 
-static int create_switch(void)
+static int create_fabric(void)
 {
 	shca_identity_init(identity);
-	return shca_switch_create((hcas + spare) * ports);
+	return shca_fabric_init((hcas + spare) * ports);
 }
 
 static int add_adapters(void)
 {
-	return shca_adapters_init(hcas, hcas + spare, ports);
+	return shca_adapters_init(hcas, ports);
 }
 
 /* The parts of the module start in this order and stop in reverse order. */
@@ -87,7 +96,6 @@ static const struct part {
 } parts[] = {
 	{ shca_compat_init, shca_compat_exit },
 	{ shca_workqueues_init, shca_workqueues_exit },
-	{ create_switch, shca_switch_destroy },
 	{ shca_roce_init, shca_roce_exit },
 	{ shca_pollers_init, shca_pollers_exit },
 	{ shca_qps_init, shca_qps_exit },
@@ -98,6 +106,7 @@ static const struct part {
 	{ shca_recv_scan_init, shca_recv_scan_exit },
 	{ shca_agent_init, shca_agent_exit },
 	{ shca_packet_faults_init, shca_packet_faults_exit },
+	{ create_fabric, shca_fabric_exit },
 	{ shca_pci_init, shca_pci_exit },
 	{ add_adapters, shca_adapters_exit },
 	{ shca_links_init, shca_links_exit },

@@ -131,7 +131,7 @@ adds_and_deletes() {
 	expect_output shca2
 	expect_traffic shca0 shca2
 	capture_failure shcactl add
-	expect_output 'shcactl: the switch is full with 3 adapters.*'
+	expect_output 'shcactl: the switch is full; see the parameter spare'
 
 	capture shcactl fault drop --device shca1
 	rdma dev set shca1 name mlx5_0

@@ -99,7 +99,7 @@ load_is_refused() {
 unknown_feature_is_explained() {
 	load_is_refused mask=dc,wings
 	expect_line "$(dmesg)" \
-		'.* shca: mask: "wings" is not one of: atomics dc devx drain_sigerr signatures tag_matching xrc'
+		'.* shca: mask: "wings" is not one of: apm atomics dc devx drain_sigerr signatures tag_matching xrc'
 }
 
 guest_check programs/devinfo/shca0 describes_active_port shca0

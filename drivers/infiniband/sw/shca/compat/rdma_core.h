@@ -57,6 +57,12 @@ static inline const struct net *shca_ibdev_net(const struct ib_device *ibdev)
 	return read_pnet(&ibdev->coredev.rdma_net);
 }
 
+/* Chooses the network namespace of a device that is not registered yet. */
+static inline void shca_ibdev_set_net(struct ib_device *ibdev, struct net *net)
+{
+	write_pnet(&ibdev->coredev.rdma_net, net);
+}
+
 typedef void shca_visit_handler_fn(struct ib_event_handler *handler);
 
 /* Calls @visit for each handler of the asynchronous events of @ibdev. */

@@ -9,14 +9,17 @@
 #include "cmd/cmd.h"
 #include "control/pci.h"
 #include "control/slot.h"
+#include "fabric/ib/topology.h"
 #include "hca/hca.h"
 #include "verbs/provider.h"
 
-struct shca_slot shca_slots[SHCA_NUM_SLOTS];
+#define NAME_FORMAT	"shca%u"
 
-/* How many adapters the switch has ports for, and how many ports each of those adapters has */
-static unsigned int nr_slots;
-static u8 nr_ports;
+DEFINE_XARRAY(shca_slots);
+struct shca_slot shca_link_slots[SHCA_MAX_LINKS];
+
+/* How many ports an adapter at the default switch has, unless the user chooses */
+static u8 default_ports;
 
 /* UCX reads the vendor and device IDs of an RDMA device's parent, even of a platform device. */
 static ssize_t vendor_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -27,7 +30,7 @@ static DEVICE_ATTR_RO(vendor);
 
 static ssize_t device_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%#06x\n", SHCA_DEVICE_ID);
+	return sysfs_emit(buf, "%#06x\n", shca_slot(to_platform_device(dev)->id)->model->device_id);
 }
 static DEVICE_ATTR_RO(device);
 
@@ -38,6 +41,40 @@ static struct attribute *shca_attrs[] = {
 };
 ATTRIBUTE_GROUPS(shca);
 
+/* Returns the network namespace that has @cookie, or else the initial one, with a reference. */
+static struct net *get_net_by_cookie(u64 cookie)
+{
+	struct net *net;
+
+	guard(rcu)();
+
+	for_each_net_rcu(net)
+		if (net->net_cookie == cookie && maybe_get_net(net))
+			return net;
+	return get_net(&init_net);
+}
+
+/* An adapter that restarts gets its name and its network namespace back, if it can. */
+static struct shca_ib_dev *add_provider(struct shca_slot *slot, struct device *parent)
+{
+	struct shca_ib_attr attr = {
+		.parent = parent,
+		.name = slot->ib_name,
+		.net = get_net_by_cookie(slot->ib_net_cookie),
+		.netdev = slot->netdev,
+		.deleted = shca_link_deleted,
+		.refuses_ipoib = slot->refuses_ipoib,
+	};
+	struct shca_ib_dev *dev = shca_ib_add(slot->hca, &attr);
+
+	if (dev == ERR_PTR(-ENFILE) && slot->node && strcmp(slot->ib_name, slot->name)) {
+		attr.name = slot->name;
+		dev = shca_ib_add(slot->hca, &attr);
+	}
+	put_net(attr.net);
+	return dev;
+}
+
 static struct shca_ib_dev *start(struct shca_slot *slot, struct platform_device *pdev)
 {
 	struct device *parent = shca_parent_of(pdev);
@@ -47,12 +84,11 @@ static struct shca_ib_dev *start(struct shca_slot *slot, struct platform_device 
 		return ERR_PTR(-ENODEV);
 
 	slot->hca = slot->netdev ? shca_hca_create_roce(slot->name, slot->netdev) :
-				   shca_hca_create(pdev->id, nr_ports);
+				   shca_hca_create(slot->name, slot->node);
 	if (IS_ERR(slot->hca))
 		return ERR_CAST(slot->hca);
 
-	dev = shca_ib_add(slot->hca, parent, slot->netdev ? slot->link_name : slot->name,
-			  slot->netdev, shca_link_deleted);
+	dev = add_provider(slot, parent);
 	if (IS_ERR(dev))
 		shca_hca_destroy(slot->hca);
 	return dev;
@@ -64,10 +100,10 @@ static int shca_probe(struct platform_device *pdev)
 	struct shca_slot *slot;
 
 	/* driver_override can offer us any platform device. */
-	if (strcmp(pdev->name, KBUILD_MODNAME) || pdev->id < 0 || pdev->id >= SHCA_NUM_SLOTS)
+	if (strcmp(pdev->name, KBUILD_MODNAME) || pdev->id < 0 || !shca_slot(pdev->id))
 		return -ENODEV;
 
-	slot = &shca_slots[pdev->id];
+	slot = shca_slot(pdev->id);
 	dev = start(slot, pdev);
 	slot->error = PTR_ERR_OR_ZERO(dev);
 	/* The driver core does not log -ENODEV. For RoCE, add_link() reports the failure. */
@@ -80,10 +116,15 @@ static int shca_probe(struct platform_device *pdev)
 
 static void shca_remove(struct platform_device *pdev)
 {
-	struct shca_slot *slot = &shca_slots[pdev->id];
+	struct shca_ib_dev *dev = platform_get_drvdata(pdev);
+	struct shca_slot *slot = shca_slot(pdev->id);
 
 	slot->net_cookie = READ_ONCE(shca_hca_log(slot->hca)->net_cookie);
-	shca_ib_remove(platform_get_drvdata(pdev));
+	slot->ib_net_cookie = shca_ib_net_cookie(dev);
+	/* A rename accepts any text, but the core takes a new device's name as a format. */
+	if (!strchr(shca_ib_name(dev), '%'))
+		strscpy(slot->ib_name, shca_ib_name(dev));
+	shca_ib_remove(dev);
 	shca_hca_destroy(slot->hca);
 }
 
@@ -123,7 +164,7 @@ static void release_parent(struct device *dev)
 		wake_up_var(&nr_parents);
 }
 
-static struct platform_device *add_parent(unsigned int index)
+static struct platform_device *add_parent(const struct shca_slot *slot)
 {
 	union parent *parent = kzalloc(sizeof(*parent), GFP_KERNEL);
 	int err;
@@ -133,9 +174,9 @@ static struct platform_device *add_parent(unsigned int index)
 
 	atomic_inc(&nr_parents);
 	parent->pci.vendor = PCI_VENDOR_ID_MELLANOX;
-	parent->pci.device = SHCA_DEVICE_ID;
+	parent->pci.device = slot->model->device_id;
 	parent->pdev.name = KBUILD_MODNAME;
-	parent->pdev.id = index;
+	parent->pdev.id = slot->index;
 	parent->pdev.dev.release = release_parent;
 	err = platform_device_register(&parent->pdev);
 	if (!err)
@@ -145,66 +186,163 @@ static struct platform_device *add_parent(unsigned int index)
 }
 
 /*
- * Removes the adapter in a slot, and the adapter's fault rules. Unregistering takes the device
+ * Removes the adapter in a slot, with its node and its fault rules. Unregistering takes the device
  * lock, and so also waits for an unbind that is in progress.
  */
 void shca_slot_empty(unsigned int index)
 {
-	struct shca_slot *slot = &shca_slots[index];
+	struct shca_slot *slot = shca_slot(index);
 	struct net_device *netdev = slot->netdev;
 
 	shca_rules_forget(index);
 	platform_device_unregister(slot->pdev);
 	shca_pci_unplug(index);
 	slot->pdev = NULL;
+	if (slot->node)
+		shca_node_remove(slot->node);
+	slot->node = NULL;
 	WRITE_ONCE(slot->netdev, NULL);
 	WRITE_ONCE(slot->net, NULL);
 	netdev_put(netdev, &slot->tracker);
 }
 
 /*
- * Starts an adapter in a slot, and empties the slot if that fails. If @name is NULL, the adapter is
- * named after @index. The caller took the PCI rescan lock before shca_control_lock.
+ * Starts an adapter in a slot that has its names and its model, and empties the slot if that fails.
+ * The caller took the PCI rescan lock before shca_control_lock.
  */
-int shca_slot_fill(unsigned int index, const char *name)
+int shca_slot_fill(struct shca_slot *slot)
 {
-	struct shca_slot *slot = &shca_slots[index];
 	struct platform_device *pdev;
 	int err;
 
 	lockdep_assert_held(&shca_control_lock);
 
-	if (name)
-		strscpy(slot->name, name);
-	else
-		snprintf(slot->name, sizeof(slot->name), SHCA_NAME_FORMAT, index);
-
 	slot->error = -ENODEV;
-	pdev = add_parent(index);
-	err = PTR_ERR_OR_ZERO(pdev) ?: shca_pci_plug(pdev, slot->netdev) ?: slot->error;
+	slot->ib_net_cookie = init_net.net_cookie;
+	pdev = add_parent(slot);
+	err = PTR_ERR_OR_ZERO(pdev) ?: shca_pci_plug(pdev) ?: slot->error;
 	slot->pdev = IS_ERR(pdev) ? NULL : pdev;
 	if (err)
-		shca_slot_empty(index);
+		shca_slot_empty(slot->index);
 	return err;
 }
 
-/* Adds @count InfiniBand adapters. The switch has ports for @max_hcas adapters. */
-int shca_adapters_init(unsigned int count, unsigned int max_hcas, u8 ports)
+/* Gives a slot the first name "shcaN" from N = @first on that no other adapter has. */
+void shca_slot_choose_name(struct shca_slot *slot, unsigned int first)
 {
+	do
+		snprintf(slot->name, sizeof(slot->name), NAME_FORMAT, first++);
+	while (shca_slot_named(slot->name) >= 0);
+}
+
+/* Returns the first empty slot for InfiniBand whose own name no RoCE adapter has taken. */
+static struct shca_slot *find_free_slot(void)
+{
+	struct shca_slot *slot;
+	unsigned int index;
+
+	for (index = 0; index < SHCA_MAX_ADAPTERS; index++) {
+		slot = shca_slot(index);
+		if (!slot) {
+			slot = kzalloc(sizeof(*slot), GFP_KERNEL);
+			if (!slot || xa_insert(&shca_slots, index, slot, GFP_KERNEL)) {
+				kfree(slot);
+				return ERR_PTR(-ENOMEM);
+			}
+			slot->index = index;
+		}
+		if (slot->pdev)
+			continue;
+
+		snprintf(slot->name, sizeof(slot->name), NAME_FORMAT, index);
+		if (shca_slot_named(slot->name) < 0)
+			return slot;
+	}
+	return ERR_PTR(-EMFILE);
+}
+
+static int fill_with_node(struct shca_slot *slot, struct shca_node *node, int numa_node,
+			  bool refuses_ipoib)
+{
+	node->slot = slot;
+	slot->node = node;
+	slot->model = shca_node_model(node);
+	slot->numa_node = numa_node;
+	slot->refuses_ipoib = refuses_ipoib;
+	strscpy(slot->ib_name, slot->name);
+	return shca_slot_fill(slot) ?: slot->index;
+}
+
+/*
+ * Starts an adapter on @node, and returns its index or a negative errno. If the adapter does not
+ * start, the node is removed. -EMFILE means that all slots are in use.
+ */
+int shca_slot_add(struct shca_node *node, int numa_node, bool refuses_ipoib)
+{
+	struct shca_slot *slot = find_free_slot();
+
+	return PTR_ERR_OR_ZERO(slot) ?: fill_with_node(slot, node, numa_node, refuses_ipoib);
+}
+
+/* Like shca_slot_add(), on a new node at the default switch. -ENOSPC means that it is full. */
+int shca_slot_add_at_switch(struct shca_node_attr *attr, int numa_node, bool refuses_ipoib)
+{
+	struct shca_slot *slot = find_free_slot();
+	struct shca_node *node;
+	int err;
+
+	if (IS_ERR(slot))
+		return PTR_ERR(slot);
+
+	attr->guid = shca_node_guid(slot->index + 1);
+	node = shca_node_add(attr);
+	if (IS_ERR(node))
+		return PTR_ERR(node);
+
+	err = shca_default_switch_plug(node);
+	if (!err)
+		return fill_with_node(slot, node, numa_node, refuses_ipoib);
+	shca_node_remove(node);
+	return err;
+}
+
+/* A card in a server has a node, and scripts pass its number to numactl. */
+int shca_default_numa_node(void)
+{
+	return cpu_to_node(cpumask_first(cpu_online_mask));
+}
+
+u8 shca_default_ports(void)
+{
+	return default_ports;
+}
+
+/* Adds @count InfiniBand adapters of @ports ports each at the default switch. */
+int shca_adapters_init(unsigned int count, u8 ports)
+{
+	struct shca_node_attr attr;
 	unsigned int i;
 	int err;
 
-	nr_slots = max_hcas;
-	nr_ports = ports;
+	default_ports = ports;
 	err = platform_driver_register(&shca_driver);
 	if (err)
 		return err;
 
+	for (i = 0; i < SHCA_MAX_LINKS && !err; i++) {
+		shca_link_slots[i].index = SHCA_MAX_ADAPTERS + i;
+		err = xa_insert(&shca_slots, SHCA_MAX_ADAPTERS + i, &shca_link_slots[i],
+				GFP_KERNEL);
+	}
+
+	shca_node_attr_init(&attr, SHCA_ADAPTER, shca_default_model);
+	attr.nr_ports = ports;
 	for (i = 0; i < count && !err; i++) {
 		guard(shca_pci_rescan)();
 		guard(mutex)(&shca_control_lock);
 
-		err = shca_slot_fill(i, NULL);
+		err = shca_slot_add_at_switch(&attr, shca_default_numa_node(), false);
+		err = min(err, 0);
 	}
 	if (err)
 		shca_adapters_exit();
@@ -213,12 +351,14 @@ int shca_adapters_init(unsigned int count, unsigned int max_hcas, u8 ports)
 
 void shca_adapters_exit(void)
 {
-	unsigned int i;
+	struct shca_slot *slot;
+	unsigned long index;
 
 	scoped_guard(mutex, &shca_control_lock) {
 		shca_rules_forget(-1);
-		for (i = 0; i < nr_slots; i++)
-			shca_slot_empty(i);
+		xa_for_each(&shca_slots, index, slot)
+			if (slot->pdev)
+				shca_slot_empty(index);
 	}
 	shca_rules_exit();
 	shca_pci_flush();
@@ -227,6 +367,10 @@ void shca_adapters_exit(void)
 	 * An open SRP or iSER disk holds a parent device, and release_parent() is in this module.
 	 */
 	wait_var_event(&nr_parents, !atomic_read(&nr_parents));
+
+	xa_for_each_range(&shca_slots, index, slot, 0, SHCA_MAX_ADAPTERS - 1)
+		kfree(slot);
+	xa_destroy(&shca_slots);
 }
 
 /*
@@ -237,13 +381,13 @@ struct shca_ib_dev *shca_slot_lock(unsigned int index)
 {
 	lockdep_assert_held(&shca_control_lock);
 
-	device_lock(&shca_slots[index].pdev->dev);
-	return platform_get_drvdata(shca_slots[index].pdev);
+	device_lock(&shca_slot(index)->pdev->dev);
+	return platform_get_drvdata(shca_slot(index)->pdev);
 }
 
 void shca_slot_unlock(unsigned int index)
 {
-	device_unlock(&shca_slots[index].pdev->dev);
+	device_unlock(&shca_slot(index)->pdev->dev);
 }
 
 static bool was_renamed_to(unsigned int index, const char *name)
@@ -258,11 +402,12 @@ static bool was_renamed_to(unsigned int index, const char *name)
 /* Returns the index of the slot that has @name, or -ENODEV. */
 int shca_slot_named(const char *name)
 {
-	unsigned int i;
+	const struct shca_slot *slot;
+	unsigned long index;
 
-	for (i = 0; i < SHCA_NUM_SLOTS; i++)
-		if (shca_slot_is_in_use(i) && !strcmp(shca_slots[i].name, name))
-			return i;
+	xa_for_each(&shca_slots, index, slot)
+		if (shca_slot_is_in_use(slot) && !strcmp(slot->name, name))
+			return index;
 	return -ENODEV;
 }
 
@@ -274,12 +419,12 @@ bool shca_net_controls(const struct net *net, int index)
 
 	if (shca_net_is_initial(net) || index < 0)
 		return shca_net_is_initial(net);
-	if (shca_slots[index].net == net)
+	if (shca_slot(index)->net == net)
 		return true;
 
 	dev = shca_slot_lock(index);
-	cookie = dev ? READ_ONCE(shca_hca_log(shca_slots[index].hca)->net_cookie) :
-		       shca_slots[index].net_cookie;
+	cookie = dev ? READ_ONCE(shca_hca_log(shca_slot(index)->hca)->net_cookie) :
+		       shca_slot(index)->net_cookie;
 	shca_slot_unlock(index);
 	return cookie == net->net_cookie;
 }
@@ -298,20 +443,22 @@ bool shca_net_sees(const struct net *net, int index)
 
 	dev = shca_slot_lock(index);
 	is_visible = dev ? shca_ib_is_visible(dev, net) :
-			   shca_slots[index].net_cookie == init_net.net_cookie;
+			   shca_slot(index)->net_cookie == init_net.net_cookie;
 	shca_slot_unlock(index);
 	return is_visible;
 }
 
 static int find_by_any_name(const char *name)
 {
-	int index = shca_slot_named(name);
+	int found = shca_slot_named(name);
+	const struct shca_slot *slot;
+	unsigned long index;
 
-	if (index >= 0)
-		return index;
+	if (found >= 0)
+		return found;
 
-	for (index = 0; index < SHCA_NUM_SLOTS; index++)
-		if (shca_slot_is_in_use(index) && was_renamed_to(index, name))
+	xa_for_each(&shca_slots, index, slot)
+		if (shca_slot_is_in_use(slot) && was_renamed_to(index, name))
 			return index;
 	return -ENODEV;
 }
@@ -351,7 +498,9 @@ int shca_adapter_find_visible(struct genl_info *info)
 
 u8 shca_adapter_ports(unsigned int index)
 {
-	return shca_slots[index].netdev ? 1 : nr_ports;
+	const struct shca_node *node = shca_slot(index)->node;
+
+	return node ? node->nr_ports : 1;
 }
 
 /* Runs a command that no fault rule can fail. Returns -ENODEV if the adapter has failed. */
@@ -361,7 +510,7 @@ static int control(unsigned int index, u16 opcode, u32 id, u32 argument)
 	int err = -ENODEV;
 
 	if (dev)
-		err = shca_cmd_control((struct shca_issuer){ shca_slots[index].hca }, opcode, 0, id,
+		err = shca_cmd_control((struct shca_issuer){ shca_slot(index)->hca }, opcode, 0, id,
 				       argument, NULL);
 	shca_slot_unlock(index);
 	return err;
@@ -378,52 +527,13 @@ void shca_adapter_enable_port(unsigned int index, u8 port, bool enable)
  */
 int shca_adapter_set_failed(unsigned int index, bool has_failed)
 {
-	struct device *dev = &shca_slots[index].pdev->dev;
+	struct device *dev = &shca_slot(index)->pdev->dev;
 
 	if (!has_failed)
 		return device_attach(dev) > 0 ? 0 : -ENODEV;
 
 	device_release_driver(dev);
 	return 0;
-}
-
-static bool describe_name(struct sk_buff *skb, const void *slot)
-{
-	return nla_put_string(skb, SHCA_A_DEVICE, ((const struct shca_slot *)slot)->name);
-}
-
-/* A slot is not free if a RoCE adapter has taken the slot's default name. */
-static bool is_free(unsigned int index)
-{
-	char name[sizeof(shca_slots->name)];
-
-	snprintf(name, sizeof(name), SHCA_NAME_FORMAT, index);
-	return !shca_slots[index].pdev && shca_slot_named(name) < 0;
-}
-
-int shca_nl_add_device_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	unsigned int index = 0;
-	int err;
-
-	if (!shca_net_is_initial(genl_info_net(info)))
-		return shca_nl_refuse(info, -EPERM,
-				      "the switch belongs to the initial network namespace");
-
-	guard(shca_pci_rescan)();
-	guard(mutex)(&shca_control_lock);
-
-	while (index < nr_slots && !is_free(index))
-		index++;
-	if (index == nr_slots)
-		return shca_nl_refuse(info, -ENOSPC,
-				      "the switch is full with %u adapters; see the parameter spare",
-				      nr_slots);
-
-	err = shca_slot_fill(index, NULL);
-	if (err)
-		return shca_nl_refuse(info, err, "shca%u did not start; see the kernel log", index);
-	return shca_nl_reply(info, describe_name, &shca_slots[index]);
 }
 
 int shca_nl_del_device_doit(struct sk_buff *skb, struct genl_info *info)
@@ -443,11 +553,12 @@ int shca_nl_del_device_doit(struct sk_buff *skb, struct genl_info *info)
 
 static void clear_delays(const struct net *net)
 {
-	unsigned int i;
+	const struct shca_slot *slot;
+	unsigned long index;
 
-	for (i = 0; i < SHCA_NUM_SLOTS; i++)
-		if (shca_slot_is_in_use(i) && shca_net_controls(net, i))
-			control(i, MLX5_CMD_OP_SHCA_SET_DELAY, 0, 0);
+	xa_for_each(&shca_slots, index, slot)
+		if (shca_slot_is_in_use(slot) && shca_net_controls(net, index))
+			control(index, MLX5_CMD_OP_SHCA_SET_DELAY, 0, 0);
 }
 
 int shca_nl_set_delay_doit(struct sk_buff *skb, struct genl_info *info)
@@ -471,5 +582,5 @@ int shca_nl_set_delay_doit(struct sk_buff *skb, struct genl_info *info)
 		return index;
 
 	err = control(index, MLX5_CMD_OP_SHCA_SET_DELAY, 0, delay_us);
-	return err ? shca_nl_refuse(info, err, "%s has failed", shca_slots[index].name) : 0;
+	return err ? shca_nl_refuse(info, err, "%s has failed", shca_slot(index)->name) : 0;
 }

@@ -10,10 +10,11 @@
 #include "compat/compat.h"
 #include "control/netlink_gen.h"
 
+/* How many adapters the module parameters can ask for, and how many RoCE links there can be */
 #define SHCA_MAX_HCAS	127
 #define SHCA_MAX_LINKS	32
 
-/* Guards the adapter slots, fault rules and checks. "DOC: PCI functions" gives the lock order. */
+/* Guards the adapter slots, the topology, fault rules and checks. See "DOC: PCI functions". */
 extern struct mutex shca_control_lock;
 extern struct genl_family shca_family;
 
@@ -25,7 +26,7 @@ static inline int shca_put_number(struct sk_buff *skb, int attribute, u64 value)
 	return nla_put_u64_64bit(skb, attribute, value, SHCA_A_PAD);
 }
 
-/* The initial network namespace owns the switch, and its administrator controls every adapter. */
+/* The initial network namespace owns the fabric, and its administrator controls every adapter. */
 static inline bool shca_net_is_initial(const struct net *net)
 {
 	return net_eq(net, &init_net);
@@ -42,9 +43,10 @@ int shca_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, shca_desc
 		     const void *object);
 int shca_nl_read(struct genl_info *info, int attribute, const char *name, u64 least, u64 most,
 		 u64 *value);
+int shca_nl_require_initial_net(const struct net *net, struct netlink_ext_ack *extack);
 
 /* adapters.c */
-int shca_adapters_init(unsigned int count, unsigned int max_hcas, u8 ports);
+int shca_adapters_init(unsigned int count, u8 ports);
 void shca_adapters_exit(void);
 int shca_adapter_find(struct genl_info *info);
 int shca_adapter_find_visible(struct genl_info *info);

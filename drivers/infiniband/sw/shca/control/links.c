@@ -14,8 +14,8 @@
 #include "core/workqueue.h"
 #include "hca/hca.h"
 
-#define FIRST_SLOT	(&shca_slots[SHCA_MAX_HCAS])
-#define END_OF_SLOTS	(&shca_slots[SHCA_NUM_SLOTS])
+#define FIRST_SLOT	shca_link_slots
+#define END_OF_SLOTS	(shca_link_slots + SHCA_MAX_LINKS)
 
 /*
  * Removes the adapters whose links have been deleted. This needs a worker, because the callbacks
@@ -30,7 +30,7 @@ static void shca_reap_links(struct work_struct *work)
 
 	for (slot = FIRST_SLOT; slot < END_OF_SLOTS; slot++)
 		if (slot->pdev && READ_ONCE(slot->is_deleted))
-			shca_slot_empty(slot - shca_slots);
+			shca_slot_empty(slot->index);
 }
 
 static DECLARE_WORK(reaper, shca_reap_links);
@@ -47,7 +47,7 @@ static void delete_later(struct shca_slot *slot)
  */
 void shca_link_deleted(struct device *parent)
 {
-	struct shca_slot *slot = &shca_slots[shca_parent_index(parent)];
+	struct shca_slot *slot = shca_slot(shca_parent_index(parent));
 
 	shca_hca_unplug(slot->hca);
 	delete_later(slot);
@@ -111,7 +111,6 @@ static struct rescan_claim *claim_rescan_lock(const struct net_device *netdev)
 static int add_link(const char *name, struct net_device *netdev, const struct net *net)
 {
 	struct shca_slot *slot, *free = NULL;
-	bool keeps_name;
 	int err;
 
 	guard(mutex)(&shca_control_lock);
@@ -130,7 +129,7 @@ static int add_link(const char *name, struct net_device *netdev, const struct ne
 	netdev_hold(netdev, &free->tracker, GFP_KERNEL);
 	WRITE_ONCE(free->netdev, netdev);
 	WRITE_ONCE(free->net, net);
-	strscpy(free->link_name, name);
+	strscpy(free->ib_name, name);
 
 	/* The notifier sees any later move to another namespace. Check for an earlier move here. */
 	rtnl_lock();
@@ -138,8 +137,13 @@ static int add_link(const char *name, struct net_device *netdev, const struct ne
 		WRITE_ONCE(free->is_deleted, true);
 	rtnl_unlock();
 
-	keeps_name = strlen(name) < sizeof(free->name) && shca_slot_named(name) < 0;
-	err = shca_slot_fill(free - shca_slots, keeps_name ? name : NULL);
+	if (strlen(name) < sizeof(free->name) && shca_slot_named(name) < 0)
+		strscpy(free->name, name);
+	else
+		shca_slot_choose_name(free, SHCA_MAX_HCAS + (free - FIRST_SLOT));
+	free->model = shca_default_model;
+	free->numa_node = shca_default_numa_node();
+	err = shca_slot_fill(free);
 	if (err == -EADDRINUSE)
 		return refuse(name, netdev, err,
 			      "UDP port 4791 is in use in this namespace, as it is while rdma_rxe is loaded");

@@ -91,3 +91,13 @@ int shca_nl_read(struct genl_info *info, int attribute, const char *name, u64 le
 				      *value, least, most);
 	return 0;
 }
+
+/* Refuses a request that would reach the fabric from another network namespace than its own. */
+int shca_nl_require_initial_net(const struct net *net, struct netlink_ext_ack *extack)
+{
+	if (shca_net_is_initial(net))
+		return 0;
+
+	NL_SET_ERR_MSG(extack, "the switch belongs to the initial network namespace");
+	return -EPERM;
+}

@@ -11,10 +11,12 @@
 #include <rdma/shca_netlink.h>
 
 /* Global operation policy for shca */
-const struct nla_policy shca_nl_policy[SHCA_A_EXECUTED + 1] = {
+const struct nla_policy shca_nl_policy[SHCA_A_NO_IPOIB + 1] = {
 	[SHCA_A_DEVICE] = { .type = NLA_NUL_STRING, },
+	[SHCA_A_GUID] = { .type = NLA_U64, },
 	[SHCA_A_DELAY_US] = { .type = NLA_U64, },
 	[SHCA_A_PORT] = { .type = NLA_U64, },
+	[SHCA_A_LID] = { .type = NLA_U64, },
 	[SHCA_A_SEQUENCE] = { .type = NLA_U64, },
 	[SHCA_A_NUMBER] = { .type = NLA_U64, },
 	[SHCA_A_RULE] = { .type = NLA_U64, },
@@ -29,10 +31,34 @@ const struct nla_policy shca_nl_policy[SHCA_A_EXECUTED + 1] = {
 	[SHCA_A_LAST_NTH] = { .type = NLA_U64, },
 	[SHCA_A_AFTER] = { .type = NLA_U64, },
 	[SHCA_A_EXECUTED] = { .type = NLA_U64, },
+	[SHCA_A_MODEL] = { .type = NLA_NUL_STRING, },
+	[SHCA_A_NUMA_NODE] = { .type = NLA_U64, },
+	[SHCA_A_NODE_TYPE] = { .type = NLA_NUL_STRING, },
+	[SHCA_A_PORTS] = { .type = NLA_U64, },
+	[SHCA_A_DESCRIPTION] = { .type = NLA_NUL_STRING, },
+	[SHCA_A_SYSTEM_GUID] = { .type = NLA_U64, },
+	[SHCA_A_VENDOR_ID] = { .type = NLA_U64, },
+	[SHCA_A_DEVICE_ID] = { .type = NLA_U64, },
+	[SHCA_A_ENHANCED_PORT0] = { .type = NLA_U64, },
+	[SHCA_A_LABEL] = { .type = NLA_U64, },
+	[SHCA_A_PORT_GUID] = { .type = NLA_U64, },
+	[SHCA_A_LMC] = { .type = NLA_U64, },
+	[SHCA_A_PEER_GUID] = { .type = NLA_U64, },
+	[SHCA_A_PEER_PORT] = { .type = NLA_U64, },
+	[SHCA_A_WIDTH] = { .type = NLA_U64, },
+	[SHCA_A_SPEED] = { .type = NLA_NUL_STRING, },
+	[SHCA_A_PACED] = { .type = NLA_U64, },
+	[SHCA_A_RATE_BPS] = { .type = NLA_U64, },
+	[SHCA_A_LATENCY_NS] = { .type = NLA_U64, },
+	[SHCA_A_BITS_PER_ERROR] = { .type = NLA_U64, },
+	[SHCA_A_FLAP_MS] = { .type = NLA_U64, },
+	[SHCA_A_PULLED] = { .type = NLA_U64, },
+	[SHCA_A_SCALE] = { .type = NLA_U64, },
+	[SHCA_A_NO_IPOIB] = { .type = NLA_U64, },
 };
 
 /* Ops table for shca */
-const struct genl_small_ops shca_nl_ops[15] = {
+const struct genl_small_ops shca_nl_ops[24] = {
 	{
 		.cmd	= SHCA_NL_GET_PORTS,
 		.dumpit	= shca_nl_get_ports_dumpit,
@@ -98,5 +124,48 @@ const struct genl_small_ops shca_nl_ops[15] = {
 	{
 		.cmd	= SHCA_NL_GET_COMMANDS,
 		.dumpit	= shca_nl_get_commands_dumpit,
+	},
+	{
+		.cmd	= SHCA_NL_GET_NODES,
+		.dumpit	= shca_nl_get_nodes_dumpit,
+	},
+	{
+		.cmd	= SHCA_NL_ADD_NODE,
+		.doit	= shca_nl_add_node_doit,
+		.flags	= GENL_ADMIN_PERM,
+	},
+	{
+		.cmd	= SHCA_NL_DEL_NODE,
+		.doit	= shca_nl_del_node_doit,
+		.flags	= GENL_ADMIN_PERM,
+	},
+	{
+		.cmd	= SHCA_NL_SET_PORT,
+		.doit	= shca_nl_set_port_doit,
+		.flags	= GENL_ADMIN_PERM,
+	},
+	{
+		.cmd	= SHCA_NL_GET_CABLES,
+		.dumpit	= shca_nl_get_cables_dumpit,
+	},
+	{
+		.cmd	= SHCA_NL_ADD_CABLE,
+		.doit	= shca_nl_add_cable_doit,
+		.flags	= GENL_ADMIN_PERM,
+	},
+	{
+		.cmd	= SHCA_NL_SET_CABLE,
+		.doit	= shca_nl_set_cable_doit,
+		.flags	= GENL_ADMIN_PERM,
+	},
+	{
+		.cmd	= SHCA_NL_DEL_CABLE,
+		.doit	= shca_nl_del_cable_doit,
+		.flags	= GENL_ADMIN_PERM,
+	},
+	{
+		.cmd	= SHCA_NL_SET_SCALE,
+		.doit	= shca_nl_set_scale_doit,
+		.flags	= GENL_ADMIN_PERM,
 	},
 };

@@ -36,7 +36,11 @@
 /* Bus 0 is left out, because a card is never on bus 0 of a physical machine. */
 #define FIRST_BUS	1
 
-static_assert(FIRST_BUS + SHCA_NUM_SLOTS - 1 <= U8_MAX);
+/* Each domain has this many InfiniBand adapters. In the first, the RoCE adapters follow them. */
+#define PER_DOMAIN	SHCA_MAX_HCAS
+#define NUM_DOMAINS	DIV_ROUND_UP(SHCA_MAX_ADAPTERS, PER_DOMAIN)
+
+static_assert(FIRST_BUS + PER_DOMAIN + SHCA_MAX_LINKS - 1 <= U8_MAX);
 
 /**
  * struct root - the private data of the host bridge above one function
@@ -44,6 +48,7 @@ static_assert(FIRST_BUS + SHCA_NUM_SLOTS - 1 <= U8_MAX);
  * @bus_number: the range of bus numbers that the bridge claims, which holds one number
  * @config: the function's configuration space
  * @pdev: the adapter's platform device, with a reference
+ * @numa_node: the function's NUMA node
  */
 struct root {
 #ifdef CONFIG_X86
@@ -54,9 +59,10 @@ struct root {
 	struct resource bus_number;
 	struct shca_pci_config config;
 	struct platform_device *pdev;
+	int numa_node;
 };
 
-static int domain;
+static int first_domain;
 /* The host bridge of each slot, guarded by the rescan lock */
 static struct pci_host_bridge *bridges[SHCA_NUM_SLOTS];
 /* The slots whose adapter is gone, and whose bridge the worker must remove */
@@ -111,7 +117,7 @@ static void set_parent(struct platform_device *pdev, struct device *parent)
 /* Returns the index of the slot that a result of shca_parent_of() belongs to. */
 unsigned int shca_parent_index(struct device *parent)
 {
-	return to_pci_dev(parent)->bus->number - FIRST_BUS;
+	return root_of(to_pci_dev(parent)->bus)->pdev->id;
 }
 
 static int shca_pci_probe(struct pci_dev *function, const struct pci_device_id *id)
@@ -172,6 +178,9 @@ static int shca_pci_event(struct notifier_block *block, unsigned long event, voi
 
 	if (event != BUS_NOTIFY_ADD_DEVICE || !is_ours(function))
 		return NOTIFY_DONE;
+
+	/* Only on x86 does a function get the node of its root bus by itself. */
+	set_dev_node(dev, root_of(function->bus)->numa_node);
 	return notifier_from_errno(shca_pci_set_driver_override(function, shca_pci_driver.name));
 }
 
@@ -182,7 +191,7 @@ static void remove_unplugged(void)
 {
 	unsigned int index;
 
-	for (index = 0; index < SHCA_NUM_SLOTS; index++) {
+	for_each_set_bit(index, unplugged, SHCA_NUM_SLOTS) {
 		struct pci_host_bridge *bridge = bridges[index];
 		struct root *root;
 
@@ -209,13 +218,14 @@ static DECLARE_WORK(reaper, shca_reap_buses);
 /**
  * shca_pci_plug() - create the bus and the function of an adapter, and try to start the adapter
  * @pdev: the adapter's platform device
- * @is_ethernet: whether the function has the class of an Ethernet controller
  *
  * Context: The caller holds the rescan lock and shca_control_lock.
  * Return: 0 if the bus was created, even if the adapter did not start; else a negative errno.
  */
-int shca_pci_plug(struct platform_device *pdev, bool is_ethernet)
+int shca_pci_plug(struct platform_device *pdev)
 {
+	const struct shca_slot *slot = shca_slot(pdev->id);
+	int domain = first_domain + (slot->node ? slot->index / PER_DOMAIN : 0);
 	struct pci_host_bridge *bridge = pci_alloc_host_bridge(sizeof(struct root));
 	struct root *root;
 	int err;
@@ -226,14 +236,14 @@ int shca_pci_plug(struct platform_device *pdev, bool is_ethernet)
 	/* The slot's previous adapter may still have its bus. */
 	remove_unplugged();
 
-	bridge->busnr = FIRST_BUS + pdev->id;
+	bridge->busnr = FIRST_BUS + (slot->node ? slot->index % PER_DOMAIN :
+						  PER_DOMAIN + (slot - shca_link_slots));
 	bridge->ops = &config_ops;
 	root = pci_host_bridge_priv(bridge);
 	bridge->sysdata = &root->sysdata;
 #ifdef CONFIG_X86
 	root->sysdata.domain = domain;
-	/* A card in a server has a node, and scripts pass its number to numactl. */
-	root->sysdata.node = cpu_to_node(cpumask_first(cpu_online_mask));
+	root->sysdata.node = slot->numa_node;
 #else
 	/* arm64 reads only the window's parent, and takes none for a bridge that ACPI lacks. */
 	bridge->domain_nr = domain;
@@ -242,7 +252,8 @@ int shca_pci_plug(struct platform_device *pdev, bool is_ethernet)
 	root->bus_number.end = bridge->busnr;
 	root->bus_number.flags = IORESOURCE_BUS;
 	root->pdev = pdev;
-	shca_pci_config_init(&root->config, is_ethernet);
+	root->numa_node = slot->numa_node;
+	shca_pci_config_init(&root->config, slot->model, !slot->node);
 	pci_add_resource(&bridge->windows, &root->bus_number);
 
 	err = pci_scan_root_bus_bridge(bridge);
@@ -270,12 +281,12 @@ void shca_pci_flush(void)
 	flush_work(&reaper);
 }
 
-static bool is_in_use(int number)
+static bool has_domain_in_use(int first)
 {
 	struct pci_bus *bus = NULL;
 
 	while ((bus = pci_find_next_bus(bus)))
-		if (pci_domain_nr(bus) == number)
+		if (pci_domain_nr(bus) >= first && pci_domain_nr(bus) < first + NUM_DOMAINS)
 			return true;
 	return false;
 }
@@ -285,7 +296,7 @@ int shca_pci_init(void)
 	int err;
 
 	scoped_guard(shca_pci_rescan)
-		for (domain = FIRST_DOMAIN; is_in_use(domain); domain++)
+		for (first_domain = FIRST_DOMAIN; has_domain_in_use(first_domain); first_domain++)
 			continue;
 
 	err = bus_register_notifier(&pci_bus_type, &notifier);

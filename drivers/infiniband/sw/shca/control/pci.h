@@ -16,7 +16,7 @@
 
 int shca_pci_init(void);
 void shca_pci_exit(void);
-int shca_pci_plug(struct platform_device *pdev, bool is_ethernet);
+int shca_pci_plug(struct platform_device *pdev);
 void shca_pci_unplug(unsigned int index);
 void shca_pci_flush(void);
 struct device *shca_parent_of(struct platform_device *pdev);
@@ -28,7 +28,7 @@ DEFINE_LOCK_GUARD_0(shca_pci_rescan, pci_lock_rescan_remove(), pci_unlock_rescan
 
 static inline int shca_pci_init(void) { return 0; }
 static inline void shca_pci_exit(void) {}
-static inline int shca_pci_plug(struct platform_device *pdev, bool is_ethernet) { return 0; }
+static inline int shca_pci_plug(struct platform_device *pdev) { return 0; }
 static inline void shca_pci_unplug(unsigned int index) {}
 static inline void shca_pci_flush(void) {}
 static inline struct device *shca_parent_of(struct platform_device *pdev) { return &pdev->dev; }

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The configuration space of an adapter's PCI function: a ConnectX-5 on a PCIe 3.0 x16 link. It
+ * The configuration space of an adapter's PCI function: a ConnectX on a link of 16 lanes. It
  * has no BARs and no interrupts, so it takes none of the machine's resources.
  */
 #include <linux/bitfield.h>
 
 #include "compat/compat.h"
 #include "control/pci_config.h"
-#include "core/ifc.h"
 
 #define CLASS_INFINIBAND	0x0207
-/* The subsystem ID of the ConnectX-5 card that has one 100 Gb/s port */
-#define SUBSYSTEM_ID		0x0006
 /* The PCI Express capability is at the card's offset, because setpci commands hard-code it. */
 #define EXPRESS			0x60
 #define EXPRESS_VERSION		2
@@ -19,18 +16,21 @@
 /* The encoding of a maximum payload size of 512 bytes */
 #define PAYLOAD_512B		2
 
-void shca_pci_config_init(struct shca_pci_config *config, bool is_ethernet)
+void shca_pci_config_init(struct shca_pci_config *config, const struct shca_model *model,
+			  bool is_ethernet)
 {
 	u8 *header = config->bytes, *express = header + EXPRESS;
+	/* Each field encodes a link speed as the generation that has introduced it. */
+	u8 speed = model->pcie_generation;
 
 	memset(config, 0, sizeof(*config));
 	put_unaligned_le16(PCI_VENDOR_ID_MELLANOX, header + PCI_VENDOR_ID);
-	put_unaligned_le16(SHCA_DEVICE_ID, header + PCI_DEVICE_ID);
+	put_unaligned_le16(model->device_id, header + PCI_DEVICE_ID);
 	put_unaligned_le16(PCI_STATUS_CAP_LIST, header + PCI_STATUS);
 	put_unaligned_le16(is_ethernet ? PCI_CLASS_NETWORK_ETHERNET : CLASS_INFINIBAND,
 			   header + PCI_CLASS_DEVICE);
 	put_unaligned_le16(PCI_VENDOR_ID_MELLANOX, header + PCI_SUBSYSTEM_VENDOR_ID);
-	put_unaligned_le16(SUBSYSTEM_ID, header + PCI_SUBSYSTEM_ID);
+	put_unaligned_le16(model->subsystem_id, header + PCI_SUBSYSTEM_ID);
 	header[PCI_CAPABILITY_LIST] = EXPRESS;
 
 	express[PCI_CAP_LIST_ID] = PCI_CAP_ID_EXP;
@@ -41,13 +41,12 @@ void shca_pci_config_init(struct shca_pci_config *config, bool is_ethernet)
 	put_unaligned_le16(PCI_EXP_DEVCTL_RELAX_EN | PCI_EXP_DEVCTL_NOSNOOP_EN |
 			   PCI_EXP_DEVCTL_PAYLOAD_256B | PCI_EXP_DEVCTL_READRQ_512B,
 			   express + PCI_EXP_DEVCTL);
-	put_unaligned_le32(PCI_EXP_LNKCAP_SLS_8_0GB | FIELD_PREP(PCI_EXP_LNKCAP_MLW, LANES),
+	put_unaligned_le32(speed | FIELD_PREP(PCI_EXP_LNKCAP_MLW, LANES),
 			   express + PCI_EXP_LNKCAP);
-	put_unaligned_le16(PCI_EXP_LNKSTA_CLS_8_0GB | FIELD_PREP(PCI_EXP_LNKSTA_NLW, LANES),
+	put_unaligned_le16(speed | FIELD_PREP(PCI_EXP_LNKSTA_NLW, LANES),
 			   express + PCI_EXP_LNKSTA);
-	put_unaligned_le32(PCI_EXP_LNKCAP2_SLS_2_5GB | PCI_EXP_LNKCAP2_SLS_5_0GB |
-			   PCI_EXP_LNKCAP2_SLS_8_0GB, express + PCI_EXP_LNKCAP2);
-	put_unaligned_le16(PCI_EXP_LNKCTL2_TLS_8_0GT, express + PCI_EXP_LNKCTL2);
+	put_unaligned_le32(GENMASK(speed, 1), express + PCI_EXP_LNKCAP2);
+	put_unaligned_le16(speed, express + PCI_EXP_LNKCTL2);
 }
 
 /* Returns which bits of the byte at @offset keep a written value. None affects the adapter. */

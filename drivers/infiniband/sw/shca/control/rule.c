@@ -14,7 +14,10 @@
 /* With any of these, an outage waits for a request. */
 #define TRIGGER		(HAS(NTH) | HAS(AFTER) | HAS(NUMBER) | HAS(OPCODE))
 
-static_assert(ARRAY_SIZE(shca_nl_policy) <= BITS_PER_TYPE(u64));
+/* No rule has a later attribute than this one. */
+#define LAST_ATTRIBUTE	SHCA_A_EXECUTED
+
+static_assert(LAST_ATTRIBUTE < 64);
 
 /* For each kind of rule, the attributes that it accepts besides a device, and its defaults */
 static const struct kind {
@@ -92,7 +95,7 @@ static int check_attributes(struct genl_info *info, u8 kind)
 	int i;
 
 	for (i = 0; i < ARRAY_SIZE(shca_nl_policy); i++)
-		if (has[i] && !(allowed & BIT_ULL(i)))
+		if (has[i] && (i > LAST_ATTRIBUTE || !(allowed & BIT_ULL(i))))
 			return shca_nl_refuse(info, -EINVAL, "a rule of this kind takes no %s",
 					      names[i] ?: "such attribute");
 
@@ -188,7 +191,7 @@ static bool has_trigger(const struct genl_info *info)
 {
 	int i;
 
-	for (i = 0; i < ARRAY_SIZE(shca_nl_policy); i++)
+	for (i = 0; i <= LAST_ATTRIBUTE; i++)
 		if (info->attrs[i] && TRIGGER & BIT_ULL(i))
 			return true;
 	return false;
@@ -244,7 +247,7 @@ int shca_rule_read(struct genl_info *info, struct shca_rule *rule)
 						    shca_adapter_find(info);
 		if (rule->adapter < 0)
 			return rule->adapter;
-		strscpy(rule->fault.device, shca_slots[rule->adapter].name);
+		strscpy(rule->fault.device, shca_slot(rule->adapter)->name);
 	} else if (!rule->fault.check && !shca_net_is_initial(genl_info_net(info))) {
 		return shca_nl_refuse(info, -EPERM,
 				      "outside the initial network namespace, a rule needs a device");

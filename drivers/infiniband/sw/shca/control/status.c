@@ -39,32 +39,44 @@ static bool describe_row(struct sk_buff *skb, const void *object)
 	       shca_put_number(skb, SHCA_A_GUID, status->guid) ||
 	       shca_put_number(skb, SHCA_A_DELAY_US, status->delay_us) ||
 	       shca_put_number(skb, SHCA_A_FAILURES, status->failures) ||
-	       nla_put_string(skb, SHCA_A_IB_DEVICE, shca_ib_name(row->dev));
+	       nla_put_string(skb, SHCA_A_IB_DEVICE, shca_ib_name(row->dev)) ||
+	       nla_put_string(skb, SHCA_A_MODEL, row->slot->model->name);
+}
+
+static int dump_port(struct sk_buff *skb, struct netlink_callback *cb, const struct shca_slot *slot,
+		     unsigned int port)
+{
+	struct row row = { slot, shca_slot_lock(slot->index), port };
+	int err = 0;
+
+	if (row.dev)
+		err = shca_cmd_read((struct shca_issuer) { slot->hca },
+				    MLX5_CMD_OP_SHCA_QUERY_STATUS, port, &row.status,
+				    sizeof(row.status));
+	err = err ?: shca_nl_dump_one(skb, cb, describe_row, &row);
+	shca_slot_unlock(slot->index);
+	return err;
 }
 
 int shca_nl_get_ports_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	long *next = &cb->args[0];
+	const struct shca_slot *slot;
+	unsigned long index;
+	int err;
 
 	guard(mutex)(&shca_control_lock);
 
-	for (; *next < SHCA_NUM_SLOTS * SHCA_MAX_PORTS; ++*next) {
-		unsigned int index = *next / SHCA_MAX_PORTS;
-		struct row row = { &shca_slots[index], .port = *next % SHCA_MAX_PORTS + 1 };
-		int err = 0;
-
-		if (!shca_slot_is_in_use(index) || row.port > shca_adapter_ports(index) ||
-		    !shca_net_sees(sock_net(skb->sk), index))
+	xa_for_each_start(&shca_slots, index, slot, *next / SHCA_MAX_PORTS) {
+		if (!shca_slot_is_in_use(slot) || !shca_net_sees(sock_net(skb->sk), index))
 			continue;
-		row.dev = shca_slot_lock(index);
-		if (row.dev)
-			err = shca_cmd_read((struct shca_issuer) { row.slot->hca },
-					    MLX5_CMD_OP_SHCA_QUERY_STATUS, row.port, &row.status,
-					    sizeof(row.status));
-		err = err ?: shca_nl_dump_one(skb, cb, describe_row, &row);
-		shca_slot_unlock(index);
-		if (err)
-			return err;
+
+		*next = max_t(long, *next, index * SHCA_MAX_PORTS);
+		for (; *next < index * SHCA_MAX_PORTS + shca_adapter_ports(index); ++*next) {
+			err = dump_port(skb, cb, slot, *next % SHCA_MAX_PORTS + 1);
+			if (err)
+				return err;
+		}
 	}
 	return 0;
 }

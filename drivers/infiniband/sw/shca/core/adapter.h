@@ -11,6 +11,7 @@
 #include <linux/xarray.h>
 
 #include "core/mailbox.h"
+#include "core/model.h"
 #include "core/workqueue.h"
 
 /**
@@ -38,12 +39,13 @@
  *	them in turn, to wait for those uses.
  *
  * ``qp->resp.lock``
- *	Protects a QP's responder. A responder never takes a requester's lock, and no thread holds
- *	two requester locks or two responder locks. QPs that send to each other or to themselves
- *	therefore cannot deadlock.
+ *	Protects a QP's responder. A responder never waits for a requester's lock, and no thread
+ *	holds two responder locks. QPs that send to each other or to themselves therefore cannot
+ *	deadlock. A thread holds two requester locks only in shca_follow_request(), which runs
+ *	before the responder.
  *
  * ``shca_fabric_lock``
- *	Serializes changes to the configuration of ports and of the switch. It nests inside a
+ *	Serializes changes to the configuration of ports, switches and cables. It nests inside a
  *	requester's lock. No packet is delivered while it is held.
  *
  * ``tags->lock``
@@ -56,8 +58,8 @@
  *
  * ``barrier_lock``
  *	Protects all barriers, which requesters use to wait for packets that are still queued inside
- *	this machine. ``held_lock`` nests inside it. A QP that waits for a barrier is woken with
- *	this lock held.
+ *	this machine. ``held_lock`` and ``transit_lock`` nest inside it. A QP that waits for a
+ *	barrier is woken with this lock held.
  *
  * ``cwnd->lock``
  *	Protects a congestion window. A QP that waits for its turn is woken with this lock held.
@@ -67,6 +69,11 @@
  *	the resources that its requester has lent it, the route cache of a RoCE port, and the RoCE
  *	GID tables. The first three are taken inside a QP's locks. No other lock in this list nests
  *	inside any of the four.
+ *
+ * ``transit_lock``
+ *	Protects the packets that are queued on InfiniBand cables. No other lock in this list nests
+ *	inside it. The worker that delivers these packets holds the mutex ``delivery_lock`` outside
+ *	all the spinlocks.
  *
  * ``late->lock``
  *	Protects the WRITE that a check holds back in one context.
@@ -146,6 +153,7 @@ static inline void shca_run_queues_init(struct shca_run_queue queues[SHCA_NUM_TU
  * @count: the number of objects in the table
  * @spare_slot: the index in @objects of an object that was destroyed recently, if @has_spare_slot
  * @has_spare_slot: @spare_slot is still reserved
+ * @log_max: log2 of the maximum number of objects
  */
 struct shca_table {
 	const struct shca_class *class;
@@ -158,12 +166,14 @@ struct shca_table {
 	u32 count;
 	u32 spare_slot;
 	bool has_spare_slot;
+	u8 log_max;
 };
 
 /**
  * struct shca_hca - an adapter
  * @lock: serializes commands
  * @tables: the adapter's objects, indexed by enum shca_obj_type
+ * @model: the card that the adapter imitates
  * @missing_features: a bit for each enum shca_feature that the adapter does not have
  * @node: the adapter as a node of the fabric
  * @ports: the array of the adapter's ports
@@ -182,6 +192,7 @@ struct shca_table {
 struct shca_hca {
 	struct mutex lock; /* see "DOC: Locking" above */
 	struct shca_table tables[SHCA_NUM_OBJ_TYPES];
+	const struct shca_model *model;
 	unsigned long missing_features;
 	struct shca_node *node;
 	struct shca_port *ports;

@@ -9,6 +9,7 @@
 unsigned long shca_masked_features __ro_after_init;
 
 static const char * const feature_names[SHCA_NUM_FEATURES] = {
+	[SHCA_FEATURE_APM]		= "apm",
 	[SHCA_FEATURE_ATOMICS]		= "atomics",
 	[SHCA_FEATURE_DC]		= "dc",
 	[SHCA_FEATURE_DEVX]		= "devx",

@@ -10,6 +10,7 @@
 enum shca_feature {
 	/* Stands for everything that cannot be masked. */
 	SHCA_FEATURE_BASIC,
+	SHCA_FEATURE_APM,
 	SHCA_FEATURE_ATOMICS,
 	SHCA_FEATURE_DC,
 	SHCA_FEATURE_DEVX,

@@ -17,7 +17,6 @@
 
 /* Unmodified user programs look for this vendor. The board ID identifies the adapter as shca. */
 #define SHCA_VENDOR_OUI		0x02c9
-#define SHCA_DEVICE_ID		0x1017
 #define SHCA_BOARD_ID		"SHCA_SOFTWARE"
 
 #define SHCA_MAX_PORTS		2
@@ -290,6 +289,10 @@ struct mlx5_ifc_shca_port_counters_out_bits {
  * @delay_us: the adapter-wide delay that SHCA_SET_DELAY has set
  * @lid: the port's LID
  * @sm_lid: the LID of the port's subnet manager, or 0
+ * @cap_mask2: the second capability mask of PortInfo
+ * @active_speed: an enum ib_port_speed
+ * @active_width: an enum ib_port_width
+ * @vl_cap: the VLCap of PortInfo
  * @state: the name of the port's state
  */
 struct shca_port_status {
@@ -298,6 +301,10 @@ struct shca_port_status {
 	u32 delay_us;
 	u16 lid;
 	u16 sm_lid;
+	u16 cap_mask2;
+	u16 active_speed;
+	u8 active_width;
+	u8 vl_cap;
 	char state[8];
 };
 

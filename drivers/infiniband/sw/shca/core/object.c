@@ -18,6 +18,7 @@
 void shca_table_init(struct shca_table *table, const struct shca_class *class)
 {
 	table->class = class;
+	table->log_max = class->log_max;
 	xa_init_flags(&table->objects, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	xa_init(&table->shares);
 	if (class->is_named_by_peers)
@@ -43,7 +44,7 @@ static u32 *share_of(struct shca_table *table, kuid_t user)
 
 static int take_share(struct shca_table *table, kuid_t user)
 {
-	u32 vacant = BIT(table->class->log_max) - table->count;
+	u32 vacant = BIT(table->log_max) - table->count;
 	u32 *held = share_of(table, user);
 
 	if (!vacant)
@@ -107,10 +108,10 @@ static int reserve_number(struct shca_table *table, struct shca_obj *obj, u32 *i
 	if (*id != SHCA_ANY_ID)
 		return xa_insert(&table->objects, *id, obj, SHCA_GFP_CALLER);
 
-	if (table->count == BIT(table->class->log_max))
+	if (table->count == BIT(table->log_max))
 		free_spare_slot(table);
 	err = xa_alloc_cyclic(&table->objects, id, obj,
-			      XA_LIMIT(first, first + BIT(table->class->log_max) - 1), &table->next,
+			      XA_LIMIT(first, first + BIT(table->log_max) - 1), &table->next,
 			      SHCA_GFP_CALLER);
 	*id <<= table->class->log_step;
 	return min(err, 0);

@@ -70,7 +70,7 @@ struct shca_field;
  * @size: the size of the structure that begins with struct shca_obj, or 0 for a bare shca_obj
  * @slab: optional; points to the slab cache of the objects, if kmalloc() would waste much of @size
  * @first_id: the lowest object number
- * @log_max: log2 of the maximum number of objects per adapter
+ * @log_max: log2 of the maximum number of objects per adapter, unless its model has fewer
  * @log_step: log2 of how many consecutive numbers each object occupies
  * @is_named_by_peers: packets carry the object's number, so numbering starts at a random place
  * @context: if not 0, the byte offset of the object's context in its create command. The object

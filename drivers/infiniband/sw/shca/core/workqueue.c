@@ -11,7 +11,7 @@
 #include "core/workqueue.h"
 
 struct workqueue_struct *shca_wq, *shca_task_wq, *shca_poll_wq, *shca_fault_wq, *shca_release_wq,
-			*shca_event_wq, *shca_roce_wq, *shca_roce_long_wq, *shca_rescan_wq,
+			*shca_event_wq, *shca_link_wq, *shca_link_long_wq, *shca_rescan_wq,
 			*shca_mapping_wq;
 
 static const struct kind {
@@ -34,9 +34,9 @@ static const struct kind {
 	{ &shca_mapping_wq, "shca_mapping" },
 	/* Events of kernel QPs. IPoIB waits for these events from a WQ_MEM_RECLAIM workqueue. */
 	{ &shca_event_wq, "shca_event", WQ_MEM_RECLAIM },
-	/* RoCE packet delivery runs at high priority for 2 ms, and then at normal priority. */
-	{ &shca_roce_wq, "shca_roce", WQ_HIGHPRI | WQ_MEM_RECLAIM },
-	{ &shca_roce_long_wq, "shca_roce_long", WQ_MEM_RECLAIM },
+	/* Links deliver queued packets at high priority for 2 ms, and then at normal priority. */
+	{ &shca_link_wq, "shca_link", WQ_HIGHPRI | WQ_MEM_RECLAIM },
+	{ &shca_link_long_wq, "shca_link_long", WQ_MEM_RECLAIM },
 	/* Waiting for the PCI core's rescan lock, on behalf of "rdma link add" */
 	{ &shca_rescan_wq, "shca_rescan" },
 };

@@ -8,7 +8,7 @@
 #include <linux/workqueue.h>
 
 extern struct workqueue_struct *shca_wq, *shca_task_wq, *shca_poll_wq, *shca_fault_wq,
-	*shca_release_wq, *shca_event_wq, *shca_roce_wq, *shca_roce_long_wq, *shca_rescan_wq,
+	*shca_release_wq, *shca_event_wq, *shca_link_wq, *shca_link_long_wq, *shca_rescan_wq,
 	*shca_mapping_wq;
 
 int shca_workqueues_init(void);

@@ -95,6 +95,10 @@ const struct shca_reason shca_reasons[] = {
 	{ "wrong_icrc", SHCA_SYND_WRONG_ICRC, DROP },
 	{ "link_mtu", SHCA_SYND_LINK_MTU, DROP },
 	{ "link_overrun", SHCA_SYND_LINK_OVERRUN, DROP },
+	{ "routing_loop", SHCA_SYND_ROUTING_LOOP, DROP },
+	{ "no_vl", SHCA_SYND_NO_VL, DROP },
+	{ "bit_error", SHCA_SYND_BIT_ERROR, DROP },
+	{ "wrong_alt_path", SHCA_SYND_WRONG_ALT_PATH, DROP },
 
 	{ "cq_overrun", SHCA_SYND_CQ_OVERRUN, EVENT(CQ) },
 	{ "cq_broken", SHCA_SYND_CQ_BROKEN, NAK_OPERATION, EVENT(WQ_CATAS) },

@@ -17,10 +17,13 @@ static LIST_HEAD(pending);
 /* Advances a pending barrier as far as possible, and returns whether the barrier has passed. */
 static bool advance(struct shca_barrier *barrier)
 {
+	const struct shca_link_ops *link = barrier->port->link;
+
 	lockdep_assert_held(&barrier_lock);
 
 	if (barrier->state == SHCA_BARRIER_HELD) {
-		if (shca_holds_packets_due(barrier->since))
+		if (shca_holds_packets_due(barrier->since) ||
+		    (link->is_behind && link->is_behind(barrier->since)))
 			return false;
 		barrier->nr_arrived = READ_ONCE(barrier->port->nr_arrived);
 		WRITE_ONCE(barrier->state, SHCA_BARRIER_ARRIVALS);
@@ -77,7 +80,7 @@ void shca_barriers_advance(void)
 	list_for_each_entry_safe(barrier, next, &pending, entry) {
 		if (advance(barrier))
 			barrier->wake(barrier);
-		/* The barriers after this one are younger, so the same packet holds them up. */
+		/* The barriers after this one are younger, and can pass when this one does. */
 		else if (barrier->state == SHCA_BARRIER_HELD)
 			break;
 	}

@@ -11,9 +11,8 @@
 /**
  * DOC: Links
  *
- * Each port has a link, which carries its packets. There are two types: a cable to the
- * InfiniBand switch, and RoCE. Each type provides a struct shca_link_ops, and the transport
- * never asks which type a port has.
+ * Each port has a link, which carries its packets. There are two types: InfiniBand and RoCE. Each
+ * type provides a struct shca_link_ops, and the transport never asks which type a port has.
  *
  * When the transport sends a burst, the link gives one of three answers. A burst that is
  * *delivered* has been handled by the responder before the call returns, and the reply usually
@@ -55,7 +54,7 @@ struct shca_gid_entry {
  * struct shca_link_ops - a type of link
  * @xmit: carries a unicast burst. For SHCA_DELIVERED it stores the destination port in @to, and
  *	the caller runs the responder there. If @to is NULL, the link must not answer
- *	SHCA_DELIVERED; only a link that has @queues is asked that.
+ *	SHCA_DELIVERED.
  * @find_route: does the work of shca_find_route(), and must agree with @xmit
  * @multicast: gives a datagram to every port that has a member of its group
  * @get_gid: reads the entry @index of the GID table, and returns whether it is in use
@@ -63,9 +62,12 @@ struct shca_gid_entry {
  * @find_gid: optional. Looks for the entry of the GID table that has @gid and the RoCE version of
  *	@burst, and prefers one on the interface of @burst.
  * @complete_path: optional. Adds to a path what this link needs besides the GRH's fields.
- * @queues: returns whether bursts on @path are queued. NULL if the link never queues.
- * @reply: sends the reply to a packet that was queued. Needed with @queues.
- * @is_congested: optional. Returns whether senders must wait before they queue more.
+ * @queues: returns whether bursts on @path are queued. Asked only if the port has cwnds.
+ * @reply: sends the reply to a packet that was queued
+ * @is_congested: returns whether QPs of a type must wait before they queue more. Asked only if the
+ *	port has cwnds.
+ * @is_behind: optional. Returns whether the link's worker has yet to move a packet that was due at
+ *	or before a time.
  * @join: optional. Starts receiving a multicast group. Returns 0 or -ENOMEM.
  * @leave: undoes one @join
  * @await_joins: waits until every @join has taken effect. No lock of the adapter is held.
@@ -78,7 +80,7 @@ struct shca_link_ops {
 	enum shca_xmit_result (*xmit)(struct shca_port *from, const struct shca_burst *burst,
 				      struct shca_port **to);
 	bool (*find_route)(struct shca_port *from, const struct shca_path *path, u8 log_mtu,
-			   struct shca_route *route);
+			   u16 pkey, struct shca_route *route);
 	void (*multicast)(struct shca_port *from, const struct shca_burst *burst);
 	bool (*get_gid)(const struct shca_port *port, u32 index, struct shca_gid_entry *entry);
 	void (*train)(struct shca_port *port);
@@ -87,7 +89,8 @@ struct shca_link_ops {
 	void (*complete_path)(struct shca_path *path, u16 udp_sport, u8 dscp);
 	bool (*queues)(struct shca_port *port, const struct shca_path *path);
 	void (*reply)(struct shca_port *port, const struct shca_burst *reply);
-	bool (*is_congested)(const struct shca_port *port);
+	bool (*is_congested)(const struct shca_port *port, enum shca_qp_type qp_type);
+	bool (*is_behind)(ktime_t time);
 	int (*join)(struct shca_port *port, const struct shca_gid *gid);
 	void (*leave)(struct shca_port *port, const struct shca_gid *gid);
 	void (*await_joins)(struct shca_port *port);
@@ -115,7 +118,7 @@ struct shca_barrier {
 	enum {
 		SHCA_BARRIER_IDLE,
 		SHCA_BARRIER_PASSED,
-		SHCA_BARRIER_HELD,	/* packets that fault rules have held back */
+		SHCA_BARRIER_HELD,	/* packets that fault rules or cables hold */
 		SHCA_BARRIER_ARRIVALS,	/* then those that wait at the port */
 	} state;
 };

@@ -107,8 +107,9 @@ struct shca_path {
  * @is_smp: the burst travels on virtual lane 15, which only QP0 can use
  * @solicited: the last packet asks for a solicited event
  * @wants_ack: the last packet asks for an acknowledgment
- * @was_queued: the burst is one packet that has arrived from a network, so its sender is not
- *	waiting in a call for the reply
+ * @is_armed: the sender has an alternate path ready, so the MigReq bit of its packets is clear
+ * @was_queued: the burst is one packet that a link has queued, so its sender is not waiting in a
+ *	call for the reply
  * @log_mtu: log2 of the payload size of every packet except the last packet of the message
  * @aeth: the AETH syndrome of a reply
  * @ip_id: the identification in the IPv4 header of a packet that is being sent
@@ -149,6 +150,7 @@ struct shca_burst {
 	bool is_smp;
 	bool solicited;
 	bool wants_ack;
+	bool is_armed;
 	bool was_queued;
 	u8 log_mtu;
 	u8 aeth;
@@ -265,6 +267,12 @@ static inline bool shca_is_connectionless(enum shca_qp_type qp_type)
 static inline bool shca_is_reply(const struct shca_burst *burst)
 {
 	return burst->op >= SHCA_OP_ACK;
+}
+
+/* Returns whether the packet has crossed a network, so that @burst->sender says nothing. */
+static inline bool shca_is_from_network(const struct shca_burst *burst)
+{
+	return burst->was_queued && burst->path.is_roce;
 }
 
 /* Returns whether the network has marked the packet with ECN, to report congestion. */

@@ -15,19 +15,26 @@
 /**
  * DOC: Fabric
  *
- * Every InfiniBand port is cabled to a single switch, which forwards packets by its linear and
- * multicast forwarding tables. The subnet works without a subnet manager: port *n* of the switch
+ * The InfiniBand fabric consists of *nodes* and the *cables* between their ports. A node is a
+ * switch, an adapter or a router. Switches forward packets by the linear and multicast forwarding
+ * tables that a subnet manager writes. A burst crosses any number of switches in one call, and its
+ * payload is not touched on the way.
+ *
+ * A node outlives the adapter that runs on it, so an adapter that fails and restarts keeps its
+ * GUIDs, description and cables. An end node that has never had an adapter is *passive*: it answers
+ * MADs, and carries no other traffic.
+ *
+ * The *default switch* exists from the start, and works without a subnet manager: its port *n*
  * leads to LID *n*, a link that comes up goes straight to ACTIVE, and multicast packets are flooded
- * to all ports. These defaults apply until a subnet manager sets its own LID as the SM LID of the
- * switch.
+ * to all ports. That lasts until a subnet manager sets its own LID as the SM LID of the switch.
  *
- * Adapters and the switch share the code of their management agents. The agents of an adapter run
- * when the RDMA core passes them a MAD. The agents of the switch run as soon as a MAD arrives.
+ * All nodes share the code of their management agents. The agents of an adapter run when the RDMA
+ * core passes them a MAD. The agents of other nodes run as soon as a MAD arrives.
  *
- * ``shca_fabric_lock`` serializes all changes to the configuration of ports and of the switch. It
- * nests inside a requester's lock, and no packet is delivered while it is held. The data path reads
- * the configuration without the lock, and finds the other end of a cable under RCU. The lock is a
- * seqlock, so that its sequence number shows whether a cached route still holds.
+ * ``shca_fabric_lock`` serializes all changes to the configuration of ports, switches and cables.
+ * It nests inside a requester's lock, and no packet is delivered while it is held. The data path
+ * reads the configuration without the lock, and finds the other end of a cable under RCU. The lock
+ * is a seqlock, so that its sequence number shows whether a cached route still holds.
  */
 
 #define SHCA_LOG_MAX_MTU	12
@@ -48,10 +55,19 @@
 #define SHCA_GUID_BASE		0x0653484341000000ULL
 
 enum shca_port_error {
+	SHCA_SYMBOL_ERRORS,
+	SHCA_LINK_RECOVERIES,
 	SHCA_LINK_DOWNED,
+	SHCA_RCV_ERRORS,
+	SHCA_DLID_MAPPING_ERRORS,
+	SHCA_VL_MAPPING_ERRORS,
+	SHCA_LOOPING_ERRORS,
 	SHCA_XMIT_DISCARDS,
-	SHCA_RELAY_ERRORS,
+	SHCA_XMIT_CONSTRAINT_ERRORS,
+	SHCA_RCV_CONSTRAINT_ERRORS,
+	SHCA_LINK_INTEGRITY_ERRORS,
 	SHCA_VL15_DROPPED,
+	/* PortCounters has the counters above, and PortInfo has those below. */
 	SHCA_MKEY_VIOLATIONS,
 	SHCA_PKEY_VIOLATIONS,
 	SHCA_QKEY_VIOLATIONS,
@@ -68,6 +84,27 @@ enum shca_traffic {
 
 enum shca_direction { SHCA_XMIT, SHCA_RCV };
 
+enum shca_trap {
+	SHCA_TRAP_LINK_STATE,
+	SHCA_TRAP_LINK_INTEGRITY,
+	SHCA_TRAP_CAPABILITIES,
+	SHCA_NUM_TRAPS
+};
+
+/**
+ * struct shca_link_modes - the widths or the speeds of a port
+ * @supported: the modes that the port has
+ * @enabled: the modes that the subnet manager lets the next training choose from
+ * @active: the one mode that the latest training has chosen
+ *
+ * A width is an enum ib_port_width, and a speed is the bit of an enum shca_speed.
+ */
+struct shca_link_modes {
+	u16 supported;
+	u16 enabled;
+	u16 active;
+};
+
 /* Handles an arriving burst, and returns whether it has filled in @reply. It must not send. */
 typedef bool shca_receive_fn(struct shca_port *port, const struct shca_burst *burst,
 			     struct shca_reply *reply);
@@ -80,18 +117,21 @@ typedef void shca_receive_late_fn(struct shca_port *port, const struct shca_burs
 				  void *bounce);
 
 /**
- * struct shca_node - an adapter or the switch
+ * struct shca_node - an adapter, a switch or a router
  * @receive: handles the bursts that arrive at an adapter while their sender waits in a call
- * @receive_late: handles the packets that a fault rule has held back, or that have crossed a
- *	network
- * @hca: the adapter; NULL for the switch
+ * @receive_late: handles the packets that a fault rule has held back, or that a link has queued
+ * @hca: the adapter that runs on the node, or NULL
  * @log: where the node reports the packets that it drops
- * @ports: the ports. The array starts with port 1 on an adapter, and with port 0 on the switch.
+ * @slot: where control/ keeps the node's adapter, or NULL. The fabric does not use it.
+ * @ports: the ports. The array starts with port 0 on a switch, and otherwise with port 1.
+ * @nr_ports: the number of ports, not counting port 0 of a switch
+ * @is_switch: the node is a switch
+ * @is_router: the node is a router, which here routes nothing
+ * @speed: the highest enum shca_speed that the node supports
  * @guid: the node GUID
+ * @system_guid: the system image GUID
  * @vendor: the vendor's OUI
  * @device: the device ID
- * @nr_ports: the number of ports, not counting port 0 of the switch
- * @is_switch: the node is the switch
  * @description: the NodeDescription, which is not NUL-terminated if it fills the array
  */
 struct shca_node {
@@ -99,23 +139,27 @@ struct shca_node {
 	shca_receive_late_fn *receive_late;
 	struct shca_hca *hca;
 	struct shca_log *log;
+	struct shca_slot *slot;
 	struct shca_port *ports;
-	u64 guid;
-	u32 vendor;
-	u16 device;
 	u8 nr_ports;
 	bool is_switch;
+	bool is_router;
+	u8 speed;
+	u64 guid;
+	u64 system_guid;
+	u32 vendor;
+	u16 device;
 	char description[IB_SMP_DATA_SIZE];
 };
 
 /**
- * struct shca_port - a port of an adapter or of the switch
+ * struct shca_port - a port of a node
  * @node: the node that has the port
  * @link: the type of the port's link
  * @priv: private data of the link type
  * @net: the network namespace of a RoCE port; NULL for an InfiniBand port
  * @peer: the port at the other end of the cable, or NULL
- * @cwnds: SHCA_NUM_CWNDS congestion windows if the link can queue; else NULL
+ * @cwnds: SHCA_NUM_CWNDS congestion windows once the link may queue; else NULL
  * @nr_arrived: how many arriving packets the link has queued for the port
  * @nr_delivered: how many of the @nr_arrived packets have been delivered or discarded
  * @traffic: the traffic counters, indexed by enum shca_direction. The two ends of a cable share
@@ -125,6 +169,11 @@ struct shca_node {
  * @num: the port number
  * @state: an enum ib_port_state
  * @phys_state: an enum ib_port_phys_state
+ * @is_modelled: the port's cable is paced, delays packets or damages them, or still holds packets
+ *	from such a time
+ * @nr_vls: how many data virtual lanes are operational
+ * @sl_to_vl: on an end port, the SL-to-VL table, with SL 0 in the highest four bits
+ * @enforces_pkeys: on a switch, whether the port checks P_Keys, indexed by enum shca_direction
  * @sm_sl: the service level for packets to the subnet manager
  * @sm_lid: the LID of the subnet manager, or 0 if the port has never had a subnet manager
  * @cap_mask: the capability mask of PortInfo
@@ -132,6 +181,10 @@ struct shca_node {
  * @guids: the lower halves of the port's GIDs; 0 marks an empty entry
  * @pkeys: the P_Key table
  * @info: the PortInfo that was set last, for the fields that have no member of their own
+ * @widths: the link widths
+ * @speeds: the link speeds
+ * @mkey_expiry: when the M_Key's lease ends, or 0 if no countdown runs
+ * @xmit_wait: the counter PortXmitWait
  * @traffic_zero: the value that each @traffic counter had when it was last cleared
  * @errors: the error counters, indexed by enum shca_port_error
  * @ecn_marked: how many RoCE packets have arrived with the ECN mark Congestion Experienced
@@ -139,8 +192,8 @@ struct shca_node {
  * @cnps_handled: how many CNPs have arrived and been acted on
  * @cnps_ignored: how many CNPs have arrived for no QP that could slow down
  * @icrc_errors: how many RoCE packets have arrived with a wrong ICRC
- * @trap: the work that sends a trap to the subnet manager. Only InfiniBand ports of adapters and
- *	port 0 of the switch initialize it.
+ * @due_traps: a bit for each enum shca_trap that is still to be sent
+ * @trap: the work that sends @due_traps to the subnet manager. Only InfiniBand ports initialize it.
  */
 struct shca_port {
 	struct shca_node *node;
@@ -157,6 +210,10 @@ struct shca_port {
 	u8 num;
 	u8 state;
 	u8 phys_state;
+	bool is_modelled;
+	u8 nr_vls;
+	u64 sl_to_vl;
+	bool enforces_pkeys[2];
 	u8 sm_sl;
 	u16 sm_lid;
 	u32 cap_mask;
@@ -164,6 +221,10 @@ struct shca_port {
 	__be64 guids[SHCA_NUM_GIDS];
 	u16 pkeys[SHCA_NUM_PKEYS];
 	struct ib_port_info info;
+	struct shca_link_modes widths;
+	struct shca_link_modes speeds;
+	ktime_t mkey_expiry;
+	atomic64_t xmit_wait;
 	u64 traffic_zero[2][SHCA_NUM_TRAFFIC];
 	atomic_t errors[SHCA_NUM_PORT_ERRORS];
 	atomic64_t ecn_marked;
@@ -171,6 +232,7 @@ struct shca_port {
 	atomic64_t cnps_handled;
 	atomic64_t cnps_ignored;
 	atomic64_t icrc_errors;
+	unsigned long due_traps;
 	struct work_struct trap;
 };
 
@@ -178,6 +240,9 @@ extern seqlock_t shca_fabric_lock;
 
 /* port.c */
 struct shca_port *shca_find_port(struct shca_command *cmd, u32 num, const char *field);
+void shca_port_reset(struct shca_port *port);
+void shca_port_support(struct shca_port *port, u8 lanes, enum shca_speed speed);
+u16 shca_port_cap_mask2(const struct shca_port *port);
 void shca_node_init_ports(struct shca_node *node, const struct shca_link_ops *link);
 int shca_port_find_pkey(const struct shca_port *port, u16 pkey);
 bool shca_port_has_sent(const struct shca_port *port, const struct shca_burst *burst);
@@ -193,6 +258,7 @@ void shca_port_notify(const struct shca_port *port, u8 subtype);
 void shca_port_set_state(struct shca_port *port, enum ib_port_state state);
 void shca_port_restart(struct shca_port *port, bool is_up, bool activates);
 void shca_port_enable(struct shca_port *port, bool enable);
+void shca_port_raise_trap(struct shca_port *port, enum shca_trap trap);
 void shca_port_set_caps(struct shca_port *port, u32 mask, u32 caps);
 
 /* mad.c */
@@ -213,6 +279,18 @@ static inline bool shca_port_is_enabled(const struct shca_port *port)
 static inline struct shca_port *shca_node_port(const struct shca_node *node, u8 num)
 {
 	return &node->ports[node->is_switch ? num : num - 1];
+}
+
+/* Returns the port that holds the addresses and keys for @port. On a switch, that is port 0. */
+static inline struct shca_port *shca_end_port(const struct shca_port *port)
+{
+	return shca_node_port(port->node, port->node->is_switch ? 0 : port->num);
+}
+
+/* Returns how many data virtual lanes the port has. PortInfo encodes this as its log2 plus one. */
+static inline u8 shca_port_vl_cap(const struct shca_port *port)
+{
+	return port->node->is_switch ? 8 : 4;
 }
 
 static inline void shca_port_count(struct shca_port *port, enum shca_port_error error)
@@ -271,9 +349,9 @@ static inline void shca_port_complete_path(const struct shca_port *port, struct 
 	port->link->complete_path(path, udp_sport, dscp);
 }
 
-static inline bool shca_port_is_congested(const struct shca_port *port)
+static inline bool shca_port_is_congested(const struct shca_port *port, enum shca_qp_type qp_type)
 {
-	return unlikely(port->link->is_congested) && port->link->is_congested(port);
+	return unlikely(READ_ONCE(port->cwnds)) && port->link->is_congested(port, qp_type);
 }
 
 /* Returns the value for the SL field of a receive CQE. On RoCE, it is the type of L3 header. */
@@ -300,13 +378,16 @@ static inline bool shca_comes_from(const struct shca_port *port, const struct sh
 	return shca_lids_match(port, burst->slid, path->dlid);
 }
 
+static inline bool shca_leads_to_group(const struct shca_path *path)
+{
+	if (path->is_roce)
+		return shca_gid_is_group(&path->dgid);
+	return path->dlid >= SHCA_FIRST_MLID && path->dlid != SHCA_PERMISSIVE_LID;
+}
+
 static inline bool shca_is_multicast(const struct shca_burst *burst)
 {
-	if (burst->qp_type != SHCA_UD)
-		return false;
-	if (burst->path.is_roce)
-		return shca_gid_is_group(&burst->path.dgid);
-	return burst->path.dlid >= SHCA_FIRST_MLID && burst->path.dlid != SHCA_PERMISSIVE_LID;
+	return burst->qp_type == SHCA_UD && shca_leads_to_group(&burst->path);
 }
 
 /* Fills in the addresses of a burst. The caller has checked the GID index and the P_Key index. */

@@ -100,13 +100,20 @@ void shca_port_enable(struct shca_port *port, bool enable)
 	write_sequnlock(&shca_fabric_lock);
 }
 
+/* Sends a trap about @port soon, if there is a subnet manager. */
+void shca_port_raise_trap(struct shca_port *port, enum shca_trap trap)
+{
+	if (READ_ONCE(shca_end_port(port)->sm_lid) && !test_and_set_bit(trap, &port->due_traps))
+		queue_work(system_dfl_wq, &port->trap);
+}
+
 /* Sets the capability bits in @mask as in @caps, and reports a change to the subnet manager. */
 void shca_port_set_caps(struct shca_port *port, u32 mask, u32 caps)
 {
 	write_seqlock(&shca_fabric_lock);
 	caps = (port->cap_mask & ~mask) | (caps & mask);
-	if (caps != port->cap_mask && port->sm_lid)
-		queue_work(system_dfl_wq, &port->trap);
+	if (caps != port->cap_mask)
+		shca_port_raise_trap(port, SHCA_TRAP_CAPABILITIES);
 	port->cap_mask = caps;
 	write_sequnlock(&shca_fabric_lock);
 }

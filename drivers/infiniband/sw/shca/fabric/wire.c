@@ -227,7 +227,8 @@ static void put_lrh_and_grh(void **to, const struct shca_burst *packet)
 
 static void put_bth(void **to, const struct shca_burst *packet)
 {
-	put_32(to, opcode_of(packet) << IB_BTH_OPCODE_SHIFT | IB_BTH_MIG_REQ | packet->pkey |
+	put_32(to, opcode_of(packet) << IB_BTH_OPCODE_SHIFT | packet->pkey |
+		   (packet->is_armed ? 0 : IB_BTH_MIG_REQ) |
 		   (packet->solicited ? IB_BTH_SOLICITED : 0) |
 		   (-packet->length & IB_BTH_PAD_MASK) << IB_BTH_PAD_SHIFT);
 	put_32(to, packet->dest_qpn);

@@ -80,8 +80,8 @@ bool shca_port_queue(struct shca_port *port, const struct shca_burst *burst)
 }
 
 /*
- * Sends a reply whose requester is not waiting in a call. @was_queued says that the request arrived
- * from a network. The caller must hold no QP lock.
+ * Sends a reply whose requester is not waiting in a call. @was_queued says that the request was
+ * queued too. The caller must hold no QP lock.
  */
 void shca_port_reply(struct shca_port *port, const struct shca_burst *reply, bool was_queued)
 {
@@ -121,7 +121,7 @@ bool shca_port_return(struct shca_port *from, const struct shca_burst *reply,
 /* Returns the congestion window for @path, or NULL if the link does not queue bursts on it. */
 struct shca_cwnd *shca_port_cwnd(struct shca_port *port, const struct shca_path *path)
 {
-	u32 hash = ipv6_addr_hash(shca_gid_ip(&path->dgid));
+	u32 hash = ipv6_addr_hash(shca_gid_ip(&path->dgid)) ^ (path->is_roce ? 0 : path->dlid);
 
 	guard(rcu)();
 

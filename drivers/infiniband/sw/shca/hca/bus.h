@@ -6,6 +6,7 @@
 #define SHCA_BUS_H
 
 #include "core/mailbox.h"
+#include "core/model.h"
 
 struct shca_hca;
 struct page;
@@ -19,5 +20,6 @@ void shca_hca_kick_cq(struct shca_hca *hca, u32 cqn);
 int shca_hca_map_uar(struct shca_hca *hca, u16 uid, u32 index, struct vm_area_struct *vma);
 struct page *shca_hca_descriptors(struct shca_hca *hca, u16 uid, u32 kind, u32 block);
 struct shca_log *shca_hca_log(struct shca_hca *hca);
+const struct shca_model *shca_hca_model(const struct shca_hca *hca);
 
 #endif /* SHCA_BUS_H */

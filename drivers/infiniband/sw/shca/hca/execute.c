@@ -67,11 +67,11 @@ static enum shca_syndrome refuse_reserve(struct shca_command *cmd, int err, u32 
 	if (err == -ENOSPC)
 		return shca_refuse(cmd, LIMIT,
 				   "the adapter has its %lu objects of type %s; destroy some first",
-				   BIT(shca_classes[cmd->op->type]->log_max), name);
+				   BIT(cmd->hca->tables[cmd->op->type].log_max), name);
 	if (err == -EDQUOT)
 		return shca_refuse(cmd, LIMIT,
 				   "the user has its share of %lu objects of type %s; destroy some first",
-				   BIT(shca_classes[cmd->op->type]->log_max), name);
+				   BIT(cmd->hca->tables[cmd->op->type].log_max), name);
 	if (err == -EBUSY)
 		return shca_refuse(cmd, EXISTS, "%s 0x%x has that key already", name, id);
 	return shca_refuse(cmd, NO_MEMORY, "no memory for an object of type %s", name);

@@ -8,7 +8,7 @@
 #include "core/feature.h"
 #include "core/uctx.h"
 #include "doorbell/uar.h"
-#include "fabric/ib/switch.h"
+#include "fabric/ib/topology.h"
 #include "fabric/roce/roce.h"
 #include "hca/hca.h"
 #include "hca/opcodes.h"
@@ -22,17 +22,20 @@ struct adapter_counts {
 	u32 ports[SHCA_MAX_PORTS][SHCA_NUM_COUNTERS];
 };
 
-/* An adapter, with the parts that struct shca_hca can only point to because of header layering */
+/*
+ * An adapter, with the parts that struct shca_hca can only point to because of header layering. The
+ * node of an InfiniBand adapter belongs to the fabric instead.
+ */
 struct adapter {
 	struct shca_hca hca;
-	struct shca_node node;
-	struct shca_port ports[SHCA_MAX_PORTS];
+	struct shca_node roce_node;
+	struct shca_port roce_port;
 	struct shca_counters port_counters[SHCA_MAX_PORTS];
 	struct shca_key_history key_history;
 	struct adapter_counts __percpu *counts;
 };
 
-static struct shca_hca *alloc_hca(u64 guid, u8 nr_ports, const struct shca_link_ops *link)
+static struct shca_hca *alloc_hca(const char *name, const struct shca_model *model)
 {
 	struct adapter *adapter = kvzalloc(sizeof(*adapter), GFP_KERNEL);
 	struct shca_hca *hca;
@@ -46,14 +49,14 @@ static struct shca_hca *alloc_hca(u64 guid, u8 nr_ports, const struct shca_link_
 		kvfree(adapter);
 		return NULL;
 	}
-	for (i = 0; i < nr_ports; i++)
+	for (i = 0; i < SHCA_MAX_PORTS; i++)
 		adapter->port_counters[i].words = adapter->counts->ports[i];
 
 	hca = &adapter->hca;
 	hca->stats = adapter->counts->stats;
 	hca->missing_features = shca_masked_features;
-	hca->node = &adapter->node;
-	hca->ports = adapter->ports;
+	hca->model = model;
+	strscpy(hca->log.name, name);
 	hca->port_counters = adapter->port_counters;
 	hca->key_history = &adapter->key_history;
 	spin_lock_init(&hca->key_history->lock);
@@ -62,35 +65,63 @@ static struct shca_hca *alloc_hca(u64 guid, u8 nr_ports, const struct shca_link_
 	shca_run_queues_init(hca->run_queues);
 	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++)
 		shca_table_init(&hca->tables[type], shca_classes[type]);
-
-	adapter->node = (struct shca_node) {
-		.receive = shca_responder_receive,
-		.receive_late = shca_receive_late,
-		.hca = hca,
-		.log = &hca->log,
-		.ports = hca->ports,
-		.guid = guid,
-		.vendor = SHCA_VENDOR_OUI,
-		.device = SHCA_DEVICE_ID,
-		.nr_ports = nr_ports,
-	};
-	shca_node_init_ports(hca->node, link);
+	hca->tables[SHCA_OBJ_QP].log_max = model->log_max_qp;
 	return hca;
 }
 
-/* Creates InfiniBand adapter number @index, and connects its ports to the switch. */
-struct shca_hca *shca_hca_create(unsigned int index, u8 nr_ports)
+static void free_hca(struct shca_hca *hca)
 {
-	struct shca_hca *hca = alloc_hca(shca_node_guid(index + 1), nr_ports, &shca_ib_link);
-	unsigned int i;
+	struct adapter *adapter = container_of(hca, struct adapter, hca);
+	unsigned int type;
+
+	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++)
+		shca_table_destroy(&hca->tables[type]);
+	mutex_destroy(&hca->lock);
+	free_percpu(adapter->counts);
+	kvfree(adapter);
+}
+
+static void use_node(struct shca_hca *hca, struct shca_node *node)
+{
+	hca->node = node;
+	hca->ports = node->ports;
+	node->receive = shca_responder_receive;
+	node->receive_late = shca_receive_late;
+}
+
+/* Starts an InfiniBand adapter on @node, which must stay until the adapter has been destroyed. */
+struct shca_hca *shca_hca_create(const char *name, struct shca_node *node)
+{
+	struct shca_hca *hca = alloc_hca(name, shca_node_model(node));
 
 	if (!hca)
 		return ERR_PTR(-ENOMEM);
 
-	snprintf(hca->log.name, sizeof(hca->log.name), SHCA_NAME_FORMAT, index);
-	for (i = 0; i < nr_ports; i++)
-		shca_switch_plug(&hca->ports[i], index * nr_ports + i + 1);
+	use_node(hca, node);
+	if (shca_node_attach(node, hca)) {
+		free_hca(hca);
+		return ERR_PTR(-ENOMEM);
+	}
 	return hca;
+}
+
+static void add_roce_node(struct shca_hca *hca, u64 guid)
+{
+	struct adapter *adapter = container_of(hca, struct adapter, hca);
+
+	adapter->roce_node = (struct shca_node) {
+		.hca = hca,
+		.log = &hca->log,
+		.ports = &adapter->roce_port,
+		.nr_ports = 1,
+		.speed = hca->model->speed,
+		.guid = guid,
+		.system_guid = guid,
+		.vendor = SHCA_VENDOR_OUI,
+		.device = hca->model->device_id,
+	};
+	use_node(hca, &adapter->roce_node);
+	shca_node_init_ports(hca->node, &shca_roce_link);
 }
 
 /* Creates a single-port RoCE adapter on @netdev. The caller must hold @netdev during the call. */
@@ -109,13 +140,15 @@ struct shca_hca *shca_hca_create_roce(const char *name, struct net_device *netde
 	/* No GUID may begin with 0x02; see SHCA_GUID_BASE. */
 	if (guid[0] == BIT(1))
 		guid[0] = SHCA_GUID_BASE >> 56;
-	hca = alloc_hca(get_unaligned_be64(guid), 1, &shca_roce_link);
+	hca = alloc_hca(name, shca_default_model);
 	if (!hca)
 		return ERR_PTR(-ENOMEM);
 
 	/* libmlx5 gives its QP for tag list operations a path that is invalid on RoCE. */
 	hca->missing_features |= BIT(SHCA_FEATURE_TAG_MATCHING);
-	strscpy(hca->log.name, name);
+	/* The RDMA core refuses an alternate path on RoCE. */
+	hca->missing_features |= BIT(SHCA_FEATURE_APM);
+	add_roce_node(hca, get_unaligned_be64(guid));
 	err = shca_roce_plug(&hca->ports[0], netdev);
 	if (err) {
 		shca_hca_destroy(hca);
@@ -132,18 +165,11 @@ void shca_hca_unplug(struct shca_hca *hca)
 
 void shca_hca_destroy(struct shca_hca *hca)
 {
-	struct adapter *adapter = container_of(hca, struct adapter, hca);
-	unsigned int type;
-
 	if (shca_is_roce(hca))
 		shca_roce_free(&hca->ports[0]);
 	else
-		shca_switch_unplug(hca->node);
-	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++)
-		shca_table_destroy(&hca->tables[type]);
-	mutex_destroy(&hca->lock);
-	free_percpu(adapter->counts);
-	kvfree(adapter);
+		shca_node_detach(hca->node);
+	free_hca(hca);
 }
 
 /*
@@ -162,6 +188,11 @@ struct page *shca_hca_descriptors(struct shca_hca *hca, u16 uid, u32 kind, u32 b
 struct shca_log *shca_hca_log(struct shca_hca *hca)
 {
 	return &hca->log;
+}
+
+const struct shca_model *shca_hca_model(const struct shca_hca *hca)
+{
+	return hca->model;
 }
 
 /*

@@ -56,6 +56,7 @@ static void transport_caps(const struct shca_hca *hca, void *caps)
 	MLX5_SET(cmd_hca_cap, caps, uc, 1);
 	MLX5_SET(cmd_hca_cap, caps, ud, 1);
 	MLX5_SET(cmd_hca_cap, caps, sctr_data_cqe, 1);
+	MLX5_SET(cmd_hca_cap, caps, apm, shca_has(hca, SHCA_FEATURE_APM));
 	MLX5_SET(cmd_hca_cap, caps, atomic, shca_has(hca, SHCA_FEATURE_ATOMICS));
 	MLX5_SET(cmd_hca_cap, caps, compact_address_vector, !shca_is_roce(hca));
 
@@ -94,7 +95,7 @@ static void general_caps(const struct shca_hca *hca, void *caps)
 	MLX5_SET(cmd_hca_cap, caps, log_max_umem, log_max(SHCA_OBJ_UMEM));
 	MLX5_SET(cmd_hca_cap, caps, log_max_cq, log_max(SHCA_OBJ_CQ));
 	MLX5_SET(cmd_hca_cap, caps, log_max_srq, log_max(SHCA_OBJ_SRQ));
-	MLX5_SET(cmd_hca_cap, caps, log_max_qp, log_max(SHCA_OBJ_QP));
+	MLX5_SET(cmd_hca_cap, caps, log_max_qp, hca->tables[SHCA_OBJ_QP].log_max);
 
 	MLX5_SET(cmd_hca_cap, caps, log_max_cq_sz, SHCA_LOG_MAX_CQ_SIZE);
 	MLX5_SET(cmd_hca_cap, caps, log_max_srq_sz, SHCA_LOG_MAX_WQ_SIZE);

@@ -57,7 +57,7 @@ enum shca_syndrome shca_query_vport_context(struct shca_command *cmd)
 		return cmd->why.syndrome;
 
 	MLX5_SET(hca_vport_context, ctx, has_smi, !shca_is_roce(cmd->hca));
-	MLX5_SET64(hca_vport_context, ctx, system_image_guid, port->node->guid);
+	MLX5_SET64(hca_vport_context, ctx, system_image_guid, port->node->system_guid);
 	MLX5_SET64(hca_vport_context, ctx, node_guid, port->node->guid);
 	MLX5_SET64(hca_vport_context, ctx, port_guid, be64_to_cpu(port->guids[0]));
 	MLX5_SET(hca_vport_context, ctx, pkey_violation_counter,
@@ -248,6 +248,12 @@ enum shca_syndrome shca_query_status(struct shca_command *cmd)
 	status->delay_us = cmd->hca->delay_us;
 	status->lid = READ_ONCE(port->lid);
 	status->sm_lid = READ_ONCE(port->sm_lid);
+	status->cap_mask2 = shca_port_cap_mask2(port);
+	status->vl_cap = fls(shca_port_vl_cap(port));
+	read_seqlock_excl(&shca_fabric_lock);
+	status->active_speed = port->speeds.active;
+	status->active_width = port->widths.active;
+	read_sequnlock_excl(&shca_fabric_lock);
 	strscpy(status->state, shca_port_state_name(READ_ONCE(port->state)));
 	status->failures = atomic_long_read(&cmd->hca->log.failures);
 	return 0;

@@ -206,7 +206,7 @@ static enum shca_syndrome spend_retry(struct shca_send *send, const char *proble
 {
 	struct shca_qp *qp = send->qp;
 
-	if (qp->comp.retries++ < qp->attr.retry_count)
+	if (qp->comp.retries++ < qp->attr.retry_count || shca_migrate_if_armed(qp))
 		return 0;
 	return shca_blame(&send->why, SHCA_SYND_RETRY_EXCEEDED,
 			  "qp 0x%x at %s %s PSN 0x%x in %u tries (retry_cnt %u, timeout %u)",
@@ -458,6 +458,9 @@ bool shca_completer_take(struct shca_send *send, const struct shca_burst *reply,
 	if (earlier >= qp->window.unacked ||
 	    (unlikely(!expects(send->wqe.kind, reply)) && !is_for_later_wqe(send, reply)))
 		return false;
+
+	if (unlikely(reply->is_armed))
+		shca_arm_for_reply(qp);
 
 	/* The peer is alive, so the timeouts were due to a loss. */
 	if (unlikely(qp->comp.has_timed_out))

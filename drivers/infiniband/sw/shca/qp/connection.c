@@ -25,7 +25,7 @@ void shca_connections_exit(void)
 static bool suits_as_requester(const struct shca_qp *qp)
 {
 	return qp->qp_type == SHCA_RC && !qp->check && !qp->rendezvous && !qp->flags &&
-	       IS_ALIGNED(qp->sq.ring.start, MLX5_SEND_WQE_BB);
+	       !READ_ONCE(qp->attr.migration) && IS_ALIGNED(qp->sq.ring.start, MLX5_SEND_WQE_BB);
 }
 
 /* Whether the SRQ matches no tags, and its WQEs have room for a data segment */
@@ -41,7 +41,7 @@ static bool suits_as_responder(const struct shca_qp *peer, const struct shca_qp 
 	return peer->qp_type == SHCA_RC && !peer->check && (!peer->srq || is_plain(peer->srq)) &&
 	       peer->port == route->to && shca_route_comes_from(route, &peer->attr.path) &&
 	       peer->attr.dest_qpn == qp->obj.id && peer->attr.log_mtu == qp->attr.log_mtu &&
-	       peer->attr.path.is_v1 == qp->attr.path.is_v1 &&
+	       peer->attr.path.is_v1 == qp->attr.path.is_v1 && !peer->attr.migration &&
 	       shca_pkeys_match(shca_qp_pkey(peer), shca_qp_pkey(qp));
 }
 
@@ -60,7 +60,8 @@ static bool fill(struct shca_connection *connection, struct shca_qp *qp, struct 
 	lockdep_assert_held(&peer->resp.lock);
 
 	if (!suits_as_responder(peer, qp, &connection->out) ||
-	    !shca_find_route(peer->port, &peer->attr.path, qp->attr.log_mtu, &connection->back) ||
+	    !shca_find_route(peer->port, &peer->attr.path, qp->attr.log_mtu, shca_qp_pkey(peer),
+			     &connection->back) ||
 	    connection->back.to != qp->port)
 		return false;
 
@@ -102,7 +103,8 @@ bool shca_cache_connection(struct shca_connection *connection, struct shca_qp *q
 
 	/* The routes outlast this guard, because the caller's spinlocks hold up RCU too. */
 	guard(rcu)();
-	if (!shca_find_route(qp->port, &qp->attr.path, qp->attr.log_mtu, &connection->out))
+	if (!shca_find_route(qp->port, &qp->attr.path, qp->attr.log_mtu, shca_qp_pkey(qp),
+			     &connection->out))
 		return false;
 	peer = shca_obj_get(connection->out.to->node->hca, SHCA_OBJ_QP, qp->attr.dest_qpn);
 	if (!peer)

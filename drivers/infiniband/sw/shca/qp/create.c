@@ -230,11 +230,8 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 		if (!qp->xrcd)
 			return cmd->why.syndrome;
 	}
-	if (cmd->hca->ports->link->queues && (qp->qp_type == SHCA_RC || qp->xrcd)) {
-		qp->resources = kzalloc(sizeof(*qp->resources), SHCA_GFP_CALLER);
-		if (!qp->resources)
-			return shca_refuse(cmd, NO_MEMORY, "no memory for the QP's responses");
-	}
+	if (READ_ONCE(cmd->hca->ports->cwnds) && !shca_qp_add_resources(qp, SHCA_GFP_CALLER))
+		return shca_refuse(cmd, NO_MEMORY, "no memory for the QP's responses");
 	/* An XRC target that sends nothing has no queue, no PD and no doorbell. */
 	if (qp->xrcd && !qp->sq.size ? shca_check_no_addresses(cmd) :
 				       shca_check_create(cmd, qp) || use_queues(cmd, qp, qpc)) {
@@ -322,13 +319,12 @@ const struct shca_class shca_qp_class = {
 	.teardown = qp_teardown,
 };
 
-static void describe_path(const struct shca_qp_attr *attr, void *ads)
+static void describe_path(const struct shca_path *path, u8 port_num, u16 pkey_index, u8 ack_timeout,
+			  void *ads)
 {
-	const struct shca_path *path = &attr->path;
-
-	MLX5_SET(ads, ads, pkey_index, attr->pkey_index);
-	MLX5_SET(ads, ads, vhca_port_num, attr->port_num);
-	MLX5_SET(ads, ads, ack_timeout, attr->ack_timeout);
+	MLX5_SET(ads, ads, pkey_index, pkey_index);
+	MLX5_SET(ads, ads, vhca_port_num, port_num);
+	MLX5_SET(ads, ads, ack_timeout, ack_timeout);
 	MLX5_SET(ads, ads, rlid, path->dlid);
 	MLX5_SET(ads, ads, mlid, path->path_bits);
 	MLX5_SET(ads, ads, sl, path->sl);
@@ -345,8 +341,14 @@ static void describe_path(const struct shca_qp_attr *attr, void *ads)
 
 static void describe_attr(const struct shca_qp_attr *attr, void *qpc)
 {
-	describe_path(attr, MLX5_ADDR_OF(qpc, qpc, primary_address_path));
-	MLX5_SET(qpc, qpc, pm_state, MLX5_QP_PM_MIGRATED);
+	const struct shca_alt_path *alt = &attr->alt;
+
+	describe_path(&attr->path, attr->port_num, attr->pkey_index, attr->ack_timeout,
+		      MLX5_ADDR_OF(qpc, qpc, primary_address_path));
+	if (alt->port_num)
+		describe_path(&alt->path, alt->port_num, alt->pkey_index, alt->ack_timeout,
+			      MLX5_ADDR_OF(qpc, qpc, secondary_address_path));
+	MLX5_SET(qpc, qpc, pm_state, shca_pm_states[attr->migration]);
 	MLX5_SET(qpc, qpc, remote_qpn, attr->dest_qpn);
 	MLX5_SET(qpc, qpc, q_key, attr->qkey);
 	MLX5_SET(qpc, qpc, rre, !!(attr->access_flags & BIT(SHCA_REMOTE_READ)));

@@ -127,6 +127,7 @@ enum shca_syndrome shca_build_headers(const struct shca_wqe *wqe, u32 length,
 	burst->psn = wqe->at.psn;
 	burst->wants_ack = shca_is_reliable(qp->qp_type);
 	burst->log_mtu = qp->attr.log_mtu;
+	burst->is_armed = shca_has_alt_path_ready(qp);
 
 	/* A long READ is sent as several READ requests, each of which is a separate message. */
 	burst->first = kind->scatters || !sent;

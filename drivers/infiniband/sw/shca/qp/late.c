@@ -89,7 +89,7 @@ static void receive_reply(struct shca_port *port, const struct shca_burst *burst
 	bool must_run;
 
 	/* A user's own fault rule can delay a reply, and must not fill the kernel's journal. */
-	if (!qp && !burst->was_queued) {
+	if (!qp && !shca_is_from_network(burst)) {
 		shca_count(&hca->log, SHCA_SYND_STRAY_REPLY);
 		return;
 	}

@@ -14,7 +14,9 @@
 #define ACCESS		(MLX5_QP_OPTPAR_RRE | MLX5_QP_OPTPAR_RWE | MLX5_QP_OPTPAR_RAE)
 #define PARTITION	(MLX5_QP_OPTPAR_PKEY_INDEX | MLX5_QP_OPTPAR_Q_KEY)
 #define COUNTERS	MLX5_QP_OPTPAR_COUNTER_SET_ID
-#define TUNABLE		(ACCESS | MLX5_QP_OPTPAR_Q_KEY | MLX5_QP_OPTPAR_RNR_TIMEOUT | COUNTERS)
+#define MIGRATION	(MLX5_QP_OPTPAR_ALT_ADDR_PATH | MLX5_QP_OPTPAR_PM_STATE)
+#define TUNABLE		(ACCESS | MLX5_QP_OPTPAR_Q_KEY | MLX5_QP_OPTPAR_RNR_TIMEOUT | COUNTERS | \
+			 MIGRATION)
 #define INBOUND		(MLX5_QP_OPTPAR_PRIMARY_ADDR_PATH | MLX5_QP_OPTPAR_RRA_MAX | \
 			 MLX5_QP_OPTPAR_RNR_TIMEOUT)
 #define OUTBOUND	(MLX5_QP_OPTPAR_SRA_MAX | MLX5_QP_OPTPAR_RETRY_COUNT | \
@@ -36,7 +38,8 @@ static const struct transition {
 	{ MLX5_CMD_OP_INIT2INIT_QP, MLX5_QP_STATE_INIT, MLX5_QP_STATE_INIT,
 	  .optional = ACCESS | PARTITION | MLX5_QP_OPTPAR_PRI_PORT | SHCA_QP_OPTPAR_DRAIN_SIGERR },
 	{ MLX5_CMD_OP_INIT2RTR_QP, MLX5_QP_STATE_INIT, MLX5_QP_STATE_RTR,
-	  .required = RESPONDER | INBOUND, .optional = ACCESS | PARTITION },
+	  .required = RESPONDER | INBOUND,
+	  .optional = ACCESS | PARTITION | MLX5_QP_OPTPAR_ALT_ADDR_PATH },
 	{ MLX5_CMD_OP_RTR2RTS_QP, MLX5_QP_STATE_RTR, MLX5_QP_STATE_RTS,
 	  .required = REQUESTER | OUTBOUND, .optional = TUNABLE },
 	{ MLX5_CMD_OP_RTS2RTS_QP, MLX5_QP_STATE_RTS, MLX5_QP_STATE_RTS, .optional = TUNABLE },
@@ -49,6 +52,12 @@ static const struct transition {
 	{ MLX5_CMD_OP_2RST_QP, ANY_STATE, MLX5_QP_STATE_RST },
 };
 
+const u8 shca_pm_states[] = {
+	[SHCA_MIGRATED] = MLX5_QP_PM_MIGRATED,
+	[SHCA_REARM] = MLX5_QP_PM_REARM,
+	[SHCA_ARMED] = MLX5_QP_PM_ARMED,
+};
+
 const char *shca_qp_state_name(enum mlx5_qp_state state)
 {
 	return state == MLX5_QP_STATE_RST ? "RESET" : mlx5_qp_state_str(state);
@@ -59,11 +68,10 @@ static void set_access_flag(struct shca_qp_attr *attr, enum shca_access_flag fla
 	attr->access_flags = (attr->access_flags & ~BIT(flag)) | granted << flag;
 }
 
-static enum shca_syndrome read_path(struct shca_command *cmd, const void *ads,
-				    struct shca_qp_attr *attr)
+static enum shca_syndrome read_path(struct shca_command *cmd, const void *ads, u8 port_num,
+				    struct shca_path *path)
 {
-	const struct shca_port *port = &cmd->hca->ports[(attr->port_num ?: 1) - 1];
-	struct shca_path *path = &attr->path;
+	const struct shca_port *port = &cmd->hca->ports[(port_num ?: 1) - 1];
 
 	*path = (struct shca_path) {
 		.dlid = MLX5_GET(ads, ads, rlid),
@@ -139,7 +147,48 @@ static enum shca_syndrome read_connection(struct shca_command *cmd, const void *
 		attr->rnr_retry = MLX5_GET(qpc, qpc, rnr_retry);
 	if (fields & MLX5_QP_OPTPAR_ACK_TIMEOUT)
 		attr->ack_timeout = MLX5_GET(ads, ads, ack_timeout);
-	return fields & MLX5_QP_OPTPAR_PRIMARY_ADDR_PATH ? read_path(cmd, ads, attr) : 0;
+	if (fields & MLX5_QP_OPTPAR_PRIMARY_ADDR_PATH)
+		return read_path(cmd, ads, attr->port_num, &attr->path);
+	return 0;
+}
+
+static enum shca_syndrome read_migration(struct shca_command *cmd, const void *qpc, u32 fields,
+					 struct shca_qp_attr *attr)
+{
+	static const struct shca_field limits[] = {
+		SHCA_RANGE(qpc, secondary_address_path.pkey_index, 0, SHCA_NUM_PKEYS - 1),
+		{}
+	};
+	const void *ads = MLX5_ADDR_OF(qpc, qpc, secondary_address_path);
+	u8 pm_state = MLX5_GET(qpc, qpc, pm_state);
+	struct shca_alt_path *alt = &attr->alt;
+
+	if (fields & MLX5_QP_OPTPAR_PM_STATE) {
+		const u8 *found = memchr(shca_pm_states, pm_state, sizeof(shca_pm_states));
+
+		if (!found)
+			return shca_refuse(cmd, FIELD, "pm_state %u is no migration state",
+					   pm_state);
+		attr->migration = found - shca_pm_states;
+	}
+	if (!attr->migration && !(fields & MLX5_QP_OPTPAR_ALT_ADDR_PATH))
+		return 0;
+
+	if (shca_require(cmd, SHCA_FEATURE_APM))
+		return cmd->why.syndrome;
+	if (shca_is_connectionless(shca_to_qp(cmd->obj)->qp_type))
+		return shca_refuse(cmd, FIELD, "only a connected QP can have an alternate path");
+	if (!(fields & MLX5_QP_OPTPAR_ALT_ADDR_PATH))
+		return 0;
+
+	alt->has_refused = false;
+	alt->port_num = MLX5_GET(ads, ads, vhca_port_num);
+	alt->pkey_index = MLX5_GET(ads, ads, pkey_index);
+	alt->ack_timeout = MLX5_GET(ads, ads, ack_timeout);
+	if (!shca_find_port(cmd, alt->port_num, "the alternate vhca_port_num") ||
+	    shca_check(cmd, qpc, limits))
+		return cmd->why.syndrome;
+	return read_path(cmd, ads, alt->port_num, &alt->path);
 }
 
 /* Reads the groups in @fields into @attr. The caller discards @attr if a field is refused. */
@@ -176,7 +225,8 @@ static enum shca_syndrome read_attr(struct shca_command *cmd, const void *qpc, u
 			return cmd->why.syndrome;
 		attr->drains_on_sigerr = MLX5_GET(qpc, qpc, drain_sigerr);
 	}
-	if (fields & RESPONDER && read_responder(cmd, qpc, attr))
+	if ((fields & RESPONDER && read_responder(cmd, qpc, attr)) ||
+	    (fields & MIGRATION && read_migration(cmd, qpc, fields, attr)))
 		return cmd->why.syndrome;
 	if (shca_to_qp(cmd->obj)->qp_type == SHCA_UD)
 		return 0;
@@ -255,6 +305,17 @@ static bool starts_from(const struct transition *step, enum mlx5_qp_state state)
 	       (step->opcode == MLX5_CMD_OP_SQD_RTS_QP && state == MLX5_QP_STATE_SQ_DRAINING);
 }
 
+/* A command that takes an armed QP to the migrated state makes it change to its alternate path. */
+static void set_attr(struct shca_qp *qp, const struct shca_qp_attr *attr)
+{
+	bool migrates = qp->attr.migration == SHCA_ARMED && !attr->migration && attr->alt.port_num;
+
+	qp->attr = *attr;
+	qp->port = &qp->obj.hca->ports[(attr->port_num ?: 1) - 1];
+	if (migrates)
+		shca_migrate(qp);
+}
+
 static enum shca_syndrome enter(struct shca_command *cmd, const struct transition *step,
 				const void *qpc, const struct shca_qp_attr *attr)
 {
@@ -279,8 +340,7 @@ static enum shca_syndrome enter(struct shca_command *cmd, const struct transitio
 		return 0;
 	}
 
-	qp->attr = *attr;
-	qp->port = &cmd->hca->ports[(attr->port_num ?: 1) - 1];
+	set_attr(qp, attr);
 	if (step->required & RESPONDER)
 		qp->resp.psn = MLX5_GET(qpc, qpc, next_rcv_psn);
 	if (step->required & REQUESTER)
@@ -317,20 +377,32 @@ static enum shca_syndrome read_command(struct shca_command *cmd, const struct tr
 	return read_attr(cmd, qpc, step->required | asked, attr);
 }
 
+static struct shca_qp_attr locked_attr(struct shca_qp *qp)
+{
+	struct shca_qp_attr attr;
+
+	spin_lock(&qp->resp.lock);
+	attr = qp->attr;
+	spin_unlock(&qp->resp.lock);
+	return attr;
+}
+
 enum shca_syndrome shca_modify_qp(struct shca_command *cmd)
 {
 	/* All modify commands that carry a QP context have it at the same offset. */
 	const void *qpc = MLX5_ADDR_OF(rst2init_qp_in, cmd->in, qpc);
 	const struct transition *step = transitions;
 	struct shca_qp *qp = shca_to_qp(cmd->obj);
+	enum shca_syndrome syndrome = SHCA_SYND_NONE;
 	struct shca_counters *counters = NULL;
-	struct shca_qp_attr attr = qp->attr;
-	enum shca_syndrome syndrome;
-	bool recount;
+	struct shca_qp_attr attr;
+	bool recount, may_migrate;
 
 	while (step->opcode != cmd->op->opcode)
 		step++;
 
+	attr = locked_attr(qp);
+	may_migrate = attr.migration;
 	recount = changes_counters(step, cmd->in);
 	if (read_command(cmd, step, qpc, &attr) ||
 	    (recount && shca_use_counters(cmd, MLX5_GET(qpc, qpc, counter_set_id), &counters)))
@@ -338,7 +410,12 @@ enum shca_syndrome shca_modify_qp(struct shca_command *cmd)
 
 	shca_qp_catch_up(qp);
 	shca_qp_lock(qp);
-	syndrome = enter(cmd, step, qpc, &attr);
+	/* The QP may have changed its path meanwhile. */
+	if (may_migrate) {
+		attr = qp->attr;
+		syndrome = read_command(cmd, step, qpc, &attr);
+	}
+	syndrome = syndrome ?: enter(cmd, step, qpc, &attr);
 	if (recount && !syndrome)
 		swap(qp->counters, counters);
 	shca_qp_publish_requester(qp);

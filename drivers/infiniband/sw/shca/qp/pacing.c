@@ -32,6 +32,9 @@ void shca_pacing_choose(struct shca_qp *qp, const struct shca_wqe *wqe)
 
 	lockdep_assert_held(&qp->req.lock);
 
+	/* Only the responder resources can answer the duplicates of requests that were queued. */
+	if (wqe && sender->cwnd && qp->window.unacked)
+		return;
 	if (wqe && !qp->window.lent)
 		cwnd = shca_port_cwnd(qp->port, shca_wqe_path(wqe, &buffer));
 	if (cwnd == sender->cwnd)

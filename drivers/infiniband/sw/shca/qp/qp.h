@@ -15,8 +15,31 @@
 #include "queue/rq.h"
 #include "queue/sq.h"
 
+/* Where a QP is in automatic path migration; see migration.c. A reset QP has the first value. */
+enum shca_migration {
+	SHCA_MIGRATED,
+	SHCA_REARM,
+	SHCA_ARMED,
+};
+
 /**
- * struct shca_qp_attr - the attributes that modify commands set, under both of a QP's locks
+ * struct shca_alt_path - the alternate path of a QP, with the attributes that go with a path
+ * @path: the path to the remote QP
+ * @pkey_index: the index of the P_Key in the port's table
+ * @port_num: the number of the port, or 0 if the QP has no alternate path
+ * @ack_timeout: the local ACK timeout code
+ * @has_refused: an event has reported a request to migrate that did not come by this path
+ */
+struct shca_alt_path {
+	struct shca_path path;
+	u16 pkey_index;
+	u8 port_num;
+	u8 ack_timeout;
+	bool has_refused;
+};
+
+/**
+ * struct shca_qp_attr - what modify commands and path migration set, under both of a QP's locks
  * @path: the path to the remote QP
  * @dest_qpn: the number of the remote QP
  * @qkey: the Q_Key that incoming datagrams must carry
@@ -33,6 +56,8 @@
  * @rnr_retry: how many retries are allowed for RNR NAKs; 7 means no limit
  * @has_no_resources: the QP was given a max_dest_rd_atomic of 0. Only reasons use this.
  * @drains_on_sigerr: a signature error in a send WQE moves the QP to SQD
+ * @migration: an enum shca_migration. Arming needs only the responder's lock.
+ * @alt: the alternate path
  */
 struct shca_qp_attr {
 	struct shca_path path;
@@ -51,6 +76,8 @@ struct shca_qp_attr {
 	u8 rnr_retry;
 	bool has_no_resources;
 	bool drains_on_sigerr;
+	u8 migration;
+	struct shca_alt_path alt;
 };
 
 /* QP0 and QP1 are UD QPs whose number on the wire differs from their object number. */
@@ -72,7 +99,7 @@ enum shca_role {
  * @counters: the QP's counter set, or NULL to use the port's; changed under both locks
  * @port: the port that @attr names, or the first port while the QP is in RESET
  * @rendezvous: the send queue that the device posts to for tag-matching rendezvous, or NULL
- * @resources: the responder resources of an RC QP or XRC target whose link can queue; else NULL
+ * @resources: the responder resources of an RC QP or XRC target once its link may queue; else NULL
  * @check: the state that a check keeps for the QP, or NULL if no check has covered it
  * @sq: the send queue, which the requester owns
  * @writable_dbrec: both words of the doorbell record, or NULL if the device may not write them
@@ -150,6 +177,9 @@ struct shca_qp {
 	struct shca_responder resp;
 };
 
+/* Maps enum shca_migration to the pm_state of a QP context. */
+extern const u8 shca_pm_states[SHCA_ARMED + 1];
+
 extern const struct shca_class shca_qp_class;
 int shca_qps_init(void);
 void shca_qps_exit(void);
@@ -193,6 +223,12 @@ static inline struct shca_counters *shca_qp_counters(const struct shca_qp *qp)
 static inline u16 shca_qp_pkey(const struct shca_qp *qp)
 {
 	return READ_ONCE(qp->port->pkeys[qp->attr.pkey_index]);
+}
+
+/* Whether the packets of the QP have their MigReq bit clear */
+static inline bool shca_has_alt_path_ready(const struct shca_qp *qp)
+{
+	return unlikely(READ_ONCE(qp->attr.migration)) && qp->attr.alt.port_num;
 }
 
 static inline u32 shca_qp_wire_number(const struct shca_qp *qp)

@@ -131,7 +131,7 @@ static __always_inline bool uses_window(struct shca_send *send)
 {
 	struct shca_qp *qp = send->qp;
 
-	if (unlikely(qp->port->cwnds) && shca_is_reliable(qp->qp_type)) {
+	if (unlikely(READ_ONCE(qp->port->cwnds)) && shca_is_reliable(qp->qp_type)) {
 		shca_pacing_choose(qp, &send->wqe);
 		if (qp->req.sender.cwnd)
 			return true;
@@ -224,13 +224,30 @@ static void step(struct shca_send *send, u16 posted)
 		WRITE_ONCE(qp->window.unacked, 0);
 }
 
-/*
- * Starts a wait and returns true if the link is congested. A retransmission does not wait,
- * because the retry count already limits its traffic.
- */
-static bool waits_for_link(struct shca_qp *qp)
+/* Whether the oldest WQE would add to the packets that its port has queued */
+static noinline_for_stack bool would_queue(struct shca_send *send)
 {
-	if (!shca_port_is_congested(qp->port) || qp->req.wait > SHCA_WAIT_LINK)
+	struct shca_qp *qp = send->qp;
+	const struct shca_path *path;
+	struct shca_path buffer;
+
+	if (!shca_fetch_oldest(send))
+		return false;
+
+	path = shca_wqe_path(&send->wqe, &buffer);
+	return qp->req.sender.cwnd || shca_leads_to_group(path) || shca_port_cwnd(qp->port, path);
+}
+
+/*
+ * Starts a wait and returns true if the link is congested. A retransmission after a timeout does
+ * not wait, because the retry count already limits its traffic. SMPs have their own virtual lane.
+ */
+static bool waits_for_link(struct shca_send *send)
+{
+	struct shca_qp *qp = send->qp;
+
+	if (!shca_port_is_congested(qp->port, qp->qp_type) || qp->req.wait > SHCA_WAIT_RNR ||
+	    qp->role == SHCA_ROLE_QP0 || !would_queue(send))
 		return false;
 
 	WRITE_ONCE(qp->req.wait, SHCA_WAIT_LINK);
@@ -269,7 +286,7 @@ void shca_requester_run(struct shca_qp *qp, void *bounce, int *budget)
 			return;
 		}
 
-		if (!waits && (is_put_off(qp, posted) || waits_for_link(qp)))
+		if (!waits && (is_put_off(qp, posted) || waits_for_link(&send)))
 			return;
 
 		if (!waits)

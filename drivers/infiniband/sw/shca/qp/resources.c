@@ -53,8 +53,8 @@ static void sample_late_responses(const struct shca_qp *qp, struct shca_resource
 	resources->until_late = shca_count_late_run(&resources->nr_late);
 }
 
-/* Saves the latest request, in place of the oldest. */
-static void add(const struct shca_qp *qp, struct shca_resources *resources)
+/* Saves the latest request in place of the oldest, and returns its entry. */
+static struct shca_resource *add(const struct shca_qp *qp, struct shca_resources *resources)
 {
 	struct shca_resource *res = &resources->entries[resources->oldest];
 
@@ -70,6 +70,7 @@ static void add(const struct shca_qp *qp, struct shca_resources *resources)
 	resources->ack_pending = false;
 	if (!resources->is_lent)
 		sample_late_responses(qp, resources);
+	return res;
 }
 
 static bool follows(const struct shca_resource *res, u32 psn)
@@ -175,6 +176,9 @@ void shca_resources_repeat(const struct shca_qp *qp, struct shca_resources *reso
 	for (res = first; res < first + SHCA_NUM_RESOURCES; res++)
 		if (shca_is_duplicate_of(qp, request, &res->request))
 			found = res;
+	/* The first copy may have come by a path that does not queue. */
+	if (!found && shca_is_duplicate_of(qp, request, &qp->resp.latest))
+		found = add(qp, resources);
 	if (!found)
 		return;
 
@@ -307,7 +311,7 @@ int shca_resources_run(struct shca_qp *qp, void *bounce)
 
 	spin_lock(&qp->resp.lock);
 	while (budget > 0 && shca_responses_are_due(qp)) {
-		if (shca_port_is_congested(qp->port))
+		if (shca_port_is_congested(qp->port, qp->qp_type))
 			wait_for(resources, SHCA_LINK_WAIT_NS, false);
 		else
 			budget -= send_reply(qp, bounce);

@@ -9,7 +9,7 @@
 /* Returns the number of the QP that sent @burst. A connected QP's packets do not carry it. */
 static u32 sender_of(const struct shca_qp *qp, const struct shca_burst *burst)
 {
-	if (!burst->was_queued)
+	if (!shca_is_from_network(burst))
 		return burst->sender.id;
 	return shca_is_connectionless(qp->qp_type) ? burst->src_qpn : qp->attr.dest_qpn;
 }
@@ -166,6 +166,7 @@ bool shca_build_reply(const struct shca_qp *qp, struct shca_reply *reply, u8 aet
 	burst->aeth = aeth;
 	burst->psn = psn;
 	burst->msn = qp->resp.msn;
+	burst->is_armed = shca_has_alt_path_ready(qp);
 	return true;
 }
 
@@ -471,6 +472,17 @@ static struct shca_qp *get_qp(struct shca_hca *hca, const struct shca_port *port
 	return NULL;
 }
 
+/* A cable can begin to queue after the QP was created. Without memory, the request is lost. */
+static bool find_resources(struct shca_qp *qp, struct shca_reply *reply)
+{
+	if (!shca_qp_add_resources(qp, GFP_NOWAIT | __GFP_NOWARN)) {
+		shca_count(&qp->obj.hca->log, SHCA_SYND_LINK_OVERRUN);
+		return false;
+	}
+	reply->resources = qp->resources;
+	return true;
+}
+
 /* Runs the responder of the burst's destination QP. Returns whether @reply must be sent. */
 bool shca_responder_receive(struct shca_port *port, const struct shca_burst *burst,
 			    struct shca_reply *reply)
@@ -497,10 +509,14 @@ bool shca_responder_receive(struct shca_port *port, const struct shca_burst *bur
 		return false;
 	}
 
+	if (unlikely(READ_ONCE(qp->attr.migration)) && !shca_follow_request(qp, port, burst)) {
+		shca_obj_put(&qp->obj);
+		return false;
+	}
+
 	spin_lock(&qp->resp.lock);
-	if (unlikely(burst->was_queued))
-		reply->resources = qp->resources;
-	replied = respond(qp, port, burst, reply);
+	replied = (likely(!burst->was_queued) || find_resources(qp, reply)) &&
+		  respond(qp, port, burst, reply);
 	if (reply && unlikely(reply->resources))
 		replied = shca_resources_defer_reply(qp, reply, replied);
 	if (unlikely(shca_is_marked(burst)) && qp->qp_type != SHCA_UD)

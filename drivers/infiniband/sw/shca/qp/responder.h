@@ -69,7 +69,7 @@ static inline struct shca_tags *shca_qp_tags(const struct shca_qp *qp)
  */
 static inline bool shca_is_from_other_user(const struct shca_qp *qp, const struct shca_burst *burst)
 {
-	return !burst->was_queued && shca_is_other_user(&qp->obj.subject, &burst->sender);
+	return !shca_is_from_network(burst) && shca_is_other_user(&qp->obj.subject, &burst->sender);
 }
 
 /* tag_receive.c */

@@ -345,11 +345,28 @@ void shca_qp_start(struct shca_qp *qp)
 	qp->task = (struct shca_task) { run_on_worker, &qp->obj };
 	kthread_init_work(&qp->proxy_work, shca_qp_proxy_work);
 	hrtimer_setup(&qp->req.timer, shca_qp_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
-	if (qp->resources) {
-		qp->resources->qp = qp;
-		hrtimer_setup(&qp->resources->timer, shca_resources_timer, CLOCK_MONOTONIC,
-			      HRTIMER_MODE_REL);
-	}
+}
+
+/*
+ * Gives an RC QP or an XRC target its responder resources, which it needs once requests are queued.
+ * The QP is new, or the caller holds the responder's lock. Returns false if there is no memory.
+ */
+bool shca_qp_add_resources(struct shca_qp *qp, gfp_t gfp)
+{
+	struct shca_resources *resources;
+
+	if (qp->resources || (qp->qp_type != SHCA_RC && !qp->xrcd))
+		return true;
+
+	resources = kzalloc(sizeof(*resources), gfp);
+	if (!resources)
+		return false;
+
+	resources->qp = qp;
+	hrtimer_setup(&resources->timer, shca_resources_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+	/* Those who look for work read the resources through this pointer without the lock. */
+	smp_store_release(&qp->resources, resources);
+	return true;
 }
 
 /* Cancels the QP's timers and work. The QP must be in RESET, so that nothing restarts them. */

@@ -21,8 +21,8 @@
  * The *requester* cuts the oldest WQE of the send queue into bursts and gives each burst to the
  * port's link. If the link delivers the burst, the responder runs inside that call. The payload
  * is copied straight from the sender's pages to the receiver's, and the reply usually comes back
- * in the same call. If the link queues the burst, as RoCE does across a network, the packets and
- * their replies arrive later, one by one.
+ * in the same call. If the link queues the burst, as RoCE does across a network and InfiniBand
+ * on a paced cable, the packets and their replies arrive later, one by one.
  *
  * The *completer* is the one state machine for every ACK, NAK, response and ACK timeout, whether
  * the reply comes back inside the call or later. It completes WQEs and counts retries. After a
@@ -150,6 +150,7 @@ int shca_bounce_init(void);
 void shca_bounce_exit(void);
 bool shca_qp_run(struct shca_qp *qp);
 void shca_qp_start(struct shca_qp *qp);
+bool shca_qp_add_resources(struct shca_qp *qp, gfp_t gfp);
 void shca_qp_stop(struct shca_qp *qp);
 shca_ring_fn shca_qp_ring;
 
@@ -178,6 +179,13 @@ shca_handler_fn shca_close_uctx;
 void shca_send_cnp(struct shca_qp *qp, const struct shca_burst *marked,
 		   const struct shca_path *path, u32 dest_qpn);
 void shca_receive_cnp(struct shca_port *port, const struct shca_burst *cnp);
+
+/* migration.c */
+void shca_migrate(struct shca_qp *qp);
+bool shca_follow_request(struct shca_qp *qp, struct shca_port *port,
+			 const struct shca_burst *burst);
+void shca_arm_for_reply(struct shca_qp *qp);
+bool shca_migrate_if_armed(struct shca_qp *qp);
 
 /* late.c */
 shca_receive_late_fn shca_receive_late;

@@ -18,7 +18,7 @@
 bool shca_window_may_extend(const struct shca_qp *qp)
 {
 	return !shca_is_probing(qp) && !qp->comp.rnr_naks && !qp->flush.wqebbs &&
-	       !qp->flags && !shca_port_is_congested(qp->port);
+	       !qp->flags && !shca_port_is_congested(qp->port, qp->qp_type);
 }
 
 /* Whether @wqe may start, or go on, while earlier packets are unacknowledged */

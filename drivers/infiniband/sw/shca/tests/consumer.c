@@ -5,9 +5,9 @@
 #include <linux/device.h>
 #include <linux/iopoll.h>
 
-#include "fabric/ib/switch.h"
-#include "hca/hca.h"
+#include "fabric/port.h"
 #include "tests/consumer.h"
+#include "tests/fixture.h"
 #include "verbs/provider.h"
 
 static void count_completion_events(struct ib_cq *cq, void *context)
@@ -67,11 +67,13 @@ int shca_consumer_init(struct kunit *test)
 	c->buffer = made(test, kunit_kzalloc(test, BUFFER_SIZE, GFP_KERNEL));
 	get_random_bytes(c->buffer, LENGTH);
 
-	hca = made(test, shca_hca_create(SHCA_MAX_SWITCH_PORTS, 2));
+	hca = made(test, shca_fixture_add_adapter(2));
 	hca->ports[0].lid = LID;
 	hca->ports[1].lid = LID + 1;
 	c->parent = made(test, root_device_register("shca_test"));
-	c->dev = made(test, shca_ib_add(hca, c->parent, hca->log.name, NULL, NULL));
+	c->dev = made(test, shca_ib_add(hca, &(struct shca_ib_attr) {
+		.parent = c->parent, .name = hca->log.name, .net = &init_net,
+	}));
 	c->pd = made(test, ib_alloc_pd(&c->dev->ibdev, 0));
 	c->cq = made(test, ib_create_cq(&c->dev->ibdev, count_completion_events, NULL, c, &cq));
 	c->srq = made(test, ib_create_srq(c->pd, &srq));
@@ -100,7 +102,7 @@ void shca_consumer_exit(struct kunit *test)
 	ib_dealloc_pd(c->pd);
 	hca = c->dev->hca;
 	shca_ib_remove(c->dev);
-	shca_hca_destroy(hca);
+	shca_fixture_remove_adapter(hca);
 	root_device_unregister(c->parent);
 }
 

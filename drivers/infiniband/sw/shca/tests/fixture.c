@@ -2,7 +2,7 @@
 /*
  * The adapter that the unit tests run on.
  */
-#include "fabric/ib/switch.h"
+#include "fabric/ib/topology.h"
 #include "hca/hca.h"
 #include "tests/fixture.h"
 
@@ -118,6 +118,26 @@ static void note_event(void *listener, const struct mlx5_eqe *eqe)
 	f->last_event = eqe->type;
 }
 
+/* Returns an adapter without cables, which reaches only its own LIDs, or an error pointer. */
+struct shca_hca *shca_fixture_add_adapter(u8 nr_ports)
+{
+	struct shca_node_attr attr;
+	struct shca_node *node;
+
+	shca_node_attr_init(&attr, SHCA_ADAPTER, shca_default_model);
+	attr.nr_ports = nr_ports;
+	node = shca_node_add(&attr);
+	return IS_ERR(node) ? ERR_CAST(node) : shca_hca_create("shca_test", node);
+}
+
+void shca_fixture_remove_adapter(struct shca_hca *hca)
+{
+	struct shca_node *node = hca->node;
+
+	shca_hca_destroy(hca);
+	shca_node_remove(node);
+}
+
 int shca_fixture_init(struct kunit *test)
 {
 	struct shca_fixture *f = kunit_kzalloc(test, sizeof(*f), GFP_KERNEL);
@@ -130,8 +150,7 @@ int shca_fixture_init(struct kunit *test)
 	f->rings = f->data + RINGS_OFFSET;
 	f->dbrecs = (void *)f->data + DBRECS_OFFSET;
 
-	/* This index is past the switch's last port, so the adapter reaches only its own LID. */
-	f->by.hca = shca_hca_create(SHCA_MAX_SWITCH_PORTS, 1);
+	f->by.hca = shca_fixture_add_adapter(1);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, f->by.hca);
 	f->by.hca->ports[0].lid = 1;
 	shca_hca_listen(f->by.hca, note_event, f);
@@ -174,5 +193,5 @@ void shca_fixture_exit(struct kunit *test)
 
 	while (destroy_unused(f->by.hca))
 		;
-	shca_hca_destroy(f->by.hca);
+	shca_fixture_remove_adapter(f->by.hca);
 }

@@ -41,6 +41,8 @@ struct shca_fixture {
 	int last_event;
 };
 
+struct shca_hca *shca_fixture_add_adapter(u8 nr_ports);
+void shca_fixture_remove_adapter(struct shca_hca *hca);
 int shca_fixture_init(struct kunit *test);
 void shca_fixture_exit(struct kunit *test);
 u32 shca_fixture_umem(struct kunit *test, void *start, u64 length, bool writable);

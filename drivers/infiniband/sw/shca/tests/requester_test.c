@@ -168,10 +168,15 @@ struct rig {
 	struct outcome outcome;
 };
 
+static struct rig *rig_of(const struct shca_port *port)
+{
+	return container_of(port->link, struct rig, link);
+}
+
 static enum shca_xmit_result xmit(struct shca_port *from, const struct shca_burst *burst,
 				  struct shca_port **to)
 {
-	struct rig *rig = from->priv;
+	struct rig *rig = rig_of(from);
 	size_t used = strlen(rig->outcome.sent);
 
 	if (!shca_is_reply(burst))
@@ -184,7 +189,7 @@ static enum shca_xmit_result xmit(struct shca_port *from, const struct shca_burs
 
 static bool queues(struct shca_port *port, const struct shca_path *path)
 {
-	return ((struct rig *)port->priv)->result != SHCA_DELIVERED;
+	return rig_of(port)->result != SHCA_DELIVERED;
 }
 
 /* If the next event is a reply, consumes the event, builds @reply from it and returns true. */
@@ -212,7 +217,7 @@ static bool make_reply(struct rig *rig, struct shca_burst *reply)
 static bool receive(struct shca_port *port, const struct shca_burst *burst,
 		    struct shca_reply *reply)
 {
-	return make_reply(port->priv, &reply->burst);
+	return make_reply(rig_of(port), &reply->burst);
 }
 
 /*
@@ -306,7 +311,6 @@ static void play(struct kunit *test, const struct scenario *scenario, enum shca_
 	shca_cwnds_init(rig->cwnds);
 	qp->port->cwnds = rig->cwnds;
 	qp->port->link = &rig->link;
-	qp->port->priv = rig;
 	qp->port->node->receive = receive;
 
 	/* Hold the lock so that no worker runs the QP before the outcome has been read. */

@@ -39,21 +39,24 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 				struct ib_udata *udata)
 {
 	struct shca_ib_dev *dev = to_sdev(ibdev);
+	const struct shca_model *model = dev->model;
 	struct mlx5_ib_query_device_resp resp = {};
 
 	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
 		return shca_ib_refuse(ibdev, -EINVAL, "query_device: the request is not empty");
 
 	*attr = (struct ib_device_attr) {
-		.fw_ver = (u64)SHCA_ABI_MAJOR << 32 | SHCA_ABI_MINOR << 16,
-		.sys_image_guid = ibdev->node_guid,
+		.fw_ver = (u64)model->firmware[0] << 32 | model->firmware[1] << 16 |
+			  model->firmware[2],
+		.sys_image_guid = dev->sys_image_guid,
 		.vendor_id = SHCA_VENDOR_OUI,
-		.vendor_part_id = SHCA_DEVICE_ID,
+		.vendor_part_id = model->device_id,
 		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
 				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_BAD_PKEY_CNTR |
 				    IB_DEVICE_BAD_QKEY_CNTR | IB_DEVICE_MEM_MGT_EXTENSIONS |
 				    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
 				    IB_DEVICE_CHANGE_PHY_PORT |
+				    (SHCA_CAP(dev, apm) ? IB_DEVICE_AUTO_PATH_MIG : 0) |
 				    (SHCA_CAP(dev, xrc) ? IB_DEVICE_XRC : 0),
 		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK | IBK_ON_DEMAND_PAGING |
 				    IBK_SG_GAPS_REG | (dev->netdev ? IBK_ALLOW_USER_UNREG : 0),
@@ -115,7 +118,9 @@ static int shca_ib_modify_device(struct ib_device *ibdev, int mask, struct ib_de
 
 static void shca_ib_get_fw_str(struct ib_device *ibdev, char *str)
 {
-	snprintf(str, IB_FW_VERSION_NAME_MAX, "%d.%d.0000", SHCA_ABI_MAJOR, SHCA_ABI_MINOR);
+	const u16 *version = to_sdev(ibdev)->model->firmware;
+
+	snprintf(str, IB_FW_VERSION_NAME_MAX, "%u.%u.%04u", version[0], version[1], version[2]);
 }
 
 static ssize_t board_id_show(struct device *device, struct device_attribute *attr, char *buf)
@@ -124,16 +129,16 @@ static ssize_t board_id_show(struct device *device, struct device_attribute *att
 }
 static DEVICE_ATTR_RO(board_id);
 
-static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "MT%d\n", SHCA_DEVICE_ID);
-}
-static DEVICE_ATTR_RO(hca_type);
-
 static const struct shca_ib_dev *dev_of(struct device *device)
 {
 	return rdma_device_to_drv_device(device, struct shca_ib_dev, ibdev);
 }
+
+static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "MT%d\n", dev_of(device)->model->device_id);
+}
+static DEVICE_ATTR_RO(hca_type);
 
 static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr, char *buf)
 {
@@ -222,7 +227,6 @@ static const struct uapi_definition shca_ib_defs[] = {
 static int set_up(struct shca_ib_dev *dev)
 {
 	struct shca_hca_vport_context *ctx __free(kfree) = kmalloc(sizeof(*ctx), GFP_KERNEL);
-	char text[IB_DEVICE_NODE_DESC_MAX] = {};
 	struct ib_device *ibdev = &dev->ibdev;
 	int err;
 
@@ -238,8 +242,8 @@ static int set_up(struct shca_ib_dev *dev)
 	ibdev->node_guid = MLX5_GET64_BE(hca_vport_context, ctx, node_guid);
 	ibdev->phys_port_cnt = SHCA_CAP(dev, num_ports);
 	ibdev->num_comp_vectors = num_possible_cpus();
-	snprintf(text, sizeof(text), "%s software HCA", shca_hca_log(dev->hca)->name);
-	return shca_ib_set_description(dev, text) ?:
+	dev->sys_image_guid = MLX5_GET64_BE(hca_vport_context, ctx, system_image_guid);
+	return shca_ib_init_description(dev) ?:
 	       shca_cmd_alloc(shca_ib_kernel(dev), MLX5_CMD_OP_ALLOC_UAR, &dev->kernel_uar);
 }
 
@@ -270,37 +274,37 @@ static void shca_ib_dealloc_driver(struct ib_device *ibdev)
 		deleted(ibdev->dev.parent);
 }
 
-/**
- * shca_ib_add() - register an adapter with the RDMA core
- * @hca: the adapter
- * @parent: the adapter's PCI function, or its platform device if the kernel can give it no function
- * @name: the name of the RDMA device
- * @netdev: the network interface of a RoCE port, or NULL for InfiniBand
- * @deleted: used only with @netdev. Called when "rdma link del" has unregistered the device, which
- *	can happen before this function returns. The adapter has no QPs left at that point, and
- *	shca_ib_remove() must still be called.
- *
- * Return: the provider's device, or an error pointer.
- */
-struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent, const char *name,
-				struct net_device *netdev, void (*deleted)(struct device *parent))
+/* IPoIB allocates 16 MiB of receive buffers for each port, unless it gets an error here. */
+static int refuse_ipoib(struct ib_device *ibdev, u32 port, enum rdma_netdev_t type,
+			struct rdma_netdev_alloc_params *params)
+{
+	return -ENODEV;
+}
+
+/* Registers an adapter with the RDMA core. Returns the provider's device, or an error pointer. */
+struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, const struct shca_ib_attr *attr)
 {
 	struct shca_ib_dev *dev = ib_alloc_device(shca_ib_dev, ibdev);
+	struct net_device *netdev = attr->netdev;
 	int i, err;
 
 	if (!dev)
 		return ERR_PTR(-ENOMEM);
 
 	dev->hca = hca;
-	dev->ibdev.dev.parent = parent;
-	if (dev_is_pci(parent))
+	dev->model = shca_hca_model(hca);
+	dev->ibdev.dev.parent = attr->parent;
+	shca_ibdev_set_net(&dev->ibdev, attr->net);
+	if (dev_is_pci(attr->parent))
 		dev->ibdev.dev.type = &shca_ib_keeps_name;
 	dev->ibdev.driver_def = shca_ib_defs;
 	for (i = 0; i < ARRAY_SIZE(all_ops); i++)
 		ib_set_device_ops(&dev->ibdev, all_ops[i]);
+	if (attr->refuses_ipoib)
+		dev->ibdev.ops.rdma_netdev_get_params = refuse_ipoib;
 	if (netdev) {
 		dev->netdev = netdev;
-		dev->deleted = deleted;
+		dev->deleted = attr->deleted;
 		dev->ibdev.ops.dealloc_driver = shca_ib_dealloc_driver;
 		ib_set_device_ops(&dev->ibdev, &shca_ib_roce_ops);
 		/*
@@ -321,7 +325,7 @@ struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent, con
 	if (!err && netdev)
 		err = ib_device_set_netdev(&dev->ibdev, netdev, 1);
 	/* Pass no DMA device, so that DMA addresses are kernel virtual addresses. */
-	err = err ?: ib_register_device(&dev->ibdev, name, NULL);
+	err = err ?: ib_register_device(&dev->ibdev, attr->name, NULL);
 	if (!err)
 		return dev;
 
@@ -337,6 +341,14 @@ struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, struct device *parent, con
 const char *shca_ib_name(const struct shca_ib_dev *dev)
 {
 	return dev->ibdev.name;
+}
+
+/* Returns the cookie of the network namespace that the RDMA device is in. */
+u64 shca_ib_net_cookie(const struct shca_ib_dev *dev)
+{
+	guard(rcu)();
+
+	return shca_ibdev_net(&dev->ibdev)->net_cookie;
 }
 
 /* Returns whether the RDMA device can be used from the network namespace @net. */

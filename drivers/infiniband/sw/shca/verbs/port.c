@@ -24,12 +24,15 @@ static int shca_ib_query_port(struct ib_device *ibdev, u32 port, struct ib_port_
 {
 	struct shca_hca_vport_context *ctx __free(kfree) = kmalloc(sizeof(*ctx), GFP_KERNEL);
 	struct shca_ib_dev *dev = to_sdev(ibdev);
+	struct shca_port_status status;
 	int err;
 
 	if (!ctx)
 		return -ENOMEM;
 
-	err = shca_cmd_query_port(shca_ib_kernel(dev), port, ctx);
+	err = shca_cmd_query_port(shca_ib_kernel(dev), port, ctx) ?:
+	      shca_cmd_read(shca_ib_kernel(dev), MLX5_CMD_OP_SHCA_QUERY_STATUS, port, &status,
+			    sizeof(status));
 	if (err)
 		return err;
 
@@ -52,12 +55,14 @@ static int shca_ib_query_port(struct ib_device *ibdev, u32 port, struct ib_port_
 	attr->max_msg_sz = BIT(SHCA_CAP(dev, log_max_msg));
 	attr->max_mtu = IB_MTU_4096;
 	attr->active_mtu = IB_MTU_4096;
-	attr->max_vl_num = 1;
-	attr->active_width = IB_WIDTH_4X;
-	attr->active_speed = IB_SPEED_EDR;
+	attr->port_cap_flags2 = status.cap_mask2;
+	attr->max_vl_num = status.vl_cap;
+	attr->active_width = status.active_width;
+	attr->active_speed = status.active_speed;
 	if (dev->netdev) {
 		attr->active_mtu = iboe_get_mtu(READ_ONCE(dev->netdev->mtu)) ?: IB_MTU_256;
 		attr->port_cap_flags = IB_PORT_CM_SUP;
+		attr->port_cap_flags2 = 0;
 		attr->ip_gids = true;
 		attr->gid_tbl_len = SHCA_NUM_ROCE_GIDS;
 		attr->max_vl_num = 0;
@@ -150,19 +155,38 @@ static int shca_ib_process_mad(struct ib_device *ibdev, int flags, u32 port,
 	       (out->mad_hdr.method ? IB_MAD_RESULT_REPLY : IB_MAD_RESULT_CONSUMED);
 }
 
-/* Sets the node description. @text must be IB_DEVICE_NODE_DESC_MAX bytes long. */
-int shca_ib_set_description(struct shca_ib_dev *dev, const char *text)
+/* Sets or gets the node description, and passes it to the RDMA core. */
+static int access_description(struct shca_ib_dev *dev, u8 method, const char *text)
 {
 	struct ib_smp smp = { .attr_id = IB_SMP_ATTR_NODE_DESC };
 	int err;
 
 	ib_init_query_mad(&smp);
-	smp.method = IB_MGMT_METHOD_SET;
+	smp.method = method;
 	memcpy(smp.data, text, IB_DEVICE_NODE_DESC_MAX);
 	err = shca_cmd_mad(shca_ib_kernel(dev), 1, true, &smp, &smp);
 	if (!err)
-		memcpy(dev->ibdev.node_desc, text, IB_DEVICE_NODE_DESC_MAX);
+		memcpy(dev->ibdev.node_desc, smp.data, IB_DEVICE_NODE_DESC_MAX);
 	return err;
+}
+
+/* Sets the node description. @text must be IB_DEVICE_NODE_DESC_MAX bytes long. */
+int shca_ib_set_description(struct shca_ib_dev *dev, const char *text)
+{
+	return access_description(dev, IB_MGMT_METHOD_SET, text);
+}
+
+/* Reads the description that the node has already, or gives it one that names the adapter. */
+int shca_ib_init_description(struct shca_ib_dev *dev)
+{
+	char text[IB_DEVICE_NODE_DESC_MAX] = {};
+	int err = access_description(dev, IB_MGMT_METHOD_GET, text);
+
+	if (err || dev->ibdev.node_desc[0])
+		return err;
+
+	snprintf(text, sizeof(text), "%s software HCA", shca_hca_log(dev->hca)->name);
+	return shca_ib_set_description(dev, text);
 }
 
 /* Passes a port change event from the device to the RDMA core. */

@@ -4,8 +4,26 @@
  */
 #include "verbs/kernel.h"
 
-#define UNSUPPORTED_ATTRS	(IB_QP_ALT_PATH | ~(IB_QP_ATTR_STANDARD_BITS | IB_QP_RATE_LIMIT))
+#define UNSUPPORTED_ATTRS	(~(IB_QP_ATTR_STANDARD_BITS | IB_QP_RATE_LIMIT))
 #define ACCESS_FLAGS		(MLX5_QP_OPTPAR_RRE | MLX5_QP_OPTPAR_RWE | MLX5_QP_OPTPAR_RAE)
+
+static const u8 pm_states[] = {
+	[IB_MIG_MIGRATED] = MLX5_QP_PM_MIGRATED,
+	[IB_MIG_REARM] = MLX5_QP_PM_REARM,
+	[IB_MIG_ARMED] = MLX5_QP_PM_ARMED,
+};
+
+static enum ib_mig_state mig_state_of(const struct shca_qpc *qpc)
+{
+	switch (MLX5_GET(qpc, qpc, pm_state)) {
+	case MLX5_QP_PM_REARM:
+		return IB_MIG_REARM;
+	case MLX5_QP_PM_ARMED:
+		return IB_MIG_ARMED;
+	default:
+		return IB_MIG_MIGRATED;
+	}
+}
 
 static enum ib_qp_state state_of(const struct shca_qpc *qpc)
 {
@@ -37,16 +55,30 @@ static u16 opcode_of(enum ib_qp_state from, enum ib_qp_state to)
 	}
 }
 
-/* Rejects values that are out of range, which MLX5_SET() would otherwise truncate silently. */
+/* The limit for an attribute. MLX5_SET() would truncate a larger value silently. */
+struct attr_range {
+	int bit;
+	const char *name;
+	u32 value;
+	u32 max;
+};
+
+static int check_each(struct ib_qp *ibqp, const struct attr_range *ranges, size_t count, int mask)
+{
+	const struct attr_range *range;
+
+	for (range = ranges; range < ranges + count; range++)
+		if (mask & range->bit && range->value > range->max)
+			return shca_ib_refuse(ibqp->device, -EINVAL,
+					      "modify_qp 0x%x: %s %u is more than %u", ibqp->qp_num,
+					      range->name, range->value, range->max);
+	return 0;
+}
+
 static int check_ranges(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int mask)
 {
 	const struct ib_device_attr *limits = &ibqp->device->attrs;
-	const struct {
-		int bit;
-		const char *name;
-		u32 value;
-		u32 max;
-	} ranges[] = {
+	const struct attr_range ranges[] = {
 		{ IB_QP_PATH_MTU, "path_mtu", attr->path_mtu, IB_MTU_4096 },
 		{ IB_QP_PKEY_INDEX, "pkey_index", attr->pkey_index,
 		  shca_ib_nr_pkeys(to_sdev(ibqp->device)) - 1 },
@@ -61,14 +93,24 @@ static int check_ranges(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int m
 		{ IB_QP_MAX_DEST_RD_ATOMIC, "max_dest_rd_atomic", attr->max_dest_rd_atomic,
 		  limits->max_qp_rd_atom },
 	};
-	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(ranges); i++)
-		if (mask & ranges[i].bit && ranges[i].value > ranges[i].max)
-			return shca_ib_refuse(ibqp->device, -EINVAL,
-					      "modify_qp 0x%x: %s %u is more than %u", ibqp->qp_num,
-					      ranges[i].name, ranges[i].value, ranges[i].max);
-	return 0;
+	return check_each(ibqp, ranges, ARRAY_SIZE(ranges), mask);
+}
+
+static int check_migration(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int mask)
+{
+	const struct attr_range ranges[] = {
+		{ IB_QP_ALT_PATH, "alt_ah_attr.sl", attr->alt_ah_attr.sl, 15 },
+		{ IB_QP_ALT_PATH, "alt_timeout", attr->alt_timeout, 31 },
+		{ IB_QP_ALT_PATH, "alt_pkey_index", attr->alt_pkey_index,
+		  shca_ib_nr_pkeys(to_sdev(ibqp->device)) - 1 },
+		{ IB_QP_PATH_MIG_STATE, "path_mig_state", attr->path_mig_state, IB_MIG_ARMED },
+	};
+
+	if (mask & IB_QP_ALT_PATH &&
+	    shca_ib_check_rate(ibqp->device, "modify_qp", &attr->alt_ah_attr))
+		return -EINVAL;
+	return check_each(ibqp, ranges, ARRAY_SIZE(ranges), mask);
 }
 
 /* ib_modify_qp_is_ok() does not know DC. These are the masks that mlx5_ib takes for a DCI. */
@@ -112,14 +154,19 @@ static bool is_valid(enum ib_qp_state from, enum ib_qp_state to, enum ib_qp_type
 static int check_transition(struct ib_qp *ibqp, enum ib_qp_state from, enum ib_qp_state to,
 			    const struct ib_qp_attr *attr, int mask)
 {
-	if (mask & UNSUPPORTED_ATTRS)
-		return shca_ib_refuse_attributes(ibqp, mask & UNSUPPORTED_ATTRS);
-	if (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED)
+	bool has_apm = SHCA_CAP(to_sdev(ibqp->device), apm);
+	u32 unsupported = mask & (UNSUPPORTED_ATTRS | (has_apm ? 0 : IB_QP_ALT_PATH));
+
+	if (unsupported)
+		return shca_ib_refuse_attributes(ibqp, unsupported);
+	if (!has_apm && mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED)
 		return shca_ib_refuse(ibqp->device, -EOPNOTSUPP,
 				      "modify_qp 0x%x: alternate paths are not supported, so path_mig_state must be IBV_MIG_MIGRATED",
 				      ibqp->qp_num);
 	if (!is_valid(from, to, ibqp->qp_type, mask))
 		return shca_ib_refuse_mask(ibqp, is_valid, from, to, mask);
+	if (mask & (IB_QP_ALT_PATH | IB_QP_PATH_MIG_STATE) && check_migration(ibqp, attr, mask))
+		return -EINVAL;
 	return check_ranges(ibqp, attr, mask) ?:
 	       mask & IB_QP_AV ? shca_ib_check_rate(ibqp->device, "modify_qp", &attr->ah_attr) : 0;
 }
@@ -193,6 +240,27 @@ static void set_context(struct shca_qpc *qpc, const struct shca_ib_dev *dev,
 	MLX5_SET(qpc, qpc, log_sra_max, order_base_2(attr->max_rd_atomic));
 }
 
+static void set_alternate_path(struct shca_qpc *qpc, const struct ib_qp_attr *attr)
+{
+	void *ads = MLX5_ADDR_OF(qpc, qpc, secondary_address_path);
+
+	set_path(ads, &attr->alt_ah_attr);
+	MLX5_SET(ads, ads, vhca_port_num, attr->alt_port_num);
+	MLX5_SET(ads, ads, pkey_index, attr->alt_pkey_index);
+	MLX5_SET(ads, ads, ack_timeout, attr->alt_timeout);
+}
+
+static void get_alternate_path(struct ib_device *ibdev, const struct shca_qpc *qpc,
+			       struct ib_qp_attr *attr)
+{
+	const void *ads = MLX5_ADDR_OF(qpc, qpc, secondary_address_path);
+
+	get_path(ibdev, ads, &attr->alt_ah_attr);
+	attr->alt_port_num = MLX5_GET(ads, ads, vhca_port_num);
+	attr->alt_pkey_index = MLX5_GET(ads, ads, pkey_index);
+	attr->alt_timeout = MLX5_GET(ads, ads, ack_timeout);
+}
+
 static u32 optional_fields(int mask)
 {
 	static const struct {
@@ -206,6 +274,8 @@ static u32 optional_fields(int mask)
 		{ IB_QP_PORT, MLX5_QP_OPTPAR_PRI_PORT },
 		{ IB_QP_QKEY, MLX5_QP_OPTPAR_Q_KEY },
 		{ IB_QP_AV, MLX5_QP_OPTPAR_PRIMARY_ADDR_PATH },
+		{ IB_QP_ALT_PATH, MLX5_QP_OPTPAR_ALT_ADDR_PATH },
+		{ IB_QP_PATH_MIG_STATE, MLX5_QP_OPTPAR_PM_STATE },
 		{ IB_QP_MIN_RNR_TIMER, MLX5_QP_OPTPAR_RNR_TIMEOUT },
 		{ IB_QP_TIMEOUT, MLX5_QP_OPTPAR_ACK_TIMEOUT },
 		{ IB_QP_RETRY_CNT, MLX5_QP_OPTPAR_RETRY_COUNT },
@@ -280,6 +350,10 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, str
 		 rdma_get_udp_sport(attr->ah_attr.grh.flow_label, qp->qpn, attr->dest_qp_num));
 	if (dmac)
 		memcpy(MLX5_ADDR_OF(qpc, &qpc, primary_address_path.rmac_47_32), dmac, ETH_ALEN);
+	if (mask & IB_QP_ALT_PATH)
+		set_alternate_path(&qpc, attr);
+	if (mask & IB_QP_PATH_MIG_STATE)
+		MLX5_SET(qpc, &qpc, pm_state, pm_states[attr->path_mig_state]);
 	/* QP0 and QP1 get their port number at creation, and not through IB_QP_PORT. */
 	MLX5_SET(qpc, &qpc, primary_address_path.vhca_port_num,
 		 mask & IB_QP_PORT ? attr->port_num : ibqp->port);
@@ -330,7 +404,7 @@ int shca_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.qp_state = state_of(&qpc),
 		.cur_qp_state = state_of(&qpc),
 		.sq_draining = MLX5_GET(qpc, &qpc, state) == MLX5_QP_STATE_SQ_DRAINING,
-		.path_mig_state = IB_MIG_MIGRATED,
+		.path_mig_state = mig_state_of(&qpc),
 		.path_mtu = MLX5_GET(qpc, &qpc, mtu),
 		.qkey = MLX5_GET(qpc, &qpc, q_key),
 		.rq_psn = MLX5_GET(qpc, &qpc, next_rcv_psn),
@@ -355,5 +429,6 @@ int shca_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	get_path(ibqp->device, ads, &attr->ah_attr);
 	rdma_ah_set_static_rate(&attr->ah_attr, qp->saved.static_rate);
+	get_alternate_path(ibqp->device, &qpc, attr);
 	return 0;
 }

@@ -19,7 +19,9 @@
  * struct shca_ib_dev - the provider's state for one adapter
  * @ibdev: the RDMA core's device
  * @hca: the adapter
+ * @model: the card that the adapter imitates
  * @caps: the adapter's capabilities, read with SHCA_CAP()
+ * @sys_image_guid: the system image GUID
  * @netdev: the network interface of a RoCE port, or NULL for InfiniBand
  * @deleted: called when the RDMA core unregisters the device for "rdma link del"; may be NULL
  * @clock_page: a struct mlx5_ib_clock_info, which user programs map to convert the adapter's
@@ -40,7 +42,9 @@
 struct shca_ib_dev {
 	struct ib_device ibdev;
 	struct shca_hca *hca;
+	const struct shca_model *model;
 	struct shca_cmd_hca_cap caps;
+	__be64 sys_image_guid;
 	struct net_device *netdev;
 	void (*deleted)(struct device *parent);
 	struct page *clock_page;
@@ -452,6 +456,7 @@ bool shca_ib_is_cut_off(const struct shca_ib_dev *dev, u32 port);
 
 /* port.c */
 u16 shca_ib_nr_pkeys(const struct shca_ib_dev *dev);
+int shca_ib_init_description(struct shca_ib_dev *dev);
 int shca_ib_set_description(struct shca_ib_dev *dev, const char *text);
 void shca_ib_port_event(struct shca_ib_dev *dev, const struct mlx5_eqe *eqe);
 

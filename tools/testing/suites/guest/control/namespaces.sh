@@ -117,8 +117,8 @@ pods_rules_stay_its_own() {
 	capture unshare --net shcactl fault --json
 	expect_count 0 .
 	capture "${IN_POD[@]}" shcactl fault clear 1
+	expect_line "$("${IN_POD[@]}" ls /sys/class/infiniband)" shca1
 
-	capture rdma dev set shca1 netns pod
 	capture "${IN_POD[@]}" shcactl fault drop --device shca1
 	capture "${IN_POD[@]}" shcactl fault fatal --device shca1
 	ip netns delete pod

@@ -127,7 +127,8 @@ partitions_are_enforced() {
 		blue=0x456: $(port_guid shca3)=full;
 	END
 	watch_events shca1
-	start_opensm shca0 --Pconfig /tmp/partitions
+	# By default the switch would drop the packets before the adapters see them.
+	start_opensm shca0 --Pconfig /tmp/partitions --part_enforce off
 	await_event shca1 PKEY_CHANGE
 	for i in 0 1 2 3; do
 		eventually port_reads shca$i pkeys/1 "${pkeys[i]}"

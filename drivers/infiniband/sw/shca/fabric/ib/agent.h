@@ -55,7 +55,7 @@ struct shca_mad_request {
 /* Handles one attribute under shca_fabric_lock, and returns the MAD status of the response. */
 typedef u16 shca_attribute_fn(const struct shca_mad_request *request);
 
-/* agent.c */
+/* answer.c */
 void shca_mad_address(struct shca_mad *mad, const struct shca_port *from,
 		      const struct shca_path *path, u32 dest_qpn);
 bool shca_mad_answer(struct shca_port *port, struct shca_mad *mad, bool is_local,
@@ -67,8 +67,17 @@ u16 shca_sma(const struct shca_mad_request *request, __be16 attribute);
 
 /* port_info.c */
 shca_attribute_fn shca_sma_port_info;
+shca_attribute_fn shca_sma_vendor_port_info;
 
 /* pma.c */
 u16 shca_pma(const struct shca_mad_request *request, __be16 attribute);
+
+/* Returns the NodeType of NodeInfo, which notices have too. */
+static inline u8 shca_node_type(const struct shca_node *node)
+{
+	if (node->is_switch)
+		return RDMA_NODE_IB_SWITCH;
+	return node->is_router ? RDMA_NODE_IB_ROUTER : RDMA_NODE_IB_CA;
+}
 
 #endif /* SHCA_AGENT_H */

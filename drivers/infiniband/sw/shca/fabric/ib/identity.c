@@ -11,11 +11,13 @@
 #include <linux/jhash.h>
 #include <linux/utsname.h>
 
-#include "fabric/ib/switch.h"
+#include "fabric/ib/subnet.h"
 
 /* The fields that are added to SHCA_GUID_BASE. The lowest bit is left for an adapter's port 2. */
-#define GUID_MACHINE	GENMASK(23, 9)
-#define GUID_NODE	GENMASK(8, 1)
+#define GUID_NODE_HIGH		GENMASK_ULL(39, 24)
+#define GUID_MACHINE		GENMASK(23, 9)
+#define GUID_NODE		GENMASK(8, 1)
+#define NUMBERS_PER_FIELD	256
 
 static_assert(SHCA_MAX_PORTS <= 2);
 
@@ -37,11 +39,12 @@ void shca_identity_init(const char *name)
 		machine = jhash(host, strnlen(host, __NEW_UTS_LEN), jhash(uuid, strlen(uuid), 0));
 }
 
-/* Returns a node GUID. The switch is node 0, and the adapters follow. */
-u64 shca_node_guid(u8 node)
+/* Returns a node GUID. The default switch has the number 0, and its adapters follow. */
+u64 shca_node_guid(u32 number)
 {
-	return SHCA_GUID_BASE | FIELD_PREP(GUID_MACHINE, machine & FIELD_MAX(GUID_MACHINE)) |
-	       FIELD_PREP(GUID_NODE, node);
+	return SHCA_GUID_BASE + FIELD_PREP(GUID_NODE_HIGH, number / NUMBERS_PER_FIELD) +
+	       FIELD_PREP(GUID_MACHINE, machine & FIELD_MAX(GUID_MACHINE)) +
+	       FIELD_PREP(GUID_NODE, number % NUMBERS_PER_FIELD);
 }
 
 /*

@@ -2,33 +2,47 @@
 /*
  * The subnet management agent.
  */
-#include "fabric/ib/switch.h"
+#include "fabric/ib/subnet.h"
 
 #define PKEYS_PER_BLOCK		(IB_SMP_DATA_SIZE / sizeof(u16))
 
 /* Stock tools query this vendor attribute on any device that identifies itself as a ConnectX. */
 #define ATTR_VENDOR_PORT_INFO	cpu_to_be16(0xff90)
 
-/* The switch keeps its addresses and keys on port 0, whichever port a request arrives at. */
+#define MKEY_PROTECTION		GENMASK(7, 6)
+#define MKEY_PROTECTS_READS	BIT(7)
+
 static struct shca_port *end_port(const struct shca_mad_request *request)
 {
-	struct shca_port *port = request->port;
-
-	return port->node->is_switch ? shca_node_port(port->node, 0) : port;
+	return shca_end_port(request->port);
 }
 
 /*
  * Checks the M_Key, and returns whether the request may proceed. A Set always needs the port's
  * M_Key. A Get needs the M_Key only if the protection level covers reading.
+ *
+ * A refused SMP starts the countdown of the M_Key's lease, and one with the right M_Key stops it.
+ * When the lease ends, anyone may read the M_Key, so that a new subnet manager can take over.
  */
 bool shca_sma_admits(struct shca_mad_request *request, __be64 mkey)
 {
 	struct shca_port *port = end_port(request);
+	u16 lease_period = be16_to_cpu(port->info.mkey_lease_period);
+
+	if (port->mkey_expiry && ktime_after(ktime_get(), port->mkey_expiry)) {
+		port->info.mkeyprot_resv_lmc &= ~MKEY_PROTECTION;
+		port->mkey_expiry = 0;
+	}
 
 	request->has_mkey = request->is_local || !port->info.mkey || port->info.mkey == mkey;
-	if (request->has_mkey || (!request->is_set && !(port->info.mkeyprot_resv_lmc & BIT(7))))
+	if (request->has_mkey && !request->is_local)
+		port->mkey_expiry = 0;
+	if (request->has_mkey ||
+	    (!request->is_set && !(port->info.mkeyprot_resv_lmc & MKEY_PROTECTS_READS)))
 		return true;
 
+	if (lease_period && !port->mkey_expiry)
+		port->mkey_expiry = ktime_add_ms(ktime_get(), lease_period * MSEC_PER_SEC);
 	shca_port_count(port, SHCA_MKEY_VIOLATIONS);
 	return false;
 }
@@ -57,9 +71,9 @@ static u16 node_info(const struct shca_mad_request *request)
 	memset(request->data, 0, IB_SMP_DATA_SIZE);
 	info->base_version = IB_MGMT_BASE_VERSION;
 	info->class_version = 1;
-	info->node_type = node->is_switch ? RDMA_NODE_IB_SWITCH : RDMA_NODE_IB_CA;
+	info->node_type = shca_node_type(node);
 	info->num_ports = node->nr_ports;
-	info->sys_guid = cpu_to_be64(node->guid);
+	info->sys_guid = cpu_to_be64(node->system_guid);
 	info->node_guid = cpu_to_be64(node->guid);
 	info->port_guid = end_port(request)->guids[0];
 	info->partition_cap = cpu_to_be16(SHCA_NUM_PKEYS);
@@ -89,20 +103,23 @@ static u16 guid_info(const struct shca_mad_request *request)
 	return 0;
 }
 
+static unsigned int pkey_table_size(const struct shca_port *port)
+{
+	return port == shca_end_port(port) ? SHCA_NUM_PKEYS : SHCA_NUM_SWITCH_PKEYS;
+}
+
 static u16 pkey_table(const struct shca_mad_request *request)
 {
-	struct shca_port *port = end_port(request);
-	u32 block = request->modifier;
+	u16 block = lower_16_bits(request->modifier);
+	struct shca_port *port = request->port;
 	__be16 *pkeys = request->data;
 	bool changed = false;
 	unsigned int i;
 
-	/*
-	 * On the switch, the upper half of the modifier is a port. Only port 0 has a P_Key table.
-	 */
-	if (!port->node->is_switch)
-		block = lower_16_bits(block);
-	if (block >= SHCA_NUM_PKEYS / PKEYS_PER_BLOCK)
+	/* On a switch, the upper half of the modifier is a port. */
+	if (port->node->is_switch)
+		port = shca_node_find_port(port->node, upper_16_bits(request->modifier));
+	if (!port || block >= pkey_table_size(port) / PKEYS_PER_BLOCK)
 		return SHCA_MAD_BAD_VALUE;
 
 	for (i = 0; i < PKEYS_PER_BLOCK; i++) {
@@ -119,16 +136,6 @@ static u16 pkey_table(const struct shca_mad_request *request)
 	return 0;
 }
 
-/*
- * Answers with zeros. Every service level maps to virtual lane 0, which is the only virtual lane,
- * and no link has a vendor-specific speed.
- */
-static u16 all_zero(const struct shca_mad_request *request)
-{
-	memset(request->data, 0, IB_SMP_DATA_SIZE);
-	return 0;
-}
-
 static const struct attribute_row {
 	__be16 id;
 	bool switch_only;
@@ -139,8 +146,8 @@ static const struct attribute_row {
 	{ IB_SMP_ATTR_GUID_INFO, false, guid_info },
 	{ IB_SMP_ATTR_PORT_INFO, false, shca_sma_port_info },
 	{ IB_SMP_ATTR_PKEY_TABLE, false, pkey_table },
-	{ IB_SMP_ATTR_SL_TO_VL_TABLE, false, all_zero },
-	{ ATTR_VENDOR_PORT_INFO, false, all_zero },
+	{ IB_SMP_ATTR_SL_TO_VL_TABLE, false, shca_sma_sl_to_vl },
+	{ ATTR_VENDOR_PORT_INFO, false, shca_sma_vendor_port_info },
 	{ IB_SMP_ATTR_SWITCH_INFO, true, shca_sma_switch_info },
 	{ IB_SMP_ATTR_LINEAR_FORWARD_TABLE, true, shca_sma_linear_table },
 	{ IB_SMP_ATTR_MCAST_FORWARD_TABLE, true, shca_sma_multicast_table },

@@ -65,7 +65,7 @@ void shca_roce_enqueue(const struct net *net, int ifindex, struct sk_buff *skb)
 	__skb_queue_tail(&link->arrivals, skb);
 	WRITE_ONCE(link->port->nr_arrived, link->port->nr_arrived + 1);
 	if (!link->is_delivering)
-		queue_work(shca_roce_wq, &link->delivery);
+		queue_work(shca_link_wq, &link->delivery);
 	link->is_delivering = true;
 	spin_unlock_bh(&link->arrivals.lock);
 	return;
@@ -210,7 +210,7 @@ static void take_turn(struct shca_roce *link, u64 ns)
 	spin_lock_bh(&link->arrivals.lock);
 	link->is_delivering = !skb_queue_empty(&link->arrivals);
 	if (link->is_delivering)
-		queue_work(shca_roce_long_wq, &link->long_delivery);
+		queue_work(shca_link_long_wq, &link->long_delivery);
 	spin_unlock_bh(&link->arrivals.lock);
 }
 

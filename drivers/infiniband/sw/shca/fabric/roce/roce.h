@@ -127,9 +127,9 @@ struct dst_entry *shca_roce_route(struct shca_roce *link, const struct shca_burs
 enum shca_xmit_result shca_roce_xmit(struct shca_port *from, const struct shca_burst *burst,
 				     struct shca_port **to);
 bool shca_roce_find_route(struct shca_port *from, const struct shca_path *path, u8 log_mtu,
-			  struct shca_route *route);
+			  u16 pkey, struct shca_route *route);
 void shca_roce_multicast(struct shca_port *from, const struct shca_burst *burst);
-bool shca_roce_is_congested(const struct shca_port *port);
+bool shca_roce_is_congested(const struct shca_port *port, enum shca_qp_type qp_type);
 struct sk_buff *shca_roce_build_packet(const struct net_device *netdev,
 				       const struct shca_burst *packet);
 

@@ -11,7 +11,7 @@
 /* Senders wait while the packets that have not left the machine take more memory than this. */
 #define MAX_UNSENT	SZ_2M
 
-bool shca_roce_is_congested(const struct shca_port *port)
+bool shca_roce_is_congested(const struct shca_port *port, enum shca_qp_type qp_type)
 {
 	return sk_wmem_alloc_get(shca_roce_of(port)->sender->sk) > MAX_UNSENT;
 }
@@ -212,7 +212,7 @@ enum shca_xmit_result shca_roce_xmit(struct shca_port *from, const struct shca_b
 
 /* There is a route only to a port in the same namespace, and only if the longest packet passes. */
 bool shca_roce_find_route(struct shca_port *from, const struct shca_path *path, u8 log_mtu,
-			  struct shca_route *route)
+			  u16 pkey, struct shca_route *route)
 {
 	struct shca_burst longest = { .length = BIT(log_mtu), .log_mtu = log_mtu };
 	struct shca_why why __uninitialized;
@@ -226,6 +226,7 @@ bool shca_roce_find_route(struct shca_port *from, const struct shca_path *path, 
 	route->routing_bytes = shca_routing_headers(path);
 	route->counters[0] = from->traffic[SHCA_XMIT];
 	route->counters[1] = route->to->traffic[SHCA_RCV];
+	route->counters[2] = NULL;
 	/* The interface's addresses and MTU change without shca_fabric_lock. */
 	route->sequence = SHCA_ROUTE_EXPIRED;
 	return !check(from, &longest, &why) && !check(route->to, &longest, &why);

@@ -2,7 +2,7 @@
 /*
  * Passing a MAD to the agent for its class, and building the response.
  */
-#include "fabric/ib/agent.h"
+#include "fabric/ib/subnet.h"
 
 /* Fills in @mad->burst as a packet from port @from. The class of the MAD selects QP0 or QP1. */
 void shca_mad_address(struct shca_mad *mad, const struct shca_port *from,
@@ -51,7 +51,7 @@ static void report(struct shca_log *log, enum shca_syndrome syndrome, const stru
 {
 	shca_report(log, NULL, syndrome,
 		    "port %u of %s: class 0x%x version %u method 0x%x attribute 0x%x modifier 0x%x %s",
-		    port->num, port->node->log->name, hdr->mgmt_class, hdr->class_version,
+		    port->num, shca_node_name(port->node), hdr->mgmt_class, hdr->class_version,
 		    hdr->method, be16_to_cpu(hdr->attr_id), be32_to_cpu(hdr->attr_mod), fate);
 }
 
@@ -86,7 +86,7 @@ bool shca_mad_answer(struct shca_port *port, struct shca_mad *mad, bool is_local
 		.is_set = hdr->method == IB_MGMT_METHOD_SET,
 		.is_local = is_local,
 	};
-	bool is_admitted;
+	bool is_admitted, reroutes;
 	u16 status = 0;
 
 	/* Traps are never repeated, so a TrapRepress has nothing to stop. */
@@ -97,12 +97,18 @@ bool shca_mad_answer(struct shca_port *port, struct shca_mad *mad, bool is_local
 		return false;
 	}
 
-	write_seqlock(&shca_fabric_lock);
+	/* Only a subnet manager's Set can change a route, so other MADs leave the cached ones. */
+	reroutes = request.is_set && shca_is_smp_class(hdr->mgmt_class);
+	read_seqlock_excl(&shca_fabric_lock);
+	if (reroutes)
+		write_seqcount_begin(&shca_fabric_lock.seqcount);
 	is_admitted = !shca_is_smp_class(hdr->mgmt_class) ||
 		      shca_sma_admits(&request, mad->smp.mkey);
 	if (is_admitted)
 		status = run_agent(mad, &request);
-	write_sequnlock(&shca_fabric_lock);
+	if (reroutes)
+		write_seqcount_end(&shca_fabric_lock.seqcount);
+	read_sequnlock_excl(&shca_fabric_lock);
 
 	if (!is_admitted) {
 		report(log, SHCA_SYND_WRONG_MKEY, port, hdr, "lacks the port's M_Key");
