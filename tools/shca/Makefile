@@ -12,8 +12,8 @@ ABI := $(UAPI)/rdma/shca-abi.h
 NETLINK := $(UAPI)/rdma/shca_netlink.h
 SPEC := $(UAPI)/../../Documentation/netlink/specs/shca.yaml
 OBJECTS := $(addprefix $(O)/,capture.o check.o check_fault.o devices.o dump.o environment.o \
-	fault.o findings.o journal.o mad.o netlink.o place.o rmpp.o shcactl.o syndromes.o why.o \
-	$(patsubst %.c,%.o,$(wildcard cluster/*.c)))
+	fault.o findings.o journal.o link.o mad.o netlink.o place.o rmpp.o shcactl.o syndromes.o \
+	why.o $(patsubst %.c,%.o,$(wildcard cluster/*.c topology/*.c)))
 TABLES := $(addprefix $(O)/,attributes.inc fault-names.inc state-names.inc syndromes.inc \
 	type-names.inc vendor-errors.inc)
 LIBRARY := libshca.so.1
@@ -44,7 +44,7 @@ $(O)/$(PRELOAD): $(wildcard preload/*) board.h invoke.h shca.h $(HEADERS) Makefi
 $(O)/environment.o: override CPPFLAGS += -DPREFIX='"$(PREFIX)"' -DPRELOAD='"$(PRELOAD)"' \
 	-DPRELOAD_DIR='"$(PRELOAD_DIR)"'
 
-$(O)/%.o: %.c $(wildcard *.h cluster/*.h) $(TABLES) Makefile ../../dkms.conf
+$(O)/%.o: %.c $(wildcard *.h cluster/*.h topology/*.h) $(TABLES) Makefile ../../dkms.conf
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. -I$(UAPI) -I$(O) $(CPPFLAGS) $(CFLAGS) \
 		-c -o $@ $<

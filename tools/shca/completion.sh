@@ -15,9 +15,13 @@ _shcactl_words() {
 	elif [[ $previous =~ ^(--device|del)$ || ($previous == delay && $command == delay) ]]; then
 		"$program" status | awk '/^shca/ { print $1 }'
 	elif [[ $previous == cluster ]]; then
-		echo up exec down
+		echo up show exec down
+	elif [[ $previous == link ]]; then
+		echo list add set del scale
+	elif [[ $previous == --model ]]; then
+		echo cx5 cx6 cx7
 	elif [[ $previous == exec ]]; then
-		"$program" status | grep -oE 'host[0-9]+'
+		awk '{ print $1 }' /run/shca-cluster/hostfile
 	elif [[ $previous == --link ]]; then
 		echo ib roce
 	elif [[ $previous == --severity ]]; then

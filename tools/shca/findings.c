@@ -2,10 +2,7 @@
 /*
  * The findings of shcactl check: fetching them, and writing them as text, JSON and JUnit XML.
  */
-#include <locale.h>
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
 
 #include <rdma/shca-abi.h>
 
@@ -48,26 +45,12 @@ void suppress(char *names)
 	}
 }
 
-/*
- * Returns a copy of @text that is printable UTF-8. Programs choose their names and paths, and those
- * must break neither a terminal nor a JSON or XML file.
- */
-static struct json_object *printable(const char *text)
+/* Programs choose their names and paths, and those must break neither a terminal nor a report. */
+static struct json_object *printable_string(const char *text)
 {
-	char *copy = copy_text(text);
-	struct json_object *string;
-	wchar_t character;
-	int length;
+	char *copy = printable(text);
+	struct json_object *string = json_object_new_string(copy);
 
-	setlocale(LC_CTYPE, "C.UTF-8");
-	for (char *next = copy; *next; next += length) {
-		length = mbrtowc(&character, next, strlen(next), &(mbstate_t) {});
-		if (length < 0 || !iswprint(character)) {
-			*next = '?';
-			length = 1;
-		}
-	}
-	string = json_object_new_string(copy);
 	free(copy);
 	return string;
 }
@@ -146,7 +129,7 @@ static void add_finding(struct json_object *record)
 	for (size_t i = 0; i < ARRAY_SIZE(untrusted); i++)
 		if (text_of(record, untrusted[i]))
 			json_object_object_add(record, untrusted[i],
-					       printable(text_of(record, untrusted[i])));
+					       printable_string(text_of(record, untrusted[i])));
 	json_object_array_add(findings, json_object_get(record));
 	if (!is_shown(record))
 		return;
@@ -226,7 +209,7 @@ static struct json_object *command_of(const struct outcome *outcome)
 	struct json_object *words = json_object_new_array();
 
 	for (char **word = outcome->command; *word; word++)
-		json_object_array_add(words, printable(*word));
+		json_object_array_add(words, printable_string(*word));
 	return words;
 }
 
@@ -284,7 +267,7 @@ static void write_test_case(FILE *file, const struct json_object *record)
 /* The command is one test case, and each reason is another. */
 void write_junit(FILE *file, const struct outcome *outcome)
 {
-	struct json_object *name = printable(outcome->command[0]);
+	struct json_object *name = printable_string(outcome->command[0]);
 	const struct json_object *record;
 
 	fprintf(file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");

@@ -30,6 +30,8 @@ static union {
 
 static struct mnl_socket *control;
 static uint16_t family;
+/* Why the module has refused the latest request */
+static const char *refusal;
 
 static struct mnl_socket *open_socket(void)
 {
@@ -55,23 +57,30 @@ static struct nlmsghdr *begin(uint16_t type, uint8_t command, uint16_t flags)
 	return header;
 }
 
-static noreturn void explain(const struct nlmsghdr *message, int error)
+static int note_refusal(const struct nlmsghdr *message, int error)
 {
 	size_t offset = message->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
 	const struct nlattr *attr;
 
+	if (error == ENOENT)
+		refusal = "the module shca is not loaded";
+	else if (error == EPERM)
+		refusal = "this command needs CAP_NET_ADMIN";
+	else
+		refusal = format_text("the module refused the request: %s", strerror(error));
+
 	mnl_attr_for_each(attr, message, offset)
 		if (mnl_attr_get_type(attr) == NLMSGERR_ATTR_MSG)
-			errx(EXIT_FAILURE, "%s", mnl_attr_get_str(attr));
-
-	if (error == ENOENT)
-		errx(EXIT_FAILURE, "the module shca is not loaded");
-	if (error == EPERM)
-		errx(EXIT_FAILURE, "this command needs CAP_NET_ADMIN");
-	errx(EXIT_FAILURE, "the module refused the request: %s", strerror(error));
+			refusal = copy_text(mnl_attr_get_str(attr));
+	return error;
 }
 
-static void exchange(void (*take)(const struct nlmsghdr *message, void *context), void *context)
+void request_fail(void)
+{
+	errx(EXIT_FAILURE, "%s", refusal);
+}
+
+static int exchange(void (*take)(const struct nlmsghdr *message, void *context), void *context)
 {
 	static union {
 		struct nlmsghdr header;
@@ -94,10 +103,8 @@ static void exchange(void (*take)(const struct nlmsghdr *message, void *context)
 
 			if (message->nlmsg_type >= NLMSG_MIN_TYPE)
 				take(message, context);
-			else if (*error)
-				explain(message, -*error);
 			else
-				return;
+				return *error ? note_refusal(message, -*error) : 0;
 		}
 	}
 }
@@ -120,13 +127,15 @@ static void find_family(void)
 	control = open_socket();
 	mnl_attr_put_strz(begin(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_ACK), CTRL_ATTR_FAMILY_NAME,
 			  SHCA_NL_FAMILY);
-	exchange(read_family, NULL);
+	if (exchange(read_family, NULL))
+		request_fail();
 }
 
 struct nlmsghdr *request_begin(enum shca_nl_command command)
 {
 	bool is_dump = command <= SHCA_NL_GET_RULES || command == SHCA_NL_GET_FINDINGS ||
-		       command == SHCA_NL_GET_COMMANDS;
+		       command == SHCA_NL_GET_COMMANDS || command == SHCA_NL_GET_NODES ||
+		       command == SHCA_NL_GET_CABLES;
 
 	find_family();
 	return begin(family, command, is_dump ? NLM_F_DUMP : NLM_F_ACK);
@@ -161,9 +170,15 @@ static void read_record(const struct nlmsghdr *message, void *context)
 	json_object_put(record);
 }
 
+int request_try(void (*take)(struct json_object *record))
+{
+	return exchange(read_record, &take);
+}
+
 void request_run(void (*take)(struct json_object *record))
 {
-	exchange(read_record, &take);
+	if (request_try(take))
+		request_fail();
 }
 
 /*

@@ -16,6 +16,9 @@ struct nlmsghdr *request_begin(enum shca_nl_command command);
 void request_put_name(enum shca_nl_attribute attribute, const char *name);
 /* Sends the request and calls @take, unless it is NULL, for each record of the reply. */
 void request_run(void (*take)(struct json_object *record));
+/* Like request_run(), but returns the errno of a refusal. request_fail() explains the latest. */
+int request_try(void (*take)(struct json_object *record));
+noreturn void request_fail(void);
 
 /* Returns the socket that receives the packets. No further request can be made after this call. */
 int start_capture(void);

@@ -4,15 +4,20 @@
  */
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
+#include <wchar.h>
+#include <wctype.h>
 
 #include "cluster/cluster.h"
 
 static const struct command * const commands[] = {
 	&check_command, &cluster_command, &status_command, &why_command, &fault_command,
-	&reset_command, &capture_command, &add_command, &del_command, &delay_command, &dump_command,
+	&reset_command, &capture_command, &add_command, &del_command, &link_command, &delay_command,
+	&dump_command,
 };
 
 static const struct command *command;
@@ -61,6 +66,36 @@ char *format_text(const char *format, ...)
 		err(EXIT_FAILURE, "cannot get memory for a string");
 	va_end(arguments);
 	return text;
+}
+
+char *in_lower_case(const char *text)
+{
+	char *copy = copy_text(text);
+
+	for (char *c = copy; *c; c++)
+		*c = tolower((unsigned char)*c);
+	return copy;
+}
+
+/* The locale is set only here, so that host names and keywords keep to ASCII's letters. */
+char *printable(const char *text)
+{
+	static locale_t utf8;
+	char *copy = copy_text(text);
+
+	utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	uselocale(utf8);
+	for (char *c = copy; *c;) {
+		wchar_t wide;
+		size_t length = mbrtowc(&wide, c, strnlen(c, MB_LEN_MAX), &(mbstate_t) {});
+
+		if (length <= MB_LEN_MAX && iswprint(wide))
+			c += length;
+		else
+			*c++ = '?';
+	}
+	uselocale(LC_GLOBAL_LOCALE);
+	return copy;
 }
 
 void exec_command(char **command)

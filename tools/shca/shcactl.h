@@ -19,7 +19,7 @@
 #define EXIT_USAGE		2
 #define EXIT_CANNOT_RUN		126
 #define EXIT_NOT_FOUND		127
-#define MAX_OPERANDS		2
+#define MAX_OPERANDS		3
 #define NS_PER_S		UINTMAX_C(1000000000)
 
 /**
@@ -41,8 +41,8 @@ struct command {
 };
 
 extern const struct command add_command, capture_command, check_command, cluster_command,
-	del_command, delay_command, dump_command, fault_command, reset_command, status_command,
-	why_command;
+	del_command, delay_command, dump_command, fault_command, link_command, reset_command,
+	status_command, why_command;
 
 /* Every option table begins with these two options, which next_option() handles itself. */
 #define HELP_OPTION { "help", no_argument, NULL, 'h' }
@@ -95,6 +95,9 @@ char *copy_text(const char *text);
 /* Like asprintf(), but returns the string, and exits if there is no memory. */
 __attribute((format(printf, 1, 2)))
 char *format_text(const char *format, ...);
+char *in_lower_case(const char *text);
+/* Returns a copy of @text that has a ? for each byte that is no part of printable UTF-8. */
+char *printable(const char *text);
 /* Replaces this process with @command, or exits as a shell does if that fails. */
 noreturn void exec_command(char **command);
 

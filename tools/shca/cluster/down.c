@@ -3,7 +3,6 @@
  * shcactl cluster down: removing a cluster, any part of which may be missing.
  */
 #include <glob.h>
-#include <net/if.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -48,11 +47,11 @@ static void end_processes(const struct host *host)
 	}
 }
 
-static void lower_interface(const struct host *host)
+static void lower_interfaces(const struct host *host)
 {
 	enter_network(host->name);
-	if (if_nametoindex(interface_name()))
-		try_run("ip link set %s down", interface_name());
+	for (unsigned int rail = 0, count = count_rails(); rail < count; rail++)
+		try_run("ip link set ib%u down", rail);
 	enter_network(NULL);
 }
 
@@ -64,21 +63,20 @@ static void remove_network(const char *name)
 
 static void remove_hosts(void)
 {
-	/* IPoIB waits for opensm when it leaves the network, so opensm's host goes last. */
-	for (const struct host *host = cluster.hosts; host->name; host++)
+	/* IPoIB waits for opensm when it leaves the network, so that comes before opensm ends. */
+	for_each_ip_host()
 		if (!cluster.is_roce && has_network(host->name))
-			lower_interface(host);
-
-	for (unsigned int i = cluster.nr_hosts; i--;) {
-		const struct host *host = &cluster.hosts[i];
-
+			lower_interfaces(host);
+	for_each_ip_host()
 		end_processes(host);
-		remove_adapter(host);
+
+	remove_fabric();
+	for_each_ip_host() {
 		remove_network(host->name);
 		umount2(format_text(UTS_NAMESPACE, host->name), MNT_DETACH);
 	}
 	if (cluster.is_roce)
-		remove_network(SWITCH);
+		remove_network(BRIDGE_NAMESPACE);
 	umount2(USER_NAMESPACE, MNT_DETACH);
 }
 

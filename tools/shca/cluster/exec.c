@@ -25,29 +25,39 @@ static const char * const mpi_settings[][2] = {
 	{ "PMIX_MCA_pnet_nvd_exclude_envars", "UCX_NET_DEVICES" },
 };
 
-static const struct host *find_host(const char *name)
+static const struct host *choose_host(const char *name)
 {
+	const struct host *found;
+
 	if (!load_cluster() || !cluster.is_up)
 		errx(EXIT_FAILURE, "no cluster is up; run 'sudo shcactl cluster up'");
 	if (geteuid() && geteuid() != cluster.user)
 		errx(EXIT_FAILURE, "the cluster belongs to user %u; see --user of 'cluster up'",
 		     cluster.user);
 
-	for (const struct host *host = cluster.hosts; host->name; host++)
-		if (!strcasecmp(name, host->name) || !strcmp(name, host->address))
-			return host;
-	errx(EXIT_USAGE, "'%s' is no host; the hosts are host1 to host%u", name, cluster.nr_hosts);
+	found = find_host(name);
+	for_each_ip_host()
+		if (!strcmp(name, host->address))
+			found = host;
+	if (!found)
+		errx(EXIT_USAGE, "'%s' is no host; the hosts are %s to %s", name,
+		     cluster.hosts->name, cluster.hosts[cluster.nr_hosts - 1].name);
+	if (!found->address)
+		errx(EXIT_FAILURE, "%s has no network; %s, or open its adapter %s by name",
+		     found->name, "add it to --ip-hosts of 'cluster up'", first_device(found));
+	return found;
 }
 
 /* The command replaces this process, so its status, its signals and any check apply as usual. */
 void exec_on_host(const char *name, char **command)
 {
-	const struct host *host = find_host(name);
+	const struct host *host = choose_host(name);
 
 	enter_host(host);
 	setenv("HOSTNAME", host->name, true);
-	setenv("SHCA_DEVICE", host->device, true);
-	setenv("UCX_NET_DEVICES", format_text("%s:1", host->device), true);
+	setenv("SHCA_DEVICE", first_device(host), true);
+	setenv("SHCA_DEVICES", host->devices, true);
+	setenv("UCX_NET_DEVICES", host->ports ?: host->devices, true);
 	for (size_t i = 0; i < ARRAY_SIZE(mpi_settings); i++)
 		setenv(mpi_settings[i][0], mpi_settings[i][1], false);
 	exec_command(command);

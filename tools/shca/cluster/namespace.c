@@ -24,6 +24,9 @@
 
 #include "cluster.h"
 
+/* Our end of the socket on which the latest holder waits */
+static int holder_socket;
+
 static void join(const char *path, int type)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -96,6 +99,7 @@ static pid_t start_holder(const struct host *host)
 	close(ends[1]);
 	if (read(ends[0], &byte, 1) != 1)
 		exit(EXIT_FAILURE);
+	holder_socket = ends[0];
 	return child;
 }
 
@@ -106,6 +110,7 @@ static void keep_namespace(pid_t holder, const char *type, const char *path)
 	bind_path(format_text("/proc/%d/ns/%s", holder, type), path);
 	kill(holder, SIGKILL);
 	wait_for_child(holder);
+	close(holder_socket);
 }
 
 static void map_id(pid_t holder, const char *map, unsigned int id)
@@ -126,7 +131,7 @@ void create_namespaces(void)
 		keep_namespace(holder, "user", USER_NAMESPACE);
 	}
 
-	for (const struct host *host = cluster.hosts; host->name; host++) {
+	for_each_ip_host() {
 		holder = start_holder(host);
 		must_run("ip netns attach %s %d", host->name, holder);
 		keep_namespace(holder, "uts", format_text(UTS_NAMESPACE, host->name));

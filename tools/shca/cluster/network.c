@@ -4,14 +4,13 @@
  */
 #include <arpa/inet.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <ifaddrs.h>
 #include <linux/if_packet.h>
 #include <net/if.h>
 #include <net/if_arp.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,12 +22,12 @@
 #define DISCARD_PORT	9
 #define CONNECT_US	200000
 #define PATIENCE_S	60
+/* opensm gets another second for this many ports. */
+#define PORTS_PER_S	10
 
-static pid_t opensm;
-
-static uint64_t guid_of(const struct host *host)
+static const char *first_interface(void)
 {
-	return number_of(find_adapter(host->device), "guid");
+	return cluster.is_roce ? "eth0" : "ib0";
 }
 
 /* Returns the index of the IPoIB interface of a port in the current network namespace, or 0. */
@@ -54,103 +53,96 @@ static int find_interface(uint64_t guid)
 }
 
 /* The interface is named by its index, because udev may be renaming it. */
-static void move_ipoib(const struct host *host)
+static void move_ipoib(const struct host *host, const struct node *adapter, const struct port *port,
+		       const char *name)
 {
-	uint64_t guid = guid_of(host);
+	uint64_t guid = port->guid ?: adapter->guid + port_number(adapter, port) - 1;
+	int index = find_interface(guid);
 
 	/* Newer kernels create the interface in the namespace that has the adapter. */
-	if (!find_interface(guid))
+	if (!index) {
 		enter_network(host->name);
-	if (!find_interface(guid))
-		errx(EXIT_FAILURE, "%s has no IPoIB interface; see the kernel log", host->device);
-	must_run("ip link set dev if%d netns %s name ib0", find_interface(guid), host->name);
+		index = find_interface(guid);
+	}
+	if (!index)
+		errx(EXIT_FAILURE, "%s has no IPoIB interface; see the kernel log",
+		     adapter->device);
+	must_run("ip link set dev if%d netns %s name %s", index, host->name, name);
 	enter_network(NULL);
 }
 
-static void configure(const struct host *host)
+static void configure(const struct host *host, unsigned int number, unsigned int rail,
+		      const char *interface)
 {
+	unsigned int prefix;
+	const char *address = make_address(number, rail, &prefix);
+
 	enter_network(host->name);
-	must_run("ip link set lo up");
-	must_run("ip address add %s/24 dev %s", host->address, interface_name());
-	must_run("ip link set %s up", interface_name());
+	if (!rail)
+		must_run("ip link set lo up");
+	/* The rails share one broadcast group, so each must answer ARP only for its own address. */
+	if (rail == 1)
+		write_file("/proc/sys/net/ipv4/conf/all/arp_ignore", "1");
+	must_run("ip address add %s/%u dev %s", address, prefix, interface);
+	must_run("ip link set %s up", interface);
 	enter_network(NULL);
 }
 
-/*
- * opensm runs on the first host, where "down" finds it. It does not read the machine's
- * configuration or partitions, which could be those of a real fabric.
- */
-static void start_opensm(void)
+/* Gives the host ib0, ib1 and so on for its ports. Returns the subnet of ib0, or 0 without one. */
+static unsigned int add_ipoib(const struct topology *topology, const struct host *host,
+			      unsigned int number)
 {
-	const char *guid = format_text("%#018jx", (uintmax_t)guid_of(cluster.hosts));
+	unsigned int rail = 0, subnet = 0;
 
-	if (mkdir(OPENSM_STATE, 0755))
-		err(EXIT_FAILURE, "cannot create " OPENSM_STATE);
-	write_file(OPENSM_STATE "/partitions", "Default=0x7fff, ipoib : ALL=full;\n");
+	for_each_node(topology) {
+		if (!node->device || strcmp(node->host, host->name))
+			continue;
 
-	opensm = fork();
-	if (opensm < 0)
-		err(EXIT_FAILURE, "cannot start a process");
-	if (opensm)
-		return;
+		for_each_port(node) {
+			const char *name = format_text("ib%u", rail);
 
-	enter_host(cluster.hosts);
-	setenv("OSM_CACHE_DIR", OPENSM_STATE, true);
-	setenv("OSM_TMP_DIR", OPENSM_STATE, true);
-	if (setsid() < 0 || chdir("/") || !freopen("/dev/null", "r", stdin) ||
-	    !freopen(OPENSM_LOG, "a", stdout) || dup2(STDOUT_FILENO, STDERR_FILENO) < 0)
-		err(EXIT_FAILURE, "cannot detach opensm");
-	closefrom(STDERR_FILENO + 1);
-	/* -d2 writes each line of the log at once. */
-	execlp("opensm", "opensm", "--guid", guid, "--config", "/dev/null", "--Pconfig",
-	       OPENSM_STATE "/partitions", "--log_file", OPENSM_LOG, "-d2", NULL);
-	err(EXIT_FAILURE, "cannot run opensm, which is in the package of that name");
-}
-
-static void connect_by_infiniband(void)
-{
-	for (struct host *host = cluster.hosts; host->name; host++)
-		add_adapter(host);
-	start_opensm();
-	for (const struct host *host = cluster.hosts; host->name; host++) {
-		move_ipoib(host);
-		configure(host);
+			if (!port->peer || rail == MAX_RAILS)
+				continue;
+			move_ipoib(host, node, port, name);
+			configure(host, number, rail++, name);
+			subnet = subnet ?: port->subnet;
+		}
 	}
-}
-
-static void connect_by_roce(void)
-{
-	must_run("ip netns add " SWITCH);
-	enter_network(SWITCH);
-	must_run("ip link add name br0 up mtu %u type bridge", ETHERNET_MTU);
-	for (const struct host *host = cluster.hosts; host->name; host++)
-		must_run("ip link add %s up mtu %u master br0 type veth peer eth0 mtu %u netns %s",
-			 host->name, ETHERNET_MTU, ETHERNET_MTU, host->name);
-	enter_network(NULL);
-
-	/* An adapter that comes after its interface's address has that GID from the start. */
-	for (struct host *host = cluster.hosts; host->name; host++) {
-		configure(host);
-		add_adapter(host);
-	}
-}
-
-/* Gives each host an adapter and an address. */
-void connect_hosts(void)
-{
-	if (cluster.is_roce)
-		connect_by_roce();
-	else
-		connect_by_infiniband();
+	return subnet;
 }
 
 /* An IPoIB interface gets its carrier once the subnet manager has let it join the network. */
-static bool has_carrier(int fd)
+static bool has_carrier(int fd, const char *interface)
 {
 	struct ifreq request = {};
 
-	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", interface_name());
+	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", interface);
 	return !ioctl(fd, SIOCGIFFLAGS, &request) && request.ifr_flags & IFF_RUNNING;
+}
+
+/*
+ * Returns how many of ib0, ib1 and so on the current network namespace has. Asking for a missing
+ * interface by name would make the kernel run modprobe.
+ */
+unsigned int count_rails(void)
+{
+	struct if_nameindex *list = if_nameindex();
+	unsigned int count = 0;
+
+	if (!list)
+		err(EXIT_FAILURE, "cannot list the network interfaces");
+	for (const struct if_nameindex *entry = list; entry->if_name; entry++)
+		count += !fnmatch("ib+([0-9])", entry->if_name, FNM_EXTMATCH);
+	if_freenameindex(list);
+	return count;
+}
+
+static bool has_all_carriers(int fd)
+{
+	for (unsigned int rail = 1, count = count_rails(); rail < count; rail++)
+		if (!has_carrier(fd, format_text("ib%u", rail)))
+			return false;
+	return has_carrier(fd, first_interface());
 }
 
 /* A refused connection shows that ARP, path records and both directions of the path work. */
@@ -164,37 +156,89 @@ static bool reaches(const struct host *peer)
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit)))
 		err(EXIT_FAILURE, "cannot create a socket");
 	to.sin_addr.s_addr = inet_addr(peer->address);
-	is_reached = has_carrier(fd) &&
+	is_reached = has_all_carriers(fd) &&
 		     (!connect(fd, (void *)&to, sizeof(to)) || errno == ECONNREFUSED);
 	close(fd);
 	return is_reached;
 }
 
-static void await_path(const struct host *from, const struct host *to, time_t deadline)
+static void await_path(const struct host *from, const struct host *to)
 {
+	time_t deadline = time(NULL) + PATIENCE_S;
+
 	enter_network(from->name);
 	while (!reaches(to)) {
-		bool has_lost_opensm = opensm && waitpid(opensm, NULL, WNOHANG);
-
-		if (!has_lost_opensm && pause_before(deadline))
+		check_managers();
+		if (pause_before(deadline))
 			continue;
-		if (opensm && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
-			try_run("tail " OPENSM_LOG);
-		if (has_lost_opensm)
-			errx(EXIT_FAILURE, "opensm has ended");
+		show_manager_log(0);
 		errx(EXIT_FAILURE, "%s has not reached %s within %u s", from->name, to->name,
 		     PATIENCE_S);
 	}
 	enter_network(NULL);
 }
 
-/* Waits until each host has its carrier, and then until each host reaches the next one. */
-void await_network(void)
+/*
+ * Waits until each host has its carriers, and then until each host reaches the next one of its
+ * subnet. @subnets has the subnet of each host, or 0 for a host without a cable or an address.
+ */
+static void await_network(const unsigned int *subnets)
 {
-	time_t deadline = time(NULL) + PATIENCE_S;
-
-	for (const struct host *host = cluster.hosts; host->name; host++)
-		await_path(host, host, deadline);
 	for (unsigned int i = 0; i < cluster.nr_hosts; i++)
-		await_path(&cluster.hosts[i], &cluster.hosts[(i + 1) % cluster.nr_hosts], deadline);
+		if (subnets[i])
+			await_path(&cluster.hosts[i], &cluster.hosts[i]);
+
+	for (unsigned int i = 0; i < cluster.nr_hosts; i++) {
+		unsigned int next = i;
+
+		if (!subnets[i])
+			continue;
+		do
+			next = (next + 1) % cluster.nr_hosts;
+		while (subnets[next] != subnets[i]);
+		await_path(&cluster.hosts[i], &cluster.hosts[next]);
+	}
+}
+
+/* Gives the hosts their adapters and addresses, and returns when they can reach each other. */
+void connect_by_infiniband(struct topology *topology, const struct manager_options *options)
+{
+	unsigned int *subnets = allocate(cluster.nr_hosts * sizeof(*subnets)), number = 0;
+
+	build_fabric(topology);
+	note_devices(topology);
+	save_cluster();
+	if (!options->is_off)
+		start_managers(topology, options);
+	for_each_ip_host()
+		subnets[host - cluster.hosts] = add_ipoib(topology, host, ++number);
+	if (!options->is_off)
+		await_managers(options, time(NULL) + PATIENCE_S + topology->nr_ports / PORTS_PER_S);
+	/* The user's partitions may keep hosts apart on purpose, or have no IPoIB at all. */
+	if (!options->is_off &&
+	    !(options->configuration && strstr(options->configuration, "partition_config_file")))
+		await_network(subnets);
+	free(subnets);
+}
+
+/* Like connect_by_infiniband(), with a bridge in place of the switches */
+void connect_by_roce(void)
+{
+	unsigned int subnets[MAX_ROCE_HOSTS];
+
+	must_run("ip netns add " BRIDGE_NAMESPACE);
+	enter_network(BRIDGE_NAMESPACE);
+	must_run("ip link add name br0 up mtu %u type bridge", ETHERNET_MTU);
+	for_each_ip_host()
+		must_run("ip link add %s up mtu %u master br0 type veth peer eth0 mtu %u netns %s",
+			 host->name, ETHERNET_MTU, ETHERNET_MTU, host->name);
+	enter_network(NULL);
+
+	/* An adapter that comes after its interface's address has that GID from the start. */
+	for (unsigned int i = 0; i < cluster.nr_hosts; i++) {
+		configure(&cluster.hosts[i], i + 1, 0, first_interface());
+		add_roce_adapter(&cluster.hosts[i]);
+		subnets[i] = 1;
+	}
+	await_network(subnets);
 }

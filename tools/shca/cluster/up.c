@@ -5,15 +5,11 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cluster.h"
-
-/* This network is reserved for documentation, so it cannot be mistaken for a real one. */
-#define NETWORK		"203.0.113"
-/* Ports of the switch that stay free for "shcactl add" */
-#define SPARE_ADAPTERS	8
 
 /* Returns only if a "down" has just removed the cluster. */
 static void explain_existing_cluster(void)
@@ -40,57 +36,63 @@ static void refuse_if_taken(const char *name)
 		     name);
 }
 
-static void name_hosts(void)
-{
-	for (unsigned int i = 0; i < cluster.nr_hosts; i++) {
-		cluster.hosts[i].name = format_text("host%u", i + 1);
-		cluster.hosts[i].address = format_text(NETWORK ".%u", i + 1);
-		refuse_if_taken(cluster.hosts[i].name);
-	}
-	if (cluster.is_roce)
-		refuse_if_taken(SWITCH);
-}
-
 static void write_files(void)
 {
-	const char *addresses = "", *slots = "", *program = realpath("/proc/self/exe", NULL);
+	const char *program = realpath("/proc/self/exe", NULL);
+	FILE *addresses = fopen(HOSTS_FILE, "we"), *slots = fopen(MPI_HOSTFILE, "we");
 
-	for (const struct host *host = cluster.hosts; host->name; host++) {
-		addresses = format_text("%s%s %s\n", addresses, host->address, host->name);
-		slots = format_text("%s%s slots=1\n", slots, host->name);
+	if (!addresses || !slots)
+		err(EXIT_FAILURE, "cannot create the files in " STATE);
+	for_each_ip_host() {
+		fprintf(addresses, "%s %s\n", host->address, host->name);
+		fprintf(slots, "%s slots=1\n", host->name);
 		write_file(format_text(BOOT_ID, host->name),
 			   read_file("/proc/sys/kernel/random/uuid"));
 	}
-	write_file(HOSTS_FILE, format_text("%s%s", addresses, read_file("/etc/hosts")));
-	write_file(MPI_HOSTFILE, slots);
+	fputs(read_file("/etc/hosts"), addresses);
+	if (fclose(addresses) || fclose(slots))
+		err(EXIT_FAILURE, "cannot write the files in " STATE);
 	/* A script would not do, because /run is often mounted noexec. */
 	if (!program || symlink(program, LAUNCHER))
 		err(EXIT_FAILURE, "cannot create " LAUNCHER);
 }
 
-static void build(void)
+static void build(struct topology *topology, const struct manager_options *options)
 {
-	name_hosts();
+	for_each_ip_host()
+		refuse_if_taken(host->name);
+	if (cluster.is_roce)
+		refuse_if_taken(BRIDGE_NAMESPACE);
+
+	while (!cluster.label)
+		if (getrandom(&cluster.label, sizeof(cluster.label), GRND_INSECURE) < 0)
+			err(EXIT_FAILURE, "cannot get a random number");
 	cluster.has_loaded_module = !exists("/sys/module/shca");
 	save_cluster();
 
 	if (cluster.has_loaded_module)
-		must_run("modprobe shca hcas=0 spare=%u", cluster.nr_hosts + SPARE_ADAPTERS);
+		must_run("modprobe shca hcas=0");
 	must_run("modprobe -a ib_uverbs rdma_ucm %s",
 		 cluster.is_roce ? "veth bridge" : "ib_umad ib_ipoib");
 	write_files();
 	create_namespaces();
-	connect_hosts();
-	await_network();
+	if (cluster.is_roce)
+		connect_by_roce();
+	else
+		connect_by_infiniband(topology, options);
 
 	cluster.is_up = true;
 	save_cluster();
 }
 
-/* Builds the cluster whose size, link and user are in the variable cluster. */
-void bring_up(void)
+/* Builds @topology for the hosts, link and user in the variable cluster. */
+void bring_up(struct topology *topology, const struct manager_options *options)
 {
 	pid_t builder;
+
+	/* With a cluster up, its GUIDs and its memory would hide the real cause. */
+	if (!cluster.is_roce && !exists(STATE))
+		check_fabric(topology);
 
 	umask(022);
 	while (mkdir(STATE, 0755))
@@ -101,7 +103,7 @@ void bring_up(void)
 	builder = fork();
 	if (!builder) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		build();
+		build(topology, options);
 		exit(EXIT_SUCCESS);
 	}
 	if (builder > 0 && wait_for_child(builder) && load_cluster())

@@ -78,7 +78,7 @@ refuses_mistakes() {
 
 		start
 		up --hosts 0
-		up --hosts 128
+		up --hosts 255
 		up --hosts 33 --link roce
 		up --link iwarp
 		up --user no_such_user
@@ -92,14 +92,11 @@ refuses_mistakes() {
 	expect_output 'shcactl: there already is a network namespace host2; delete it first'
 	ip netns delete host2
 
-	expect_status 1 shcactl cluster up --hosts 9
-	expect_output 'shcactl: the switch is full .*' '.* its parts have been removed'
-	[[ ! -e /run/shca-cluster ]]
-
 	mkdir /tmp/broken
 	ln -s /bin/false /tmp/broken/opensm
 	PATH=/tmp/broken:$PATH expect_status 1 shcactl cluster up
-	expect_output 'shcactl: opensm has ended'
+	expect_output 'shcactl: opensm has ended' '.* its parts have been removed'
+	[[ ! -e /run/shca-cluster ]]
 }
 
 # down_follows_a_killed_up LINK: kill "up" at its first, second, ... call of ip or rdma.
@@ -131,7 +128,7 @@ down_follows_a_killed_up() {
 loads_and_unloads_the_module() {
 	rmmod shca
 	up --json
-	expect_output '\{"host":"host1","address":"203.0.113.1","device":"shca0"\}'
+	expect_output '\{"host":"host1","address":"203.0.113.1","device":"shca0","devices":"shca0"\}'
 	rping_between host2 host1
 	capture shcactl cluster down
 	[[ ! -e /sys/module/shca ]]
@@ -146,7 +143,7 @@ spares_a_later_adapter() {
 	capture shcactl del shca3
 }
 
-joins_a_managed_subnet() {
+leaves_a_managed_subnet_alone() {
 	start_opensm shca0
 	rping_crosses ib
 	capture shcactl cluster down
@@ -163,4 +160,4 @@ cluster_test command/killed/ib down_follows_a_killed_up ib
 cluster_test command/killed/roce down_follows_a_killed_up roce
 cluster_test command/module loads_and_unloads_the_module
 cluster_test command/later_adapter spares_a_later_adapter
-cluster_test command/beside_opensm joins_a_managed_subnet
+cluster_test command/beside_opensm leaves_a_managed_subnet_alone
