@@ -6,8 +6,8 @@
 . "$(dirname "$0")/suites/lib.sh"
 
 USUAL_SUITES=(
-	harness selftests programs control pyverbs stacks check cluster vm subnet network consumers
-	roce kunit lint
+	harness selftests programs control pyverbs stacks check cluster vm subnet topology network
+	consumers roce kunit lint
 )
 OTHER_SUITES=(soak abuse hosts)
 SLOWEST=10

@@ -18,7 +18,8 @@ CPPFLAGS := -D_GNU_SOURCE -MMD -MP -I$(UAPI) -I../../shca -I$(O) -isystem $(KSEL
 LDFLAGS := -no-pie -pthread
 LDLIBS := -libverbs -lmlx5 -libumad -lz
 
-TESTS := $(patsubst %.c,$(O)/%,$(wildcard *_test.c *_netem.c *_roce.c *_rxe.c *_soak.c *_sweep.c))
+KINDS := test cables netem roce rxe soak sweep
+TESTS := $(patsubst %.c,$(O)/%,$(wildcard $(KINDS:%=*_%.c)))
 LIBRARY := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c)) $(O)/libshca.o
 PRELOADS := $(patsubst lib/preload/%.c,$(O)/%.so,$(wildcard lib/preload/*.c))
 

@@ -46,6 +46,7 @@ needs_debug_kernel() {
 	kunit) ;;
 	selftests) [[ ${TEST-} != *@(stock|trap|poll)/* ]] ;;
 	roce) [[ ${TEST-} != *@(_test|_rxe|_netem|bridged/)* ]] ;;
+	topology) may_select topology/debug/ ;;
 	*) false ;;
 	esac
 }

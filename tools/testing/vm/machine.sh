@@ -32,6 +32,19 @@ add_link() {
 	)
 }
 
+# Each CPU is a NUMA node, with an equal part of the memory.
+add_numa_nodes() {
+	local node
+
+	for ((node = 0; node < CPUS; node++)); do
+		machine+=(
+			-object "memory-backend-ram,id=memory$node,size=$((MEMORY / CPUS))M"
+			-numa "node,cpus=$node,memdev=memory$node"
+		)
+	done
+	machine+=(-smp "sockets=$CPUS")
+}
+
 add_processors() {
 	case $GUEST_ARCH/$ACCEL in
 	amd64/kvm) machine+=(-machine q35 -cpu host) ;;
@@ -42,6 +55,7 @@ add_processors() {
 	arm64/tcg) machine+=(-machine 'virt,gic-version=3' -cpu neoverse-n1) ;;
 	esac
 	machine+=(-accel "$ACCEL" -smp "$CPUS" -m "$MEMORY")
+	[[ -z ${SHCA_NUMA-} ]] || add_numa_nodes
 	# On the instruction clock, a nanosecond of the guest is one instruction, whatever the host does.
 	[[ -z ${SHCA_ICOUNT-} ]] || machine+=(-icount 'shift=0,sleep=off')
 }

@@ -10,4 +10,5 @@ here=$(dirname "$0")
 [[ $* != *kunit* ]] || group kunit "$here/kunit.sh"
 [[ $* != *selftests* ]] || group selftests/auto "$here/selftests.sh" auto
 [[ $* != *roce* ]] || group roce/debug "$here/roce.sh"
+[[ $* != *topology* ]] || group topology/debug "$here/topology.sh" debug
 run_plan

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * An MPI program that checks every value that it receives.
+ * mpi_check [FILE]: an MPI program that checks every value that it receives. With FILE, it repeats
+ * the all-reduce until that file exists.
  */
 #include <mpi.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* A MiB, which goes by rendezvous */
 #define COUNT		(128 * 1024)
@@ -84,6 +86,16 @@ static void run(void (*part)(void), const char *name)
 	MPI_Barrier(MPI_COMM_WORLD);
 	if (!rank)
 		printf("%s: right\n", name);
+	fflush(stdout);
+}
+
+/* All ranks must get the same answer, so the first one looks. */
+static bool exists(const char *path)
+{
+	int found = !rank && !access(path, F_OK);
+
+	MPI_Bcast(&found, 1, MPI_INT, 0, MPI_COMM_WORLD);
+	return found;
 }
 
 int main(int argc, char **argv)
@@ -97,7 +109,9 @@ int main(int argc, char **argv)
 		sent[i] = value_of(rank, i);
 
 	run(point_to_point, "point to point");
-	run(allreduce, "allreduce");
+	do
+		run(allreduce, "allreduce");
+	while (argc > 1 && !exists(argv[1]));
 	run(one_sided, "one-sided");
 	MPI_Finalize();
 	return 0;
