@@ -38,7 +38,11 @@ sample_of() {
 }
 
 run_suite() {
-	SAMPLE=$(sample_of "$1") "$TESTING/suites/$1.sh"
+	local status=0
+
+	SAMPLE=$(sample_of "$1") "$TESTING/suites/$1.sh" || status=$?
+	[[ $1 != selftests ]] || rm -f "$work/needs_both_cpus"
+	return $status
 }
 
 run_debug_parts() {
@@ -47,9 +51,12 @@ run_debug_parts() {
 
 # in_background COMMAND...: a guest leaves a CPU idle much of the time. A nicer job would
 # starve on a busy machine. "timeout" makes a process group of the job, and passes on the
-# signal that ends it.
+# signal that ends it. The job waits for the selftests, because doorbells are polled only while
+# the host runs both CPUs of the guest at once.
 in_background() {
-	timeout 0 nice -n 5 "$@" &
+	# shellcheck disable=SC2016 # for the other shell
+	timeout 0 nice -n 5 sh -c 'while [ -e "$0" ]; do sleep 0.5; done; exec "$@"' \
+		"$work/needs_both_cpus" "$@" &
 }
 
 start_builder() {
@@ -79,6 +86,7 @@ plan_suites() {
 	local suite debug_parts=() lints=false
 
 	for suite in "${suites[@]}"; do
+		[[ $suite != selftests ]] || touch "$work/needs_both_cpus"
 		! needs_debug_kernel "$suite" || debug_parts+=("$suite")
 		case $suite in
 		kunit) ;;
