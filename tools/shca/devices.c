@@ -39,15 +39,13 @@ static void print_port(const struct json_object *port)
 static void take_port(struct json_object *port)
 {
 	const struct host *host = host_with_device(text_of(port, "device"));
-	char guid[sizeof("0x0123456789abcdef")];
 
 	if (host)
 		set_text(port, "host", host->name);
 	if (host && host->address)
 		set_text(port, "address", host->address);
-	snprintf(guid, sizeof(guid), "%#018jx", number_of(port, "guid"));
 	if (text_of(port, "guid"))
-		set_text(port, "guid", guid);
+		set_text(port, "guid", guid_text(number_of(port, "guid")));
 	print_record(port, print_port);
 }
 

@@ -56,7 +56,7 @@ static int find_interface(uint64_t guid)
 static void move_ipoib(const struct host *host, const struct node *adapter, const struct port *port,
 		       const char *name)
 {
-	uint64_t guid = port->guid ?: adapter->guid + port_number(adapter, port) - 1;
+	uint64_t guid = port_guid(adapter, port_number(adapter, port));
 	int index = find_interface(guid);
 
 	/* Newer kernels create the interface in the namespace that has the adapter. */

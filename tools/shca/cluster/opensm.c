@@ -112,7 +112,7 @@ static noreturn void exec_opensm(const struct topology *topology, unsigned int s
 	const char *configuration = write_configuration(topology, subnet, options);
 	unsigned int port;
 	const struct node *adapter = find_manager(topology, subnet, &port);
-	const char *guid = guid_text(adapter->ports[port].guid ?: adapter->guid + port - 1);
+	const char *guid = guid_text(port_guid(adapter, port));
 
 	enter_host(choose_host(adapter));
 	hide_other_devices(adapter->device);

@@ -2,7 +2,6 @@
 /*
  * Putting a topology together, and what follows from its cables.
  */
-#include <inttypes.h>
 #include <string.h>
 
 #include "topology.h"
@@ -111,6 +110,12 @@ void find_subnets(struct topology *topology)
 			if (gets_device(node) && port->peer && !port->subnet)
 				fill_subnet(topology, port, queue);
 	free(queue);
+}
+
+/* Returns the GUID of an adapter's port. Unless a file has chosen one, the module counts up. */
+uint64_t port_guid(const struct node *adapter, unsigned int number)
+{
+	return adapter->ports[number].guid ?: adapter->guid + number - 1;
 }
 
 const char *guid_text(uint64_t guid)

@@ -170,6 +170,7 @@ enum speed find_speed(const char *name);
 bool is_width(unsigned int lanes);
 void find_subnets(struct topology *topology);
 void name_nodes(struct topology *topology);
+uint64_t port_guid(const struct node *adapter, unsigned int number);
 const char *guid_text(uint64_t guid);
 
 /* read.c */

@@ -52,6 +52,11 @@ cable_reads() {
 	[[ $(cable_value "$1" "$2") == "$3" ]]
 }
 
+# cable_has_sent NODE:PORT BYTES
+cable_has_sent() {
+	(($(cable_value "$1" xmit_bytes) > $2))
+}
+
 # routes_to FROM_DEVICE TO_DEVICE: opensm has set a whole path, which ends up in $output.
 routes_to() {
 	output=$(ibtracert -C shca0 "$(($(port_value "$1" lid)))" "$(($(port_value "$2" lid)))" 2>&1)

@@ -9,10 +9,6 @@
 
 #define MAX_LMC		7
 
-static const char * const type_names[] = {
-	[SHCA_ADAPTER] = "adapter", [SHCA_SWITCH] = "switch", [SHCA_ROUTER] = "router",
-};
-
 static u64 number_or(const struct genl_info *info, int attribute, u64 otherwise)
 {
 	return info->attrs[attribute] ? nla_get_u64(info->attrs[attribute]) : otherwise;
@@ -112,7 +108,7 @@ static bool describe_guid(struct sk_buff *skb, const void *node)
 int shca_nl_add_node_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	const struct nlattr *name = info->attrs[SHCA_A_NODE_TYPE];
-	int type = name ? match_string(type_names, ARRAY_SIZE(type_names), nla_data(name)) : -1;
+	int type = name ? match_string(shca_node_types, SHCA_NUM_NODE_TYPES, nla_data(name)) : -1;
 	struct shca_node_attr attr;
 	struct shca_node *node;
 	int err;
@@ -193,7 +189,7 @@ static bool describe_node(struct sk_buff *skb, const void *object)
 	u16 lid = shca_node_query(node, &attr);
 
 	return shca_put_number(skb, SHCA_A_GUID, attr.guid) ||
-	       nla_put_string(skb, SHCA_A_NODE_TYPE, type_names[attr.type]) ||
+	       nla_put_string(skb, SHCA_A_NODE_TYPE, shca_node_types[attr.type]) ||
 	       shca_put_number(skb, SHCA_A_PORTS, attr.nr_ports) ||
 	       nla_put_string(skb, SHCA_A_DESCRIPTION, attr.description) ||
 	       shca_put_number(skb, SHCA_A_SYSTEM_GUID, attr.system_guid) ||

@@ -188,7 +188,7 @@ static enum shca_syndrome execute_atomic(struct shca_qp *qp, const struct shca_b
 static __cold noinline enum shca_syndrome
 consider_sender(const struct shca_qp *qp, const struct shca_burst *burst, struct shca_why *why)
 {
-	const struct shca_owner *sender = shca_is_from_network(burst) ? NULL : burst->sender.owner;
+	const struct shca_owner *sender = burst->was_queued ? NULL : burst->sender.owner;
 	enum shca_syndrome syndrome = why->syndrome;
 
 	if (syndrome != SHCA_SYND_RKEY_UNKNOWN && syndrome != SHCA_SYND_RKEY_PD)

@@ -8,10 +8,6 @@ with_slow_cables() {
 	shcactl link set all --paced --latency 20us
 }
 
-cable_has_sent() {
-	(($(cable_value "$1" xmit_bytes) > $2))
-}
-
 # cross_middle: shca0 is at the default switch, and shca1 is two switches further.
 cross_middle() {
 	capture shcactl add --switch --ports 3 --description middle

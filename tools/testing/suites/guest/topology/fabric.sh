@@ -156,10 +156,6 @@ grows_and_shrinks() {
 	[[ -z $output ]]
 }
 
-cable_has_sent() {
-	(($(cable_value "$1" xmit_bytes) > $2))
-}
-
 numa_nodes_of() {
 	(cd /sys/class/infiniband && cat "${@/%//device/numa_node}" | paste -sd ' ')
 }

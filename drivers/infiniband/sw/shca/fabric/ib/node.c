@@ -13,6 +13,10 @@
 static DEFINE_XARRAY_ALLOC(nodes);
 static DEFINE_HASHTABLE(nodes_by_guid, 12);
 
+const char * const shca_node_types[SHCA_NUM_NODE_TYPES] = {
+	[SHCA_ADAPTER] = "adapter", [SHCA_SWITCH] = "switch", [SHCA_ROUTER] = "router",
+};
+
 /* The most switches that a multicast packet can pass without being in a loop */
 unsigned int shca_nr_switches;
 
@@ -90,12 +94,9 @@ static int add_ports(struct shca_ib_node *ib)
 /* A description can be any bytes, and the name goes into reasons and traces. */
 static void make_name(struct shca_ib_node *ib, const struct shca_node_attr *attr)
 {
-	static const char * const types[] = {
-		[SHCA_ADAPTER] = "adapter", [SHCA_SWITCH] = "switch", [SHCA_ROUTER] = "router",
-	};
 	char *c;
 
-	strscpy(ib->log.name, types[attr->type]);
+	strscpy(ib->log.name, shca_node_types[attr->type]);
 	snprintf(ib->name, sizeof(ib->name), "%s 0x%016llx (%s)", ib->log.name, ib->node.guid,
 		 attr->description);
 	for (c = ib->name; *c; c++)

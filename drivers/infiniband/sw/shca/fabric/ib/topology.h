@@ -15,7 +15,7 @@
 /* At this rate, a packet of the largest MTU takes a third of a second. */
 #define SHCA_MIN_RATE_BPS	100000ULL
 
-enum shca_node_type { SHCA_ADAPTER, SHCA_SWITCH, SHCA_ROUTER };
+enum shca_node_type { SHCA_ADAPTER, SHCA_SWITCH, SHCA_ROUTER, SHCA_NUM_NODE_TYPES };
 
 /**
  * struct shca_node_attr - what is chosen for a node when it is added
@@ -113,6 +113,7 @@ void shca_identity_init(const char *name);
 u64 shca_node_guid(u32 number);
 
 /* node.c */
+extern const char * const shca_node_types[SHCA_NUM_NODE_TYPES];
 void shca_node_attr_init(struct shca_node_attr *attr, enum shca_node_type type,
 			 const struct shca_model *model);
 struct shca_node *shca_node_add(const struct shca_node_attr *attr);
