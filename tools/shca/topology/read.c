@@ -19,7 +19,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "topology.h"
+#include "reader.h"
 
 #define MAX_FILE_MIB		256
 #define MAX_LINE		4096
@@ -36,86 +36,8 @@
 #define FIRST_SWITCH_GUID	0x200000
 #define FIRST_ROUTER_GUID	0x300000
 
-/**
- * struct modes - a width and a speed in ibsim's notation, which is that of PortInfo; 0 if not given
- * @widths: a mask of widths
- * @speeds: a mask of SDR, DDR and QDR
- * @ext_speeds: a mask of FDR, EDR, HDR and NDR
- */
-struct modes {
-	unsigned int widths;
-	unsigned int speeds;
-	unsigned int ext_speeds;
-};
-
-/**
- * struct cable - a line that names the other end of a cable, which may be described later
- * @node: the node whose record has the line
- * @port: the port number at @node
- * @peer: the ID of the other node, or an alias of its port
- * @peer_port: the port number at the other node
- * @peer_guid: the port GUID at the other node, or 0
- */
-struct cable {
-	struct node *node;
-	unsigned int port;
-	const char *peer;
-	unsigned int peer_port;
-	uint64_t peer_guid;
-};
-
-/**
- * struct reader - the state of reading a file and those that it includes
- * @topology: the result
- * @file: the name of the file that is being read
- * @line: the number of the line that is being read
- * @at: the rest of that line
- * @depth: how many files include this one
- * @nr_files: how many files have been opened
- * @nr_bytes: how many bytes have been read
- * @has_begun: a line has been understood, so an unknown line is no title any more
- * @node: the node whose record is open, or NULL
- * @module: ibsim's prefix for the IDs that follow
- * @next: the IDs that the lines before a record have set for its node
- * @next_port_guid: the GUID of port 0 that those lines have set for a switch, or 0
- * @guid_bases: for each type of node, the GUID to which a relative GUID is added
- * @guids: for each type of node, the next GUID
- * @has_guid: a line has set the GUID for the next record
- * @defaults: the width and speed for ports that name none
- * @ids: maps each ID to the index of its node
- * @aliases: maps each alias to the index of its node times 256, plus its port number
- * @cables: the cables that have been named
- * @nr_cables: the number of @cables
- */
-struct reader {
-	struct topology *topology;
-	const char *file;
-	unsigned int line;
-	char *at;
-	unsigned int depth;
-	unsigned int nr_files;
-	size_t nr_bytes;
-	bool has_begun;
-	struct node *node;
-	const char *module;
-	struct {
-		uint64_t vendor_id;
-		uint64_t device_id;
-		uint64_t system_guid;
-	} next;
-	uint64_t next_port_guid;
-	uint64_t guid_bases[ROUTER + 1];
-	uint64_t guids[ROUTER + 1];
-	bool has_guid;
-	struct modes defaults;
-	struct json_object *ids;
-	struct json_object *aliases;
-	struct cable *cables;
-	unsigned int nr_cables;
-};
-
-static __attribute((format(printf, 2, 3)))
-noreturn void refuse(const struct reader *r, const char *format, ...)
+/* Exits with a message about the line that is being read. */
+void refuse(const struct reader *r, const char *format, ...)
 {
 	va_list arguments;
 	char cause[MAX_LINE];
@@ -684,115 +606,9 @@ static void read_file(struct reader *r, const char *path)
 		fclose(file);
 }
 
-static void go_to(struct reader *r, const struct node *node, unsigned int line)
-{
-	r->file = node->file;
-	r->line = line ?: node->line;
-}
-
-static void refuse_if_taken(struct reader *r, const struct node *node, unsigned int number,
-			    const struct node *peer, unsigned int peer_port)
-{
-	const struct port *port = &node->ports[number];
-
-	if (port->peer && (port->peer != peer || port->peer_port != peer_port))
-		refuse(r, "port %u of \"%s\" has a cable already, to port %u of \"%s\"", number,
-		       node->name, port->peer_port, port->peer->name);
-}
-
-/* One end is enough to describe a cable. If both do, they must agree on where it leads. */
-static void connect_cable(struct reader *r, const struct cable *cable)
-{
-	struct json_object *names = strchr(cable->peer, '@') ? r->aliases : r->ids;
-	unsigned int number = cable->peer_port, index = number_of(names, cable->peer);
-	struct node *peer;
-
-	go_to(r, cable->node, cable->node->ports[cable->port].line);
-	if (!text_of(names, cable->peer))
-		refuse(r, "\"%s\" has no record; is the file complete?", cable->peer);
-	if (names == r->aliases) {
-		number = index & 0xff;
-		index >>= 8;
-	}
-
-	peer = r->topology->nodes[index];
-	if (number > peer->nr_ports)
-		refuse(r, "\"%s\" has no port %u", peer->name, number);
-	if (peer == cable->node && number == cable->port)
-		refuse(r, "the cable leads from port %u to the same port", number);
-	refuse_if_taken(r, cable->node, cable->port, peer, number);
-	refuse_if_taken(r, peer, number, cable->node, cable->port);
-	connect_ports(cable->node, cable->port, peer, number);
-	if (!peer->ports[number].guid)
-		peer->ports[number].guid = cable->peer_guid;
-}
-
-static unsigned int lower(unsigned int a, unsigned int b, unsigned int otherwise)
-{
-	return (a && (!b || a < b) ? a : b) ?: otherwise;
-}
-
-static void claim_guid(struct reader *r, struct json_object *owners, const struct node *node,
-		       uint64_t guid, bool may_be_own)
-{
-	const char *key = guid_text(guid);
-	const struct node *owner = r->topology->nodes[number_of(owners, key)];
-
-	if (text_of(owners, key) && (owner != node || !may_be_own))
-		refuse(r, "the GUID %s belongs to \"%s\" already, at line %u", key, owner->name,
-		       owner->line);
-	set_number(owners, key, node->index);
-}
-
-/* Gives the ports what the file has left out, in the way that ibsim does. */
-static void finish_node(struct reader *r, struct node *node, struct json_object *owners)
-{
-	bool has_used_node_guid = false;
-
-	go_to(r, node, 0);
-	claim_guid(r, owners, node, node->guid, false);
-	for_each_port(node) {
-		if (port->peer) {
-			port->lanes = lower(port->lanes, other_end(port)->lanes, USUAL_LANES);
-			port->speed = lower(port->speed, other_end(port)->speed, SDR);
-		}
-		if (node->type == SWITCH) {
-			port->guid = 0;
-			continue;
-		}
-
-		go_to(r, node, port->line);
-		if (!port->guid && port->peer)
-			port->guid = node->guid + port_number(node, port);
-		if (port->guid)
-			claim_guid(r, owners, node, port->guid,
-				   port->guid == node->guid && !has_used_node_guid);
-		has_used_node_guid |= port->guid == node->guid;
-	}
-}
-
-/*
- * ibnetdiscover tells nothing about a port without a cable. Such a port gets the GUID that a card
- * would give it, unless another port has that. A dual-port card is often two nodes, whose GUIDs
- * follow each other.
- */
-static void name_idle_ports(struct node *node, struct json_object *owners)
-{
-	for_each_port(node) {
-		if (node->type == SWITCH || port->guid)
-			continue;
-
-		port->guid = node->guid + port_number(node, port);
-		while (!port->guid || text_of(owners, guid_text(port->guid)))
-			port->guid += UINT64_C(1) << 32;
-		set_number(owners, guid_text(port->guid), node->index);
-	}
-}
-
 /* Fills in the empty @topology from the file @path, which may be "-". Exits if the file is bad. */
 void read_topology(struct topology *topology, const char *path)
 {
-	struct json_object *owners = json_object_new_object();
 	struct reader r = {
 		.topology = topology,
 		.module = "",
@@ -809,15 +625,9 @@ void read_topology(struct topology *topology, const char *path)
 		errx(EXIT_FAILURE, "%s has no line like: Switch 8 \"name\"; %s", printable(path),
 		     "use the output of ibnetdiscover without --ports or --list");
 
-	for (unsigned int i = 0; i < r.nr_cables; i++)
-		connect_cable(&r, &r.cables[i]);
-	for_each_node(topology)
-		finish_node(&r, node, owners);
-	for_each_node(topology)
-		name_idle_ports(node, owners);
+	resolve_topology(&r);
 
 	free(r.cables);
 	json_object_put(r.ids);
 	json_object_put(r.aliases);
-	json_object_put(owners);
 }
