@@ -59,7 +59,7 @@ refuses_what_cannot_work() {
 	capture shcactl add
 	expect_output shca1
 	capture shcactl status
-	expect_output 'shca0 +1 +ACTIVE +- .*\(RoCE on veth0\)' 'shca1 +1 +ACTIVE +2 .*' \
+	expect_output 'shca0 +1 +ACTIVE +- .*\(RoCE on veth0\)' 'shca1 +1 +ACTIVE +1 .*' \
 		'shca128 .*\(RoCE on veth1\) +\(now a_name_of_many_letters\)'
 	capture_failure rdma link delete shca1
 	capture shcactl del a_name_of_many_letters
