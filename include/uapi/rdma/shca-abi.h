@@ -54,8 +54,8 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  * @SHCA_SYND_RKEY_RIGHTS: The remote key does not allow this access.
  * @SHCA_SYND_RKEY_BOUNDS: The range is not wholly inside the remote key.
  * @SHCA_SYND_RKEY_FIXED: A send with invalidate names a key that a peer may not invalidate.
- * @SHCA_SYND_PAGE_FAULT: A page of an on-demand paging MR is not present yet. The operation is
- *	retried, except that an incoming UC or UD packet is dropped.
+ * @SHCA_SYND_PAGE_FAULT: A page of an on-demand paging MR or of a dma-buf is not present yet. The
+ *	operation is retried, except that an incoming UC or UD packet is dropped.
  * @SHCA_SYND_KEY_BUSY: A key could not be changed because it was being accessed, or other
  *	writers kept changing the value that an atomic was to update. The operation is retried.
  * @SHCA_SYND_RECV_TOO_SHORT: The message is longer than the posted receive.
@@ -126,6 +126,8 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  * @SHCA_SYND_WRONG_MKEY: A subnet management packet lacks the port's M_Key.
  * @SHCA_SYND_NO_SM: rdma_cm or another user of the subnet administrator needs a subnet manager,
  *	and none is running. Start opensm with the GUID of an shca port.
+ * @SHCA_SYND_MEMIC_ACCESS: A program accessed an operation address of device memory in a way
+ *	that the operation does not define, and got SIGBUS.
  * @SHCA_SYND_DC_ABANDONED: A DC initiator did not finish the message that was using this
  *	receive. Hardware reports the same number, which UCX recognizes and ignores.
  * @SHCA_SYND_CMD_OPCODE: The device has no such command.
@@ -298,6 +300,8 @@ enum shca_syndrome {
 	SHCA_SYND_WRONG_MKEY		= 0x072,
 	SHCA_SYND_NO_SM			= 0x073,
 
+	SHCA_SYND_MEMIC_ACCESS		= 0x080,
+
 	SHCA_SYND_DC_ABANDONED		= 0x099,
 
 	SHCA_SYND_CMD_OPCODE		= 0x100,
@@ -454,6 +458,7 @@ enum shca_mad_type {
 	SHCA_MAD_TYPE_VXLAN_PORT	= 29,
 	SHCA_MAD_TYPE_L2_ENTRY		= 30,
 	SHCA_MAD_TYPE_PSV		= 31,
+	SHCA_MAD_TYPE_MEMIC		= 32,
 };
 
 /* OVERRUN is a state of a CQ, and RESET to ERR are states of a QP. Other objects report NONE. */

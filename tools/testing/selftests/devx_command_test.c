@@ -634,7 +634,7 @@ STEP(command, bad_umems_are_refused)
 		{ "no page size", { pages, PAGE, 0, 0, .comp_mask = 0 }, EINVAL },
 		{ "small page size", { pages, PAGE, 0, PAGE / 2, .comp_mask = 0 }, EINVAL },
 		{ "large page size", { pages, PAGE, 0, 2 * MIB, .comp_mask = 0 }, EINVAL },
-		{ "dma-buf", { NULL, PAGE, 0, PAGE, MLX5DV_UMEM_MASK_DMABUF, 0 }, EOPNOTSUPP },
+		{ "dma-buf", { NULL, PAGE, 0, PAGE, MLX5DV_UMEM_MASK_DMABUF, 0 }, EINVAL },
 	};
 
 	ASSERT_EQ(0, mprotect(pages + PAGE, PAGE, PROT_READ));

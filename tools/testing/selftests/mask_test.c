@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The "mask" parameter: a feature that it names is unannounced and refused, and no other is.
+ * A feature that the "mask" parameter names or that the model lacks is unannounced and refused, and
+ * no other feature is.
  */
 #include <fcntl.h>
 #include <rdma/mlx5-abi.h>
@@ -121,6 +122,53 @@ static void probe_dc(struct scene *scene, bool exists)
 	require(creates(scene, DCI) == exists);
 }
 
+static void probe_device_memory(struct scene *scene, bool exists)
+{
+	struct ibv_dm *dm = ibv_alloc_dm(scene->hca->context, &(struct ibv_alloc_dm_attr) { 1 });
+
+	require(!!attributes(scene).max_dm_size == exists && !!dm == exists);
+	require(!dm || !ibv_free_dm(dm));
+}
+
+static void probe_device_memory_ops(struct scene *scene, bool exists)
+{
+	struct ibv_dm *dm = ibv_alloc_dm(scene->hca->context, &(struct ibv_alloc_dm_attr) { 1 });
+
+	require((dm && was_created(mlx5dv_dm_map_op_addr(dm, 0))) == exists);
+}
+
+static void probe_devx_odp(struct scene *scene, bool exists)
+{
+	/* Where mem_page_fault is in the page of ODP capabilities */
+	const size_t byte = 0x600 / 8;
+	struct command command;
+
+	draft(&command, need(scene, PD), &general_forms[GENERAL_CAPS]);
+	DEVX_SET(query_hca_cap_in, command.in, op_mod, 2 << 1);
+	run_command(&command);
+	require(DEVX_ADDR_OF(query_hca_cap_out, command.out, capability)[byte] >> 7 == exists);
+}
+
+static void probe_dmabuf(struct scene *scene, bool exists)
+{
+	int fd = create_dmabuf(PAGE, NULL);
+
+	require(was_created(ibv_reg_dmabuf_mr(scene->hca->pd, 0, PAGE, 0, fd, 0)) == exists);
+}
+
+static void probe_implicit_odp(struct scene *scene, bool exists)
+{
+	require(!!(attributes(scene).odp_caps.general_caps & IBV_ODP_SUPPORT_IMPLICIT) == exists);
+	require(was_created(ibv_reg_mr(scene->hca->pd, NULL, SIZE_MAX, IBV_ACCESS_ON_DEMAND)) ==
+		exists);
+}
+
+static void probe_odp(struct scene *scene, bool exists)
+{
+	require(!!attributes(scene).odp_caps.general_caps == exists);
+	require(was_created(ibv_reg_mr(scene->hca->pd, scene, 1, IBV_ACCESS_ON_DEMAND)) == exists);
+}
+
 static void probe_drain_sigerr(struct scene *scene, bool exists)
 {
 	static const struct field drains = FIELD(create_qp_in, qpc.drain_sigerr);
@@ -156,14 +204,16 @@ static void probe_xrc(struct scene *scene, bool exists)
 	require(creates(scene, XRC_INITIATOR) == exists);
 }
 
-#define FEATURE(name) { #name, probe_##name }
+/* The spaces keep one name from matching a part of another. */
+#define FEATURE(name) { " " #name " ", probe_##name }
 
 static const struct {
 	const char *name;
 	void (*probe)(struct scene *scene, bool exists);
 } features[] = {
 	FEATURE(apm), FEATURE(atomics), FEATURE(dc), FEATURE(drain_sigerr), FEATURE(signatures),
-	FEATURE(tag_matching), FEATURE(xrc),
+	FEATURE(tag_matching), FEATURE(xrc), FEATURE(device_memory), FEATURE(device_memory_ops),
+	FEATURE(devx_odp), FEATURE(dmabuf), FEATURE(implicit_odp), FEATURE(odp),
 };
 
 static void probe_all(void *absent)
@@ -200,6 +250,8 @@ FIXTURE_TEARDOWN_PARENT(mask)
 	reload_module("");
 }
 
+#define NEW_IN_CX7	" device_memory_ops devx_odp "
+
 TEST_F(mask, takes_away_what_it_names)
 {
 	static const struct {
@@ -207,11 +259,15 @@ TEST_F(mask, takes_away_what_it_names)
 		void (*probe)(void *absent);
 		char *absent;
 	} masks[] = {
-		{ "", probe_all, "" },
-		{ "drain_sigerr,XRC", probe_all, "drain_sigerr xrc" },
-		{ "signatures,dc,apm", probe_all, "signatures drain_sigerr dc apm" },
-		{ "atomics,tag_matching", probe_all, "atomics tag_matching" },
-		{ "devx", probe_without_devx },
+		{ "", probe_all, NEW_IN_CX7 },
+		{ "model=cx7", probe_all, "" },
+		{ "model=cx7 mask=drain_sigerr,XRC,odp", probe_all,
+		  " drain_sigerr xrc odp implicit_odp devx_odp " },
+		{ "model=cx7 mask=signatures,dc,apm,device_memory,implicit_odp", probe_all,
+		  " signatures drain_sigerr dc apm device_memory device_memory_ops implicit_odp " },
+		{ "model=cx6 mask=atomics,tag_matching,dmabuf", probe_all,
+		  " atomics tag_matching dmabuf" NEW_IN_CX7 },
+		{ "mask=devx", probe_without_devx },
 	};
 
 	trace_start();

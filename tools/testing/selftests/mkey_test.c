@@ -121,9 +121,13 @@ TEST_F(mkey, interleaved)
 	expect_layout(&self->pair, self->mkey->lkey, pieces, ARRAY_SIZE(pieces));
 }
 
-/* libmlx5 puts a list in the WQE. A long list must lie in memory, which needs a raw WQE. */
+/*
+ * libmlx5 puts a list in the WQE. A long list must lie in memory, which needs a raw WQE. A
+ * list with a @first entry other than 0 replaces only a part of the key's list.
+ */
 static void configure_from_memory(struct endpoint *end, const struct mlx5dv_mkey *mkey,
-				  const struct ibv_mr *list, uint16_t count, uint64_t length)
+				  const struct ibv_mr *list, uint16_t first, uint16_t count,
+				  uint64_t length)
 {
 	struct {
 		struct mlx5_wqe_ctrl_seg control;
@@ -131,7 +135,9 @@ static void configure_from_memory(struct endpoint *end, const struct mlx5dv_mkey
 		struct mlx5_wqe_mkey_context_seg context;
 		struct mlx5_wqe_data_seg pointer;
 	} wqe = {
+		.umr.flags = first ? MLX5_WQE_UMR_CTRL_FLAG_TRNSLATION_OFFSET : 0,
 		.umr.klm_octowords = htobe16(count),
+		.umr.translation_offset = htobe16(first),
 		.umr.mkey_mask = htobe64(MLX5_WQE_UMR_CTRL_MKEY_MASK_LEN |
 					 MLX5_WQE_UMR_CTRL_MKEY_MASK_FREE |
 					 MLX5_WQE_UMR_CTRL_MKEY_MASK_ACCESS_REMOTE_WRITE),
@@ -145,6 +151,48 @@ static void configure_from_memory(struct endpoint *end, const struct mlx5dv_mkey
 	mlx5dv_set_data_seg(&wqe.pointer, count * SEGMENT_SIZE, list->lkey, (uintptr_t)list->addr);
 	mlx5dv_wr_raw_wqe(mlx5dv_qp_ex_from_ibv_qp_ex(begin_request(end, 0)), &wqe);
 	finish_request(end);
+}
+
+TEST(part_of_a_list_is_replaced)
+{
+	struct mlx5_wqe_umr_klm_seg *klms = (void *)map_buffer(PAGE);
+	struct mlx5dv_mkey_init_attr init = {
+		.create_flags = MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT, .max_entries = 12,
+	};
+	struct mlx5dv_mkey *mkey;
+	struct endpoint *a, *b;
+	struct ibv_mr *list;
+	struct pair pair;
+
+	pair_open(&pair, OPTIONS(.dv_send_ops = MLX5DV_QP_EX_WITH_RAW_WQE, .max_inline = 256));
+	a = &pair.a;
+	b = &pair.b;
+	init.pd = b->hca->pd;
+	mkey = mlx5dv_create_mkey(&init);
+	list = register_memory(b->hca->pd, klms, PAGE, 0);
+
+	/* Twelve entries of 10 bytes, whose middle four then become entries of 20 at offset 1000 */
+	for (int i = 0; i < 12; i++)
+		mlx5dv_set_data_seg((void *)&klms[i], 10, b->mr->lkey,
+				    (uintptr_t)b->buffer + 10 * i);
+	configure_from_memory(b, mkey, list, 0, 12, 120);
+	expect_send(b);
+	for (int i = 0; i < 4; i++)
+		mlx5dv_set_data_seg((void *)&klms[i], 20, b->mr->lkey,
+				    (uintptr_t)b->buffer + 1000 + 20 * i);
+	configure_from_memory(b, mkey, list, 4, 4, 160);
+	expect_send(b);
+
+	aim_at_key(a, mkey);
+	fill_pattern(a->buffer, 160);
+	complete(a, IBV_WR_RDMA_WRITE, 160);
+	expect_bytes(b->buffer, a->buffer, 40);
+	expect_zero(b->buffer + 40, 40);
+	expect_bytes(b->buffer + 1000, a->buffer + 40, 80);
+	expect_bytes(b->buffer + 80, a->buffer + 120, 40);
+
+	configure_from_memory(b, mkey, list, 12, 4, 160);
+	expect_send_error(b, IBV_WC_MW_BIND_ERR, SHCA_SYND_LKEY_UPDATE);
 }
 
 TEST(longest_list)
@@ -176,7 +224,7 @@ TEST(longest_list)
 			.address = htobe64((uintptr_t)b->buffer + count - 1 - i),
 		};
 	list = register_memory(b->hca->pd, klms, size, 0);
-	configure_from_memory(b, mkey, list, count, count);
+	configure_from_memory(b, mkey, list, 0, count, count);
 	expect_send(b);
 
 	aim_at_key(a, mkey);
@@ -186,7 +234,7 @@ TEST(longest_list)
 		require(b->buffer[count - 1 - i] == a->buffer[i]);
 
 	begin_case("a key for a short list");
-	configure_from_memory(b, create_mkey(b, 0), list, count, count);
+	configure_from_memory(b, create_mkey(b, 0), list, 0, count, count);
 	expect_send_error(b, IBV_WC_MW_BIND_ERR, SHCA_SYND_LKEY_UPDATE);
 }
 

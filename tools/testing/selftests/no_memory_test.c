@@ -65,6 +65,48 @@ static void try_paged_mr(struct endpoint *end)
 			 !ibv_dereg_mr(made));
 }
 
+static void try_prefetch(struct endpoint *end)
+{
+	struct ibv_mr *mr = register_memory(end->hca->pd, NULL, SIZE_MAX, IBV_ACCESS_ON_DEMAND);
+	struct ibv_sge range = { (uintptr_t)end->buffer, end->size, mr->lkey };
+
+	survives(!ibv_advise_mr(mr->pd, IBV_ADVISE_MR_ADVICE_PREFETCH, IBV_ADVISE_MR_FLAG_FLUSH,
+				&range, 1) &&
+		 !ibv_advise_mr(mr->pd, IBV_ADVISE_MR_ADVICE_PREFETCH, 0, &range, 1));
+	require(!ibv_dereg_mr(mr));
+}
+
+static void try_device_memory(struct endpoint *end)
+{
+	struct ibv_mr *mr = NULL;
+	struct ibv_dm *dm;
+
+	survives((dm = ibv_alloc_dm(end->hca->context, &(struct ibv_alloc_dm_attr) { 2 * PAGE })) &&
+		 (mr = ibv_reg_dm_mr(end->hca->pd, dm, 0, PAGE, IBV_ACCESS_ZERO_BASED)));
+	require(!mr || !ibv_dereg_mr(mr));
+	require(!dm || !ibv_free_dm(dm));
+}
+
+static void try_dmabuf_mr(struct endpoint *end)
+{
+	int fd = create_dmabuf(PAGE, NULL);
+
+	make_and_destroy(ibv_reg_dmabuf_mr(end->hca->pd, 0, PAGE, 0, fd, 0), !ibv_dereg_mr(made));
+	close(fd);
+}
+
+static void try_dmabuf_umem(struct endpoint *end)
+{
+	struct mlx5dv_devx_umem_in in = {
+		.size = PAGE, .pgsz_bitmap = PAGE, .comp_mask = MLX5DV_UMEM_MASK_DMABUF,
+		.dmabuf_fd = create_dmabuf(PAGE, NULL),
+	};
+
+	make_and_destroy(mlx5dv_devx_umem_reg_ex(end->hca->context, &in),
+			 !mlx5dv_devx_umem_dereg(made));
+	close(in.dmabuf_fd);
+}
+
 static void try_rereg(struct endpoint *end)
 {
 	struct ibv_mr *mr = register_memory(end->hca->pd, end->buffer, PAGE, FULL_ACCESS);
@@ -265,6 +307,8 @@ static const struct verb {
 } verbs[] = {
 	{ "context", try_context }, { "PD", try_pd }, { "XRC domain", try_xrcd }, { "MR", try_mr },
 	{ "on-demand MR", try_paged_mr }, { "re-registration", try_rereg },
+	{ "prefetch", try_prefetch }, { "device memory", try_device_memory },
+	{ "dma-buf MR", try_dmabuf_mr }, { "dma-buf umem", try_dmabuf_umem },
 	{ "memory type", try_memory_type }, { "window", try_window },
 	{ "signature key", try_signature_key }, { "CQ", try_cq }, { "resize", try_resize },
 	{ "SRQ", try_srq }, { "XRC SRQ", try_xrc_srq }, { "tag SRQ", try_tag_srq },

@@ -229,17 +229,181 @@ TEST(a_large_region_keeps_its_pages)
 	EXPECT_GT(faults + 38, reason_count(pair.a.hca, SHCA_SYND_PAGE_FAULT));
 }
 
-TEST_F(paging, what_it_cannot_do_is_refused)
+static void register_implicitly(struct endpoint *end)
+{
+	require(!ibv_dereg_mr(end->mr));
+	end->mr = register_memory(end->hca->pd, NULL, SIZE_MAX, FULL_ACCESS | IBV_ACCESS_ON_DEMAND);
+	end->peer->remote.rkey = end->mr->rkey;
+}
+
+TEST_F(paging, implicit_region_covers_the_address_space)
+{
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+	struct request request;
+
+	register_implicitly(a);
+	register_implicitly(b);
+	transfer_all_ways(a);
+	map_over(b, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	write_untouched(a);
+	expect_bytes(b->buffer, a->buffer, SIZE);
+	EXPECT_NE(NULL, strstr(run("rdma -dd resource show mr dev %s", a->hca->name), "implicit"));
+
+	for (int i = 0; i < 3; i++) {
+		const uint64_t outside[] = { 0, 0xffff888000000000, -LENGTH - 1 };
+
+		begin_case("address %#lx", outside[i]);
+		request_init(&request, a, IBV_WR_RDMA_READ, LENGTH);
+		request_set_target(&request, outside[i], b->mr->rkey);
+		post_request(a, &request);
+		expect_send_error(a, IBV_WC_REM_ACCESS_ERR, SHCA_SYND_NAK_ACCESS);
+		pair_restart(&self->pair);
+	}
+}
+
+/* Returns a counter of the endpoint's MR, which is the only on-demand MR of its adapter. */
+static unsigned long pages_counted(const struct endpoint *end, const char *name)
+{
+	const char *at = strstr(run("rdma statistic show mr | grep -w %s", end->hca->name), name);
+
+	require(at);
+	return strtoul(at + strlen(name), NULL, 10);
+}
+
+static int advise(struct endpoint *end, enum ibv_advise_mr_advice advice, uint32_t flags)
+{
+	struct ibv_sge range = buffer_sge(end, 0, SIZE);
+
+	return ibv_advise_mr(end->hca->pd, advice, flags, &range, 1);
+}
+
+TEST_F(paging, counts_pages_and_prefetches_them)
+{
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+
+	/* The kernel does not move locked pages unless it has to. */
+	ASSERT_EQ(0, mlock(b->buffer, SIZE));
+	write_untouched(a);
+	EXPECT_EQ(SIZE / PAGE, pages_counted(b, "page_faults"));
+	map_over(b, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	EXPECT_EQ(SIZE / PAGE, pages_counted(b, "page_invalidations"));
+
+	begin_case("only the pages that are there");
+	b->buffer[PAGE] = 1;
+	ASSERT_EQ(0, advise(b, IBV_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT, IBV_ADVISE_MR_FLAG_FLUSH));
+	EXPECT_EQ(1, pages_counted(b, "page_prefetch"));
+	EXPECT_FALSE(is_resident(b->buffer));
+
+	begin_case("waiting");
+	ASSERT_EQ(0, advise(b, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE, IBV_ADVISE_MR_FLAG_FLUSH));
+	EXPECT_EQ(SIZE / PAGE, pages_counted(b, "page_prefetch"));
+	write_untouched(a);
+	EXPECT_EQ(SIZE / PAGE, pages_counted(b, "page_faults"));
+
+	begin_case("not waiting");
+	map_over(b, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	ASSERT_EQ(0, advise(b, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE, 0));
+	wait_until(is_resident(b->buffer + SIZE - PAGE));
+
+	begin_case("more advice than is kept, and then the MR goes");
+	for (int i = 0; i < 2000; i++)
+		ASSERT_EQ(0, advise(b, IBV_ADVISE_MR_ADVICE_PREFETCH, 0));
+}
+
+TEST_F(paging, wrong_prefetches_get_the_errnos_of_mlx5)
 {
 	struct endpoint *a = &self->pair.a;
+	struct ibv_pd *pd = a->hca->pd, *other_pd = ibv_alloc_pd(pd->context);
+	struct ibv_mr *pinned = register_memory(pd, a->buffer, PAGE, FULL_ACCESS);
+	struct ibv_mr *read_only = register_memory(pd, a->buffer, PAGE, IBV_ACCESS_ON_DEMAND);
+	const uint64_t start = (uintptr_t)a->buffer;
+	struct {
+		const char *name;
+		struct ibv_pd *pd;
+		struct ibv_sge range;
+		int error;
+	} cases[] = {
+		{ "pinned", pd, { start, 1, pinned->lkey }, ENOENT },
+		{ "wrong key byte", pd, { start, 1, a->mr->lkey ^ 1 }, ENOENT },
+		{ "other context", hca_open(0)->pd, { start, 1, a->mr->lkey }, ENOENT },
+		{ "other PD", other_pd, { start, 1, a->mr->lkey }, EPERM },
+		{ "read-only", pd, { start, 1, read_only->lkey }, EPERM },
+		{ "before", pd, { start - 1, 1, a->mr->lkey }, EFAULT },
+		{ "after", pd, { start, SIZE + 1, a->mr->lkey }, EFAULT },
+		{ "protected", pd, { start + PAGE, 1, a->mr->lkey }, EFAULT },
+	};
 
-	EXPECT_EQ(NULL, ibv_reg_mr(a->hca->pd, NULL, SIZE_MAX, IBV_ACCESS_ON_DEMAND));
-	EXPECT_EQ(EOPNOTSUPP, errno);
-	EXPECT_EQ(NULL, ibv_reg_mr(a->hca->pd, (void *)-(2 * PAGE), PAGE, IBV_ACCESS_ON_DEMAND));
+	ASSERT_EQ(0, mprotect(a->buffer + PAGE, PAGE, PROT_READ));
+	for_each_case(cases) {
+		require(ibv_advise_mr(row->pd, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE,
+				      IBV_ADVISE_MR_FLAG_FLUSH, &row->range, 1) == row->error);
+		require(ibv_advise_mr(row->pd, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE, 0, &row->range,
+				      1) == (row->error == EFAULT ? 0 : row->error));
+	}
+}
+
+static int reregister(struct endpoint *end, int flags, int access)
+{
+	int error = ibv_rereg_mr(end->mr, flags, NULL, end->buffer, SIZE, access) ? errno : 0;
+
+	end->peer->remote.rkey = end->mr->rkey;
+	return error;
+}
+
+TEST_F(paging, reregistration)
+{
+	const int both = IBV_REREG_MR_CHANGE_ACCESS | IBV_REREG_MR_CHANGE_TRANSLATION;
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+	uint32_t rkey = b->mr->rkey;
+
+	EXPECT_EQ(EOPNOTSUPP, reregister(b, IBV_REREG_MR_CHANGE_ACCESS, FULL_ACCESS));
+	EXPECT_EQ(0, reregister(b, IBV_REREG_MR_CHANGE_ACCESS,
+				IBV_ACCESS_ON_DEMAND | IBV_ACCESS_REMOTE_READ));
+	EXPECT_EQ(rkey, b->mr->rkey);
+	transfer(a, IBV_WR_RDMA_READ, LENGTH);
+	post_send(a, IBV_WR_RDMA_WRITE, LENGTH);
+	expect_send_error(a, IBV_WC_REM_ACCESS_ERR, SHCA_SYND_NAK_ACCESS);
+	pair_restart(&self->pair);
+
+	begin_case("to pinned memory, and back");
+	EXPECT_EQ(0, reregister(b, both, FULL_ACCESS));
+	transfer(a, IBV_WR_RDMA_WRITE, LENGTH);
+	EXPECT_EQ(0, reregister(b, both, IBV_ACCESS_ON_DEMAND | IBV_ACCESS_REMOTE_READ));
+	map_over(b, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	transfer(a, IBV_WR_RDMA_READ, LENGTH);
+	EXPECT_EQ(EACCES, reregister(b, IBV_REREG_MR_CHANGE_ACCESS,
+				     IBV_ACCESS_ON_DEMAND | FULL_ACCESS));
+}
+
+TEST(dc_waits_for_pages_at_both_ends)
+{
+	struct endpoint *a, *b;
+	struct pair pair;
+
+	pair_open(&pair, OPTIONS(.type = IBV_QPT_DRIVER, .size = SIZE));
+	a = &pair.a;
+	b = &pair.b;
+	register_on_demand(a, SIZE);
+	register_on_demand(b, SIZE);
+	*(uint64_t *)b->buffer = 41;
+	post_send(a, IBV_WR_ATOMIC_FETCH_AND_ADD, ATOMIC_SIZE);
+	expect_send(a);
+	EXPECT_TRUE(*(uint64_t *)a->buffer == 41 && *(uint64_t *)b->buffer == 42);
+	transfer_all_ways(a);
+
+	ASSERT_EQ(0, mprotect(b->buffer, PAGE, PROT_NONE));
+	post_send(a, IBV_WR_RDMA_WRITE, LENGTH);
+	expect_send_error(a, IBV_WC_REM_ACCESS_ERR, SHCA_SYND_NAK_ACCESS);
+}
+
+TEST(wrong_ranges_are_refused)
+{
+	struct ibv_pd *pd = shared_hca(0)->pd;
+
+	EXPECT_EQ(NULL, ibv_reg_mr(pd, (void *)-(2 * PAGE), PAGE, IBV_ACCESS_ON_DEMAND));
 	EXPECT_EQ(EINVAL, errno);
-	EXPECT_NE(0, ibv_rereg_mr(a->mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, FULL_ACCESS));
-	expect_reason(a->hca, SHCA_SYND_VERB_UNSUPPORTED);
-	expect_pair_works(&self->pair);
+	EXPECT_EQ(NULL, ibv_reg_mr_iova(pd, NULL, SIZE_MAX, PAGE, IBV_ACCESS_ON_DEMAND));
+	EXPECT_EQ(EINVAL, errno);
 }
 
 TEST_HARNESS_MAIN

@@ -266,6 +266,26 @@ TEST_F(tags, long_eager_message)
 	EXPECT_EQ(IBV_WC_TM_RNDV_INCOMPLETE, next(self->cq).status);
 }
 
+/* Each burst finds its pages missing, and the message still matches once. */
+TEST_F(tags, buffer_is_registered_on_demand)
+{
+	struct endpoint *a = &self->pair.a, *b = &self->pair.b;
+	uint64_t matched = hca_counter(b->hca, "tags_matched");
+	const uint32_t length = 2 * BURST;
+
+	ASSERT_EQ(0, ibv_dereg_mr(b->mr));
+	b->buffer = map_buffer(b->size);
+	b->mr = register_memory(b->hca->pd, b->buffer, b->size,
+				IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_ON_DEMAND);
+	append(self, 0, 7, EXACTLY, length, 0);
+	post_eager(a, 7, length);
+	expect_send(a);
+	expect(self->cq, IBV_WC_TM_RECV, IBV_WC_TM_MATCH, 0, 0);
+	expect(self->cq, IBV_WC_TM_RECV, IBV_WC_TM_DATA_VALID, 0, length);
+	expect_bytes(b->buffer, a->buffer + sizeof(struct ibv_tmh), length);
+	EXPECT_EQ(matched + 1, hca_counter(b->hca, "tags_matched"));
+}
+
 /* The message takes a receive, gets an RNR NAK for a missing page, and matches on the retry. */
 TEST_F(tags, late_match_leaves_the_receive_alone)
 {

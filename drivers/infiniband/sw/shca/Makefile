@@ -18,6 +18,8 @@ ccflags-y += $(call exists,linux/unaligned.h) $(call exists,rdma/iter.h)
 ccflags-y += $(call exists,linux/sched/exec_state.h)
 ccflags-y += $(call has,linux/crc32.h,__crc32c_le crc32_optimizations)
 ccflags-y += $(call has,linux/crc64.h,crc64_nvme)
+ccflags-y += $(call has,linux/device.h,dev_set_dma_coherent)
+ccflags-y += $(call has,linux/dma-buf.h,invalidate_mappings)
 ccflags-y += $(call has,linux/hrtimer.h,hrtimer_setup) $(call has,linux/mm.h,vm_flags_mod)
 ccflags-y += $(call has,linux/skbuff.h,skb_frags_readable) $(call has,linux/string.h,sized_strscpy)
 ccflags-y += $(call has,linux/workqueue.h,system_bh_wq system_dfl_wq)
@@ -29,6 +31,7 @@ ccflags-y += $(call has,net/genetlink.h,genl_info_dump) $(call has,net/inet_sock
 ccflags-y += $(call has,net/devlink.h,devl_param_driverinit_value_set)
 ccflags-y += $(call says,net/devlink.h,devl_param_driverinit_value_set[^;]*param_value \*,param_pointer)
 ccflags-y += $(call says,linux/device.h,\*uevent\W\Wstruct device,mutable_uevent)
+ccflags-y += $(call says,linux/module.h,import_ns. __stringify,bare_namespace)
 ccflags-y += $(call says,linux/pci.h,\*driver_override;,pci_override)
 ccflags-y += $(call says,linux/eventfd.h,eventfd_signal\Wstruct eventfd_ctx .ctx. __u64,eventfd_count)
 ccflags-y += $(call says,linux/mm.h,long pin_user_pages_remote[^;]*vmas,pinned_vmas)
@@ -37,17 +40,18 @@ ccflags-y += $(call says,linux/slab.h,DEFINE_FREE\Wkvfree\W,kvfree)
 ccflags-y += $(call says,net/udp_tunnel.h,udp_tunnel_sock_release\Wstruct sock\W,udp_tunnel_sk)
 ccflags-y += $(call says,trace/stages/stage6_event_callback.h,__assign_str\Wdst. src,string_source)
 ccflags-y += $(call says,rdma/ib_verbs.h,\*create_cq\W[^;]*uverbs_attr_bundle,cq_bundle)
+ccflags-y += $(call says,rdma/ib_verbs.h,\*reg_user_mr_dmabuf\W[^;]*uverbs_attr_bundle,dmabuf_bundle)
 
 shca-y := main.o
 shca-y += $(addprefix control/, adapters.o cables.o checks.o links.o netlink.o netlink_gen.o \
 	nodes.o rule.o rules.o status.o tap.o why.o)
 shca-y += $(addprefix verbs/, ah.o channel.o cm_fault.o context.o counters.o cq.o dct.o \
-	device.o devx.o devx_event.o devx_umem.o event.o kernel_poll.o kernel_post.o \
-	kernel_queue.o mad_agent.o mr.o multicast.o native.o outage.o pd.o pin.o port.o \
-	qp.o qp_mask.o qp_modify.o srq.o uar.o udata.o uevent.o umem.o)
+	device.o devx.o devx_event.o devx_umem.o dm.o event.o kernel_mr.o kernel_poll.o \
+	kernel_post.o kernel_queue.o mad_agent.o mr.o multicast.o native.o odp.o outage.o pd.o \
+	pin.o port.o qp.o qp_mask.o qp_modify.o srq.o uar.o udata.o uevent.o umem.o)
 shca-y += $(addprefix cmd/, mailbox.o srq.o wrappers.o)
 shca-y += $(addprefix hca/, execute.o hca.o opcodes.o query.o vport.o)
-shca-y += $(addprefix doorbell/, poller.o ring.o uar.o uar_map.o)
+shca-y += $(addprefix doorbell/, memic_map.o poller.o ring.o uar.o uar_map.o)
 shca-y += $(addprefix qp/, accessor.o atomic.o check_data.o check_destroy.o check_peer.o \
 	check_qp.o check_wr.o check_write.o cnp.o completer.o connection.o control.o cqe.o \
 	create.o dc.o dct.o defer.o descriptor.o execute.o fast_path.o flush.o headers.o late.o \
@@ -56,9 +60,9 @@ shca-y += $(addprefix qp/, accessor.o atomic.o check_data.o check_destroy.o chec
 	tag_receive.o umr.o window.o wqe.o xrc.o)
 shca-y += $(addprefix eth/, flow.o flow_action.o port.o queue.o)
 shca-y += $(addprefix queue/, cq.o cq_command.o doorbell.o sgl.o srq.o tags.o)
-shca-y += $(addprefix mem/, backing.o buffer.o cached_key.o guard.o key_history.o klm.o \
-	mapping.o mkey_access.o mkey_check.o mkey_command.o mkey_update.o odp.o signature.o \
-	signature_walk.o umem.o)
+shca-y += $(addprefix mem/, backing.o buffer.o cached_key.o dmabuf.o guard.o key_history.o \
+	klm.o mapping.o memic.o mkey_access.o mkey_check.o mkey_command.o mkey_paging.o \
+	mkey_update.o odp.o signature.o signature_walk.o umem.o)
 shca-y += $(addprefix fabric/ib/, answer.o cable.o default_switch.o forward.o identity.o link.o \
 	node.o node_mad.o pma.o port_info.o sma.o switch.o transit.o trap.o)
 shca-y += $(addprefix fabric/roce/, batch.o gid.o group.o parse.o receive.o roce.o route.o \
@@ -78,7 +82,7 @@ shca-y += $(addprefix control/, devlink.o pci.o pci_config.o)
 endif
 
 shca-$(CONFIG_INFINIBAND_SHCA_KUNIT_TEST) += $(addprefix tests/, abi_test.o check_test.o \
-	command_test.o congestion_test.o consumer.o fixture.o kernel_cq_test.o \
+	command_test.o congestion_test.o consumer.o dmabuf_test.o fixture.o kernel_cq_test.o \
 	kernel_keys_test.o kernel_post_test.o mem_test.o pacing_test.o reason_test.o \
 	requester_test.o responder_test.o sma_test.o store_arm64_test.o wire_test.o \
 	$(if $(CONFIG_X86_64),store_x86_test.o))

@@ -3,7 +3,9 @@
 #include <execinfo.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/udmabuf.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -103,6 +105,23 @@ uint8_t *map_buffer(size_t size)
 
 	require(buffer != MAP_FAILED);
 	return buffer;
+}
+
+int create_dmabuf(size_t size, uint8_t **memory)
+{
+	int memfd = memfd_create("dmabuf", MFD_ALLOW_SEALING), device, fd;
+
+	require(!ftruncate(memfd, size) && !fcntl(memfd, F_ADD_SEALS, F_SEAL_SHRINK));
+	device = open("/dev/udmabuf", O_RDWR);
+	fd = ioctl(device, UDMABUF_CREATE, &(struct udmabuf_create) { memfd, .size = size });
+	require(fd >= 0);
+	if (memory) {
+		*memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
+		require(*memory != MAP_FAILED);
+	}
+	close(device);
+	close(memfd);
+	return fd;
 }
 
 uint64_t next_random(uint64_t *state)

@@ -23,10 +23,10 @@ const char *run(const char *format, ...)
 	return output;
 }
 
-void reload_module(const char *mask)
+void reload_module(const char *parameters)
 {
-	run("rmmod shca && exec modprobe shca doorbell=%s mask=%s",
-	    read_file("/sys/module/shca/parameters/doorbell"), mask);
+	run("rmmod shca && exec modprobe shca doorbell=%s %s",
+	    read_file("/sys/module/shca/parameters/doorbell"), parameters);
 }
 
 void strike_qp(const struct endpoint *end, const char *rule)

@@ -11,8 +11,8 @@
 
 /* Runs a shell command and returns its output, which is valid until the next call. */
 __printf(1, 2) const char *run(const char *format, ...);
-/* Reloads the module in its current doorbell mode, with @mask as the parameter "mask". */
-void reload_module(const char *mask);
+/* Reloads the module in its current doorbell mode, with further @parameters. */
+void reload_module(const char *parameters);
 
 /* Adds a fault rule that matches only the endpoint's QP. */
 void strike_qp(const struct endpoint *end, const char *rule);

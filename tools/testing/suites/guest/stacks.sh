@@ -104,6 +104,30 @@ offloaded_tags() {
 	expect_growth $matched "$before" 1
 }
 
+# adapters_total COUNTER: of both adapters.
+adapters_total() {
+	total "../../hw_counters/$1"
+}
+
+# UCX 1.18 pages only with verbs QPs, unless the card announces page faults for DEVX QPs.
+implicit_paging() {
+	local regions faults
+
+	regions=$(adapters_total implicit_odp_regions) faults=$(adapters_total page_fault)
+	batch ucp_put_lat:8 "ucp_put_bw:$LARGE"
+	run_batch "$1" hw_counters/rx_write_requests $((3 * ITERATIONS)) \
+		UCX_GVA_ENABLE=y UCX_GVA_PREFETCH=n UCX_IB_MLX5_DEVX_OBJECTS=
+	expect_growth ../../hw_counters/implicit_odp_regions "$regions" 2
+	expect_growth ../../hw_counters/page_fault "$faults" 1
+}
+
+# UCX copies short messages to device memory, and sends them from there.
+device_memory() {
+	batch tag_lat:1000 ucp_am_lat:1000
+	run_batch "$1" ../../hw_counters/device_memory_allocations 2
+	expect_lane am "$1"
+}
+
 # UCX can do all of these by active messages, which these counters would not see.
 puts() {
 	batch ucp_put_lat:8 "ucp_put_bw:$LARGE"
@@ -211,7 +235,11 @@ for devx in yes no; do
 	done
 	guest_check "$LABEL/ucx_perftest/devx=$devx/rc_mlx5/offloaded_tags" \
 		tidily with_devx $devx offloaded_tags rc_mlx5
+	guest_check "$LABEL/ucx_perftest/devx=$devx/rc_mlx5/device_memory" \
+		tidily with_devx $devx device_memory rc_mlx5
 done
+guest_check "$LABEL/ucx_perftest/devx=yes/rc_mlx5/implicit_paging" \
+	tidily with_devx yes implicit_paging rc_mlx5
 guest_check "$LABEL/open_mpi/rc_mlx5" tidily open_mpi rc_mlx5
 guest_check "$LABEL/open_mpi/offloaded_tags" tidily open_mpi_with_offloaded_tags
 guest_check "$LABEL/open_mpi/dc_mlx5" tidily open_mpi dc_mlx5

@@ -22,6 +22,16 @@ struct shca_issuer {
 };
 
 /**
+ * struct shca_dmabuf - a dma-buf for a umem or a memory key
+ * @exported: the dma-buf, or NULL if there is none. The device takes its own reference.
+ * @importer: the adapter's parent device
+ */
+struct shca_dmabuf {
+	struct dma_buf *exported;
+	struct device *importer;
+};
+
+/**
  * struct shca_pages - pinned pages, for a umem or a memory key
  * @list: the kernel address of each page. The list must last for as long as the device uses it.
  * @address: the address of the memory in the calling process, or 0 for kernel memory
@@ -43,16 +53,20 @@ struct shca_pages {
 
 /**
  * struct shca_key_mem - the memory that a memory key refers to
- * @umem: the umem that holds the memory, or 0 if there is none
+ * @umem: the umem or the device memory that holds the memory, or 0 if there is none
  * @pages: the pinned memory, if it has no umem; else NULL
  * @is_on_demand: the memory is an unpinned range of the calling process instead of a umem
- * @offset: the byte offset of the memory in @umem, or its virtual address if @is_on_demand
+ * @is_implicit: that range is the whole address space
+ * @dmabuf: the dma-buf that holds the memory instead of a umem
+ * @offset: the offset of the memory in @umem or @dmabuf, or its virtual address if @is_on_demand
  * @physical_length: if not 0, the key is sparse and repeats this many bytes of memory
  */
 struct shca_key_mem {
 	u32 umem;
 	const struct shca_pages *pages;
 	bool is_on_demand;
+	bool is_implicit;
+	struct shca_dmabuf dmabuf;
 	u64 offset;
 	u64 physical_length;
 };
@@ -61,6 +75,7 @@ struct shca_key_mem {
 #define SHCA_CONTEXT(layout) struct shca_##layout { u32 words[MLX5_ST_SZ_DW(layout)]; } __aligned(8)
 
 SHCA_CONTEXT(cmd_hca_cap);
+SHCA_CONTEXT(device_mem_cap);
 SHCA_CONTEXT(hca_vport_context);
 SHCA_CONTEXT(mkc);
 SHCA_CONTEXT(cqc);
@@ -113,7 +128,7 @@ int shca_cmd_exec(struct shca_issuer by, struct shca_devx_call *user, void *in, 
 
 int shca_cmd_run(struct shca_issuer by, u16 opcode, void *in, size_t in_len, u32 *id);
 
-int shca_cmd_query_caps(struct shca_issuer by, struct shca_cmd_hca_cap *caps);
+int shca_cmd_query_caps(struct shca_issuer by, enum mlx5_cap_type type, void *caps, size_t size);
 int shca_cmd_query_port(struct shca_issuer by, u8 port, struct shca_hca_vport_context *ctx);
 int shca_cmd_query_gid(struct shca_issuer by, u8 port, u16 index, union ib_gid *gid);
 int shca_cmd_query_pkey(struct shca_issuer by, u8 port, u16 index, u16 *pkey);
@@ -132,6 +147,11 @@ void shca_destroy_cmd_init(struct shca_destroy_cmd *destroy_cmd, u16 opcode, u32
 int shca_cmd_run_destroy(struct shca_issuer by, struct shca_destroy_cmd *destroy_cmd);
 
 int shca_cmd_create_umem(struct shca_issuer by, const struct shca_pages *pages, u32 *id);
+int shca_cmd_create_dmabuf_umem(struct shca_issuer by, const struct shca_dmabuf *dmabuf, u64 offset,
+				u64 length, bool allows_write, u32 *id);
+int shca_cmd_alloc_memic(struct shca_issuer by, u32 size, u8 log_alignment, u32 *id);
+int shca_cmd_prefetch(struct shca_issuer by, u32 pdn, u16 advice, bool flush,
+		      const struct ib_sge *sge);
 int shca_cmd_write_mkey(struct shca_issuer by, u16 opcode, const struct shca_mkc *mkc,
 			const struct shca_key_mem *mem, u32 *index);
 

@@ -38,14 +38,14 @@ static int shca_cmd_query(struct shca_issuer by, u16 opcode, void *in, size_t ou
 	return err;
 }
 
-int shca_cmd_query_caps(struct shca_issuer by, struct shca_cmd_hca_cap *caps)
+int shca_cmd_query_caps(struct shca_issuer by, enum mlx5_cap_type type, void *caps, size_t size)
 {
 	MAILBOX(in, query_hca_cap_in);
 
-	MLX5_SET(query_hca_cap_in, in, op_mod, MLX5_CAP_GENERAL << 1 | HCA_CAP_OPMOD_GET_CUR);
+	MLX5_SET(query_hca_cap_in, in, op_mod, type << 1 | HCA_CAP_OPMOD_GET_CUR);
 	return shca_cmd_query(by, MLX5_CMD_OP_QUERY_HCA_CAP, in,
 			      MLX5_ST_SZ_BYTES(query_hca_cap_out),
-			      MLX5_BYTE_OFF(query_hca_cap_out, capability), caps, sizeof(*caps));
+			      MLX5_BYTE_OFF(query_hca_cap_out, capability), caps, size);
 }
 
 int shca_cmd_query_port(struct shca_issuer by, u8 port, struct shca_hca_vport_context *ctx)
@@ -220,6 +220,65 @@ int shca_cmd_create_umem(struct shca_issuer by, const struct shca_pages *pages, 
 	return shca_cmd_run(by, MLX5_CMD_OP_CREATE_UMEM, in, sizeof(in), id);
 }
 
+static void set_dmabuf(void *fields, const struct shca_dmabuf *dmabuf)
+{
+	MLX5_SET64(shca_dmabuf, fields, dmabuf, (uintptr_t)dmabuf->exported);
+	MLX5_SET64(shca_dmabuf, fields, importer, (uintptr_t)dmabuf->importer);
+}
+
+int shca_cmd_create_dmabuf_umem(struct shca_issuer by, const struct shca_dmabuf *dmabuf, u64 offset,
+				u64 length, bool allows_write, u32 *id)
+{
+	MAILBOX(in, shca_umem_in);
+
+	set_dmabuf(MLX5_ADDR_OF(shca_umem_in, in, dmabuf), dmabuf);
+	MLX5_SET64(shca_umem_in, in, address, offset);
+	MLX5_SET64(shca_umem_in, in, length, length);
+	MLX5_SET(shca_umem_in, in, allows_write, allows_write);
+	return shca_cmd_run(by, MLX5_CMD_OP_CREATE_UMEM, in, sizeof(in), id);
+}
+
+/* @log_alignment counts in units of SHCA_MEMIC_UNIT. */
+int shca_cmd_alloc_memic(struct shca_issuer by, u32 size, u8 log_alignment, u32 *id)
+{
+	MAILBOX(in, alloc_memic_in);
+
+	MLX5_SET(alloc_memic_in, in, memic_size, size);
+	MLX5_SET(alloc_memic_in, in, log_memic_addr_alignment, log_alignment);
+	return shca_cmd_run(by, MLX5_CMD_OP_ALLOC_MEMIC, in, sizeof(in), id);
+}
+
+/* mlx5_ib prefetches without a command, so its errnos are not those of a command's status. */
+int shca_cmd_prefetch(struct shca_issuer by, u32 pdn, u16 advice, bool flush,
+		      const struct ib_sge *sge)
+{
+	MAILBOX(in, shca_prefetch_in);
+	MAILBOX(out, shca_out);
+	int err;
+
+	MLX5_SET(shca_in, in, opcode, MLX5_CMD_OP_SHCA_PREFETCH);
+	MLX5_SET(shca_in, in, op_mod, advice);
+	MLX5_SET(shca_in, in, id, pdn);
+	MLX5_SET64(shca_prefetch_in, in, address, sge->addr);
+	MLX5_SET(shca_prefetch_in, in, length, sge->length);
+	MLX5_SET(shca_prefetch_in, in, lkey, sge->lkey);
+	MLX5_SET(shca_prefetch_in, in, flush, flush);
+	err = shca_cmd_exec(by, NULL, in, sizeof(in), out, sizeof(out));
+
+	switch (MLX5_GET(shca_out, out, syndrome)) {
+	case SHCA_SYND_CMD_NO_OBJECT:
+		return -ENOENT;
+	case SHCA_SYND_CMD_UID:
+	case SHCA_SYND_CMD_UMEM_READ_ONLY:
+		return -EPERM;
+	case SHCA_SYND_CMD_UMEM_RANGE:
+		/* Only a prefetch that the caller waits for can report a bad address. */
+		return flush ? -EFAULT : 0;
+	default:
+		return err;
+	}
+}
+
 /*
  * Runs CREATE_MKEY, which returns the new key's index in @index, or SHCA_MODIFY_MKEY, which takes
  * the index of an existing key from @index.
@@ -231,6 +290,10 @@ int shca_cmd_write_mkey(struct shca_issuer by, u16 opcode, const struct shca_mkc
 
 	memcpy(MLX5_ADDR_OF(create_mkey_in, in, memory_key_mkey_entry), mkc, sizeof(*mkc));
 	MLX5_SET(shca_mkey_in, in, on_demand, mem->is_on_demand);
+	if (mem->is_implicit)
+		MLX5_SET(shca_mkey_in, in, implicit, 1);
+	if (mem->dmabuf.exported)
+		set_dmabuf(MLX5_ADDR_OF(shca_mkey_in, in, dmabuf), &mem->dmabuf);
 	MLX5_SET(shca_mkey_in, in, umem_id, mem->umem);
 	MLX5_SET64(shca_mkey_in, in, umem_offset, mem->offset);
 	MLX5_SET64(shca_mkey_in, in, physical_length, mem->physical_length);

@@ -8,6 +8,7 @@
 #define SHCA_COMPAT_H
 
 #include <linux/crc32.h>
+#include <linux/dma-direct.h>
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/mm.h>
@@ -123,7 +124,46 @@ static inline bool shca_current_is_dumpable(void)
 	device_set_driver_override(&(function)->dev, name)
 #endif
 
+#ifdef SHCA_HAS_bare_namespace
+#define SHCA_IMPORT_NS(name)	MODULE_IMPORT_NS(name)
+#else
+#define SHCA_IMPORT_NS(name)	MODULE_IMPORT_NS(#name)
+#endif
+
 /* Memory */
+
+#ifndef SHCA_HAS_invalidate_mappings
+#define invalidate_mappings		move_notify
+#define dma_buf_invalidate_mappings	dma_buf_move_notify
+#endif
+
+/* Prepares a parent device that has no hardware, so that memory is mapped for it as it is. */
+static inline int shca_set_up_dma(struct device *device)
+{
+#if defined(CONFIG_ARCH_HAS_SYNC_DMA_FOR_DEVICE) && !defined(SHCA_HAS_dev_set_dma_coherent)
+	device->dma_coherent = true;
+#elif defined(SHCA_HAS_dev_set_dma_coherent)
+	dev_set_dma_coherent(device);
+#endif
+	if (device->dma_parms)
+		dma_set_max_seg_size(device, UINT_MAX);
+	return dma_coerce_mask_and_coherent(device, DMA_BIT_MASK(64));
+}
+
+/*
+ * Returns the kernel address of the page at a DMA address of @device. Returns NULL if the page is
+ * not system memory, or if an IOMMU or a bounce buffer is in between. The DMA API has no function
+ * for this, because hardware needs none.
+ */
+static inline void *shca_dma_to_virt(struct device *device, dma_addr_t address)
+{
+	unsigned long pfn = PHYS_PFN(dma_to_phys(device, address));
+
+	if (device_iommu_mapped(device) || dma_need_sync(device, address) || !pfn_valid(pfn) ||
+	    !virt_addr_valid(page_address(pfn_to_page(pfn))))
+		return NULL;
+	return page_address(pfn_to_page(pfn));
+}
 
 #ifndef SHCA_HAS_kvfree
 DEFINE_FREE(kvfree, void *, kvfree(IS_ERR(_T) ? NULL : _T))
@@ -248,11 +288,19 @@ static inline bool skb_frags_readable(const struct sk_buff *skb)
 #define SHCA_CQ_SIZE			unsigned int
 #endif
 
+#ifdef SHCA_HAS_dmabuf_bundle
+#define SHCA_DMABUF_CALL		struct uverbs_attr_bundle
+#else
+#define SHCA_DMABUF_CALL		struct ib_udata
+#endif
+
 /* The parameter is unused: the core passes no DMA handle to a device that cannot allocate one. */
 #ifdef SHCA_HAS_ib_dmah
 #define SHCA_DMA_HANDLE_PARAMETER	struct ib_dmah *dmah,
+#define SHCA_NO_DMA_HANDLE		NULL,
 #else
 #define SHCA_DMA_HANDLE_PARAMETER
+#define SHCA_NO_DMA_HANDLE
 #endif
 
 /*

@@ -78,9 +78,9 @@
  * ``late->lock``
  *	Protects the WRITE that a check holds back in one context.
  *
- * ``srq->lock``, ``cq->lock``, ``mkey->lock``, ``table->lock``, ``odp->gate``, ``odp->lock``
- *	Each of these protects one SRQ, CQ, memory key, scan table or on-demand paging MR.
- *	``odp->lock`` nests inside ``odp->gate``. Apart from that, only ``schedule_lock``,
+ * ``srq->lock``, ``cq->lock``, ``mkey->lock``, ``table->lock``, ``backing->lock``
+ *	Each of these protects one SRQ, CQ, memory key, scan table or backing. ``backing->lock``
+ *	nests inside ``backing->gate``. Apart from that, only ``schedule_lock``,
  *	``journal_lock`` and ``checks_lock`` may nest inside them.
  *
  * ``mapping->lock``, ``buffers->lock``
@@ -180,6 +180,7 @@ struct shca_table {
  * @management_qps: the object numbers of each port's QP0 and QP1, or 0 if that QP does not exist
  * @multicast: the attachments of QPs to multicast groups, hashed by GID and read under RCU
  * @key_history: the memory keys that were destroyed most recently
+ * @memic: counts the device memory that is in use
  * @low_latency_qps: the QPs that have SHCA_QP_LOW_LATENCY set, indexed by QP number
  * @run_queues: the run queues for the kernel's QPs
  * @delay_us: if not 0, all user QPs are deferred and delayed by at least this many microseconds
@@ -199,6 +200,7 @@ struct shca_hca {
 	u32 management_qps[SHCA_MAX_PORTS][2];
 	DECLARE_HASHTABLE(multicast, 8);
 	struct shca_key_history *key_history;
+	struct shca_memic_pool *memic;
 	struct xarray low_latency_qps;
 	struct shca_run_queue run_queues[SHCA_NUM_TURNS];
 	u32 delay_us;

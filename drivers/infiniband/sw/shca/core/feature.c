@@ -9,24 +9,38 @@
 unsigned long shca_masked_features __ro_after_init;
 
 static const char * const feature_names[SHCA_NUM_FEATURES] = {
-	[SHCA_FEATURE_APM]		= "apm",
-	[SHCA_FEATURE_ATOMICS]		= "atomics",
-	[SHCA_FEATURE_DC]		= "dc",
-	[SHCA_FEATURE_DEVX]		= "devx",
-	[SHCA_FEATURE_DRAIN_SIGERR]	= "drain_sigerr",
-	[SHCA_FEATURE_SIGNATURES]	= "signatures",
-	[SHCA_FEATURE_TAG_MATCHING]	= "tag_matching",
-	[SHCA_FEATURE_XRC]		= "xrc",
+	[SHCA_FEATURE_APM]			= "apm",
+	[SHCA_FEATURE_ATOMICS]			= "atomics",
+	[SHCA_FEATURE_DC]			= "dc",
+	[SHCA_FEATURE_DEVICE_MEMORY]		= "device_memory",
+	[SHCA_FEATURE_DEVICE_MEMORY_OPS]	= "device_memory_ops",
+	[SHCA_FEATURE_DEVX]			= "devx",
+	[SHCA_FEATURE_DEVX_ODP]			= "devx_odp",
+	[SHCA_FEATURE_DMABUF]			= "dmabuf",
+	[SHCA_FEATURE_DRAIN_SIGERR]		= "drain_sigerr",
+	[SHCA_FEATURE_IMPLICIT_ODP]		= "implicit_odp",
+	[SHCA_FEATURE_ODP]			= "odp",
+	[SHCA_FEATURE_SIGNATURES]		= "signatures",
+	[SHCA_FEATURE_TAG_MATCHING]		= "tag_matching",
+	[SHCA_FEATURE_XRC]			= "xrc",
+};
+
+/* Masking a feature also masks the features that build on it. */
+static const unsigned long dependents[SHCA_NUM_FEATURES] __initconst = {
+	[SHCA_FEATURE_DEVICE_MEMORY]	= BIT(SHCA_FEATURE_DEVICE_MEMORY_OPS),
+	[SHCA_FEATURE_ODP]		= BIT(SHCA_FEATURE_DEVX_ODP) |
+					  BIT(SHCA_FEATURE_IMPLICIT_ODP),
+	[SHCA_FEATURE_SIGNATURES]	= BIT(SHCA_FEATURE_DRAIN_SIGERR),
 };
 
 static int __init mask_feature(const char *name, int length)
 {
 	unsigned int i, used = 0;
-	char known[128];
+	char known[512];
 
 	for (i = SHCA_FEATURE_BASIC + 1; i < SHCA_NUM_FEATURES; i++) {
 		if (!strncasecmp(name, feature_names[i], length) && !feature_names[i][length]) {
-			shca_masked_features |= BIT(i);
+			shca_masked_features |= BIT(i) | dependents[i];
 			return 0;
 		}
 		used += scnprintf(known + used, sizeof(known) - used, " %s", feature_names[i]);
@@ -45,9 +59,6 @@ int __init shca_mask_features(const char *names)
 			return -EINVAL;
 		names += length + !!names[length];
 	}
-
-	if (shca_masked_features & BIT(SHCA_FEATURE_SIGNATURES))
-		shca_masked_features |= BIT(SHCA_FEATURE_DRAIN_SIGERR);
 	return 0;
 }
 
@@ -56,6 +67,9 @@ enum shca_syndrome shca_require(struct shca_command *cmd, enum shca_feature feat
 {
 	if (shca_has(cmd->hca, feature))
 		return 0;
+	if (cmd->hca->model->missing_features & BIT(feature))
+		return shca_refuse(cmd, UNSUPPORTED, "the feature %s needs a later model than %s",
+				   feature_names[feature], cmd->hca->model->name);
 	return shca_refuse(cmd, UNSUPPORTED, "the feature %s is %s", feature_names[feature],
 			   shca_masked_features & BIT(feature) ? "masked" : "not on this link");
 }

@@ -1,25 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The features that the "mask" module parameter can disable.
+ * Whether an adapter has a feature.
  */
 #ifndef SHCA_FEATURE_H
 #define SHCA_FEATURE_H
 
 #include "core/command.h"
-
-enum shca_feature {
-	/* Stands for everything that cannot be masked. */
-	SHCA_FEATURE_BASIC,
-	SHCA_FEATURE_APM,
-	SHCA_FEATURE_ATOMICS,
-	SHCA_FEATURE_DC,
-	SHCA_FEATURE_DEVX,
-	SHCA_FEATURE_DRAIN_SIGERR,
-	SHCA_FEATURE_SIGNATURES,
-	SHCA_FEATURE_TAG_MATCHING,
-	SHCA_FEATURE_XRC,
-	SHCA_NUM_FEATURES
-};
 
 extern unsigned long shca_masked_features;
 

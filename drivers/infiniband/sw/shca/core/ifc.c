@@ -43,6 +43,7 @@ const char * const shca_obj_names[SHCA_NUM_OBJ_TYPES] = {
 	[SHCA_OBJ_VXLAN_PORT]		= "vxlan_port",
 	[SHCA_OBJ_L2_ENTRY]		= "l2_entry",
 	[SHCA_OBJ_PSV]			= "psv",
+	[SHCA_OBJ_MEMIC]		= "memic",
 };
 
 #define IN_WQ(offset, field)	((offset) + MLX5_BYTE_OFF(wq, field))

@@ -9,6 +9,7 @@
 #include <linux/mlx5/cq.h>
 #include <linux/mlx5/device.h>
 #include <linux/mlx5/qp.h>
+#include <linux/sizes.h>
 
 #include "diag/reason.h"
 
@@ -127,6 +128,7 @@ enum shca_obj_type {
 	SHCA_OBJ_VXLAN_PORT,
 	SHCA_OBJ_L2_ENTRY,
 	SHCA_OBJ_PSV,
+	SHCA_OBJ_MEMIC,
 	SHCA_NUM_OBJ_TYPES
 };
 
@@ -150,7 +152,30 @@ enum shca_stat {
 	SHCA_TAGS_MATCHED,
 	SHCA_TAGS_UNEXPECTED,
 	SHCA_TAGS_RENDEZVOUS,
+	SHCA_DEVICE_MEMORY_ALLOCATIONS,
+	SHCA_IMPLICIT_ODP_REGIONS,
 	SHCA_NUM_STATS
+};
+
+/* What a key with a backing counts, in pages */
+enum shca_paging_counter {
+	SHCA_PAGE_FAULTS,
+	SHCA_PAGE_INVALIDATIONS,
+	SHCA_PAGE_PREFETCHES,
+	SHCA_NUM_PAGING_COUNTERS
+};
+
+/* The size of an adapter's device memory, and the unit in which it is allocated */
+#define SHCA_MEMIC_SIZE		SZ_128K
+#define SHCA_LOG_MEMIC_UNIT	6
+#define SHCA_MEMIC_UNIT		BIT(SHCA_LOG_MEMIC_UNIT)
+
+/* What an access to a mapping of device memory does. mlx5 numbers the operations from 0. */
+enum shca_memic_op {
+	SHCA_MEMIC_INCREMENT,
+	SHCA_MEMIC_TEST_AND_SET,
+	SHCA_MEMIC_PLAIN,
+	SHCA_NUM_MEMIC_OPS
 };
 
 /*
@@ -184,6 +209,10 @@ enum {
 	MLX5_CMD_OP_SHCA_CLOSE_UCTX,
 	/* Has the layout of struct mlx5_ifc_shca_set_caller_in_bits. */
 	MLX5_CMD_OP_SHCA_SET_CALLER,
+	/* Has the layout of struct mlx5_ifc_shca_prefetch_in_bits. */
+	MLX5_CMD_OP_SHCA_PREFETCH,
+	/* Takes a key's index, and returns a u64 for each enum shca_paging_counter. */
+	MLX5_CMD_OP_SHCA_QUERY_PAGING,
 };
 
 /* QP transitions that linux/mlx5 has no opcodes for. Both use the layout of SQD_RTS_QP. */
@@ -258,6 +287,26 @@ struct mlx5_ifc_shca_set_caller_in_bits {
 	struct mlx5_ifc_shca_in_bits header;
 
 	u8 caller[0x40];
+};
+
+/* The header's id is the PD of the key, and its op_mod is an enum ib_uverbs_advise_mr_advice. */
+struct mlx5_ifc_shca_prefetch_in_bits {
+	struct mlx5_ifc_shca_in_bits header;
+
+	u8 address[0x40];
+	u8 length[0x20];
+	u8 lkey[0x20];
+
+	/* The command ends only when the pages are present. */
+	u8 flush[0x1];
+	u8 reserved_at_101[0x3f];
+};
+
+/* Names a dma-buf in a command of the provider. Both fields are kernel pointers. */
+struct mlx5_ifc_shca_dmabuf_bits {
+	u8 dmabuf[0x40];
+	/* The device on whose behalf the adapter attaches to the dma-buf */
+	u8 importer[0x40];
 };
 
 struct mlx5_ifc_shca_query_stats_out_bits {
@@ -344,6 +393,9 @@ struct mlx5_ifc_shca_umem_in_bits {
 	u8 allows_write[0x1];
 	u8 reserved_at_122[0x16];
 	u8 page_shift[0x8];
+
+	/* If this names a dma-buf, the umem pins that in place of @list, from offset @address. */
+	struct mlx5_ifc_shca_dmabuf_bits dmabuf;
 };
 
 /* The length of a RoCE port's GID table, as a ConnectX reports it */
@@ -399,8 +451,9 @@ struct mlx5_ifc_shca_hca_cap_2_bits {
 /* Overlays create_mkey_in. */
 struct mlx5_ifc_shca_mkey_in_bits {
 	u8 reserved_at_0[0x320];
+	/* Holds the number of a piece of device memory if the access mode is MEMIC. */
 	u8 umem_id[0x20];
-	/* Holds a user virtual address if on_demand is set. */
+	/* Holds a user virtual address if on_demand is set, or else an offset in the memory. */
 	u8 umem_offset[0x40];
 	/* If not 0, SHCA_MODIFY_MKEY makes the key repeat this many bytes of the umem. */
 	u8 physical_length[0x40];
@@ -411,10 +464,37 @@ struct mlx5_ifc_shca_mkey_in_bits {
 	 * @umem_offset is the offset in the first page. All are ignored in a DEVX command.
 	 */
 	u8 writable[0x1];
-	u8 reserved_at_3c2[0x16];
+	/* The on-demand key covers the whole address space. */
+	u8 implicit[0x1];
+	u8 reserved_at_3c3[0x15];
 	u8 page_shift[0x8];
 	u8 reserved_at_3e0[0x20];
 	u8 list[0x40];
+	struct mlx5_ifc_shca_dmabuf_bits dmabuf;
+};
+
+/* Overlays odp_cap, in which older kernel headers have only the first scheme. */
+struct mlx5_ifc_shca_odp_scheme_bits {
+	u8 reserved_at_0[0x80];
+	struct mlx5_ifc_odp_per_transport_service_cap_bits rc, uc, ud, xrc, dc;
+	u8 reserved_at_120[0xe0];
+};
+
+struct mlx5_ifc_shca_odp_cap_bits {
+	struct mlx5_ifc_shca_odp_scheme_bits transport_scheme;
+	struct mlx5_ifc_shca_odp_scheme_bits memory_scheme;
+	u8 reserved_at_400[0x200];
+	u8 mem_page_fault[0x1];
+	u8 reserved_at_601[0x1f];
+};
+
+/* Overlays device_mem_cap. Each field has a bit for each size of access that an operation takes. */
+struct mlx5_ifc_shca_device_mem_cap_bits {
+	u8 reserved_at_0[0x20];
+	u8 increment_sizes[0x8];
+	u8 reserved_at_28[0x8];
+	u8 test_and_set_sizes[0x8];
+	u8 reserved_at_38[0x8];
 };
 
 /*

@@ -7,10 +7,15 @@
 
 #include "core/model.h"
 
+/* The features that each card has added to the card before it */
+#define NEW_IN_CX7	(BIT(SHCA_FEATURE_DEVICE_MEMORY_OPS) | BIT(SHCA_FEATURE_DEVX_ODP))
+
 static const struct shca_model models[] = {
-	{ "cx5", 0x1017, 0x0006, { 16, 35, 4030 }, SHCA_EDR, 3, .log_max_qp = 18 },
-	{ "cx6", 0x101b, 0x0007, { 20, 39, 3560 }, SHCA_HDR, 4, .log_max_qp = 18 },
-	{ "cx7", 0x1021, 0x0041, { 28, 39, 3560 }, SHCA_NDR, 5, .log_max_qp = 17 },
+	{ "cx5", 0x1017, 0x0006, { 16, 35, 4030 }, SHCA_EDR, 3, .log_max_qp = 18,
+	  .missing_features = NEW_IN_CX7 },
+	{ "cx6", 0x101b, 0x0007, { 20, 39, 3560 }, SHCA_HDR, 4, .log_max_qp = 18,
+	  .missing_features = NEW_IN_CX7 },
+	{ "cx7", 0x1021, 0x0041, { 28, 43, 1014 }, SHCA_NDR, 5, .log_max_qp = 17 },
 };
 
 /* The model of an adapter for which none is named */

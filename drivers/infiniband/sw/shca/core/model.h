@@ -24,6 +24,27 @@ enum shca_speed {
 	SHCA_NUM_SPEEDS
 };
 
+/* The features that the module parameter "mask" can disable, or that a model can lack */
+enum shca_feature {
+	/* Stands for everything that cannot be masked. */
+	SHCA_FEATURE_BASIC,
+	SHCA_FEATURE_APM,
+	SHCA_FEATURE_ATOMICS,
+	SHCA_FEATURE_DC,
+	SHCA_FEATURE_DEVICE_MEMORY,
+	SHCA_FEATURE_DEVICE_MEMORY_OPS,
+	SHCA_FEATURE_DEVX,
+	SHCA_FEATURE_DEVX_ODP,
+	SHCA_FEATURE_DMABUF,
+	SHCA_FEATURE_DRAIN_SIGERR,
+	SHCA_FEATURE_IMPLICIT_ODP,
+	SHCA_FEATURE_ODP,
+	SHCA_FEATURE_SIGNATURES,
+	SHCA_FEATURE_TAG_MATCHING,
+	SHCA_FEATURE_XRC,
+	SHCA_NUM_FEATURES
+};
+
 /**
  * struct shca_model - a card
  * @name: the name by which users choose it
@@ -33,6 +54,7 @@ enum shca_speed {
  * @speed: the highest enum shca_speed
  * @pcie_generation: the generation of the card's PCI Express link
  * @log_max_qp: log2 of the maximum number of QPs
+ * @missing_features: a bit for each enum shca_feature that the card does not have
  */
 struct shca_model {
 	const char *name;
@@ -42,6 +64,7 @@ struct shca_model {
 	u8 speed;
 	u8 pcie_generation;
 	u8 log_max_qp;
+	unsigned long missing_features;
 };
 
 extern const struct shca_model *shca_default_model;

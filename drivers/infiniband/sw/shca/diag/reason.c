@@ -108,6 +108,8 @@ const struct shca_reason shca_reasons[] = {
 	{ "wrong_mkey", SHCA_SYND_WRONG_MKEY, DROP },
 	{ "no_sm", SHCA_SYND_NO_SM },
 
+	{ "memic_access", SHCA_SYND_MEMIC_ACCESS },
+
 	{ "dc_abandoned", SHCA_SYND_DC_ABANDONED, STATUS(REMOTE_ABORTED) },
 
 	{ "cmd_opcode", SHCA_SYND_CMD_OPCODE, REFUSE(BAD_OP_ERR) },

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Stepping over the instruction that stored to a UAR.
+ * Stepping over the instruction that stored to a UAR, or that accessed an operation address of
+ * device memory.
  */
 #ifndef SHCA_STORE_H
 #define SHCA_STORE_H
 
-#include <linux/types.h>
+#include <linux/mm.h>
 
 #define SHCA_MAX_STORE_SIZE	64
 
@@ -45,6 +46,53 @@ struct shca_arm64_store {
 	s16 writeback;
 };
 
+/**
+ * struct shca_byte_move - a decoded instruction that loads or stores one byte
+ * @is_load: the instruction is a load
+ * @value: the byte that is stored. For a load, the caller sets this before it steps.
+ * @has_immediate: @value is a part of the instruction, and no register is involved
+ * @is_signed: a load extends the sign of the byte
+ * @length: the length of the instruction in bytes
+ * @reg: the number of the general register that is loaded or stored
+ * @shift: the position of the byte in the register, in bits
+ * @size: how many bytes of the register a load sets. A size of 4 also clears the upper half.
+ * @base: on arm64, the number of the register that holds the address
+ * @writeback: what the instruction adds to @base
+ */
+struct shca_byte_move {
+	bool is_load;
+	u8 value;
+	bool has_immediate;
+	bool is_signed;
+	u8 length;
+	u8 reg;
+	u8 shift;
+	u8 size;
+	u8 base;
+	s16 writeback;
+};
+
+/* Returns the contents of a register that held @old, after the load @move. */
+static inline u64 shca_loaded_register(const struct shca_byte_move *move, u64 old)
+{
+	u64 mask = GENMASK_ULL(move->size * BITS_PER_BYTE - 1, 0) << move->shift;
+	u64 value = move->is_signed ? (u64)(s8)move->value : move->value;
+
+	return (move->size < sizeof(u32) ? old & ~mask : 0) | (value << move->shift & mask);
+}
+
+/*
+ * Returns whether the fault comes from a user-mode access by the current task. Only then do the
+ * task's saved registers describe the faulting instruction.
+ */
+static inline bool shca_is_own_fault(const struct vm_fault *vmf)
+{
+	return (vmf->flags & (FAULT_FLAG_USER | FAULT_FLAG_REMOTE)) == FAULT_FLAG_USER &&
+	       vmf->vma->vm_mm == current->mm;
+}
+
+bool shca_x86_decode_byte(const u8 *code, unsigned int size, struct shca_byte_move *move);
+bool shca_arm64_decode_byte(u32 code, struct shca_byte_move *move);
 bool shca_x86_decode(const u8 *code, unsigned int size, struct shca_x86_store *insn);
 bool shca_arm64_decode(u32 code, struct shca_arm64_store *insn);
 
@@ -64,6 +112,29 @@ static inline struct shca_store shca_store_step(struct pt_regs *regs)
 {
 	return (struct shca_store) {};
 }
+
+#endif
+
+/*
+ * shca_byte_decode() returns whether the instruction that has just faulted loads or stores one
+ * byte. shca_byte_step() then completes the instruction in the user registers @regs.
+ */
+#if defined(CONFIG_ARM64) || defined(CONFIG_X86_64)
+
+#define SHCA_STEPS_BYTES	true
+bool shca_byte_decode(struct pt_regs *regs, struct shca_byte_move *move);
+void shca_byte_step(struct pt_regs *regs, const struct shca_byte_move *move);
+
+#else
+
+#define SHCA_STEPS_BYTES	false
+
+static inline bool shca_byte_decode(struct pt_regs *regs, struct shca_byte_move *move)
+{
+	return false;
+}
+
+static inline void shca_byte_step(struct pt_regs *regs, const struct shca_byte_move *move) {}
 
 #endif
 

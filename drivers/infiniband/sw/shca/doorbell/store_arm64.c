@@ -2,7 +2,7 @@
 /*
  * A decoder for plain A64 store instructions. A plain store changes only memory, and perhaps the
  * register that holds its address. Exclusive and atomic accesses, SVE and the instructions for
- * memcpy() are left to the CPU.
+ * memcpy() are left to the CPU. Loads and stores of one byte are decoded in full.
  *
  * The names of the fields are those of the Arm Architecture Reference Manual.
  */
@@ -17,6 +17,7 @@
 #define Q		BIT(30)
 /* The data is in a SIMD register. */
 #define V		BIT(26)
+#define OPC		GENMASK(23, 22)
 #define IMM7		GENMASK(21, 15)
 #define IMM9		GENMASK(20, 12)
 #define OPCODE		GENMASK(15, 12)
@@ -106,8 +107,39 @@ bool shca_arm64_decode(u32 code, struct shca_arm64_store *insn)
 	return true;
 }
 
+/* Returns whether @code is LDRB, LDRSB, STRB or one of their variants, and fills @move. */
+bool shca_arm64_decode_byte(u32 code, struct shca_byte_move *move)
+{
+	unsigned int opc = FIELD_GET(OPC, code);
+	struct shca_arm64_store store;
+
+	/* A load is encoded like the store with the same addressing mode, apart from OPC. */
+	if (!matches(code, SIZE | V | 0x3a000000, 0x38000000) ||
+	    !shca_arm64_decode(code & ~OPC, &store))
+		return false;
+
+	*move = (struct shca_byte_move) {
+		.is_load = opc,
+		.is_signed = opc >= 2,
+		.length = sizeof(code),
+		.reg = FIELD_GET(RT, code),
+		.size = opc == 3 ? sizeof(u32) : sizeof(u64),
+		.base = store.base,
+		.writeback = store.writeback,
+	};
+	return move->base != STACK_POINTER;
+}
+
 /* Other architectures build this file only to test the decoder. */
 #ifdef CONFIG_ARM64
+
+static void advance(struct pt_regs *regs, u8 base, s16 writeback)
+{
+	regs->regs[base] += writeback;
+	regs->pc += sizeof(u32);
+	/* The next instruction is not the target of a branch. */
+	regs->pstate &= ~PSR_BTYPE_MASK;
+}
 
 struct shca_store shca_store_step(struct pt_regs *regs)
 {
@@ -127,11 +159,28 @@ struct shca_store shca_store_step(struct pt_regs *regs)
 	if (store.has_value)
 		store.value = (__force __be64)pt_regs_read_reg(regs, insn.source);
 
-	regs->regs[insn.base] += insn.writeback;
-	regs->pc += sizeof(code);
-	/* The next instruction is not the target of a branch. */
-	regs->pstate &= ~PSR_BTYPE_MASK;
+	advance(regs, insn.base, insn.writeback);
 	return store;
+}
+
+bool shca_byte_decode(struct pt_regs *regs, struct shca_byte_move *move)
+{
+	__le32 code;
+
+	if (compat_user_mode(regs) ||
+	    copy_from_user_nofault(&code, (const void __user *)regs->pc, sizeof(code)) ||
+	    !shca_arm64_decode_byte(le32_to_cpu(code), move))
+		return false;
+
+	move->value = pt_regs_read_reg(regs, move->reg);
+	return true;
+}
+
+void shca_byte_step(struct pt_regs *regs, const struct shca_byte_move *move)
+{
+	if (move->is_load)
+		pt_regs_write_reg(regs, move->reg, shca_loaded_register(move, 0));
+	advance(regs, move->base, move->writeback);
 }
 
 #endif

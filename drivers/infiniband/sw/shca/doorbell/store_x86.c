@@ -2,7 +2,8 @@
 /*
  * A decoder that finds the length of plain x86-64 store instructions. A plain store changes only
  * memory, so skipping the instruction has the same effect as storing to a device register that
- * discards the value. The kernel's own decoder is not exported to modules.
+ * discards the value. Loads and stores of one byte are decoded in full. The kernel's own decoder is
+ * not exported to modules.
  */
 #include <linux/mm.h>
 #include <linux/ptrace.h>
@@ -186,20 +187,85 @@ bool shca_x86_decode(const u8 *code, unsigned int size, struct shca_x86_store *i
 	return true;
 }
 
-/* Steps over any plain store. The instruction may end just before a page that is not mapped. */
-struct shca_store shca_x86_decode_and_step(struct pt_regs *regs)
+/* Returns whether the @size bytes at @code begin with a move of one byte, and fills @move. */
+bool shca_x86_decode_byte(const u8 *code, unsigned int size, struct shca_byte_move *move)
+{
+	struct decoder d = { .code = code, .size = min_t(size_t, size, MAX_LENGTH) };
+	u8 opcode = read_prefixes(&d);
+	bool extends = opcode == 0x0f;
+	int reg;
+
+	if (extends)
+		opcode = next_byte(&d);
+	reg = read_operands(&d);
+	if (reg < 0 || d.form > WITH_66)
+		return false;
+
+	*move = (struct shca_byte_move) { .reg = reg, .size = 1 };
+	if (extends && (opcode == 0xb6 || opcode == 0xbe)) {	/* movzx, movsx */
+		move->is_load = true;
+		move->is_signed = opcode == 0xbe;
+		move->size = d.rex & SHCA_REX_W ? 8 : d.form == WITH_66 ? 2 : 4;
+	} else if (!extends && (opcode == 0x88 || opcode == 0x8a)) {	/* mov */
+		move->is_load = opcode == 0x8a;
+		/* Without a REX prefix, the numbers 4 to 7 mean ah, ch, dh and bh. */
+		if (!d.rex && reg >= 4) {
+			move->reg = reg - 4;
+			move->shift = BITS_PER_BYTE;
+		}
+	} else if (!extends && opcode == 0xc6 && !(reg & 7)) {	/* mov of an immediate */
+		move->has_immediate = true;
+		move->value = next_byte(&d);
+	} else {
+		return false;
+	}
+	move->length = d.used;
+	return d.used <= d.size;
+}
+
+/*
+ * Copies the instruction that has faulted, and returns how many bytes it has copied. The
+ * instruction may end just before a page that is not mapped.
+ */
+static unsigned int fetch(const struct pt_regs *regs, u8 code[MAX_LENGTH])
 {
 	const void __user *ip = (const void __user *)regs->ip;
-	unsigned int size = MAX_LENGTH;
+	unsigned int size = min_t(size_t, MAX_LENGTH, PAGE_SIZE - offset_in_page(ip));
+
+	if (!copy_from_user_nofault(code, ip, MAX_LENGTH))
+		return MAX_LENGTH;
+	return copy_from_user_nofault(code, ip, size) ? 0 : size;
+}
+
+/* Steps over any plain store. */
+struct shca_store shca_x86_decode_and_step(struct pt_regs *regs)
+{
 	struct shca_x86_store insn;
 	u8 code[MAX_LENGTH];
 
-	if (copy_from_user_nofault(code, ip, size)) {
-		size = min_t(size_t, size, PAGE_SIZE - offset_in_page(ip));
-		if (copy_from_user_nofault(code, ip, size))
-			size = 0;
-	}
-	if (!shca_x86_decode(code, size, &insn))
+	if (!shca_x86_decode(code, fetch(regs, code), &insn))
 		return (struct shca_store) {};
 	return shca_x86_step(regs, insn);
+}
+
+bool shca_byte_decode(struct pt_regs *regs, struct shca_byte_move *move)
+{
+	u8 code[MAX_LENGTH];
+
+	if (!user_64bit_mode(regs) ||
+	    !shca_x86_decode_byte(code, fetch(regs, code), move))
+		return false;
+
+	if (!move->has_immediate)
+		move->value = shca_x86_read_register(regs, move->reg) >> move->shift;
+	return true;
+}
+
+void shca_byte_step(struct pt_regs *regs, const struct shca_byte_move *move)
+{
+	unsigned long *reg = (void *)regs + shca_x86_register_offset(move->reg);
+
+	if (move->is_load)
+		*reg = shca_loaded_register(move, *reg);
+	shca_x86_step(regs, (struct shca_x86_store) { move->length, .source = -1 });
 }

@@ -36,7 +36,8 @@ static __always_inline bool shca_x86_is_usual(u32 code, struct shca_x86_store *i
 	       (code >> (has_sib ? 24 : 16) & 7) != 5;
 }
 
-static __always_inline unsigned long shca_x86_read_register(const struct pt_regs *regs, u8 number)
+/* Returns the offset of a general register in struct pt_regs. */
+static __always_inline u8 shca_x86_register_offset(u8 number)
 {
 	static const u8 offsets[] = {
 		offsetof(struct pt_regs, ax), offsetof(struct pt_regs, cx),
@@ -49,7 +50,12 @@ static __always_inline unsigned long shca_x86_read_register(const struct pt_regs
 		offsetof(struct pt_regs, r14), offsetof(struct pt_regs, r15),
 	};
 
-	return *(const unsigned long *)((const void *)regs + offsets[number]);
+	return offsets[number];
+}
+
+static __always_inline unsigned long shca_x86_read_register(const struct pt_regs *regs, u8 number)
+{
+	return *(const unsigned long *)((const void *)regs + shca_x86_register_offset(number));
 }
 
 static __always_inline struct shca_store shca_x86_step(struct pt_regs *regs,

@@ -36,25 +36,14 @@ static void uar_vm_close(struct vm_area_struct *vma)
 	module_put(THIS_MODULE);
 }
 
-/*
- * Returns whether the fault comes from a user-mode store by the current task. Only then do the
- * task's saved registers describe the faulting instruction.
- */
-static bool is_own_store(const struct vm_fault *vmf)
-{
-	const unsigned int own = FAULT_FLAG_USER | FAULT_FLAG_WRITE;
-
-	return (vmf->flags & (own | FAULT_FLAG_REMOTE)) == own && vmf->vma->vm_mm == current->mm;
-}
-
 static bool trap_store(struct shca_uar *uar, const struct vm_fault *vmf)
 {
 	unsigned int offset = offset_in_page(vmf->real_address);
 	struct shca_store store;
 
 	/* A store at either edge of the page may extend into the neighbouring page. */
-	if (!is_own_store(vmf) || !offset || offset > PAGE_SIZE - SHCA_MAX_STORE_SIZE ||
-	    shca_poller_wants(uar))
+	if (!shca_is_own_fault(vmf) || !(vmf->flags & FAULT_FLAG_WRITE) || !offset ||
+	    offset > PAGE_SIZE - SHCA_MAX_STORE_SIZE || shca_poller_wants(uar))
 		return false;
 
 	store = shca_store_step(task_pt_regs(current));

@@ -7,6 +7,8 @@
 
 #include "core/feature.h"
 #include "core/uctx.h"
+#include "doorbell/memic_map.h"
+#include "doorbell/store.h"
 #include "doorbell/uar.h"
 #include "fabric/ib/topology.h"
 #include "fabric/roce/roce.h"
@@ -45,7 +47,9 @@ static struct shca_hca *alloc_hca(const char *name, const struct shca_model *mod
 		return NULL;
 
 	adapter->counts = alloc_percpu(struct adapter_counts);
-	if (!adapter->counts) {
+	adapter->hca.memic = adapter->counts ? shca_memic_pool_create() : NULL;
+	if (!adapter->hca.memic) {
+		free_percpu(adapter->counts);
 		kvfree(adapter);
 		return NULL;
 	}
@@ -54,7 +58,9 @@ static struct shca_hca *alloc_hca(const char *name, const struct shca_model *mod
 
 	hca = &adapter->hca;
 	hca->stats = adapter->counts->stats;
-	hca->missing_features = shca_masked_features;
+	hca->missing_features = shca_masked_features | model->missing_features;
+	if (!SHCA_STEPS_BYTES)
+		hca->missing_features |= BIT(SHCA_FEATURE_DEVICE_MEMORY_OPS);
 	hca->model = model;
 	strscpy(hca->log.name, name);
 	hca->port_counters = adapter->port_counters;
@@ -77,6 +83,7 @@ static void free_hca(struct shca_hca *hca)
 	for (type = 0; type < SHCA_NUM_OBJ_TYPES; type++)
 		shca_table_destroy(&hca->tables[type]);
 	mutex_destroy(&hca->lock);
+	shca_memic_pool_put(hca->memic);
 	free_percpu(adapter->counts);
 	kvfree(adapter);
 }
@@ -251,5 +258,31 @@ int shca_hca_map_uar(struct shca_hca *hca, u16 uid, u32 index, struct vm_area_st
 
 	err = uar->base.obj.uid == uid ? shca_uar_map(uar, vma) : -ENOENT;
 	shca_obj_put(&uar->base.obj);
+	return err;
+}
+
+/**
+ * shca_hca_map_memic() - map device memory into user space
+ * @hca: the adapter
+ * @uid: the calling context
+ * @id: the number of the allocation
+ * @op: what an access to the mapping does
+ * @vma: a shared mapping, at a file offset that follows from @id and @op
+ *
+ * Return: 0, or -ENOENT if the context has no such memory of the size of @vma.
+ */
+int shca_hca_map_memic(struct shca_hca *hca, u16 uid, u32 id, enum shca_memic_op op,
+		       struct vm_area_struct *vma)
+{
+	struct shca_memic *memic = shca_obj_get(hca, SHCA_OBJ_MEMIC, id);
+	int err = -ENOENT;
+
+	if (!memic)
+		return err;
+
+	if (memic->obj.uid == uid &&
+	    (op == SHCA_MEMIC_PLAIN || shca_has(hca, SHCA_FEATURE_DEVICE_MEMORY_OPS)))
+		err = shca_memic_map(memic, op, vma);
+	shca_obj_put(&memic->obj);
 	return err;
 }

@@ -9,6 +9,7 @@
 #include "doorbell/uar.h"
 #include "eth/eth.h"
 #include "hca/opcodes.h"
+#include "mem/memic.h"
 #include "mem/signature.h"
 #include "mem/umem.h"
 #include "qp/check.h"
@@ -53,6 +54,7 @@ const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES] = {
 	[SHCA_OBJ_VXLAN_PORT]		= &shca_vxlan_class,
 	[SHCA_OBJ_L2_ENTRY]		= &shca_l2_class,
 	[SHCA_OBJ_PSV]			= &shca_psv_class,
+	[SHCA_OBJ_MEMIC]		= &shca_memic_class,
 };
 
 /*
@@ -145,6 +147,14 @@ const struct shca_opcode shca_opcodes[] = {
 	{ NAMED(SHCA_MODIFY_MKEY, create_mkey_in), .out_len = HEADER,
 	  ACCESS(MKEY, shca_check_modify_mkey) },
 	{ OP(DESTROY_MKEY, destroy_mkey), DESTROY(MKEY), .handler = shca_check_destroy_mkey },
+	{ NAMED(SHCA_PREFETCH, shca_prefetch_in), .out_len = HEADER,
+	  GENERAL(NULL), .before = shca_prefetch },
+	{ NAMED(SHCA_QUERY_PAGING, shca_in),
+	  .out_len = HEADER + SHCA_NUM_PAGING_COUNTERS * sizeof(u64),
+	  ACCESS(MKEY, shca_query_paging), .never_fails = true },
+	{ NAMED(ALLOC_MEMIC, alloc_memic_in), .out_len = HEADER,
+	  CREATE(MEMIC, shca_alloc_memic, DEALLOC_MEMIC), PART_OF(DEVICE_MEMORY) },
+	{ NAMED(DEALLOC_MEMIC, shca_in), .out_len = HEADER, DESTROY(MEMIC) },
 	{ OP(CREATE_PSV, create_psv), CREATE(PSV, shca_create_psv, DESTROY_PSV), BY(CREATE),
 	  ID_AT(create_psv_out, psv0_index), PART_OF(SIGNATURES) },
 	{ OP(DESTROY_PSV, destroy_psv), DESTROY(PSV) },

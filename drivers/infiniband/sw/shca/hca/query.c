@@ -20,7 +20,7 @@ static u8 log_max(enum shca_obj_type type)
 	return shca_classes[type]->log_max;
 }
 
-static void key_caps(void *caps)
+static void key_caps(const struct shca_hca *hca, void *caps)
 {
 	MLX5_SET(cmd_hca_cap, caps, log_max_mkey, log_max(SHCA_OBJ_MKEY));
 	MLX5_SET(cmd_hca_cap, caps, log_max_klm_list_size, SHCA_LOG_MAX_KLMS);
@@ -29,6 +29,11 @@ static void key_caps(void *caps)
 	MLX5_SET(cmd_hca_cap, caps, umr_modify_entity_size_disabled, 1);
 	MLX5_SET(cmd_hca_cap, caps, imaicl, 1);
 	MLX5_SET(cmd_hca_cap, caps, dump_fill_mkey, 1);
+	MLX5_SET(cmd_hca_cap, caps, umr_extended_translation_offset, 1);
+	MLX5_SET(cmd_hca_cap, caps, pg, shca_has(hca, SHCA_FEATURE_ODP));
+	/* mlx5_ib offers implicit on-demand paging if the card has a null key. */
+	MLX5_SET(cmd_hca_cap, caps, null_mkey, shca_has(hca, SHCA_FEATURE_IMPLICIT_ODP));
+	MLX5_SET(cmd_hca_cap, caps, device_memory, shca_has(hca, SHCA_FEATURE_DEVICE_MEMORY));
 }
 
 static void offload_caps(const struct shca_hca *hca, void *caps)
@@ -112,7 +117,7 @@ static void general_caps(const struct shca_hca *hca, void *caps)
 	MLX5_SET(cmd_hca_cap, caps, device_frequency_khz, SHCA_CLOCK_KHZ);
 	MLX5_SET(cmd_hca_cap, caps, device_frequency_mhz, SHCA_CLOCK_KHZ / 1000);
 
-	key_caps(caps);
+	key_caps(hca, caps);
 	transport_caps(hca, caps);
 	offload_caps(hca, caps);
 	MLX5_SET(cmd_hca_cap, caps, cq_oi, 1);
@@ -147,6 +152,55 @@ static void atomic_caps(void *caps)
 	MLX5_SET(atomic_caps, caps, supported_atomic_req_8B_endianness_mode_1, 1);
 }
 
+static void reliable_odp_caps(const struct shca_hca *hca, void *caps, bool has_rq)
+{
+	MLX5_SET(odp_per_transport_service_cap, caps, send, 1);
+	MLX5_SET(odp_per_transport_service_cap, caps, receive, has_rq);
+	MLX5_SET(odp_per_transport_service_cap, caps, srq_receive, 1);
+	MLX5_SET(odp_per_transport_service_cap, caps, write, 1);
+	MLX5_SET(odp_per_transport_service_cap, caps, read, 1);
+	MLX5_SET(odp_per_transport_service_cap, caps, atomic, shca_has(hca, SHCA_FEATURE_ATOMICS));
+}
+
+/*
+ * As on a card, on-demand paging is not announced for UC, and on UD only for sends. A message that
+ * hits a missing page at the receiver would be lost.
+ */
+static void odp_scheme_caps(const struct shca_hca *hca, void *caps)
+{
+	reliable_odp_caps(hca, MLX5_ADDR_OF(shca_odp_scheme, caps, rc), true);
+	MLX5_SET(shca_odp_scheme, caps, ud.send, 1);
+	if (shca_has(hca, SHCA_FEATURE_XRC))
+		reliable_odp_caps(hca, MLX5_ADDR_OF(shca_odp_scheme, caps, xrc), false);
+	if (shca_has(hca, SHCA_FEATURE_DC))
+		reliable_odp_caps(hca, MLX5_ADDR_OF(shca_odp_scheme, caps, dc), false);
+}
+
+/* In the memory scheme, a page fault names no QP, so the driver can serve DEVX QPs too. */
+static void odp_caps(const struct shca_hca *hca, void *caps)
+{
+	odp_scheme_caps(hca, MLX5_ADDR_OF(shca_odp_cap, caps, transport_scheme));
+	if (shca_has(hca, SHCA_FEATURE_DEVX_ODP)) {
+		MLX5_SET(shca_odp_cap, caps, mem_page_fault, 1);
+		odp_scheme_caps(hca, MLX5_ADDR_OF(shca_odp_cap, caps, memory_scheme));
+	}
+}
+
+static void device_memory_caps(const struct shca_hca *hca, void *caps)
+{
+	MLX5_SET(device_mem_cap, caps, memic, 1);
+	MLX5_SET(device_mem_cap, caps, log_min_memic_alloc_size, SHCA_LOG_MEMIC_UNIT);
+	MLX5_SET(device_mem_cap, caps, log_max_memic_addr_alignment,
+		 MLX5_ADAPTER_PAGE_SHIFT - SHCA_LOG_MEMIC_UNIT);
+	MLX5_SET(device_mem_cap, caps, max_memic_size, SHCA_MEMIC_SIZE);
+	if (shca_has(hca, SHCA_FEATURE_DEVICE_MEMORY_OPS)) {
+		MLX5_SET(device_mem_cap, caps, memic_operations,
+			 BIT(SHCA_MEMIC_INCREMENT) | BIT(SHCA_MEMIC_TEST_AND_SET));
+		MLX5_SET(shca_device_mem_cap, caps, increment_sizes, sizeof(u8));
+		MLX5_SET(shca_device_mem_cap, caps, test_and_set_sizes, sizeof(u8));
+	}
+}
+
 static void roce_caps(void *caps)
 {
 	MLX5_SET(roce_cap, caps, roce_version, MLX5_ROCE_VERSION_1_CAP | MLX5_ROCE_VERSION_2_CAP);
@@ -178,6 +232,14 @@ enum shca_syndrome shca_query_hca_cap(struct shca_command *cmd)
 	case MLX5_CAP_ATOMIC:
 		if (shca_has(cmd->hca, SHCA_FEATURE_ATOMICS))
 			atomic_caps(caps);
+		return 0;
+	case MLX5_CAP_ODP:
+		if (shca_has(cmd->hca, SHCA_FEATURE_ODP))
+			odp_caps(cmd->hca, caps);
+		return 0;
+	case MLX5_CAP_DEV_MEM:
+		if (shca_has(cmd->hca, SHCA_FEATURE_DEVICE_MEMORY))
+			device_memory_caps(cmd->hca, caps);
 		return 0;
 	case MLX5_CAP_ROCE:
 		if (shca_is_roce(cmd->hca))

@@ -74,8 +74,68 @@ void shca_klm_load(struct shca_klm_list *klms, const struct shca_translations *l
 
 	klms->capacity = capacity;
 	klms->count = count_entries(list);
+	klms->is_pattern = pattern_of(list);
 	for (i = 0; i < klms->count; i++)
 		klms->entries[i] = read_entry(list, i, i ? klms->entries[i - 1].end : 0);
+}
+
+/* Whether @list can replace a part of @klms. An interleaved pattern is replaced only as a whole. */
+bool shca_klm_can_merge(const struct shca_klm_list *klms, const struct shca_translations *list)
+{
+	return !klms->is_pattern && !pattern_of(list);
+}
+
+static u32 count_merged(const struct shca_klm_list *klms, const struct shca_translations *list,
+			u32 first)
+{
+	return max(klms->count, first + count_entries(list));
+}
+
+/*
+ * Walks the entries that @klms has after @list has replaced those from @first on, and returns how
+ * many bytes they map. Stores the entries in @to, which may be NULL or the entries of @klms.
+ */
+static u64 walk_merged(const struct shca_klm_list *klms, const struct shca_translations *list,
+		       u32 first, struct shca_klm_entry *to)
+{
+	u32 i, count = count_merged(klms, list, first);
+	u64 old_start = 0, start = 0;
+
+	for (i = 0; i < count; i++) {
+		struct shca_klm_entry entry = { .end = old_start + list->fixed_size };
+		u64 size;
+
+		if (i < klms->count)
+			entry = klms->entries[i];
+		size = entry.end - old_start;
+		old_start = entry.end;
+		entry.end = start + size;
+
+		if (i >= first && i - first < list->count)
+			entry = read_entry(list, i - first, start);
+		start = entry.end;
+		if (to)
+			to[i] = entry;
+	}
+	return start;
+}
+
+/* Like shca_klm_measure(), for the list that shca_klm_merge() would make. */
+bool shca_klm_measure_merged(const struct shca_klm_list *klms, const struct shca_translations *list,
+			     u64 first, u32 max_entries, u64 *capacity)
+{
+	if (first + count_entries(list) > max_entries)
+		return false;
+
+	*capacity = walk_merged(klms, list, first, NULL);
+	return true;
+}
+
+/* Replaces the entries of @klms from @first on with @list, and keeps the other entries. */
+void shca_klm_merge(struct shca_klm_list *klms, const struct shca_translations *list, u32 first)
+{
+	klms->capacity = walk_merged(klms, list, first, klms->entries);
+	klms->count = count_merged(klms, list, first);
 }
 
 /* Translates @offset, which must be less than the list's capacity, to a key and an address. */

@@ -41,6 +41,7 @@ struct shca_klm_entry {
  * struct shca_klm_list - the parsed KLM list of an indirect key
  * @capacity: the number of bytes that the list maps, over all repetitions
  * @count: the number of elements in @entries
+ * @is_pattern: the list is an interleaved pattern
  * @entries: the KLM entries of one repetition
  *
  * An interleaved pattern repeats its entries several times. An ordinary list has one repetition.
@@ -48,6 +49,7 @@ struct shca_klm_entry {
 struct shca_klm_list {
 	u64 capacity;
 	u32 count;
+	bool is_pattern;
 	struct shca_klm_entry entries[];
 };
 
@@ -65,6 +67,10 @@ struct shca_klm_location {
 
 bool shca_klm_measure(const struct shca_translations *list, u32 max_entries, u64 *capacity);
 void shca_klm_load(struct shca_klm_list *klms, const struct shca_translations *list, u64 capacity);
+bool shca_klm_can_merge(const struct shca_klm_list *klms, const struct shca_translations *list);
+bool shca_klm_measure_merged(const struct shca_klm_list *klms, const struct shca_translations *list,
+			     u64 first, u32 max_entries, u64 *capacity);
+void shca_klm_merge(struct shca_klm_list *klms, const struct shca_translations *list, u32 first);
 struct shca_klm_location shca_klm_find(const struct shca_klm_list *klms, u64 offset);
 
 #endif /* SHCA_KLM_H */

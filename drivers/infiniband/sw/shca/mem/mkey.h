@@ -16,14 +16,15 @@
  *
  * There are six kinds of memory key:
  *
- * - A *direct* key maps a slice of a umem, or the pages that the provider has pinned for an MR. The
- *   key does not change while it is visible to the data path.
+ * - A *direct* key maps a slice of a umem, a slice of device memory, or the pages that the
+ *   provider has pinned for an MR. The key does not change while it is visible to the data path.
  * - A *sparse* key is a direct key that maps the same slice over and over, up to any length.
  * - An *indirect* key maps ranges of other keys through a KLM list. Memory windows, list keys,
  *   interleaved keys and KSM keys are all indirect keys. The list names the underlying keys by
  *   number and holds no references to them. Each access looks those keys up again, and checks their
  *   bounds and their local access flags.
- * - An *on-demand* key maps a range of a process's address space without pinning the pages.
+ * - An *on-demand* key maps a range of a process's address space or of a dma-buf, without pinning
+ *   the pages.
  * - A *fast-registration MR* maps a list of pages. Only kernel consumers can create one.
  * - A *DMA* key maps all DMA addresses, for local access by kernel consumers only.
  *
@@ -134,10 +135,10 @@ struct shca_access;
 /**
  * struct shca_accessor - the interface from a key to the requester or responder that uses it
  * @qp: the QP that the requester or responder belongs to
- * @may_wait: returns whether the current access can be repeated after a page fault
+ * @page_request: returns the page request for the current access, which has found a page missing
  * @push_cqe: writes a signature error CQE to the CQ that serves the current access
  * @find_request: optional. Returns the WR that makes an access, if a check has seen its post.
- * @pages: the page request that is used when an access finds a page missing
+ * @pages: the accessor's own page request
  * @split_field: the latest signature field that an access has written
  * @request: the WR for which a check is making an access, or NULL
  * @was_posted: the check has seen @request before, when it was posted
@@ -146,7 +147,7 @@ struct shca_access;
  */
 struct shca_accessor {
 	struct shca_obj *qp;
-	bool (*may_wait)(const struct shca_accessor *by);
+	struct shca_page_request *(*page_request)(struct shca_accessor *by);
 	void (*push_cqe)(const struct shca_accessor *by, const struct mlx5_cqe64 *cqe);
 	const struct shca_request *(*find_request)(const struct shca_access *access);
 	struct shca_page_request pages;
@@ -220,6 +221,7 @@ struct shca_writer {
  * @context: the mkey context segment, which holds the new values
  * @list: the new KLM list, or the new page list with two addresses in each entry. If it is empty,
  *	an indirect key keeps its KLM list.
+ * @first_entry: the entry of the key's list at which @list starts, if @flags ask for an offset
  * @bsf: the new block signature settings, or NULL to keep the current settings
  */
 struct shca_key_change {
@@ -228,6 +230,7 @@ struct shca_key_change {
 	u64 mask;
 	const struct mlx5_mkey_seg *context;
 	struct shca_translations list;
+	u64 first_entry;
 	const struct mlx5_bsf *bsf;
 };
 
@@ -242,6 +245,10 @@ shca_handler_fn shca_modify_mkey;
 shca_handler_fn shca_query_mkey;
 u8 shca_mkc_access_flags(const void *mkc);
 
+/* mkey_paging.c */
+shca_handler_fn shca_prefetch;
+shca_handler_fn shca_query_paging;
+
 /* mkey_access.c */
 enum shca_syndrome shca_mkey_resolve(const struct shca_access *access, struct shca_span *span,
 				     struct shca_why *why);
@@ -250,6 +257,7 @@ enum shca_syndrome shca_klm_walk(const struct shca_klm_list *klms, u64 offset, u
 				 const struct shca_access *access, struct shca_visitor *visitor,
 				 struct shca_why *why);
 bool shca_mkey_allows_cqe_data(const struct shca_access *access, struct shca_why *why);
+enum shca_syndrome shca_mkey_fault_in(const struct shca_access *access, struct shca_why *why);
 void shca_read_piece(struct shca_visitor *visitor, const struct shca_span *piece);
 void shca_write_piece(struct shca_visitor *visitor, const struct shca_span *piece);
 enum shca_syndrome shca_span_walk(const struct shca_span *span, const struct shca_access *access,

@@ -366,7 +366,7 @@ bool shca_mkey_allows_cqe_data(const struct shca_access *access, struct shca_why
 		return false;
 
 	mkey = shca_span_key(&span);
-	allows = shca_span_is_plain(&span) || (mkey->backing && access->by->may_wait(access->by));
+	allows = shca_span_is_plain(&span) || mkey->backing;
 	if (allows)
 		shca_note_cqe_data(&span);
 	if (!allows && mkey->klms && !shca_is_signed(mkey->signature))
@@ -390,17 +390,12 @@ static enum shca_syndrome walk_backing(const struct shca_span *span,
 	const struct shca_range range = { span->offset, span->length, shca_access_writes(access) };
 	struct shca_backing *backing = shca_span_key(span)->backing;
 
-	if (!access->by->may_wait(access->by)) {
-		deny(access, why, SHCA_SYND_LKEY_RIGHTS, "cannot wait for the pages of");
-		return shca_append(why, "; DC and tags need an MR without IBV_ACCESS_ON_DEMAND");
-	}
-
 	if (backing->ops->resolve(backing, &range, visit_page, visitor)) {
 		if (range.writes)
 			shca_note_backed_write(access);
 		return 0;
 	}
-	if (!shca_request_pages(&access->by->pages, backing, &range)) {
+	if (!shca_request_pages(access->by->page_request(access->by), backing, &range)) {
 		deny(access, why, SHCA_SYND_LKEY_RIGHTS, "finds no page mapped for %s in",
 		     range.writes ? "writing" : "reading");
 		return shca_append(why, "; keep on-demand memory mapped while it is in use");
@@ -452,6 +447,29 @@ enum shca_syndrome shca_span_walk(const struct shca_span *span, const struct shc
 	else
 		return walk_key(span, access, visitor, why);
 	return 0;
+}
+
+static void ignore_piece(struct shca_visitor *visitor, const struct shca_span *piece)
+{
+}
+
+/*
+ * Asks for any pages that @access would find missing, without touching its memory. A wrong key is
+ * left for the access itself to report.
+ */
+enum shca_syndrome shca_mkey_fault_in(const struct shca_access *access, struct shca_why *why)
+{
+	struct shca_visitor nobody = { ignore_piece };
+	enum shca_syndrome syndrome = 0;
+	struct shca_span span;
+
+	if (shca_mkey_resolve(access, &span, why))
+		return 0;
+
+	if (span.mem != &null_mem && !shca_is_signed(shca_span_key(&span)->signature))
+		syndrome = shca_span_walk(&span, access, &nobody, why);
+	shca_span_release(&span);
+	return syndrome;
 }
 
 /* The visitor callback of a struct shca_reader */

@@ -5,8 +5,10 @@
 #include <linux/slab.h>
 
 #include "core/feature.h"
+#include "mem/dmabuf.h"
 #include "mem/key_history.h"
 #include "mem/mapping.h"
+#include "mem/memic.h"
 #include "mem/signature.h"
 #include "mem/umem.h"
 
@@ -47,6 +49,12 @@ u8 shca_mkc_access_flags(const void *mkc)
 	       MLX5_GET(mkc, mkc, a) << SHCA_REMOTE_ATOMIC;
 }
 
+/* Only the provider may ask for device memory, as mlx5_ib makes every DEVX key use a umem. */
+static bool is_memic(const struct shca_command *cmd, const void *mkc)
+{
+	return !cmd->user && MLX5_GET(mkc, mkc, access_mode_4_2) == MLX5_MKC_ACCESS_MODE_MEMIC >> 2;
+}
+
 /* Reads the fields of the mkey context that are common to all kinds of key. */
 static enum shca_syndrome read_region(struct shca_command *cmd, const void *mkc,
 				      struct shca_region *region)
@@ -66,7 +74,7 @@ static enum shca_syndrome read_region(struct shca_command *cmd, const void *mkc,
 		.peers_invalidate = MLX5_GET(mkc, mkc, en_rinval),
 		.is_relaxed = MLX5_GET(mkc, mkc, relaxed_ordering_write),
 	};
-	if (shca_check(cmd, cmd->in, limits))
+	if (cmd->user && shca_check(cmd, cmd->in, limits))
 		return cmd->why.syndrome;
 	if (region->mem.length && region->iova + region->mem.length - 1 < region->iova)
 		return shca_refuse(cmd, FIELD, "start_addr 0x%llx and len %llu wrap around",
@@ -117,6 +125,20 @@ static enum shca_syndrome build_on_pages(struct shca_command *cmd, struct shca_r
 		return shca_refuse(cmd, UMEM_READ_ONLY, "the key's pages are not writable");
 
 	mkey_of(cmd)->has_own_pages = true;
+	return 0;
+}
+
+/* Builds a direct key on device memory. The RDMA core has checked the range. */
+static enum shca_syndrome build_on_memic(struct shca_command *cmd, struct shca_region *region)
+{
+	struct shca_memic *memic = shca_use(cmd, SHCA_OBJ_MEMIC,
+					    MLX5_GET(shca_mkey_in, cmd->in, umem_id), "memic");
+
+	if (!memic)
+		return cmd->why.syndrome;
+
+	region->mem = shca_mem_slice(&memic->mem, MLX5_GET64(shca_mkey_in, cmd->in, umem_offset),
+				     region->mem.length);
 	return 0;
 }
 
@@ -274,6 +296,21 @@ static enum shca_syndrome build_indirect(struct shca_command *cmd, const void *m
 	return 0;
 }
 
+static enum shca_syndrome prepare_on_demand(struct shca_command *cmd, u64 start, u64 length)
+{
+	bool is_implicit = MLX5_GET(shca_mkey_in, cmd->in, implicit);
+
+	if (shca_require(cmd, is_implicit ? SHCA_FEATURE_IMPLICIT_ODP : SHCA_FEATURE_ODP))
+		return cmd->why.syndrome;
+
+	cmd->prepared = shca_odp_create(start, length);
+	if (!cmd->prepared)
+		return shca_refuse(cmd, NO_MEMORY, "no memory for an on-demand key");
+	if (is_implicit)
+		this_cpu_inc(cmd->hca->stats[SHCA_IMPLICIT_ODP_REGIONS]);
+	return 0;
+}
+
 /*
  * Allocates the key's list or creates its backing, before CREATE_MKEY takes the adapter's lock. A
  * list can take megabytes, and creating a backing can wait for the caller's mmap_lock. Neither
@@ -282,17 +319,20 @@ static enum shca_syndrome build_indirect(struct shca_command *cmd, const void *m
 enum shca_syndrome shca_prepare_mkey(struct shca_command *cmd)
 {
 	const void *mkc = MLX5_ADDR_OF(create_mkey_in, cmd->in, memory_key_mkey_entry);
+	const void *dmabuf = MLX5_ADDR_OF(shca_mkey_in, cmd->in, dmabuf);
+	u64 offset = MLX5_GET64(shca_mkey_in, cmd->in, umem_offset);
 
 	if (is_indirect(mkc))
 		return alloc_list(cmd, mkc, BIT(SHCA_LOG_MAX_KLMS));
 	if (is_fast_reg(cmd, mkc))
 		return alloc_list(cmd, mkc, SHCA_MAX_FAST_REG_PAGES / 2);
-	if (cmd->user || !MLX5_GET(shca_mkey_in, cmd->in, on_demand))
+	if (cmd->user)
 		return 0;
-
-	cmd->prepared = shca_odp_create(MLX5_GET64(shca_mkey_in, cmd->in, umem_offset),
-					MLX5_GET64(mkc, mkc, len));
-	return cmd->prepared ? 0 : shca_refuse(cmd, NO_MEMORY, "no memory for an on-demand key");
+	if (shca_names_dmabuf(dmabuf))
+		return shca_prepare_dmabuf(cmd, dmabuf, offset, MLX5_GET64(mkc, mkc, len), false);
+	if (MLX5_GET(shca_mkey_in, cmd->in, on_demand))
+		return prepare_on_demand(cmd, offset, MLX5_GET64(mkc, mkc, len));
+	return 0;
 }
 
 /* Runs after CREATE_MKEY, and destroys the prepared backing if the command has failed. */
@@ -319,6 +359,8 @@ enum shca_syndrome shca_create_mkey(struct shca_command *cmd)
 		return 0;
 	if (is_indirect(mkc))
 		return build_indirect(cmd, mkc, mode == MLX5_MKC_ACCESS_MODE_KSM);
+	if (is_memic(cmd, mkc))
+		return build_on_memic(cmd, &mkey->region);
 	if (is_dma(cmd, mkc))
 		return build_dma(cmd, &mkey->region);
 	if (is_fast_reg(cmd, mkc))
@@ -329,8 +371,9 @@ enum shca_syndrome shca_create_mkey(struct shca_command *cmd)
 }
 
 /*
- * Re-registers a direct or sparse key. While the region is being replaced, an access finds the key
- * unknown, as if the key had been destroyed.
+ * Re-registers a direct or sparse key, or changes the PD and the access flags of an on-demand key.
+ * While the region is being replaced, an access finds the key unknown, as if the key had been
+ * destroyed.
  */
 enum shca_syndrome shca_modify_mkey(struct shca_command *cmd)
 {
@@ -343,17 +386,20 @@ enum shca_syndrome shca_modify_mkey(struct shca_command *cmd)
 	if (physical_length % SHCA_SPARSE_UNIT)
 		return shca_refuse(cmd, FIELD, "physical_length %llu is no multiple of %u",
 				   physical_length, SHCA_SPARSE_UNIT);
-	if (!cmd->uid || mkey->klms || mkey->backing)
+	if (!cmd->uid || mkey->klms)
 		return shca_refuse(cmd, STATE, "mkey 0x%x is on no umem", mkey->obj.id);
-	if (read_region(cmd, mkc, &region) || build_direct(cmd, mkc, physical_length, &region))
+	if (read_region(cmd, mkc, &region) ||
+	    (!mkey->backing && build_direct(cmd, mkc, physical_length, &region)))
 		return cmd->why.syndrome;
+	if (mkey->backing)
+		region.mem = mkey->region.mem;
 
 	shca_obj_withdraw(&mkey->obj);
 	swap(mkey->region, region);
 	shca_obj_publish(&mkey->obj);
 
 	shca_obj_unuse(&mkey->obj, region.pd);
-	if (!mkey->has_own_pages)
+	if (!mkey->has_own_pages && !mkey->backing)
 		shca_unuse_memory(&mkey->obj,
 				  region.repeated.pages ? &region.repeated : &region.mem);
 	mkey->has_own_pages = false;

@@ -111,9 +111,19 @@ static bool measure_pages(struct shca_mkey *mkey, const struct shca_key_change *
 	return true;
 }
 
+/* Whether @change replaces only a part of the key's list */
+static bool merges(const struct shca_mkey *mkey, const struct shca_key_change *change)
+{
+	return change->flags & MLX5_UMR_TRANSLATION_OFFSET_EN && change->list.count &&
+	       mkey->klms && shca_klm_can_merge(mkey->klms, &change->list);
+}
+
 static bool measure(struct shca_mkey *mkey, const struct shca_key_change *change,
 		    struct shca_region *region, u64 *capacity)
 {
+	if (merges(mkey, change))
+		return shca_klm_measure_merged(mkey->klms, &change->list, change->first_entry,
+					       mkey->max_entries, capacity);
 	if (mkey->pages)
 		return measure_pages(mkey, change, region, capacity);
 
@@ -162,6 +172,9 @@ static enum shca_syndrome update(struct shca_mkey *mkey, u32 qpn,
 		region.mem.length = mkey->signature->memory_length;
 	take_fields(&region, change);
 	change->list.fixed_size = mkey->fixed_size;
+	if (change->first_entry && change->list.count && !merges(mkey, change))
+		return refuse(why, "the pattern of key 0x%x can be replaced only as a whole",
+			      mkey->region.key);
 	if (!measure(mkey, change, &region, &capacity))
 		return refuse(why, "the list does not fit the %u entries of key 0x%x",
 			      mkey->max_entries, mkey->region.key);
@@ -177,6 +190,8 @@ static enum shca_syndrome update(struct shca_mkey *mkey, u32 qpn,
 	if (mkey->pages && change->list.count)
 		memcpy(mkey->pages, change->list.entries,
 		       change->list.count * sizeof(*change->list.entries));
+	else if (merges(mkey, change))
+		shca_klm_merge(mkey->klms, &change->list, change->first_entry);
 	else if (change->list.count)
 		shca_klm_load(mkey->klms, &change->list, capacity);
 	/* Allow accesses again. Pairs with the increment in begin_access(). */

@@ -23,6 +23,8 @@
  *
  * Writeback and fork() write-protect pages through the same notifier. The next write by the device
  * therefore faults, and marks the page dirty again.
+ *
+ * An implicit region is an on-demand region that covers all user addresses.
  */
 
 #define MAX_PAGES	(DIV_ROUND_UP(SHCA_MAX_BURST, PAGE_SIZE) + 1)
@@ -37,42 +39,18 @@
  * @backing: the common part of all backings
  * @notifier: reports changes to the mappings in the region's address range
  * @start: the user address of the region's first byte
- * @gate: held while waiting for @lock, so that a waiting writer keeps new readers out
- * @lock: held for reading while pages are accessed. Held for writing to add a page to the mirror,
- *	and by an invalidation to wait for the accesses in flight.
  * @pages: the mirror of the page tables, indexed by virtual page number
  */
 struct odp {
 	struct shca_backing backing;
 	struct mmu_interval_notifier notifier;
 	u64 start;
-	spinlock_t gate; /* taken before @lock */
-	rwlock_t lock; /* an innermost lock, which memory reclaim also takes through the notifier */
 	struct xarray pages;
 };
 
 static struct odp *odp_of(struct shca_backing *backing)
 {
 	return container_of(backing, struct odp, backing);
-}
-
-/*
- * A scheduler worker takes the read lock with softirqs disabled, and an rwlock lets such readers
- * starve a writer. To prevent that, readers and writers both take the gate first, and a writer
- * holds the gate while it waits.
- */
-static void lock_for_reading(struct odp *odp) __acquires(&odp->lock)
-{
-	spin_lock(&odp->gate);
-	read_lock(&odp->lock);
-	spin_unlock(&odp->gate);
-}
-
-static void lock_for_writing(struct odp *odp) __acquires(&odp->lock)
-{
-	spin_lock(&odp->gate);
-	write_lock(&odp->lock);
-	spin_unlock(&odp->gate);
 }
 
 static struct page *find_page(struct odp *odp, unsigned long index, bool writes)
@@ -93,7 +71,7 @@ static bool odp_resolve(struct shca_backing *backing, const struct shca_range *r
 	struct page *pages[MAX_PAGES];
 	bool is_there = true;
 
-	lock_for_reading(odp);
+	shca_backing_read_lock(backing);
 	for (i = 0; is_there && i < count; i++) {
 		pages[i] = find_page(odp, PFN_DOWN(address) + i, range->writes);
 		is_there = pages[i];
@@ -104,7 +82,7 @@ static bool odp_resolve(struct shca_backing *backing, const struct shca_range *r
 		visit(context, page_address(pages[i]), offset_in_page(address), piece);
 		address += piece;
 	}
-	read_unlock(&odp->lock);
+	read_unlock(&backing->lock);
 	return is_there;
 }
 
@@ -115,20 +93,21 @@ static bool odp_invalidate(struct mmu_interval_notifier *notifier,
 	unsigned long index;
 	void *entry;
 
-	lock_for_writing(odp);
+	shca_backing_write_lock(&odp->backing);
 	mmu_interval_set_seq(notifier, sequence);
-	write_unlock(&odp->lock);
+	write_unlock(&odp->backing.lock);
 
 	xa_for_each_range(&odp->pages, index, entry, PFN_DOWN(range->start),
 			  PFN_DOWN(range->end - 1)) {
-		xa_erase(&odp->pages, index);
+		if (xa_erase(&odp->pages, index))
+			atomic64_inc(&odp->backing.counters[SHCA_PAGE_INVALIDATIONS]);
 		if (mmu_notifier_range_blockable(range))
 			cond_resched();
 	}
 
 	/* Wait for the accesses that looked up these pages before they were erased. */
-	lock_for_writing(odp);
-	write_unlock(&odp->lock);
+	shca_backing_write_lock(&odp->backing);
+	write_unlock(&odp->backing.lock);
 	return true;
 }
 
@@ -138,8 +117,9 @@ static const struct mmu_interval_notifier_ops notifier_ops = { .invalidate = odp
  * Faults in one page and adds it to the mirror. Returns -EAGAIN if the mapping has changed
  * meanwhile, which also happens when this fault itself breaks copy-on-write.
  */
-static int enter_page(struct odp *odp, unsigned long index, bool writes)
+static int enter_page(struct odp *odp, unsigned long index, unsigned int gup_flags)
 {
+	unsigned long writable = gup_flags & FOLL_WRITE ? WRITABLE : 0;
 	unsigned long sequence = mmu_interval_read_begin(&odp->notifier);
 	struct mm_struct *mm = odp->notifier.mm;
 	int err = -EAGAIN, is_locked = 1;
@@ -148,8 +128,7 @@ static int enter_page(struct odp *odp, unsigned long index, bool writes)
 
 	/* get_user_pages_remote() may drop mmap_lock while it waits for file I/O. */
 	mmap_read_lock(mm);
-	count = get_user_pages_remote(mm, index << PAGE_SHIFT, 1, writes ? FOLL_WRITE : 0, &page,
-				      &is_locked);
+	count = get_user_pages_remote(mm, index << PAGE_SHIFT, 1, gup_flags, &page, &is_locked);
 	if (is_locked)
 		mmap_read_unlock(mm);
 	if (count != 1)
@@ -160,19 +139,51 @@ static int enter_page(struct odp *odp, unsigned long index, bool writes)
 		return -ENOMEM;
 	}
 
-	lock_for_writing(odp);
+	shca_backing_write_lock(&odp->backing);
 	if (!mmu_interval_read_retry(&odp->notifier, sequence))
 		err = xa_err(xa_store(&odp->pages, index,
-				      xa_mk_value(page_to_pfn(page) << 1 | (writes ? WRITABLE : 0)),
+				      xa_mk_value(page_to_pfn(page) << 1 | writable),
 				      GFP_NOWAIT | __GFP_NOWARN));
-	write_unlock(&odp->lock);
+	write_unlock(&odp->backing.lock);
 	if (err)
 		xa_release(&odp->pages, index);
 	put_page(page);
 	return err;
 }
 
-static int odp_fault_in(struct shca_backing *backing, const struct shca_range *range)
+/* Adds a page that the CPU can access, with the CPU's permissions. Other pages are no error. */
+static int enter_resident_page(struct odp *odp, unsigned long index, atomic64_t *counter)
+{
+	int err = enter_page(odp, index, FOLL_NOFAULT | FOLL_WRITE);
+
+	if (err == -EFAULT)
+		err = enter_page(odp, index, FOLL_NOFAULT);
+	if (!err)
+		atomic64_inc(counter);
+	return err == -EFAULT ? 0 : err;
+}
+
+static int fault_in_page(struct odp *odp, unsigned long index, const struct shca_range *range,
+			 atomic64_t *counter)
+{
+	unsigned int gup_flags = range->writes ? FOLL_WRITE : 0;
+	int err;
+
+	if (find_page(odp, index, range->writes))
+		return 0;
+	if (range->only_resident)
+		return enter_resident_page(odp, index, counter);
+
+	err = enter_page(odp, index, gup_flags);
+	if (err == -EAGAIN)
+		err = enter_page(odp, index, gup_flags);
+	if (!err)
+		atomic64_inc(counter);
+	return err;
+}
+
+static int odp_fault_in(struct shca_backing *backing, const struct shca_range *range,
+			atomic64_t *counter)
 {
 	struct odp *odp = odp_of(backing);
 	u64 address = odp->start + range->offset;
@@ -187,17 +198,12 @@ static int odp_fault_in(struct shca_backing *backing, const struct shca_range *r
 	/* Charge the mirror to the process's memory cgroup, like the process's page tables. */
 	own = get_mem_cgroup_from_mm(mm);
 	previous = set_active_memcg(own);
-	for (index = PFN_DOWN(address); index < end && (!err || err == -EAGAIN); index++) {
-		if (find_page(odp, index, range->writes))
-			continue;
-		err = enter_page(odp, index, range->writes);
-		if (err == -EAGAIN)
-			err = enter_page(odp, index, range->writes);
-	}
+	for (index = PFN_DOWN(address); index < end && !err; index++)
+		err = fault_in_page(odp, index, range, counter);
 	set_active_memcg(previous);
 	mem_cgroup_put(own);
 	mmput(mm);
-	return err == -EAGAIN ? 0 : err;
+	return err;
 }
 
 static void odp_release(struct work_struct *work)
@@ -229,8 +235,6 @@ struct shca_backing *shca_odp_create(u64 start, u64 length)
 
 	shca_backing_init(&odp->backing, &odp_ops);
 	odp->start = start;
-	spin_lock_init(&odp->gate);
-	rwlock_init(&odp->lock);
 	xa_init_flags(&odp->pages, XA_FLAGS_ACCOUNT);
 	if (!mmu_interval_notifier_insert(&odp->notifier, current->mm, start & PAGE_MASK,
 					  PAGE_ALIGN(start + length) - (start & PAGE_MASK),

@@ -6,6 +6,7 @@
  * Other commands describe a ring, a doorbell record or the memory of a key as a slice of a umem
  * that belongs to the same context.
  */
+#include "mem/dmabuf.h"
 #include "mem/mapping.h"
 #include "mem/umem.h"
 
@@ -13,36 +14,56 @@ struct shca_umem {
 	struct shca_obj obj;
 	struct shca_mem mem;
 	struct shca_mapping *mapping;
+	struct shca_backing *dmabuf;
 	bool allows_write;
 };
 
-/* Creates the mapping before the adapter's lock is taken, because that can wait for mmap_lock. */
+static const void *dmabuf_fields(const struct shca_command *cmd)
+{
+	return MLX5_ADDR_OF(shca_umem_in, cmd->in, dmabuf);
+}
+
+/*
+ * Creates the mapping or pins the dma-buf before the adapter's lock is taken, because that can wait
+ * for mmap_lock or for the exporter.
+ */
 enum shca_syndrome shca_prepare_umem(struct shca_command *cmd)
 {
 	u64 address = MLX5_GET64(shca_umem_in, cmd->in, address);
+	u64 length = MLX5_GET64(shca_umem_in, cmd->in, length);
 
+	if (shca_names_dmabuf(dmabuf_fields(cmd)))
+		return shca_prepare_dmabuf(cmd, dmabuf_fields(cmd), address, length, true);
 	if (address)
-		cmd->prepared = shca_mapping_create(address,
-						    MLX5_GET64(shca_umem_in, cmd->in, length));
+		cmd->prepared = shca_mapping_create(address, length);
 	return 0;
 }
 
-/* Runs after CREATE_UMEM, and destroys the prepared mapping if the command has failed. */
+/* Runs after CREATE_UMEM, and destroys what was prepared if the command has failed. */
 void shca_finish_umem(struct shca_command *cmd)
 {
-	shca_mapping_destroy(cmd->prepared);
+	if (shca_names_dmabuf(dmabuf_fields(cmd)))
+		shca_backing_destroy(cmd->prepared);
+	else
+		shca_mapping_destroy(cmd->prepared);
 }
 
 enum shca_syndrome shca_create_umem(struct shca_command *cmd)
 {
 	struct shca_umem *umem = container_of(cmd->obj, struct shca_umem, obj);
 
+	umem->allows_write = MLX5_GET(shca_umem_in, cmd->in, allows_write);
+	if (shca_names_dmabuf(dmabuf_fields(cmd))) {
+		umem->dmabuf = no_free_ptr(cmd->prepared);
+		umem->mem = shca_pinned_dmabuf_mem(umem->dmabuf);
+		return 0;
+	}
+
 	umem->mem = shca_mem_of((void *)(uintptr_t)MLX5_GET64(shca_umem_in, cmd->in, list),
 				MLX5_GET(shca_umem_in, cmd->in, page_shift),
 				MLX5_GET64(shca_umem_in, cmd->in, length));
 	umem->mem.start = MLX5_GET(shca_umem_in, cmd->in, page_offset);
 	umem->mem.writable = MLX5_GET(shca_umem_in, cmd->in, writable);
-	umem->allows_write = MLX5_GET(shca_umem_in, cmd->in, allows_write);
 	umem->mapping = no_free_ptr(cmd->prepared);
 	if (umem->mapping)
 		shca_mapping_attach(umem->mapping, &umem->mem);
@@ -51,7 +72,10 @@ enum shca_syndrome shca_create_umem(struct shca_command *cmd)
 
 static void umem_teardown(struct shca_obj *obj)
 {
-	shca_mapping_destroy(container_of(obj, struct shca_umem, obj)->mapping);
+	struct shca_umem *umem = container_of(obj, struct shca_umem, obj);
+
+	shca_mapping_destroy(umem->mapping);
+	shca_backing_destroy(umem->dmabuf);
 }
 
 const struct shca_class shca_umem_class = {

@@ -2,19 +2,21 @@
 /*
  * The callbacks by which memory keys reach the QP that accesses them.
  */
-#include "qp/qp.h"
+#include "core/feature.h"
+#include "qp/dct.h"
 #include "queue/cq.h"
 #include "queue/srq.h"
 
-/*
- * Whether the access can be repeated after a page fault. A message that has matched a tag cannot
- * be matched again, and a DC target may have forgotten the initiator before the pages arrive.
- */
-static bool may_wait(const struct shca_accessor *by)
+/* A DC target serves many initiators in turn, and each can be waiting for other pages. */
+static struct shca_page_request *page_request(struct shca_accessor *by)
 {
-	const struct shca_qp *qp = shca_to_qp(by->qp);
+	struct shca_qp *qp = shca_to_qp(by->qp);
 
-	return qp->qp_type != SHCA_DC && (by == &qp->req.accessor || !qp->resp.holds_tag);
+	if (qp->is_devx && !shca_has(qp->obj.hca, SHCA_FEATURE_DEVX_ODP) && qp->check)
+		shca_report_misuse(&qp->obj.hca->log, &qp->obj.subject, SHCA_SYND_NOT_ON_CARD, NULL,
+				   "qp 0x%x: this DEVX QP has had a page fault, and the adapter does not announce mem_page_fault; create the QP through verbs, or pin the memory",
+				   qp->obj.id);
+	return shca_is_dct(qp) ? &shca_to_dct(qp)->current_peer->pages : &by->pages;
 }
 
 static void push_cqe(const struct shca_accessor *by, const struct mlx5_cqe64 *cqe)
@@ -35,6 +37,6 @@ void shca_qp_init(struct shca_qp *qp)
 {
 	spin_lock_init(&qp->req.lock);
 	spin_lock_init(&qp->resp.lock);
-	qp->req.accessor = (struct shca_accessor) { &qp->obj, may_wait, push_cqe };
+	qp->req.accessor = (struct shca_accessor) { &qp->obj, page_request, push_cqe };
 	qp->resp.accessor = qp->req.accessor;
 }

@@ -346,7 +346,7 @@ static void take_nak(struct shca_send *send, const struct shca_burst *nak)
 static bool scatters_to_cqe(const struct shca_qp *qp, const struct shca_wqe *wqe)
 {
 	return shca_wqe_is_signalled(wqe) && shca_response_fits_cqe(qp, wqe->length) &&
-	       (!wqe->kind->is_atomic || qp->scatters_atomics) && !qp->rendezvous &&
+	       (!wqe->kind->is_atomic || qp->is_devx) && !qp->rendezvous &&
 	       shca_sgl_allows_cqe_data(&wqe->sgl, wqe->length);
 }
 

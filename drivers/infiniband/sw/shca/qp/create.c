@@ -219,7 +219,7 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 	 * UCX expects the result of an atomic to be big-endian in a CQE, but libmlx5 copies the
 	 * result unchanged. Either may poll a verbs QP, so only DEVX QPs get such results.
 	 */
-	qp->scatters_atomics = cmd->user;
+	qp->is_devx = cmd->user;
 	if (!MLX5_GET(qpc, qpc, no_sq))
 		qp->sq.size = BIT(MLX5_GET(qpc, qpc, log_sq_size));
 

@@ -61,6 +61,7 @@ static void refuse_key(struct shca_dct *dct, const struct shca_burst *burst, str
 /* Aborts the message that @peer has in progress, and clears its stream and the responder's. */
 static void forget(struct shca_qp *qp, struct shca_dc_peer *peer, enum shca_syndrome syndrome)
 {
+	shca_cancel_page_request(&peer->pages);
 	qp->resp.stream = peer->stream;
 	if (qp->resp.holds_recv) {
 		if (syndrome != SHCA_SYND_FLUSHED)
@@ -96,6 +97,7 @@ struct shca_dc_peer *shca_dc_enter(struct shca_qp *qp, const struct shca_burst *
 
 	lockdep_assert_held(&qp->resp.lock);
 
+	dct->current_peer = peer;
 	qp->attr.dest_qpn = burst->src_qpn;
 	shca_port_reverse_path(qp->port, burst, &qp->attr.path);
 	if (burst->dc_key != dct->key) {

@@ -13,6 +13,7 @@
  * struct shca_dc_peer - the state that a DC target keeps for one initiator
  * @stream: the responder's state for this initiator
  * @split_field: the latest signature field that this initiator has written
+ * @pages: asks for the pages that this initiator's request is waiting for
  * @serial: the serial number of the initiator's latest WQE
  * @last_seen: when the initiator's latest burst arrived, in jiffies
  * @qpn: the initiator's QP number; 0 if this entry is free
@@ -21,6 +22,7 @@
 struct shca_dc_peer {
 	struct shca_stream stream;
 	struct shca_split_field split_field;
+	struct shca_page_request pages;
 	u64 serial;
 	unsigned long last_seen;
 	u32 qpn;
@@ -34,6 +36,7 @@ struct shca_dc_peer {
  * @key: the DC access key that requests must carry
  * @key_violations: how many requests have carried a wrong access key
  * @is_armed: the next access key violation raises an event
+ * @current_peer: the initiator whose burst the responder is handling
  * @peers: the most recent initiators
  */
 struct shca_dct {
@@ -41,6 +44,7 @@ struct shca_dct {
 	u64 key;
 	u32 key_violations;
 	bool is_armed;
+	struct shca_dc_peer *current_peer;
 	struct shca_dc_peer peers[SHCA_DC_PEERS];
 };
 

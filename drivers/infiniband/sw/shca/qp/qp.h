@@ -115,7 +115,7 @@ enum shca_role {
  * @role: an enum shca_role
  * @cs_res: the context's field that enables scatter to CQE for received SENDs
  * @cs_req: the context's field that enables scatter to CQE for responses
- * @scatters_atomics: @cs_req applies to the results of atomics as well as to READs
+ * @is_devx: DEVX has created the QP, so @cs_req also applies to the results of atomics
  * @blocks_own_multicast: the QP does not receive the multicast datagrams that it sends
  * @created_drain_sigerr: the value of @attr.drains_on_sigerr at creation, which a reset restores
  * @state: an enum mlx5_qp_state; written under the responder's lock
@@ -158,7 +158,7 @@ struct shca_qp {
 	u8 role;
 	u8 cs_res;
 	u8 cs_req;
-	bool scatters_atomics;
+	bool is_devx;
 	bool blocks_own_multicast;
 	bool created_drain_sigerr;
 	u8 state;

@@ -51,6 +51,14 @@ shca_load_burst(struct shca_send *send, u32 length, struct shca_burst *burst,
 	if (unlikely(send->qp->check))
 		shca_check_burst(wqe, length);
 
+	/*
+	 * An atomic whose result finds a page missing is sent again. A DC target may have forgotten
+	 * the initiator by then, and would repeat the operation, so wait for the page beforehand.
+	 */
+	if (unlikely(wqe->kind->is_atomic) && send->qp->qp_type == SHCA_DC &&
+	    shca_sgl_fault_in(&wqe->sgl, length, &send->why))
+		return send->why.syndrome;
+
 	/* Either the request or its response has a payload, so they can share the bounce buffer. */
 	gather->bounce = send->bounce;
 	burst->length = wqe->kind->scatters ? 0 : length;

@@ -105,6 +105,21 @@ static enum shca_syndrome announce_data(struct shca_qp *qp, const struct shca_ta
 	return 0;
 }
 
+/*
+ * Removes the matched entry from the list, after the first burst was placed with the result
+ * @placed. A burst that gets an RNR NAK is matched again, so then the entry stays in the list.
+ */
+static enum shca_syndrome consume(struct shca_qp *qp, const struct shca_burst *burst,
+				  enum shca_syndrome placed, struct shca_why *why)
+{
+	if (placed == SHCA_SYND_PAGE_FAULT || (!placed && shca_send_invalidate(qp, burst, why)))
+		return why->syndrome;
+
+	qp->resp.holds_tag = shca_tags_remove(qp->srq->tags, qp->resp.tag);
+	count(qp, SHCA_TAGS_MATCHED);
+	return placed;
+}
+
 static enum shca_syndrome begin_eager(struct shca_qp *qp, const struct shca_burst *burst,
 				      const struct shca_tag_header *header, struct shca_why *why)
 {
@@ -112,10 +127,10 @@ static enum shca_syndrome begin_eager(struct shca_qp *qp, const struct shca_burs
 	struct shca_cursor from = burst->payload;
 
 	if (burst->last && scatters_to_cqe(qp, length))
-		return announce_data(qp, header, burst, length, why);
+		return consume(qp, burst, 0, why) ?: announce_data(qp, header, burst, length, why);
 
 	from.offset += HEADER_SIZE;
-	if (place(qp, from, 0, length, burst->last, why))
+	if (consume(qp, burst, place(qp, from, 0, length, burst->last, why), why))
 		return why->syndrome;
 	if (burst->last)
 		return announce(qp, SHCA_TAG_CONSUMED_WITH_DATA, header, burst, length, why);
@@ -127,7 +142,8 @@ static enum shca_syndrome continue_eager(struct shca_qp *qp, const struct shca_b
 {
 	u32 offset = qp->resp.received - HEADER_SIZE;
 
-	if (place(qp, burst->payload, offset, burst->length, burst->last, why))
+	if (place(qp, burst->payload, offset, burst->length, burst->last, why) ||
+	    shca_send_invalidate(qp, burst, why))
 		return why->syndrome;
 	if (!burst->last)
 		return 0;
@@ -142,10 +158,11 @@ static enum shca_syndrome begin_rendezvous(struct shca_qp *qp, const struct shca
 
 	/* If the device cannot do the rendezvous, pass its headers to the user program. */
 	if (!qp->rendezvous || be32_to_cpu(headers->length) > capacity(qp))
-		return place(qp, burst->payload, 0, length, true, why) ?:
+		return consume(qp, burst, place(qp, burst->payload, 0, length, true, why), why) ?:
 		       announce(qp, SHCA_TAG_LEFT_TO_SOFTWARE, &headers->tag, burst, length, why);
 
-	if (announce(qp, SHCA_TAG_CONSUMED, &headers->tag, NULL, 0, why))
+	if (consume(qp, burst, 0, why) ||
+	    announce(qp, SHCA_TAG_CONSUMED, &headers->tag, NULL, 0, why))
 		return why->syndrome;
 
 	shca_rendezvous_post(qp, headers);
@@ -205,13 +222,9 @@ static enum shca_syndrome begin(struct shca_qp *qp, const struct shca_burst *bur
 	    !shca_rendezvous_can_post(qp))
 		return shca_blame(why, SHCA_SYND_RECV_EMPTY, "%u rendezvous are in progress",
 				  SHCA_RENDEZVOUS_WQEBBS / 2);
-	if (shca_send_invalidate(qp, burst, why))
-		return why->syndrome;
 
 	qp->resp.tag = entry - tags->entries;
 	qp->resp.tag_buffer = entry->buffer;
-	qp->resp.holds_tag = shca_tags_remove(tags, qp->resp.tag);
-	count(qp, SHCA_TAGS_MATCHED);
 	if (headers.tag.protocol == SHCA_TAG_EAGER)
 		return begin_eager(qp, burst, &headers.tag, why);
 	return begin_rendezvous(qp, burst, &headers, reply, why);
@@ -231,7 +244,7 @@ enum shca_syndrome shca_recv_tagged(struct shca_qp *qp, const struct shca_burst 
 	}
 	if (!qp->resp.holds_tag)
 		return shca_recv_send(qp, burst, why);
-	return shca_send_invalidate(qp, burst, why) ?: continue_eager(qp, burst, why);
+	return continue_eager(qp, burst, why);
 }
 
 /* Cancels the tagged message in progress, if any, because the QP is in ERR or is being reset. */

@@ -88,7 +88,7 @@ enum shca_syndrome shca_run_umr(const struct shca_wqe *wqe, void *bounce, struct
 	size_t size = wqe->sgl.end - wqe->sgl.start;
 	struct shca_key_change change;
 	u32 count, entries, bsf_size;
-	bool is_inline;
+	bool is_inline, has_offset;
 
 	if (size < sizeof(*segs))
 		return shca_blame(why, SHCA_SYND_WQE_FORMAT, "UMR does not fit its size");
@@ -99,10 +99,10 @@ enum shca_syndrome shca_run_umr(const struct shca_wqe *wqe, void *bounce, struct
 	if (size < struct_size(segs, list, entries))
 		return shca_blame(why, SHCA_SYND_WQE_FORMAT,
 				  "UMR has no space for its list of %u entries", count);
-	if (segs->umr.flags & MLX5_UMR_TRANSLATION_OFFSET_EN && segs->umr.xlt_offset)
-		return shca_blame(why, SHCA_SYND_WQE_FORMAT, "UMR cannot change part of a list");
 
-	bsf_size = be16_to_cpu(segs->umr.bsf_octowords) * MLX5_SEND_WQE_DS;
+	/* One field holds either the low bits of the offset in the list, or the size of the BSF. */
+	has_offset = segs->umr.flags & MLX5_UMR_TRANSLATION_OFFSET_EN;
+	bsf_size = has_offset ? 0 : be16_to_cpu(segs->umr.bsf_octowords) * MLX5_SEND_WQE_DS;
 	if (bsf_size && (bsf_size != sizeof(struct mlx5_bsf) ||
 			 size < struct_size(segs, list, entries) + bsf_size))
 		return shca_blame(why, SHCA_SYND_WQE_FORMAT,
@@ -116,6 +116,9 @@ enum shca_syndrome shca_run_umr(const struct shca_wqe *wqe, void *bounce, struct
 		.list = { segs->list, count },
 		.bsf = bsf_size ? (const void *)&segs->list[entries] : NULL,
 	};
+	if (has_offset)
+		change.first_entry = (u64)be32_to_cpu(segs->umr.xlt_offset_47_16) << 16 |
+				     be16_to_cpu(segs->umr.xlt_offset);
 	if (is_inline)
 		return shca_mkey_update(wqe->qp->pd, wqe->qp->obj.id, &change, why);
 	if (count * sizeof(*segs->list) > SHCA_MAX_BURST)

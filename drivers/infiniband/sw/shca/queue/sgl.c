@@ -115,3 +115,20 @@ bool shca_sgl_allows_cqe_data(const struct shca_sgl *sgl, u32 length)
 	}
 	return true;
 }
+
+/* Asks for any pages that writing @length bytes, at most a burst, to @sgl would find missing. */
+enum shca_syndrome shca_sgl_fault_in(const struct shca_sgl *sgl, u32 length, struct shca_why *why)
+{
+	const struct mlx5_wqe_data_seg *seg;
+
+	for (seg = sgl->start; length; seg++) {
+		u32 size = min(shca_seg_length(seg), length);
+		const struct shca_access access = shca_sgl_access(sgl, seg, 0, size,
+								  SHCA_LOCAL_WRITE);
+
+		if (size && shca_mkey_fault_in(&access, why))
+			return why->syndrome;
+		length -= size;
+	}
+	return 0;
+}

@@ -84,5 +84,6 @@ enum shca_syndrome shca_gather(const struct shca_sgl *sgl, u32 offset, u32 lengt
 enum shca_syndrome shca_scatter(const struct shca_sgl *sgl, u32 offset, struct shca_cursor from,
 				u32 length, bool ends_message, struct shca_why *why);
 bool shca_sgl_allows_cqe_data(const struct shca_sgl *sgl, u32 length);
+enum shca_syndrome shca_sgl_fault_in(const struct shca_sgl *sgl, u32 length, struct shca_why *why);
 
 #endif /* SHCA_SGL_H */

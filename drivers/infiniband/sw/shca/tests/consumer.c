@@ -33,6 +33,8 @@ static void start_qp(struct kunit *test, struct ib_qp *qp)
 		.path_mtu = IB_MTU_1024,
 		.dest_qp_num = qp->qp_num,
 		.max_dest_rd_atomic = 1,
+		.min_rnr_timer = IB_RNR_TIMER_000_32,
+		.rnr_retry = 7,
 		.ah_attr = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = 1, .ib.dlid = LID },
 	};
 

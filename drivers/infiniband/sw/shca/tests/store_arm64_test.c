@@ -92,9 +92,41 @@ static void other_is_left_to_the_cpu(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, shca_arm64_decode(other->code, &insn));
 }
 
+/* Each instruction uses x0 for the address and x1 for the data. Each load reads the byte 0x80. */
+static void byte_moves_are_decoded(struct kunit *test)
+{
+	static const struct {
+		u32 code;
+		s16 writeback;
+		u64 loaded;
+	} moves[] = {
+		{ 0x39000001 },				/* strb w1, [x0] */
+		{ 0x39400001, 0, 0x80 },		/* ldrb w1, [x0] */
+		{ 0x38401401, 1, 0x80 },		/* ldrb w1, [x0], #1 */
+		{ 0x38626801, 0, 0x80 },		/* ldrb w1, [x0, x2] */
+		{ 0x39c00001, 0, 0xffffff80 },		/* ldrsb w1, [x0] */
+		{ 0x39800001, 0, -0x80ULL },		/* ldrsb x1, [x0] */
+	};
+	struct shca_byte_move move;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(moves); i++) {
+		KUNIT_ASSERT_TRUE(test, shca_arm64_decode_byte(moves[i].code, &move));
+		KUNIT_EXPECT_TRUE(test, move.reg == 1 && move.base == 0);
+		KUNIT_EXPECT_EQ(test, move.writeback, moves[i].writeback);
+		move.value = 0x80;
+		KUNIT_EXPECT_EQ(test, moves[i].loaded,
+				move.is_load ? shca_loaded_register(&move, U64_MAX) : 0);
+	}
+	/* ldr w1, [x0] and ldaddb w2, w1, [x0] */
+	KUNIT_EXPECT_FALSE(test, shca_arm64_decode_byte(0xb9400001, &move));
+	KUNIT_EXPECT_FALSE(test, shca_arm64_decode_byte(0x38220001, &move));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(store_is_decoded, store_gen_params),
 	KUNIT_CASE_PARAM(other_is_left_to_the_cpu, other_gen_params),
+	KUNIT_CASE(byte_moves_are_decoded),
 	{}
 };
 

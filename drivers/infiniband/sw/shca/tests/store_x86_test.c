@@ -114,10 +114,46 @@ static void usual_store_agrees_with_the_decoder(struct kunit *test)
 	KUNIT_EXPECT_GT(test, nr_usual, 0);
 }
 
+/* Each load reads the byte 0x80 into a register that was full of 0x11. */
+static void byte_moves_are_decoded(struct kunit *test)
+{
+	static const struct {
+		u8 code[8];
+		u8 length, reg;
+		u64 loaded;
+	} moves[] = {
+		{ { 0x8a, 0x0e }, 2, 1, 0x1111111111111180 },		/* mov (%rsi),%cl */
+		{ { 0x8a, 0x2e }, 2, 1, 0x1111111111118011 },		/* mov (%rsi),%ch */
+		{ { 0x40, 0x8a, 0x2e }, 3, 5, 0x1111111111111180 },	/* mov (%rsi),%bpl */
+		{ { 0x0f, 0xb6, 0x4e, 0x04 }, 4, 1, 0x80 },		/* movzbl 4(%rsi),%ecx */
+		{ { 0x0f, 0xbe, 0x0e }, 3, 1, 0xffffff80 },		/* movsbl (%rsi),%ecx */
+		{ { 0x4c, 0x0f, 0xbe, 0x0e }, 4, 9, -0x80ULL },		/* movsbq (%rsi),%r9 */
+		{ { 0x66, 0x0f, 0xb6, 0x0e }, 4, 1, 0x1111111111110080 }, /* movzbw (%rsi),%cx */
+		{ { 0x88, 0x0f }, 2, 1 },				/* mov %cl,(%rdi) */
+		{ { 0xc6, 0x07, 0x05 }, 3, 0 },				/* movb $5,(%rdi) */
+	};
+	struct shca_byte_move move;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(moves); i++) {
+		KUNIT_ASSERT_TRUE(test, shca_x86_decode_byte(moves[i].code, 8, &move));
+		KUNIT_EXPECT_EQ(test, move.length, moves[i].length);
+		KUNIT_EXPECT_EQ(test, move.reg, moves[i].reg);
+		move.value = 0x80;
+		KUNIT_EXPECT_EQ(test, moves[i].loaded,
+				move.is_load ? shca_loaded_register(&move, 0x1111111111111111) : 0);
+		KUNIT_EXPECT_FALSE(test, shca_x86_decode_byte(moves[i].code, moves[i].length - 1,
+							      &move));
+	}
+	/* mov %ecx,(%rdi) */
+	KUNIT_EXPECT_FALSE(test, shca_x86_decode_byte((const u8[]) { 0x89, 0x0f }, 2, &move));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(store_is_measured, store_gen_params),
 	KUNIT_CASE_PARAM(other_is_left_to_the_cpu, other_gen_params),
 	KUNIT_CASE(usual_store_agrees_with_the_decoder),
+	KUNIT_CASE(byte_moves_are_decoded),
 	{}
 };
 

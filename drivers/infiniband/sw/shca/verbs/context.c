@@ -188,11 +188,12 @@ static int shca_ib_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vm
 	u32 index = FIELD_GET(PGOFF_INDEX_HIGH, pgoff) << 8 | FIELD_GET(PGOFF_INDEX_LOW, pgoff);
 	u64 offset = (u64)pgoff << PAGE_SHIFT;
 	struct page *page = shca_ib_native_page(to_scontext(ibcontext), offset);
+	bool is_dm = offset == shca_ib_mmap_offset(MLX5_IB_MMAP_DEVICE_MEM, index);
 	int err = -ENOENT;
 
-	if (vma_pages(vma) != 1 || !(vma->vm_flags & VM_SHARED))
+	if (!(vma->vm_flags & VM_SHARED) || (vma_pages(vma) != 1 && !is_dm))
 		return shca_ib_refuse(&dev->ibdev, -EINVAL,
-				      "mmap: a mapping must be shared and one page long");
+				      "mmap: a mapping must be shared, and one page long unless it is of device memory");
 
 	if (offset == shca_ib_mmap_offset(MLX5_IB_MMAP_CLOCK_INFO, MLX5_IB_CLOCK_INFO_V1)) {
 		update_clock_info(dev);
@@ -202,6 +203,8 @@ static int shca_ib_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vm
 		return map_read_only(dev, vma, page);
 	if (offset == shca_ib_mmap_offset(SHCA_MMAP_UAR, index))
 		err = shca_hca_map_uar(dev->hca, to_scontext(ibcontext)->uid, index, vma);
+	else if (is_dm)
+		err = shca_ib_map_dm(to_scontext(ibcontext), index, vma);
 
 	if (err == -ENOENT)
 		return shca_ib_refuse(&dev->ibdev, -EINVAL,

@@ -17,6 +17,8 @@ static struct rdma_stat_desc descs[NUM_COUNTERS] __ro_after_init = {
 	[SHCA_TAGS_MATCHED].name = "tags_matched",
 	[SHCA_TAGS_UNEXPECTED].name = "tags_unexpected",
 	[SHCA_TAGS_RENDEZVOUS].name = "tags_rendezvous",
+	[SHCA_DEVICE_MEMORY_ALLOCATIONS].name = "device_memory_allocations",
+	[SHCA_IMPLICIT_ODP_REGIONS].name = "implicit_odp_regions",
 };
 
 #define HEADER	MLX5_ST_SZ_BYTES(shca_out)

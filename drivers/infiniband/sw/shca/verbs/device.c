@@ -15,18 +15,19 @@
  */
 #define LARGEST_WQEBBS	4
 
-/*
- * As on a card, on-demand paging is not announced for UC, and on UD only for sends. A message that
- * hits a missing page at the receiver would be lost. XRC has no receive queue other than an SRQ.
- */
+/* These agree with the ODP page of QUERY_HCA_CAP. XRC has no receive queue other than an SRQ. */
 static struct ib_odp_caps odp_caps(const struct shca_ib_dev *dev)
 {
 	u32 all = IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV |
 		  IB_ODP_SUPPORT_WRITE | IB_ODP_SUPPORT_READ |
 		  (SHCA_CAP(dev, atomic) ? IB_ODP_SUPPORT_ATOMIC : 0);
 
+	if (!SHCA_CAP(dev, pg))
+		return (struct ib_odp_caps) {};
+
 	return (struct ib_odp_caps) {
-		.general_caps = IB_ODP_SUPPORT,
+		.general_caps = IB_ODP_SUPPORT |
+				(SHCA_CAP(dev, null_mkey) ? IB_ODP_SUPPORT_IMPLICIT : 0),
 		.per_transport_caps = {
 			.rc_odp_caps = all,
 			.ud_odp_caps = IB_ODP_SUPPORT_SEND,
@@ -58,8 +59,9 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 				    IB_DEVICE_CHANGE_PHY_PORT |
 				    (SHCA_CAP(dev, apm) ? IB_DEVICE_AUTO_PATH_MIG : 0) |
 				    (SHCA_CAP(dev, xrc) ? IB_DEVICE_XRC : 0),
-		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK | IBK_ON_DEMAND_PAGING |
-				    IBK_SG_GAPS_REG | (dev->netdev ? IBK_ALLOW_USER_UNREG : 0),
+		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK | IBK_SG_GAPS_REG |
+				    (SHCA_CAP(dev, pg) ? IBK_ON_DEMAND_PAGING : 0) |
+				    (dev->netdev ? IBK_ALLOW_USER_UNREG : 0),
 		.odp_caps = odp_caps(dev),
 		.local_ca_ack_delay = SHCA_CAP(dev, local_ca_ack_delay),
 		.max_fast_reg_page_list_len = SHCA_MAX_FAST_REG_PAGES,
@@ -67,6 +69,7 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 		.max_mcast_qp_attach = SHCA_CAP(dev, max_qp_mcg),
 		.max_total_mcast_qp_attach = BIT(SHCA_CAP(dev, log_max_mcg)),
 		.max_mr_size = U64_MAX,
+		.max_dm_size = MLX5_GET(device_mem_cap, &dev->memic_caps, max_memic_size),
 		.page_size_cap = ~(BIT_ULL(SHCA_CAP(dev, log_pg_sz)) - 1),
 		.max_pd = BIT(SHCA_CAP(dev, log_max_pd)),
 		.max_mr = BIT(SHCA_CAP(dev, log_max_mkey)),
@@ -209,11 +212,12 @@ static const struct ib_device_ops * const all_ops[] = {
 	&shca_ib_device_ops, &shca_ib_ah_ops, &shca_ib_context_ops, &shca_ib_counter_ops,
 	&shca_ib_cq_ops, &shca_ib_mr_ops, &shca_ib_pd_ops, &shca_ib_qp_ops, &shca_ib_srq_ops,
 	&shca_ib_port_ops, &shca_ib_post_ops, &shca_ib_poll_ops, &shca_ib_multicast_ops,
-	&shca_ib_user_cq_ops,
+	&shca_ib_user_cq_ops, &shca_ib_dm_ops, &shca_ib_kernel_mr_ops, &shca_ib_odp_ops,
 };
 
 static const struct uapi_definition shca_ib_defs[] = {
 	UAPI_DEF_CHAIN(shca_ib_context_defs),
+	UAPI_DEF_CHAIN(shca_ib_dm_defs),
 	UAPI_DEF_CHAIN(shca_ib_pd_defs),
 	UAPI_DEF_CHAIN(shca_ib_port_defs),
 	UAPI_DEF_CHAIN(shca_ib_uar_defs),
@@ -233,7 +237,11 @@ static int set_up(struct shca_ib_dev *dev)
 	if (!ctx)
 		return -ENOMEM;
 
-	err = shca_cmd_query_caps(shca_ib_kernel(dev), &dev->caps) ?:
+	err = shca_set_up_dma(ibdev->dev.parent) ?:
+	      shca_cmd_query_caps(shca_ib_kernel(dev), MLX5_CAP_GENERAL, &dev->caps,
+				  sizeof(dev->caps)) ?:
+	      shca_cmd_query_caps(shca_ib_kernel(dev), MLX5_CAP_DEV_MEM, &dev->memic_caps,
+				  sizeof(dev->memic_caps)) ?:
 	      shca_cmd_query_port(shca_ib_kernel(dev), 1, ctx);
 	if (err)
 		return err;

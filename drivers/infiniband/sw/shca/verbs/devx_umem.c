@@ -2,6 +2,7 @@
 /*
  * Umems: the memory that DEVX programs register for rings, doorbell records and memory keys.
  */
+#include <linux/dma-buf.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>
 #include <rdma/uverbs_std_types.h>
 
@@ -29,7 +30,7 @@ static int umem_cleanup(struct ib_uobject *uobject, enum rdma_remove_reason why,
 	err = shca_ib_destroy(uobject->context->device,
 			      shca_ib_issuer(to_scontext(uobject->context)),
 			      &devx->route, MLX5_CMD_OP_DESTROY_UMEM);
-	if (!err)
+	if (!err && devx->umem.pinned)
 		shca_ib_unpin(devx->umem.pinned);
 	return err;
 }
@@ -37,12 +38,32 @@ static int umem_cleanup(struct ib_uobject *uobject, enum rdma_remove_reason why,
 /*
  * Returns whether mlx5_ib could map @umem with one of the page sizes in the bitmap @sizes. The
  * answer only decides whether the registration fails, because commands address a umem by the
- * offset from its first byte.
+ * offset from its first byte. A dma-buf is taken to consist of small pages.
  */
-static bool fits_page_sizes(struct ib_umem *umem, unsigned long sizes)
+static bool fits_page_sizes(const struct shca_ib_umem *umem, unsigned long sizes)
 {
-	sizes &= GENMASK(max_t(int, order_base_2(umem->length), PAGE_SHIFT), PAGE_SHIFT);
-	return sizes && ib_umem_find_best_pgoff(umem, sizes, U64_MAX);
+	if (!umem->pinned)
+		return sizes & PAGE_SIZE;
+
+	sizes &= GENMASK(max_t(int, order_base_2(umem->pinned->length), PAGE_SHIFT), PAGE_SHIFT);
+	return sizes && ib_umem_find_best_pgoff(umem->pinned->umem, sizes, U64_MAX);
+}
+
+static int pin_dmabuf(struct shca_ib_ucontext *context, struct uverbs_attr_bundle *attrs,
+		      u64 offset, u64 length, int access, struct shca_ib_umem *umem)
+{
+	struct shca_dmabuf dmabuf;
+	int fd, err;
+
+	err = uverbs_get_raw_fd(&fd, attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_DMABUF_FD) ?:
+	      shca_ib_dmabuf_get(context->ibucontext.device, fd, &dmabuf);
+	if (err)
+		return err;
+
+	err = shca_cmd_create_dmabuf_umem(shca_ib_issuer(context), &dmabuf, offset, length,
+					  ib_access_writable(access), &umem->id);
+	dma_buf_put(dmabuf.exported);
+	return err;
 }
 
 static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_UMEM_REG)(struct uverbs_attr_bundle *attrs)
@@ -66,8 +87,6 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_UMEM_REG)(struct uverbs_attr_bundl
 	if (uverbs_get_flags32(&access, attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS, ACCESS_FLAGS))
 		return shca_ib_refuse(ibdev, -EINVAL, "umem_reg: access has flags outside 0x%x",
 				      ACCESS_FLAGS);
-	if (uverbs_attr_is_valid(attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_DMABUF_FD))
-		return shca_ib_refuse(ibdev, -EOPNOTSUPP, "umem_reg: dma-buf is not supported");
 	if (ib_check_mr_access(ibdev, access))
 		return shca_ib_refuse(ibdev, -EINVAL,
 				      "umem_reg: access 0x%x allows remote writes, so it needs IBV_ACCESS_LOCAL_WRITE",
@@ -75,7 +94,10 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_UMEM_REG)(struct uverbs_attr_bundl
 
 	devx = container_of(uverbs_attr_get_uobject(attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE),
 			    struct devx_umem, uobject);
-	err = shca_ib_umem_get_widest(context, address, length, access, &devx->umem);
+	if (uverbs_attr_is_valid(attrs, MLX5_IB_ATTR_DEVX_UMEM_REG_DMABUF_FD))
+		err = pin_dmabuf(context, attrs, address, length, access, &devx->umem);
+	else
+		err = shca_ib_umem_get_widest(context, address, length, access, &devx->umem);
 	if (err)
 		return err;
 
@@ -86,7 +108,7 @@ static int UVERBS_HANDLER(MLX5_IB_METHOD_DEVX_UMEM_REG)(struct uverbs_attr_bundl
 			    &devx->uobject);
 	if (err)
 		return err;
-	if (!fits_page_sizes(devx->umem.pinned->umem, page_sizes))
+	if (!fits_page_sizes(&devx->umem, page_sizes))
 		return shca_ib_refuse(ibdev, -EINVAL,
 				      "umem_reg: no size in pgsz_bitmap 0x%llx fits the memory",
 				      page_sizes);

@@ -41,7 +41,8 @@ struct port_agent {
 };
 
 /* The MAD encodes an object type as enum shca_obj_type + 1, and a QP state as ib_qp_state + 1. */
-static_assert(SHCA_NUM_OBJ_TYPES - SHCA_MAD_TYPE_PSV == 0 && SHCA_OBJ_PSV + 1 == SHCA_MAD_TYPE_PSV);
+static_assert(SHCA_NUM_OBJ_TYPES - SHCA_MAD_TYPE_MEMIC == 0 &&
+	      SHCA_OBJ_MEMIC + 1 == SHCA_MAD_TYPE_MEMIC);
 static_assert(IB_QPS_ERR + 1 == SHCA_MAD_STATE_ERR);
 
 static struct shca_mad_object wire_object(const struct shca_obj_info *info)

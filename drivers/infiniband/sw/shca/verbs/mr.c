@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Memory regions and memory windows.
+ * The memory regions and memory windows of user programs.
  */
 #include <linux/bitfield.h>
+#include <linux/dma-buf.h>
 #include <linux/random.h>
 
 #include "diag/check.h"
 #include "verbs/verbs.h"
+
+#define BASIC_ACCESS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | \
+			 IB_ACCESS_REMOTE_ATOMIC)
 
 /* Sets the access bits of the mkey context @mkc from verbs access flags. */
 void shca_ib_set_access(void *mkc, int access)
@@ -22,8 +26,8 @@ void shca_ib_set_access(void *mkc, int access)
 #define WINDOW_ENTRIES	(MLX5_SEND_WQE_BB / sizeof(struct mlx5_klm))
 
 /* Sets the PD and the key's low byte in @mkc, creates the mkey, and returns the key in @key. */
-static int create_key(struct shca_ib_pd *pd, struct shca_mkc *mkc, struct shca_key_mem mem,
-		      u32 *key)
+int shca_ib_create_key(struct shca_ib_pd *pd, struct shca_mkc *mkc, struct shca_key_mem mem,
+		       u32 *key)
 {
 	/* A random low byte makes a stale key unlikely to match the next MR with this index. */
 	u8 tag = get_random_u8();
@@ -42,125 +46,40 @@ static int destroy_key(struct shca_issuer by, u32 key)
 	return shca_cmd_destroy(by, MLX5_CMD_OP_DESTROY_MKEY, FIELD_GET(SHCA_KEY_INDEX, key));
 }
 
-static struct ib_mr *create_kernel_mr(struct ib_pd *ibpd, struct shca_mkc *mkc, int access,
-				      u32 max_entries)
-{
-	u32 octwords = MLX5_GET(mkc, mkc, translations_octword_size);
-	struct shca_ib_mr *mr = kvzalloc(struct_size(mr, klms, octwords), GFP_KERNEL);
-	int err;
-
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
-
-	mr->max_entries = max_entries;
-	shca_ib_set_access(mkc, access);
-	err = create_key(to_spd(ibpd), mkc, (struct shca_key_mem) {}, &mr->ibmr.lkey);
-	if (err) {
-		kvfree(mr);
-		return ERR_PTR(err);
-	}
-	mr->ibmr.rkey = mr->ibmr.lkey;
-	return &mr->ibmr;
-}
-
-static struct ib_mr *shca_ib_get_dma_mr(struct ib_pd *ibpd, int access)
-{
-	struct shca_mkc mkc = {};
-
-	MLX5_SET(mkc, &mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_PA);
-	MLX5_SET(mkc, &mkc, length64, 1);
-	return create_kernel_mr(ibpd, &mkc, access, 0);
-}
-
-static struct ib_mr *shca_ib_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_entries)
-{
-	bool has_gaps = type == IB_MR_TYPE_SG_GAPS;
-	struct shca_mkc mkc = {};
-
-	if (type != IB_MR_TYPE_MEM_REG && !has_gaps)
-		return ERR_PTR(shca_ib_refuse(ibpd->device, -EINVAL,
-					      "alloc_mr: type %d is not supported", type));
-	if (max_entries > SHCA_MAX_FAST_REG_PAGES)
-		return ERR_PTR(shca_ib_refuse(ibpd->device, -EINVAL,
-					      "alloc_mr: %u pages are more than %u",
-					      max_entries, SHCA_MAX_FAST_REG_PAGES));
-
-	/* mlx5_ib rounds up in the same way, and lets the consumer use the extra entries. */
-	max_entries = ALIGN(max_entries, 4);
-	MLX5_SET(mkc, &mkc, access_mode_1_0,
-		 has_gaps ? MLX5_MKC_ACCESS_MODE_KLMS : MLX5_MKC_ACCESS_MODE_MTT);
-	MLX5_SET(mkc, &mkc, free, 1);
-	MLX5_SET(mkc, &mkc, umr_en, 1);
-	MLX5_SET(mkc, &mkc, en_rinval, 1);
-	MLX5_SET(mkc, &mkc, translations_octword_size, shca_ib_list_octwords(type, max_entries));
-	return create_kernel_mr(ibpd, &mkc, 0, max_entries);
-}
-
-static int add_page(struct ib_mr *ibmr, u64 address)
-{
-	struct shca_ib_mr *mr = to_smr(ibmr);
-
-	if (mr->nr_entries == mr->max_entries)
-		return -ENOMEM;
-
-	mr->pages[mr->nr_entries++] = address;
-	return 0;
-}
-
-/*
- * Converts the entries of @list to KLM entries that use the PD's local DMA lkey. Returns the number
- * of entries converted, or -EINVAL.
- */
-static int add_klms(struct shca_ib_mr *mr, struct scatterlist *list, int count,
-		    unsigned int *offset)
-{
-	u32 skipped = offset ? *offset : 0;
-
-	if (count <= 0 || skipped > sg_dma_len(list))
-		return -EINVAL;
-
-	/* A UMR WQE counts the entries of its list in 16 bits. */
-	count = min_t(int, count, U16_MAX);
-	mr->ibmr.iova = 0;
-	mr->ibmr.length = 0;
-	for (; mr->nr_entries < min_t(u32, count, mr->max_entries); list = sg_next(list)) {
-		mr->klms[mr->nr_entries++] = (struct mlx5_klm) {
-			.va = cpu_to_be64(sg_dma_address(list) + skipped),
-			.bcount = cpu_to_be32(sg_dma_len(list) - skipped),
-			.key = cpu_to_be32(mr->ibmr.pd->local_dma_lkey),
-		};
-		mr->ibmr.length += sg_dma_len(list) - skipped;
-		skipped = 0;
-	}
-	if (offset)
-		*offset = 0;
-	return mr->nr_entries;
-}
-
-/*
- * Consumers send the iova to their peers, and a DMA address is a kernel pointer here. So the iova
- * is reduced to the offset in the first page, or to 0 for an MR with gaps.
- */
-static int shca_ib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count,
-			     unsigned int *offset)
-{
-	int mapped;
-
-	to_smr(ibmr)->nr_entries = 0;
-	if (ibmr->type == IB_MR_TYPE_SG_GAPS)
-		return add_klms(to_smr(ibmr), sg, count, offset);
-
-	mapped = ib_sg_to_pages(ibmr, sg, count, offset, add_page);
-	ibmr->iova &= ibmr->page_size - 1;
-	return mapped;
-}
-
 static void set_range(struct shca_mkc *mkc, u64 iova, u64 length, int access)
 {
 	MLX5_SET(mkc, mkc, access_mode_1_0, MLX5_MKC_ACCESS_MODE_MTT);
 	MLX5_SET64(mkc, mkc, start_addr, access & IB_ZERO_BASED ? 0 : iova);
 	MLX5_SET64(mkc, mkc, len, length);
 	MLX5_SET(mkc, mkc, relaxed_ordering_write, !!(access & IB_ACCESS_RELAXED_ORDERING));
+}
+
+/* Allocates a user MR, and describes its range and its access flags in the zeroed @mkc. */
+static struct shca_ib_mr *alloc_user_mr(u64 iova, u64 length, int access, struct shca_mkc *mkc)
+{
+	struct shca_ib_mr *mr = kzalloc(sizeof(*mr), SHCA_GFP_CALLER);
+
+	if (!mr)
+		return NULL;
+
+	mr->iova = iova;
+	mr->access = access;
+	mr->was_writable = ib_access_writable(access);
+	mr->ibmr.iova = iova;
+	mr->ibmr.length = length;
+	set_range(mkc, iova, length, access);
+	shca_ib_set_access(mkc, access);
+	return mr;
+}
+
+static int create_mr_key(struct shca_ib_pd *pd, struct shca_mkc *mkc, struct shca_key_mem mem,
+			 struct shca_ib_mr *mr)
+{
+	int err = shca_ib_create_key(pd, mkc, mem, &mr->ibmr.lkey);
+
+	mr->ibmr.rkey = mr->ibmr.lkey;
+	mr->uid = pd->by.uid;
+	return err;
 }
 
 /*
@@ -175,29 +94,36 @@ static int create_pinned_key(struct shca_ib_ucontext *context, struct shca_ib_pd
 
 	if (shca_current_check())
 		return shca_ib_umem_get(context, start, length, mr->access, &mr->umem) ?:
-		       create_key(pd, mkc, (struct shca_key_mem) { mr->umem.id }, &mr->ibmr.lkey);
+		       create_mr_key(pd, mkc, (struct shca_key_mem) { mr->umem.id }, mr);
 
 	err = shca_ib_umem_pin(context, start, length, mr->access, &mr->umem);
 	if (err)
 		return err;
 
 	pages = shca_ib_umem_pages(&mr->umem, mr->access);
-	return create_key(pd, mkc, (struct shca_key_mem) { .pages = &pages }, &mr->ibmr.lkey);
+	return create_mr_key(pd, mkc, (struct shca_key_mem) { .pages = &pages }, mr);
 }
 
 static int create_on_demand_key(struct shca_ib_ucontext *context, struct shca_ib_pd *pd, u64 start,
 				u64 length, struct shca_mkc *mkc, struct shca_ib_mr *mr)
 {
-	if (length == U64_MAX)
-		return shca_ib_refuse(context->ibucontext.device, -EOPNOTSUPP,
-				      "reg_mr: implicit on-demand paging is not supported; register an explicit range");
+	struct shca_key_mem mem = { .is_on_demand = true, .offset = start };
+
+	if (!start && length == U64_MAX) {
+		if (mr->iova)
+			return shca_ib_refuse(context->ibucontext.device, -EINVAL,
+					      "reg_mr: an implicit on-demand MR needs an iova of 0");
+		mr->is_implicit = true;
+		mem.is_implicit = true;
+		length = TASK_SIZE_MAX;
+		MLX5_SET64(mkc, mkc, len, length);
+	}
 	if (!length || start >= TASK_SIZE_MAX || length > TASK_SIZE_MAX - start)
 		return shca_ib_refuse(context->ibucontext.device, -EINVAL,
 				      "%llu bytes at 0x%llx cannot be registered on demand", length,
 				      start);
 
-	return create_key(pd, mkc, (struct shca_key_mem) { .is_on_demand = true, .offset = start },
-			  &mr->ibmr.lkey);
+	return create_mr_key(pd, mkc, mem, mr);
 }
 
 /* Adds the pages of @umem, which may be empty, to reg_pages in sysfs. A @sign of -1 subtracts. */
@@ -216,9 +142,8 @@ static void free_mr(struct shca_issuer by, struct shca_ib_mr *mr)
 	kvfree(mr);
 }
 
-static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
-					 int access, SHCA_DMA_HANDLE_PARAMETER
-					 struct ib_udata *udata)
+static struct ib_mr *reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
+				 struct ib_udata *udata)
 {
 	struct shca_ib_pd *pd = to_spd(ibpd);
 	struct shca_mkc mkc = {};
@@ -229,14 +154,10 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 		return ERR_PTR(shca_ib_refuse(ibpd->device, -EOPNOTSUPP,
 					      "reg_mr: only programs can register their memory"));
 
-	mr = kzalloc(sizeof(*mr), SHCA_GFP_CALLER);
+	mr = alloc_user_mr(iova, length, access, &mkc);
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 
-	mr->iova = iova;
-	mr->access = access;
-	set_range(&mkc, iova, length, access);
-	shca_ib_set_access(&mkc, access);
 	if (access & IB_ACCESS_ON_DEMAND)
 		err = create_on_demand_key(shca_ib_context_of(udata), pd, start, length, &mkc, mr);
 	else
@@ -255,7 +176,62 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 				   NULL,
 				   "reg_mr: IBV_ACCESS_ZERO_BASED is set for host memory, where mlx5_ib ignores it; use ibv_reg_mr_iova() with an iova of 0");
 	count_pages(ibpd->device, &mr->umem, 1);
-	mr->ibmr.rkey = mr->ibmr.lkey;
+	return &mr->ibmr;
+}
+
+static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
+					 int access, SHCA_DMA_HANDLE_PARAMETER
+					 struct ib_udata *udata)
+{
+	return reg_user_mr(ibpd, start, length, iova, access, udata);
+}
+
+static struct ib_mr *shca_ib_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64 iova,
+					   int fd, int access, SHCA_DMA_HANDLE_PARAMETER
+					   SHCA_DMABUF_CALL *call)
+{
+	struct shca_key_mem mem = { .offset = offset };
+	struct shca_mkc mkc = {};
+	struct shca_ib_mr *mr;
+	int err;
+
+	err = shca_ib_dmabuf_get(ibpd->device, fd, &mem.dmabuf);
+	if (err)
+		return ERR_PTR(err);
+
+	mr = alloc_user_mr(iova, length, access, &mkc);
+	err = mr ? create_mr_key(to_spd(ibpd), &mkc, mem, mr) : -ENOMEM;
+	dma_buf_put(mem.dmabuf.exported);
+	if (err) {
+		kfree(mr);
+		return ERR_PTR(err);
+	}
+	return &mr->ibmr;
+}
+
+static struct ib_mr *shca_ib_reg_dm_mr(struct ib_pd *ibpd, struct ib_dm *ibdm,
+				       struct ib_dm_mr_attr *attr, struct uverbs_attr_bundle *attrs)
+{
+	const struct shca_key_mem mem = { to_sdm(ibdm)->id, .offset = attr->offset };
+	struct shca_mkc mkc = {};
+	struct shca_ib_mr *mr;
+	int err;
+
+	if (attr->access_flags & ~(BASIC_ACCESS | IB_ZERO_BASED))
+		return ERR_PTR(shca_ib_refuse(ibpd->device, -EINVAL,
+					      "reg_dm_mr: access 0x%x has flags that device memory does not take",
+					      attr->access_flags));
+
+	mr = alloc_user_mr(0, attr->length, attr->access_flags, &mkc);
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+
+	MLX5_SET(mkc, &mkc, access_mode_4_2, MLX5_MKC_ACCESS_MODE_MEMIC >> 2);
+	err = create_mr_key(to_spd(ibpd), &mkc, mem, mr);
+	if (err) {
+		kfree(mr);
+		return ERR_PTR(err);
+	}
 	return &mr->ibmr;
 }
 
@@ -285,9 +261,9 @@ int shca_ib_set_memory_type(struct ib_mr *ibmr, const struct shca_memory_req *re
 	if (req->type > SHCA_MEMORY_BYPASS)
 		return shca_ib_refuse(ibmr->device, -EOPNOTSUPP,
 				      "set_memory_type: type %u is unknown", req->type);
-	if (mr->access & IB_ACCESS_ON_DEMAND)
+	if (!mr->umem.pinned)
 		return shca_ib_refuse(ibmr->device, -EOPNOTSUPP,
-				      "set_memory_type: the region is registered on demand");
+				      "set_memory_type: the region is not on pinned memory of the process");
 	if (is_sparse != !!req->map_length || is_sparse != !!req->physical_length)
 		return shca_ib_refuse(ibmr->device, -EINVAL,
 				      "set_memory_type: lengths %llu and %llu do not suit type %u",
@@ -301,7 +277,37 @@ int shca_ib_set_memory_type(struct ib_mr *ibmr, const struct shca_memory_req *re
 	       modify_key(ibmr, to_spd(ibmr->pd), &mkc, mr->umem.id, req->physical_length);
 }
 
-/* The lkey and rkey do not change. On failure, the MR is left as it was. */
+/* Changes the PD and the access flags of an MR that is registered on demand or on a dma-buf. */
+static struct ib_mr *rereg_unpinned(struct shca_ib_mr *mr, int access, struct ib_pd *ibpd,
+				    struct ib_udata *udata)
+{
+	struct shca_mkc mkc = {};
+	int err;
+
+	if (ib_access_writable(access) && !mr->was_writable)
+		return ERR_PTR(shca_ib_refuse(ibpd->device, -EACCES,
+					      "rereg_mr: write access needs IBV_REREG_MR_CHANGE_TRANSLATION, because the MR was registered without it"));
+	if (mr->is_implicit && access & IB_ACCESS_ON_DEMAND)
+		return reg_user_mr(ibpd, 0, U64_MAX, 0, access, udata);
+	if ((access ^ mr->access) & ~(BASIC_ACCESS | IB_ACCESS_RELAXED_ORDERING))
+		return ERR_PTR(shca_ib_refuse(ibpd->device, -EOPNOTSUPP,
+					      "rereg_mr: access 0x%x instead of 0x%x needs IBV_REREG_MR_CHANGE_TRANSLATION",
+					      access, mr->access));
+
+	set_range(&mkc, mr->iova, mr->ibmr.length, access);
+	shca_ib_set_access(&mkc, access);
+	err = modify_key(&mr->ibmr, to_spd(ibpd), &mkc, 0, 0);
+	if (err)
+		return ERR_PTR(err);
+
+	mr->access = access;
+	return NULL;
+}
+
+/*
+ * The lkey and rkey of a pinned MR do not change. As with mlx5_ib, a new range gives a new MR with
+ * new keys if the old or the new memory is not pinned. On failure, the MR is left as it was.
+ */
 static struct ib_mr *shca_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
 					   u64 iova, int access, struct ib_pd *ibpd,
 					   struct ib_udata *udata)
@@ -315,11 +321,13 @@ static struct ib_mr *shca_ib_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 st
 
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = mr->access;
-	if ((access | mr->access) & IB_ACCESS_ON_DEMAND)
-		return ERR_PTR(shca_ib_refuse(ibmr->device, -EOPNOTSUPP,
-					      "rereg_mr: IBV_ACCESS_ON_DEMAND is not supported; %s",
-					      "register a new MR instead"));
+	if (flags & IB_MR_REREG_TRANS && (!umem.pinned || access & IB_ACCESS_ON_DEMAND))
+		return reg_user_mr(ibpd, start, length, iova, access, udata);
+	if (!umem.pinned)
+		return rereg_unpinned(mr, access, ibpd, udata);
 	if (!(flags & IB_MR_REREG_TRANS)) {
+		/* mlx5_ib keeps the pinned pages in this case, whatever the flags say. */
+		access &= ~IB_ACCESS_ON_DEMAND;
 		start = umem.pinned->address;
 		length = umem.pinned->length;
 		iova = mr->iova;
@@ -380,7 +388,7 @@ static int shca_ib_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	MLX5_SET(mkc, &mkc, umr_en, 1);
 	MLX5_SET(mkc, &mkc, lr, 1);
 	MLX5_SET(mkc, &mkc, en_rinval, ibmw->type == IB_MW_TYPE_2);
-	return create_key(to_spd(ibmw->pd), &mkc, (struct shca_key_mem) {}, &ibmw->rkey);
+	return shca_ib_create_key(to_spd(ibmw->pd), &mkc, (struct shca_key_mem) {}, &ibmw->rkey);
 }
 
 static int shca_ib_dealloc_mw(struct ib_mw *ibmw)
@@ -395,13 +403,12 @@ struct shca_ib_mw {
 };
 
 const struct ib_device_ops shca_ib_mr_ops = {
-	.alloc_mr = shca_ib_alloc_mr,
 	.alloc_mw = shca_ib_alloc_mw,
 	.dealloc_mw = shca_ib_dealloc_mw,
 	.dereg_mr = shca_ib_dereg_mr,
-	.get_dma_mr = shca_ib_get_dma_mr,
-	.map_mr_sg = shca_ib_map_mr_sg,
+	.reg_dm_mr = shca_ib_reg_dm_mr,
 	.reg_user_mr = shca_ib_reg_user_mr,
+	.reg_user_mr_dmabuf = shca_ib_reg_dmabuf_mr,
 	.rereg_user_mr = shca_ib_rereg_user_mr,
 
 	INIT_RDMA_OBJ_SIZE(ib_mw, shca_ib_mw, ibmw),

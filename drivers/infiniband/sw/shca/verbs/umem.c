@@ -2,6 +2,7 @@
 /*
  * Registers user memory with the device as umems.
  */
+#include <linux/dma-buf.h>
 #include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
 
@@ -131,6 +132,20 @@ int shca_ib_umem_get_widest(struct shca_ib_ucontext *context, u64 address, u64 l
 
 	*umem = (struct shca_ib_umem) { pinned };
 	return register_or_unpin(by, umem, access);
+}
+
+/* Looks up the dma-buf of the file descriptor @fd. The caller must call dma_buf_put(). */
+int shca_ib_dmabuf_get(struct ib_device *ibdev, int fd, struct shca_dmabuf *dmabuf)
+{
+	/* UCX passes -1 to find out whether dma-bufs are supported, which is no mistake. */
+	if (fd == -1)
+		return -EBADF;
+
+	*dmabuf = (struct shca_dmabuf) { dma_buf_get(fd), ibdev->dev.parent };
+	if (IS_ERR(dmabuf->exported))
+		return shca_ib_refuse(ibdev, PTR_ERR(dmabuf->exported),
+				      "file descriptor %d is no dma-buf", fd);
+	return 0;
 }
 
 /* Destroys a umem and unpins its pages. If the device refuses, the pages stay pinned. */

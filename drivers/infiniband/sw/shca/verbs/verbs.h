@@ -21,6 +21,7 @@
  * @hca: the adapter
  * @model: the card that the adapter imitates
  * @caps: the adapter's capabilities, read with SHCA_CAP()
+ * @memic_caps: the capabilities of the adapter's device memory
  * @sys_image_guid: the system image GUID
  * @netdev: the network interface of a RoCE port, or NULL for InfiniBand
  * @deleted: called when the RDMA core unregisters the device for "rdma link del"; may be NULL
@@ -44,6 +45,7 @@ struct shca_ib_dev {
 	struct shca_hca *hca;
 	const struct shca_model *model;
 	struct shca_cmd_hca_cap caps;
+	struct shca_device_mem_cap memic_caps;
 	__be64 sys_image_guid;
 	struct net_device *netdev;
 	void (*deleted)(struct device *parent);
@@ -207,9 +209,12 @@ struct shca_ib_srq {
 /**
  * struct shca_ib_mr - a memory region
  * @ibmr: the RDMA core's MR
- * @umem: the pinned memory of a user MR; empty if the MR uses on-demand paging
+ * @umem: the pinned memory of a user MR; empty for on-demand paging, device memory and a dma-buf
  * @iova: the I/O virtual address at which a user MR starts
  * @access: the access flags of a user MR
+ * @uid: the context that owns a user MR
+ * @was_writable: a user MR had write access when it was registered
+ * @is_implicit: the MR is registered on demand, and covers the whole address space
  * @max_entries: the capacity of a fast-registration MR's list, @pages or @klms
  * @nr_entries: the number of list entries that ib_map_mr_sg() has filled
  * @pages: the DMA address of each page, for an IB_MR_TYPE_MEM_REG MR
@@ -220,12 +225,21 @@ struct shca_ib_mr {
 	struct shca_ib_umem umem;
 	u64 iova;
 	int access;
+	u16 uid;
+	bool was_writable;
+	bool is_implicit;
 	u32 max_entries;
 	u32 nr_entries;
 	union {
 		DECLARE_FLEX_ARRAY(u64, pages);
 		DECLARE_FLEX_ARRAY(struct mlx5_klm, klms);
 	};
+};
+
+/* An allocation of device memory, whose number in the device is @id */
+struct shca_ib_dm {
+	struct ib_dm ibdm;
+	u32 id;
 };
 
 /* Returns the size of a fast-registration MR's list of @count entries, in units of 16 bytes. */
@@ -323,6 +337,7 @@ struct shca_ib_qp {
 #define to_sxrcd(p)	container_of(p, struct shca_ib_xrcd, ibxrcd)
 #define to_sah(p)	container_of(p, struct shca_ib_ah, ibah)
 #define to_smr(p)	container_of(p, struct shca_ib_mr, ibmr)
+#define to_sdm(p)	container_of(p, struct shca_ib_dm, ibdm)
 #define to_scq(p)	container_of(p, struct shca_ib_cq, ibcq)
 #define to_ssrq(p)	container_of(p, struct shca_ib_srq, ibsrq)
 #define to_sqp(p)	container_of(p, struct shca_ib_qp, ibqp)
@@ -378,11 +393,13 @@ extern const struct ib_device_ops shca_ib_ah_ops, shca_ib_context_ops, shca_ib_c
 				  shca_ib_cq_ops, shca_ib_mr_ops, shca_ib_pd_ops, shca_ib_qp_ops,
 				  shca_ib_srq_ops, shca_ib_port_ops, shca_ib_post_ops,
 				  shca_ib_roce_ops, shca_ib_poll_ops, shca_ib_multicast_ops,
-				  shca_ib_user_cq_ops;
+				  shca_ib_user_cq_ops, shca_ib_dm_ops, shca_ib_kernel_mr_ops,
+				  shca_ib_odp_ops;
 extern const struct uapi_definition shca_ib_uar_defs[], shca_ib_devx_defs[],
 				    shca_ib_context_defs[], shca_ib_pd_defs[],
 				    shca_ib_native_defs[], shca_ib_port_defs[],
-				    shca_ib_devx_event_defs[], shca_ib_devx_umem_defs[];
+				    shca_ib_devx_event_defs[], shca_ib_devx_umem_defs[],
+				    shca_ib_dm_defs[];
 
 /* ah.c */
 int shca_ib_check_rate(struct ib_device *ibdev, const char *verb, const struct rdma_ah_attr *attr);
@@ -408,6 +425,7 @@ int shca_ib_umem_get(struct shca_ib_ucontext *context, u64 address, u64 length, 
 		     struct shca_ib_umem *umem);
 int shca_ib_umem_get_widest(struct shca_ib_ucontext *context, u64 address, u64 length, int access,
 			    struct shca_ib_umem *umem);
+int shca_ib_dmabuf_get(struct ib_device *ibdev, int fd, struct shca_dmabuf *dmabuf);
 int shca_ib_umem_release(struct shca_issuer by, struct shca_ib_umem *umem);
 int shca_ib_queue_get(struct shca_ib_ucontext *context, u64 ring, u64 length, int access,
 		      u64 dbrec, struct shca_ib_queue *queue, struct shca_queue_mem *mem);
@@ -441,7 +459,12 @@ int shca_ib_modify_dct(struct shca_ib_qp *qp, const struct ib_qp_attr *attr, int
 int shca_ib_query_dct(const struct shca_ib_qp *qp, struct ib_qp_attr *attr, int mask);
 int shca_ib_destroy_dct(struct shca_ib_qp *qp);
 
+/* dm.c */
+int shca_ib_map_dm(struct shca_ib_ucontext *context, u32 index, struct vm_area_struct *vma);
+
 /* mr.c */
+int shca_ib_create_key(struct shca_ib_pd *pd, struct shca_mkc *mkc, struct shca_key_mem mem,
+		       u32 *key);
 void shca_ib_set_access(void *mkc, int access);
 int shca_ib_set_memory_type(struct ib_mr *ibmr, const struct shca_memory_req *req);
 
