@@ -19,7 +19,7 @@ _shcactl_words() {
 	elif [[ $previous == link ]]; then
 		echo list add set del scale
 	elif [[ $previous == --model ]]; then
-		echo cx5 cx6 cx7
+		echo cx5 cx6 cx7 cx8
 	elif [[ $previous == exec ]]; then
 		awk '{ print $1 }' /run/shca-cluster/hostfile
 	elif [[ $previous == --link ]]; then

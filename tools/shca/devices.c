@@ -242,7 +242,7 @@ const struct command add_command = {
 		"  --to NODE[:PORT]    cable port 1 to that port, or to the node's first free one\n"
 		"  --ports N           give it N ports; a switch has 36 by default\n"
 		"  --description TEXT  set its NodeDescription\n"
-		"  --model MODEL       make it a cx5, cx6 or cx7\n"
+		"  --model MODEL       make it a cx5, cx6, cx7 or cx8\n"
 		"  --numa NODE         put the adapter on that NUMA node\n",
 	.run = run_add,
 };

@@ -73,7 +73,7 @@
      - A send with invalidate names a key that a peer may not invalidate.
    * - 0x01e
      - ``page_fault``
-     - A page of an on-demand paging MR is not present yet. The operation is retried, except that an incoming UC or UD packet is dropped.
+     - A page of an on-demand paging MR or of a dma-buf is not present yet. The operation is retried, except that an incoming UC or UD packet is dropped.
    * - 0x01f
      - ``key_busy``
      - A key could not be changed because it was being accessed, or other writers kept changing the value that an atomic was to update. The operation is retried.
@@ -221,6 +221,12 @@
    * - 0x073
      - ``no_sm``
      - rdma_cm or another user of the subnet administrator needs a subnet manager, and none is running. Start opensm with the GUID of an shca port.
+   * - 0x080
+     - ``memic_access``
+     - A program accessed an operation address of device memory in a way that the operation does not define, and got SIGBUS.
+   * - 0x081
+     - ``doorbell_access``
+     - A program accessed the UAR of a QP without a doorbell record in a way that is no doorbell of such a QP. If the access was no plain store, the program got SIGBUS.
    * - 0x099
      - ``dc_abandoned``
      - A DC initiator did not finish the message that was using this receive. Hardware reports the same number, which UCX recognizes and ignores.

@@ -266,7 +266,7 @@ attribute-sets:
       -
         name: model
         type: string
-        doc: The card that an adapter imitates, which is cx5, cx6 or cx7.
+        doc: The card that an adapter imitates, which is cx5, cx6, cx7 or cx8.
       -
         name: numa-node
         type: u64

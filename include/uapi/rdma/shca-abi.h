@@ -128,6 +128,9 @@ static inline __u16 shca_abi_common(__u16 ours, __u16 theirs)
  *	and none is running. Start opensm with the GUID of an shca port.
  * @SHCA_SYND_MEMIC_ACCESS: A program accessed an operation address of device memory in a way
  *	that the operation does not define, and got SIGBUS.
+ * @SHCA_SYND_DOORBELL_ACCESS: A program accessed the UAR of a QP without a doorbell record in a
+ *	way that is no doorbell of such a QP. If the access was no plain store, the program got
+ *	SIGBUS.
  * @SHCA_SYND_DC_ABANDONED: A DC initiator did not finish the message that was using this
  *	receive. Hardware reports the same number, which UCX recognizes and ignores.
  * @SHCA_SYND_CMD_OPCODE: The device has no such command.
@@ -301,6 +304,7 @@ enum shca_syndrome {
 	SHCA_SYND_NO_SM			= 0x073,
 
 	SHCA_SYND_MEMIC_ACCESS		= 0x080,
+	SHCA_SYND_DOORBELL_ACCESS	= 0x081,
 
 	SHCA_SYND_DC_ABANDONED		= 0x099,
 

@@ -260,7 +260,7 @@ const struct command cluster_command = {
 		"  --hosts N             make the hosts host1 to hostN\n"
 		"  --rails N             give each host N adapters\n"
 		"  --group-by REGEX      take a host's name from each adapter's description\n"
-		"  --model MODEL         make all adapters a cx5, cx6 or cx7\n"
+		"  --model MODEL         make all adapters a cx5, cx6, cx7 or cx8\n"
 		"  --numa NODE,...       spread each host's adapters over these NUMA nodes\n"
 		"  --devices N           give only the first N adapters an RDMA device\n"
 		"\nThe other options of 'up' are:\n\n"

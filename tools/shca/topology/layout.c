@@ -16,6 +16,7 @@ static const struct model {
 	{ "cx5", 0x1017, EDR },
 	{ "cx6", 0x101b, HDR },
 	{ "cx7", 0x1021, NDR },
+	{ "cx8", 0x1023, XDR },
 };
 
 static const struct model *find_model(const char *name)
@@ -23,7 +24,7 @@ static const struct model *find_model(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
 		if (!strcasecmp(name, models[i].name))
 			return &models[i];
-	usage_error("--model is '%s', but must be cx5, cx6 or cx7", name);
+	usage_error("--model is '%s', but must be cx5, cx6, cx7 or cx8", name);
 }
 
 const char *parse_model(const char *name)

@@ -74,7 +74,7 @@ static const struct bad_value {
 	enum shca_syndrome syndrome;
 } bad_values[] = {
 	BAD(CQ, create_cq, cq_context.log_cq_size, 31, FIELD),
-	BAD(CQ, create_cq, cq_context.cqe_comp_en, 1, UNSUPPORTED),
+	BAD(CQ, create_cq, cq_context.cqe_sz, 3, UNSUPPORTED),
 	BAD(PSV, create_psv, num_psv, 2, METHOD),
 	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_QP0, FIELD),
 	BAD(QP, create_qp, qpc.st, MLX5_QPC_ST_QP1, FIELD),

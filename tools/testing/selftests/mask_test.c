@@ -54,6 +54,14 @@ static struct ibv_device_attr_ex attributes(const struct scene *scene)
 	return attr;
 }
 
+static struct mlx5dv_context dv_attributes(const struct scene *scene, uint64_t mask)
+{
+	struct mlx5dv_context device = { .comp_mask = mask };
+
+	require(!mlx5dv_query_device(scene->hca->context, &device));
+	return device;
+}
+
 static bool was_created(const void *object)
 {
 	require(object || errno == EOPNOTSUPP);
@@ -77,7 +85,7 @@ static bool creates(struct scene *scene, enum kind kind)
 	return is_accepted(&command);
 }
 
-static bool creates_qp(struct scene *scene, enum kind kind, struct field field, uint32_t value)
+static bool creates_with(struct scene *scene, enum kind kind, struct field field, uint32_t value)
 {
 	struct command command;
 	struct object object;
@@ -176,14 +184,13 @@ static void probe_drain_sigerr(struct scene *scene, bool exists)
 
 	require(!!(response & MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_SQD2RTS) == exists);
 	require(DEVX_GET(cmd_hca_cap, capabilities(scene), drain_sigerr) == exists);
-	require(creates_qp(scene, QP, drains, 1) == exists);
+	require(creates_with(scene, QP, drains, 1) == exists);
 }
 
 static void probe_signatures(struct scene *scene, bool exists)
 {
-	struct mlx5dv_context device = { .comp_mask = MLX5DV_CONTEXT_MASK_SIGNATURE_OFFLOAD };
+	struct mlx5dv_context device = dv_attributes(scene, MLX5DV_CONTEXT_MASK_SIGNATURE_OFFLOAD);
 
-	require(!mlx5dv_query_device(scene->hca->context, &device));
 	require(!!device.sig_caps.block_prot == exists);
 	require(creates(scene, PSV) == exists);
 }
@@ -204,6 +211,73 @@ static void probe_xrc(struct scene *scene, bool exists)
 	require(creates(scene, XRC_INITIATOR) == exists);
 }
 
+static void probe_cqe_compression(struct scene *scene, bool exists)
+{
+	static const struct field enables = FIELD(create_cq_in, cq_context.cqe_comp_en);
+
+	require(!!dv_attributes(scene, MLX5DV_CONTEXT_MASK_CQE_COMPRESION).cqe_comp_caps.max_num ==
+		exists);
+	require(creates_with(scene, CQ, enables, 1) == exists);
+}
+
+static void probe_cqe_padding(struct scene *scene, bool exists)
+{
+	static const struct field size = FIELD(create_cq_in, cq_context.cqe_sz);
+
+	require(!!(dv_attributes(scene, 0).flags & MLX5DV_CONTEXT_FLAGS_CQE_128B_PAD) == exists);
+	require(creates_with(scene, CQ, size, 2) == exists);
+}
+
+static void probe_dci_streams(struct scene *scene, bool exists)
+{
+	static const struct field count = FIELD(create_qp_in, qpc.log_num_dci_stream_channels);
+	struct mlx5dv_context device = dv_attributes(scene, MLX5DV_CONTEXT_MASK_DCI_STREAMS);
+
+	require(!!device.dci_streams_caps.max_log_num_concurent == exists);
+	require(creates_with(scene, DCI, count, 1) == exists);
+}
+
+static void probe_device_clock(struct scene *scene, bool exists)
+{
+	struct ibv_values_ex values = { IBV_VALUES_MASK_RAW_CLOCK };
+
+	exists &= PAGE == 4 * KIB;
+	require(!ibv_query_rt_values_ex(scene->hca->context, &values) == exists);
+}
+
+static void probe_dma_copy(struct scene *scene, bool exists)
+{
+	struct command command;
+	struct object object;
+
+	require(!!dv_attributes(scene, MLX5DV_CONTEXT_MASK_WR_MEMCPY_LENGTH).max_wr_memcpy_length ==
+		exists);
+	draft_create(&command, &object, scene, QP);
+	set_field(command.in, &(struct field) { "qpc_ext", 0x40, 1 }, 1);
+	set_field(command.in, &(struct field) { "mmo", 8 * command.in_length + 2, 1 }, 1);
+	command.in_length += 0xc0;
+	require(is_accepted(&command) == exists);
+}
+
+static void probe_recordless_doorbells(struct scene *scene, bool exists)
+{
+	require(creates_with(scene, QP, SEND_DBR_MODE, 1) == exists);
+}
+
+static void probe_out_of_order(struct scene *scene, bool exists)
+{
+	struct mlx5dv_context device = dv_attributes(scene, MLX5DV_CONTEXT_MASK_OOO_RECV_WRS);
+	struct command command;
+	struct object qp;
+
+	require(!!(device.comp_mask & MLX5DV_CONTEXT_MASK_OOO_RECV_WRS) == exists);
+	create(&qp, scene, QP);
+	modify(&qp, QP_TO_INIT);
+	draft(&command, &qp, &modifications[QP_TO_RTR].form);
+	set_field(command.in, &(struct field) { "dp_ordering_1", 0x55c, 1 }, 1);
+	require(is_accepted(&command) == exists);
+}
+
 /* The spaces keep one name from matching a part of another. */
 #define FEATURE(name) { " " #name " ", probe_##name }
 
@@ -214,6 +288,8 @@ static const struct {
 	FEATURE(apm), FEATURE(atomics), FEATURE(dc), FEATURE(drain_sigerr), FEATURE(signatures),
 	FEATURE(tag_matching), FEATURE(xrc), FEATURE(device_memory), FEATURE(device_memory_ops),
 	FEATURE(devx_odp), FEATURE(dmabuf), FEATURE(implicit_odp), FEATURE(odp),
+	FEATURE(cqe_compression), FEATURE(cqe_padding), FEATURE(dci_streams), FEATURE(device_clock),
+	FEATURE(dma_copy), FEATURE(out_of_order), FEATURE(recordless_doorbells),
 };
 
 static void probe_all(void *absent)
@@ -250,7 +326,8 @@ FIXTURE_TEARDOWN_PARENT(mask)
 	reload_module("");
 }
 
-#define NEW_IN_CX7	" device_memory_ops devx_odp "
+#define NEW_IN_CX7	" dci_streams device_memory_ops devx_odp dma_copy recordless_doorbells "
+#define NEW_IN_CX8	" out_of_order "
 
 TEST_F(mask, takes_away_what_it_names)
 {
@@ -259,14 +336,18 @@ TEST_F(mask, takes_away_what_it_names)
 		void (*probe)(void *absent);
 		char *absent;
 	} masks[] = {
-		{ "", probe_all, NEW_IN_CX7 },
-		{ "model=cx7", probe_all, "" },
-		{ "model=cx7 mask=drain_sigerr,XRC,odp", probe_all,
-		  " drain_sigerr xrc odp implicit_odp devx_odp " },
-		{ "model=cx7 mask=signatures,dc,apm,device_memory,implicit_odp", probe_all,
-		  " signatures drain_sigerr dc apm device_memory device_memory_ops implicit_odp " },
-		{ "model=cx6 mask=atomics,tag_matching,dmabuf", probe_all,
-		  " atomics tag_matching dmabuf" NEW_IN_CX7 },
+		{ "", probe_all, NEW_IN_CX7 NEW_IN_CX8 },
+		{ "model=cx7", probe_all, NEW_IN_CX8 },
+		{ "model=cx8 mask=drain_sigerr,XRC,odp,out_of_order", probe_all,
+		  " drain_sigerr xrc odp implicit_odp devx_odp out_of_order " },
+		{ "model=cx8 mask=signatures,dc,apm,device_clock", probe_all,
+		  " signatures drain_sigerr dc dci_streams apm device_clock " },
+		{ "model=cx8 mask=device_memory,implicit_odp,cqe_padding", probe_all,
+		  " device_memory device_memory_ops implicit_odp cqe_padding " },
+		{ "model=cx8 mask=dci_streams,dma_copy,recordless_doorbells", probe_all,
+		  " dci_streams dma_copy recordless_doorbells " },
+		{ "model=cx6 mask=atomics,tag_matching,dmabuf,cqe_compression", probe_all,
+		  " atomics tag_matching dmabuf cqe_compression" NEW_IN_CX7 NEW_IN_CX8 },
 		{ "mask=devx", probe_without_devx },
 	};
 

@@ -145,6 +145,17 @@ static void try_cq(struct endpoint *end)
 	make_and_destroy(ibv_create_cq(end->hca->context, 1, NULL, NULL, 0), !ibv_destroy_cq(made));
 }
 
+static void try_compressing_cq(struct endpoint *end)
+{
+	struct mlx5dv_cq_init_attr compressed = {
+		MLX5DV_CQ_INIT_ATTR_MASK_COMPRESSED_CQE, MLX5DV_CQE_RES_FORMAT_HASH
+	};
+	struct ibv_cq_init_attr_ex init = { 1 };
+
+	make_and_destroy(mlx5dv_create_cq(end->hca->context, &init, &compressed),
+			 !ibv_destroy_cq(ibv_cq_ex_to_cq(made)));
+}
+
 static void try_resize(struct endpoint *end)
 {
 	struct ibv_cq *cq = ibv_create_cq(end->hca->context, 1, NULL, NULL, 0);
@@ -197,6 +208,20 @@ static void try_qp(struct endpoint *end)
 	};
 
 	make_and_destroy(ibv_create_qp(end->hca->pd, &init), !ibv_destroy_qp(made));
+}
+
+static void try_streams(struct endpoint *end)
+{
+	struct ibv_qp_init_attr_ex init = {
+		.comp_mask = IBV_QP_INIT_ATTR_PD, .pd = end->hca->pd, .qp_type = IBV_QPT_DRIVER,
+		.send_cq = end->send_cq, .recv_cq = end->recv_cq, .cap.max_send_wr = 1,
+	};
+	struct mlx5dv_qp_init_attr dv = {
+		.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_DC | MLX5DV_QP_INIT_ATTR_MASK_DCI_STREAMS,
+		.dc_init_attr = { MLX5DV_DCTYPE_DCI, .dci_streams = { 1, 1 } },
+	};
+
+	make_and_destroy(mlx5dv_create_qp(end->hca->context, &init, &dv), !ibv_destroy_qp(made));
 }
 
 static void try_xrc_target(struct endpoint *end)
@@ -315,7 +340,7 @@ static const struct verb {
 	{ "QP", try_qp }, { "transitions", try_transitions },
 	{ "DC target", try_dc_target }, { "attachment", try_attachment },
 	{ "native calls", try_native_calls }, { "UAR", try_uar }, { "umem", try_umem },
-	{ "subscription", try_subscription },
+	{ "subscription", try_subscription }, { "compressing CQ", try_compressing_cq },
 };
 
 /*
@@ -351,6 +376,26 @@ TEST(every_step_of_every_verb)
 	inject_anywhere();
 	for_each_case(verbs)
 		expect_child_passed(start_child(sweep_verb, (void *)row));
+}
+
+FIXTURE(cx7)
+{
+};
+
+FIXTURE_SETUP(cx7)
+{
+	reload_module("model=cx7");
+}
+
+FIXTURE_TEARDOWN_PARENT(cx7)
+{
+	reload_module("");
+}
+
+TEST_F(cx7, every_step_of_an_initiator_with_streams)
+{
+	inject_anywhere();
+	sweep_verb(&(struct verb) { "streams", try_streams });
 }
 
 static void try_devx_create(struct scene *scene, enum kind kind)

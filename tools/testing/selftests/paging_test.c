@@ -264,8 +264,9 @@ TEST_F(paging, implicit_region_covers_the_address_space)
 /* Returns a counter of the endpoint's MR, which is the only on-demand MR of its adapter. */
 static unsigned long pages_counted(const struct endpoint *end, const char *name)
 {
-	const char *at = strstr(run("rdma statistic show mr | grep -w %s", end->hca->name), name);
+	const char *at = strstr(run("rdma statistic show mr"), end->hca->name);
 
+	at = at ? strstr(at, name) : NULL;
 	require(at);
 	return strtoul(at + strlen(name), NULL, 10);
 }

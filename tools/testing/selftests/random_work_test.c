@@ -17,7 +17,8 @@
 #define MAX_INLINE	64
 #define TAGS		7
 
-enum shape { PLAIN, SHARED, TAGGED, KEYED, SHAPE_COUNT };
+/* OFFLOADED needs the latest model. */
+enum shape { PLAIN, SHARED, TAGGED, KEYED, OFFLOADED };
 
 /* What one round makes */
 static struct trial {
@@ -27,6 +28,7 @@ static struct trial {
 	struct ibv_cq_ex *tag_cq;
 	struct mlx5dv_mkey *mkey;
 	struct ibv_mw *window;
+	struct ibv_cq *compressing_cq;
 	struct ring rings[2];
 	struct scribbler scribbler;
 } trial;
@@ -34,6 +36,8 @@ static struct trial {
 /* Each adapter has the same bytes read-only in the trial's context, and writable in another. */
 static uint8_t *forbidden, *forbidden_copy;
 static struct ibv_mr *read_only[2], *foreign[2];
+/* Other kinds of memory on the first adapter */
+static struct ibv_mr *implicit, *on_device, *on_dmabuf;
 static struct ibv_xrcd *xrcd;
 static unsigned long successes, errors;
 
@@ -51,6 +55,37 @@ static void set_up(void)
 	xrcd = open_xrcd(shared_hca(1), -1);
 }
 
+/* The implicit MR is read-only, because it also covers this program's own variables. */
+static void register_other_memory(void)
+{
+	struct hca *hca = shared_hca(0);
+	struct ibv_dm *dm = ibv_alloc_dm(hca->context, &(struct ibv_alloc_dm_attr) { SIZE });
+
+	require(dm);
+	implicit = ibv_reg_mr(hca->pd, NULL, SIZE_MAX, IBV_ACCESS_ON_DEMAND);
+	on_device = ibv_reg_dm_mr(hca->pd, dm, 0, SIZE, FULL_ACCESS | IBV_ACCESS_ZERO_BASED);
+	on_dmabuf = ibv_reg_dmabuf_mr(hca->pd, 0, SIZE, 0, create_dmabuf(SIZE, NULL), FULL_ACCESS);
+	require(implicit && on_device && on_dmabuf);
+}
+
+static void choose_offloads(struct options *options)
+{
+	struct mlx5dv_cq_init_attr compressed = {
+		MLX5DV_CQ_INIT_ATTR_MASK_COMPRESSED_CQE, 1 << below(3)
+	};
+
+	options->dv_send_ops = MLX5DV_QP_EX_WITH_MEMCPY;
+	if (one_in(2)) {
+		options->type = IBV_QPT_DRIVER;
+		options->streams = (struct mlx5dv_dci_streams) { 2, below(4) };
+		return;
+	}
+	options->dv_flags = MLX5DV_QP_CREATE_OOO_DP;
+	trial.compressing_cq = (void *)mlx5dv_create_cq(shared_hca(1)->context,
+		&(struct ibv_cq_init_attr_ex) { DEFAULT_DEPTH }, &compressed);
+	require(trial.compressing_cq);
+}
+
 static void create_pair(void)
 {
 	static const enum ibv_qp_type types[] = {
@@ -65,13 +100,15 @@ static void create_pair(void)
 					       IBV_QP_EX_WITH_SEND_WITH_INV);
 	else if (trial.shape == PLAIN)
 		options.type = one_of(types);
+	else if (trial.shape == OFFLOADED)
+		choose_offloads(&options);
 	else if (trial.shape == SHARED)
 		trial.srq = ibv_create_srq(shared_hca(1)->pd, &shared);
 	else
 		trial.srq = try_create_tag_srq(shared_hca(1), TAGS, &trial.tag_cq);
 
 	options.srq = trial.srq;
-	options.recv_cq = ibv_cq_ex_to_cq(trial.tag_cq);
+	options.recv_cq = trial.compressing_cq ?: ibv_cq_ex_to_cq(trial.tag_cq);
 	if (trial.shape != TAGGED) {
 		pair_create(&trial.pair, &options);
 		return;
@@ -186,6 +223,17 @@ static void post_tagged(struct endpoint *end)
 	post_send(end, IBV_WR_SEND, one_in(2) ? sizeof(*headers) : random_length());
 }
 
+static void post_copy(struct endpoint *end)
+{
+	const struct ibv_mr *to = one_in(2) ? on_device : on_dmabuf;
+	const struct ibv_mr *from = one_in(2) ? implicit : end->mr;
+
+	offer_word(implicit->lkey);
+	mlx5dv_wr_memcpy(mlx5dv_qp_ex_from_ibv_qp_ex(begin_request(end, 0)), to->lkey, 0,
+			 from->lkey, (uintptr_t)end->buffer, random_length() + 1);
+	finish_request(end);
+}
+
 static void post_work(void)
 {
 	struct endpoint *a = &trial.pair.a;
@@ -200,8 +248,11 @@ static void post_work(void)
 	}
 	for (int i = 0; i < REQUESTS; i++) {
 		post_recv(a->peer, SIZE);
+		a->stream = trial.shape == OFFLOADED ? below(4) : 0;
 		if (trial.shape == TAGGED)
 			post_tagged(a);
+		else if (trial.shape == OFFLOADED && one_in(3))
+			post_copy(a);
 		else if (trial.shape == KEYED && one_in(4))
 			post_key_request(a);
 		else
@@ -212,7 +263,7 @@ static void post_work(void)
 /* A store of any width to any register, or a load, which cannot be stepped over */
 static void touch_doorbell_page(void)
 {
-	static const size_t registers[] = { SEND_REGISTER, SEND_REGISTER + 0x100, 0x20, 0 };
+	static const size_t registers[] = { SEND_REGISTER, SEND_REGISTER + 0x100, 0x600, 0x20, 0 };
 	size_t offset = one_in(2) ? one_of(registers) : below(PAGE - 16);
 	void *at = ring_uar_page(&trial.rings[0]) + offset;
 	uint64_t value = htobe64(one_in(2) ? trial.pair.a.qp->qp_num << 8 : odd_word());
@@ -305,7 +356,9 @@ static void check_completions(const struct hca *hca, struct ibv_cq *cq)
 	for (struct mlx5_err_cqe *cqe = dv.buf; cqe < (typeof(cqe))dv.buf + dv.cqe_cnt; cqe++) {
 		uint8_t opcode = cqe->op_own >> 4;
 
-		if (opcode == MLX5_CQE_REQ_ERR || opcode == MLX5_CQE_RESP_ERR) {
+		if (cq == trial.compressing_cq) {
+			/* The entry may be an array of mini CQEs. */
+		} else if (opcode == MLX5_CQE_REQ_ERR || opcode == MLX5_CQE_RESP_ERR) {
 			struct ibv_wc wc = decode_error_cqe(cqe);
 
 			expect_explained(hca, &wc, opcode == MLX5_CQE_RESP_ERR);
@@ -326,18 +379,21 @@ static void end_trial(void)
 	require(!trial.window || !ibv_dealloc_mw(trial.window));
 	require(!trial.mkey || !mlx5dv_destroy_mkey(trial.mkey));
 	pair_close(&trial.pair);
+	require(!trial.compressing_cq || !ibv_destroy_cq(trial.compressing_cq));
 	require(!trial.srq || !ibv_destroy_srq(trial.srq));
 	require(!trial.tag_cq || !ibv_destroy_cq(ibv_cq_ex_to_cq(trial.tag_cq)));
 }
 
-TEST(random_work)
+static void run_trials(bool has_offloads)
 {
 	struct pair bystander;
 
 	set_up();
 	pair_open(&bystander, OPTIONS());
 	while (next_round(ROUNDS)) {
-		trial = (struct trial) { .shape = one_in(3) ? PLAIN : below(SHAPE_COUNT) };
+		trial = (struct trial) { .shape = OFFLOADED };
+		if (!has_offloads)
+			trial.shape = one_in(3) ? PLAIN : below(OFFLOADED);
 		create_pair();
 		trial.pair.a.attr.timeout = SHORT_TIMEOUT;
 		pair_start(&trial.pair);
@@ -352,8 +408,32 @@ TEST(random_work)
 		expect_pair_works(&bystander);
 	}
 	/* Otherwise the mutations are too weak, or too strong to get anywhere. */
-	EXPECT_LT(0, errors);
-	EXPECT_LT(errors, successes);
+	require(errors && errors < successes);
+}
+
+TEST(random_work)
+{
+	run_trials(false);
+}
+
+FIXTURE(cx8)
+{
+};
+
+FIXTURE_SETUP(cx8)
+{
+	reload_module("model=cx8");
+}
+
+FIXTURE_TEARDOWN_PARENT(cx8)
+{
+	reload_module("");
+}
+
+TEST_F(cx8, random_offloads)
+{
+	register_other_memory();
+	run_trials(true);
 }
 
 TEST_HARNESS_MAIN

@@ -766,4 +766,13 @@ TEST(tag_matching_is_unannounced_and_refused)
 	expect_reason(scene->hca, SHCA_SYND_CMD_UNSUPPORTED);
 }
 
+TEST(the_udp_source_port_can_change)
+{
+	connect_to_us(PAGE);
+	EXPECT_EQ(EINVAL, mlx5dv_modify_qp_udp_sport(end.qp, 4791));
+	ASSERT_EQ(0, mlx5dv_modify_qp_udp_sport(end.qp, 55555));
+	post_send(&end, IBV_WR_SEND, 1);
+	EXPECT_EQ(55555, be16toh(expect_packet(end.attr.sq_psn).udp.source));
+}
+
 TEST_HARNESS_MAIN

@@ -46,20 +46,21 @@ shca-y := main.o
 shca-y += $(addprefix control/, adapters.o cables.o checks.o links.o netlink.o netlink_gen.o \
 	nodes.o rule.o rules.o status.o tap.o why.o)
 shca-y += $(addprefix verbs/, ah.o channel.o cm_fault.o context.o counters.o cq.o dct.o \
-	device.o devx.o devx_event.o devx_umem.o dm.o event.o kernel_mr.o kernel_poll.o \
-	kernel_post.o kernel_queue.o mad_agent.o mr.o multicast.o native.o odp.o outage.o pd.o \
-	pin.o port.o qp.o qp_mask.o qp_modify.o srq.o uar.o udata.o uevent.o umem.o)
+	device.o devx.o devx_event.o devx_umem.o dm.o event.o integrity.o kernel_mr.o \
+	kernel_poll.o kernel_post.o kernel_queue.o mad_agent.o mr.o multicast.o native.o odp.o \
+	outage.o pd.o pin.o port.o qp.o qp_mask.o qp_modify.o srq.o uar.o udata.o uevent.o \
+	umem.o)
 shca-y += $(addprefix cmd/, mailbox.o srq.o wrappers.o)
 shca-y += $(addprefix hca/, execute.o hca.o opcodes.o query.o vport.o)
-shca-y += $(addprefix doorbell/, memic_map.o poller.o ring.o uar.o uar_map.o)
+shca-y += $(addprefix doorbell/, clock_map.o memic_map.o poller.o ring.o uar.o uar_map.o)
 shca-y += $(addprefix qp/, accessor.o atomic.o check_data.o check_destroy.o check_peer.o \
 	check_qp.o check_wr.o check_write.o cnp.o completer.o connection.o control.o cqe.o \
-	create.o dc.o dct.o defer.o descriptor.o execute.o fast_path.o flush.o headers.o late.o \
-	mcg.o migration.o modify.o overlap.o pacing.o receive.o recv_scan.o rendezvous.o \
-	request_fault.o requester.o reserved_qpn.o resources.o responder.o run.o tag_list.o \
-	tag_receive.o umr.o window.o wqe.o xrc.o)
+	create.o dc.o dct.o defer.o descriptor.o dma.o execute.o fast_path.o flush.o headers.o \
+	late.o mcg.o migration.o modify.o overlap.o pacing.o receive.o recv_scan.o \
+	rendezvous.o request_fault.o requester.o reserved_qpn.o resources.o responder.o run.o \
+	stream.o tag_list.o tag_receive.o umr.o window.o wqe.o xrc.o)
 shca-y += $(addprefix eth/, flow.o flow_action.o port.o queue.o)
-shca-y += $(addprefix queue/, cq.o cq_command.o doorbell.o sgl.o srq.o tags.o)
+shca-y += $(addprefix queue/, cq.o cq_command.o cq_compress.o doorbell.o sgl.o srq.o tags.o)
 shca-y += $(addprefix mem/, backing.o buffer.o cached_key.o dmabuf.o guard.o key_history.o \
 	klm.o mapping.o memic.o mkey_access.o mkey_check.o mkey_command.o mkey_paging.o \
 	mkey_update.o odp.o signature.o signature_walk.o umem.o)
@@ -82,7 +83,7 @@ shca-y += $(addprefix control/, devlink.o pci.o pci_config.o)
 endif
 
 shca-$(CONFIG_INFINIBAND_SHCA_KUNIT_TEST) += $(addprefix tests/, abi_test.o check_test.o \
-	command_test.o congestion_test.o consumer.o dmabuf_test.o fixture.o kernel_cq_test.o \
-	kernel_keys_test.o kernel_post_test.o mem_test.o pacing_test.o reason_test.o \
-	requester_test.o responder_test.o sma_test.o store_arm64_test.o wire_test.o \
-	$(if $(CONFIG_X86_64),store_x86_test.o))
+	command_test.o congestion_test.o consumer.o dmabuf_test.o fixture.o integrity_test.o \
+	kernel_cq_test.o kernel_keys_test.o kernel_post_test.o mem_test.o pacing_test.o \
+	reason_test.o requester_test.o responder_test.o sma_test.o store_arm64_test.o \
+	wire_test.o $(if $(CONFIG_X86_64),store_x86_test.o))

@@ -104,6 +104,9 @@ struct field {
 	(__devx_bit_off(__VA_ARGS__) + __devx_bit_sz(__VA_ARGS__) - FIELD_WIDTH(__VA_ARGS__))
 #define FIELD(...) { #__VA_ARGS__, FIELD_OFFSET(__VA_ARGS__), FIELD_WIDTH(__VA_ARGS__) }
 
+/* A field of CREATE_QP that the kernel's headers lack */
+#define SEND_DBR_MODE	((struct field) { "send_dbr_mode", 0x140, 2 })
+
 /*
  * Overlays SET_FLOW_TABLE_ENTRY and the reply to its query, for a flow entry with one destination
  * and one counter.

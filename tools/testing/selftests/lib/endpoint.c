@@ -82,6 +82,12 @@ static struct ibv_qp *create_extended(const struct endpoint *end, const struct o
 		.dc_init_attr.dct_access_key = end->is_target ? DC_KEY : 0,
 	};
 
+	if (end->is_target)
+		dv.comp_mask &= ~MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS;
+	if (options->streams.log_num_concurent && !end->is_target) {
+		dv.comp_mask |= MLX5DV_QP_INIT_ATTR_MASK_DCI_STREAMS;
+		dv.dc_init_attr.dci_streams = options->streams;
+	}
 	if (!mlx5dv_is_supported(end->hca->context->device))
 		return ibv_create_qp_ex(end->hca->context, init);
 	if (!end->is_target && (dv.comp_mask || options->send_ops)) {

@@ -35,6 +35,7 @@ struct options {
 	uint64_t send_ops;
 	uint64_t dv_send_ops;
 	uint32_t dv_flags;
+	struct mlx5dv_dci_streams streams;
 	size_t size;
 	uint32_t depth;
 	uint32_t sges;
@@ -71,6 +72,8 @@ struct endpoint {
 	bool is_target;
 	/* The DC access key that a DC initiator sends */
 	uint64_t dc_key;
+	/* The stream in which a DC initiator posts */
+	uint16_t stream;
 	uint8_t *buffer;
 	size_t size;
 	struct ibv_mr *mr;

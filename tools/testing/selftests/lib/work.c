@@ -110,8 +110,8 @@ static void post_on_dc(struct endpoint *end, const struct ibv_send_wr *wr)
 		ibv_wr_atomic_fetch_add(qp, wr->wr.atomic.rkey, wr->wr.atomic.remote_addr,
 					wr->wr.atomic.compare_add);
 	}
-	mlx5dv_wr_set_dc_addr(mlx5dv_qp_ex_from_ibv_qp_ex(qp), end->ah, end->remote.qpn,
-			      end->dc_key);
+	mlx5dv_wr_set_dc_addr_stream(mlx5dv_qp_ex_from_ibv_qp_ex(qp), end->ah, end->remote.qpn,
+				     end->dc_key, end->stream);
 	ibv_wr_set_sge_list(qp, wr->num_sge, wr->sg_list);
 	finish_request(end);
 }

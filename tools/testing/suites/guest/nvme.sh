@@ -9,6 +9,7 @@ BACKING=/tmp/backing
 DATA=/tmp/data
 DISK=/dev/nvme0n1
 
+# Exports a new file, or the block device $PROTECTED_DISK with its protection information.
 start_target() {
 	local subsystem=$NVMET/subsystems/$NQN port=$NVMET/ports/1
 
@@ -17,8 +18,12 @@ start_target() {
 	truncate -s "$DISK_BYTES" $BACKING
 	mkdir $subsystem $subsystem/namespaces/1 $port
 	echo 1 >$subsystem/attr_allow_any_host
-	echo -n $BACKING >$subsystem/namespaces/1/device_path
-	echo 1 >$subsystem/namespaces/1/buffered_io
+	echo -n "${PROTECTED_DISK:-$BACKING}" >$subsystem/namespaces/1/device_path
+	if [[ -v PROTECTED_DISK ]]; then
+		echo 1 | tee $subsystem/attr_pi_enable >$port/param_pi_enable
+	else
+		echo 1 >$subsystem/namespaces/1/buffered_io
+	fi
 	echo 1 >$subsystem/namespaces/1/enable
 	echo rdma >$port/addr_trtype
 	echo ipv4 >$port/addr_adrfam

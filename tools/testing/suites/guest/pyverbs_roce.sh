@@ -5,7 +5,7 @@
 # shellcheck source=tools/testing/suites/guest/veth.sh
 . "$(dirname "$0")/veth.sh"
 
-reload_module hcas=0 model=cx7
+reload_module hcas=0 model=cx8
 use_network far
 modprobe rdma_ucm
 "$(dirname "$0")/run_pyverbs.py" shca0 "$(dirname "$0")"/../pyverbs{_roce,}.list

@@ -238,8 +238,7 @@ for devx in yes no; do
 	guest_check "$LABEL/ucx_perftest/devx=$devx/rc_mlx5/device_memory" \
 		tidily with_devx $devx device_memory rc_mlx5
 done
-guest_check "$LABEL/ucx_perftest/devx=yes/rc_mlx5/implicit_paging" \
-	tidily with_devx yes implicit_paging rc_mlx5
+guest_check "$LABEL/ucx_perftest/rc_mlx5/implicit_paging" tidily implicit_paging rc_mlx5
 guest_check "$LABEL/open_mpi/rc_mlx5" tidily open_mpi rc_mlx5
 guest_check "$LABEL/open_mpi/offloaded_tags" tidily open_mpi_with_offloaded_tags
 guest_check "$LABEL/open_mpi/dc_mlx5" tidily open_mpi dc_mlx5

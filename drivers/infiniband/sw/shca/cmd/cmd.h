@@ -149,6 +149,7 @@ int shca_cmd_run_destroy(struct shca_issuer by, struct shca_destroy_cmd *destroy
 int shca_cmd_create_umem(struct shca_issuer by, const struct shca_pages *pages, u32 *id);
 int shca_cmd_create_dmabuf_umem(struct shca_issuer by, const struct shca_dmabuf *dmabuf, u64 offset,
 				u64 length, bool allows_write, u32 *id);
+int shca_cmd_create_psv(struct shca_issuer by, u32 pdn, u32 *index);
 int shca_cmd_alloc_memic(struct shca_issuer by, u32 size, u8 log_alignment, u32 *id);
 int shca_cmd_prefetch(struct shca_issuer by, u32 pdn, u16 advice, bool flush,
 		      const struct ib_sge *sge);

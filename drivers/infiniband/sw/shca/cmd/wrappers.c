@@ -238,6 +238,20 @@ int shca_cmd_create_dmabuf_umem(struct shca_issuer by, const struct shca_dmabuf 
 	return shca_cmd_run(by, MLX5_CMD_OP_CREATE_UMEM, in, sizeof(in), id);
 }
 
+int shca_cmd_create_psv(struct shca_issuer by, u32 pdn, u32 *index)
+{
+	MAILBOX(out, create_psv_out);
+	MAILBOX(in, create_psv_in);
+	int err;
+
+	MLX5_SET(create_psv_in, in, opcode, MLX5_CMD_OP_CREATE_PSV);
+	MLX5_SET(create_psv_in, in, pd, pdn);
+	MLX5_SET(create_psv_in, in, num_psv, 1);
+	err = shca_cmd_exec(by, NULL, in, sizeof(in), out, sizeof(out));
+	*index = MLX5_GET(create_psv_out, out, psv0_index);
+	return err;
+}
+
 /* @log_alignment counts in units of SHCA_MEMIC_UNIT. */
 int shca_cmd_alloc_memic(struct shca_issuer by, u32 size, u8 log_alignment, u32 *id)
 {

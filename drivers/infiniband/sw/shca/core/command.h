@@ -70,6 +70,7 @@ enum shca_command_kind {
  * @id_word: the index of the 32-bit word that holds the object's number, or 0 for the usual third
  *	word. The word is in the output of a create command and in the input of other commands.
  * @has_tail: the input may have data beyond @in_len
+ * @has_qpc_ext: the bit qpc_ext adds the extension of the QP context to the fixed part of the input
  * @only_op_mod_0: user space must pass op_mod 0, because other values select a different operation
  * @never_fails: fault rules do not apply, because no verb would report the command's failure
  * @handler: does the command's own work, after the steps common to all commands of its @kind
@@ -91,6 +92,7 @@ struct shca_opcode {
 	u8 feature;
 	u8 id_word;
 	bool has_tail;
+	bool has_qpc_ext;
 	bool only_op_mod_0;
 	bool never_fails;
 	shca_handler_fn *handler;
@@ -152,6 +154,7 @@ void shca_copy_key(void *to, const void *from, const struct shca_field *key);
 enum shca_syndrome shca_check_list(struct shca_command *cmd, const char *field, size_t start,
 				   u32 count, size_t size);
 enum shca_syndrome shca_check_no_addresses(struct shca_command *cmd);
+size_t shca_fixed_length(const struct shca_command *cmd);
 bool shca_has_tail(const struct shca_command *cmd);
 
 #endif /* SHCA_COMMAND_H */

@@ -11,22 +11,31 @@ unsigned long shca_masked_features __ro_after_init;
 static const char * const feature_names[SHCA_NUM_FEATURES] = {
 	[SHCA_FEATURE_APM]			= "apm",
 	[SHCA_FEATURE_ATOMICS]			= "atomics",
+	[SHCA_FEATURE_CQE_COMPRESSION]		= "cqe_compression",
+	[SHCA_FEATURE_CQE_PADDING]		= "cqe_padding",
 	[SHCA_FEATURE_DC]			= "dc",
+	[SHCA_FEATURE_DCI_STREAMS]		= "dci_streams",
+	[SHCA_FEATURE_DEVICE_CLOCK]		= "device_clock",
 	[SHCA_FEATURE_DEVICE_MEMORY]		= "device_memory",
 	[SHCA_FEATURE_DEVICE_MEMORY_OPS]	= "device_memory_ops",
 	[SHCA_FEATURE_DEVX]			= "devx",
 	[SHCA_FEATURE_DEVX_ODP]			= "devx_odp",
 	[SHCA_FEATURE_DMABUF]			= "dmabuf",
+	[SHCA_FEATURE_DMA_COPY]			= "dma_copy",
 	[SHCA_FEATURE_DRAIN_SIGERR]		= "drain_sigerr",
 	[SHCA_FEATURE_IMPLICIT_ODP]		= "implicit_odp",
 	[SHCA_FEATURE_ODP]			= "odp",
+	[SHCA_FEATURE_OUT_OF_ORDER]		= "out_of_order",
+	[SHCA_FEATURE_RECORDLESS_DOORBELLS]	= "recordless_doorbells",
 	[SHCA_FEATURE_SIGNATURES]		= "signatures",
 	[SHCA_FEATURE_TAG_MATCHING]		= "tag_matching",
+	[SHCA_FEATURE_UDP_SPORT]		= "udp_sport",
 	[SHCA_FEATURE_XRC]			= "xrc",
 };
 
 /* Masking a feature also masks the features that build on it. */
 static const unsigned long dependents[SHCA_NUM_FEATURES] __initconst = {
+	[SHCA_FEATURE_DC]		= BIT(SHCA_FEATURE_DCI_STREAMS),
 	[SHCA_FEATURE_DEVICE_MEMORY]	= BIT(SHCA_FEATURE_DEVICE_MEMORY_OPS),
 	[SHCA_FEATURE_ODP]		= BIT(SHCA_FEATURE_DEVX_ODP) |
 					  BIT(SHCA_FEATURE_IMPLICIT_ODP),

@@ -81,9 +81,18 @@ enum shca_syndrome shca_check_no_addresses(struct shca_command *cmd)
 	return 0;
 }
 
+/* Returns the length of the fixed part of the input, which must have the opcode's in_len. */
+size_t shca_fixed_length(const struct shca_command *cmd)
+{
+	if (cmd->op->has_qpc_ext && MLX5_GET(shca_qp_in, cmd->in, qpc_ext))
+		return MLX5_ST_SZ_BYTES(shca_qp_in);
+	return cmd->op->in_len;
+}
+
 /* Returns whether any nonzero byte follows the fixed part of the input. */
 bool shca_has_tail(const struct shca_command *cmd)
 {
-	return cmd->in_len > cmd->op->in_len &&
-	       memchr_inv(cmd->in + cmd->op->in_len, 0, cmd->in_len - cmd->op->in_len);
+	size_t fixed = shca_fixed_length(cmd);
+
+	return cmd->in_len > fixed && memchr_inv(cmd->in + fixed, 0, cmd->in_len - fixed);
 }

@@ -11,6 +11,8 @@ const u8 shca_verbs_states[MLX5_QP_NUM_STATE] = {
 	[MLX5_QP_STATE_SQER] = IB_QPS_SQE,	[MLX5_QP_STATE_ERR] = IB_QPS_ERR,
 };
 
+const u16 shca_bsf_block_sizes[] = { [1] = 512, [2] = 520, [3] = 4096, [4] = 4160, [6] = 4048 };
+
 const char * const shca_obj_names[SHCA_NUM_OBJ_TYPES] = {
 	[SHCA_OBJ_UCTX]			= "uctx",
 	[SHCA_OBJ_UAR]			= "uar",

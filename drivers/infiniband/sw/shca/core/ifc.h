@@ -431,21 +431,70 @@ struct mlx5_ifc_shca_reserve_qpns_in_bits {
 
 /* Overlays cmd_hca_cap. */
 struct mlx5_ifc_shca_hca_cap_bits {
-	u8 reserved_at_0[0x147];
+	u8 reserved_at_0[0x6b];
+	u8 log_dma_mmo_max_size[0x5];
+	u8 reserved_at_70[0xb2];
+	u8 qpc_extension[0x1];
+	u8 reserved_at_123[0x24];
 	u8 sig_crc64_xp10[0x1];
 	u8 sig_crc32c[0x1];
-	u8 reserved_at_149[0xa7];
+	u8 reserved_at_149[0x8];
+	u8 rts2rts_qp_udp_sport[0x1];
+	u8 reserved_at_152[0x9e];
 	u8 sig_block_4048[0x1];
-	u8 reserved_at_1f1[0x28f];
+	u8 reserved_at_1f1[0x143];
+	u8 dp_ordering_ooo_all_rc[0x1];
+	u8 reserved_at_335[0x14b];
 	u8 sigerr_domain_and_sig_type[0x1];
-	u8 reserved_at_481[0x1f];
+	u8 reserved_at_481[0x2c7];
+	u8 dma_mmo_qp[0x1];
+	u8 reserved_at_749[0x17];
 };
 
 /* Overlays cmd_hca_cap_2. */
 struct mlx5_ifc_shca_hca_cap_2_bits {
 	u8 reserved_at_0[0x93];
 	u8 log_reserved_qpn_granularity[0x5];
-	u8 reserved_at_98[0x8];
+	u8 reserved_at_98[0x249];
+	u8 send_dbr_mode_no_dbr_ext[0x1];
+	u8 reserved_at_2e2[0x1];
+	u8 log_max_send_dbr_less_qp_sq[0x5];
+	u8 reserved_at_2e8[0x18];
+};
+
+/* Overlays cqc. */
+struct mlx5_ifc_shca_cqc_bits {
+	u8 reserved_at_0[0x1e];
+	u8 cqe_compression_layout[0x2];
+	u8 reserved_at_20[0x3c];
+	u8 mini_cqe_res_format_ext[0x2];
+	u8 reserved_at_5e[0x2];
+};
+
+/* Overlays qpc. */
+struct mlx5_ifc_shca_qpc_bits {
+	u8 reserved_at_0[0x26];
+	u8 dp_ordering_0[0x1];
+	u8 reserved_at_27[0x59];
+	u8 send_dbr_mode[0x2];
+	u8 reserved_at_82[0x41a];
+	u8 dp_ordering_1[0x1];
+	u8 reserved_at_49d[0x3];
+};
+
+/* Overlays the commands that carry a QP context. @ext is present only if @qpc_ext is set. */
+struct mlx5_ifc_shca_qp_in_bits {
+	u8 reserved_at_0[0x40];
+	u8 qpc_ext[0x1];
+	u8 reserved_at_41[0x7ff];
+	u8 opt_param_mask_95_32[0x40];
+	struct {
+		u8 reserved_at_0[0x2];
+		u8 mmo[0x1];
+		u8 reserved_at_3[0xd];
+		u8 dci_stream_channel_id[0x10];
+		u8 reserved_at_20[0x5e0];
+	} ext;
 };
 
 /* Overlays create_mkey_in. */
@@ -508,10 +557,42 @@ struct mlx5_ifc_shca_device_mem_cap_bits {
 /* A flag in rp_inv_seed: the seed of the T10-DIF guard is all ones. */
 #define SHCA_BSF_DIF_SEED	BIT(3)
 
+/* The size of a block for each bs_selector of a BSF, or 0 */
+extern const u16 shca_bsf_block_sizes[7];
+
 /* Flags in the syndrome of a signature error CQE */
 #define SHCA_SIG_BAD_REFTAG	BIT(11)
 #define SHCA_SIG_BAD_APPTAG	BIT(12)
 #define SHCA_SIG_BAD_GUARD	BIT(13)
+
+/* A DMA copy is a memory-to-memory offload (MMO) with this opcode modifier. */
+#define SHCA_OPCODE_MMO		0x2f
+#define SHCA_MMO_DMA		1
+#define SHCA_LOG_MAX_DMA_COPY	21
+
+#define SHCA_LOG_MAX_STREAMS	4
+
+/* The offset of the device clock in its page, which is the second of the initialization segment */
+#define SHCA_CLOCK_OFFSET	(offsetof(struct mlx5_init_seg, internal_timer_h) % SZ_4K)
+
+/* A CQ compresses at most this many CQEs together, and holds a CQE back for at most this long. */
+#define SHCA_MAX_COMPRESSED	64
+#define SHCA_COMPRESSION_US	16
+
+/* The values of send_dbr_mode. With the second, a send queue has no doorbell record. */
+enum { SHCA_DBR_VALID, SHCA_NO_DBR_EXT };
+
+/* The values of a QP context's two dp_ordering bits: which data may be placed out of order */
+enum shca_dp_ordering { SHCA_ORDERING_IBTA, SHCA_OOO_RW, SHCA_OOO_ALL };
+
+/* Two flags of mlx5's ABI that Linux 6.13 has added, for query_device and for modify_qp */
+#define SHCA_QUERY_DEV_OOO_DP	BIT(4)
+#define SHCA_MODIFY_QP_OOO_DP	BIT(0)
+
+/* The bits of opt_param_mask_95_32 */
+#define SHCA_QP_OPTPAR_STREAM		BIT(0)
+#define SHCA_QP_OPTPAR_UDP_SPORT	BIT(2)
+#define SHCA_QP_OPTPAR_MMO		BIT(3)
 
 #define SHCA_OPCODE_TAG_LIST	0x28
 #define SHCA_CQE_NO_PACKET	6

@@ -8,14 +8,19 @@
 #include "core/model.h"
 
 /* The features that each card has added to the card before it */
-#define NEW_IN_CX7	(BIT(SHCA_FEATURE_DEVICE_MEMORY_OPS) | BIT(SHCA_FEATURE_DEVX_ODP))
+#define NEW_IN_CX7	(BIT(SHCA_FEATURE_DCI_STREAMS) | BIT(SHCA_FEATURE_DEVICE_MEMORY_OPS) | \
+			 BIT(SHCA_FEATURE_DEVX_ODP) | BIT(SHCA_FEATURE_DMA_COPY) | \
+			 BIT(SHCA_FEATURE_RECORDLESS_DOORBELLS))
+#define NEW_IN_CX8	BIT(SHCA_FEATURE_OUT_OF_ORDER)
 
 static const struct shca_model models[] = {
 	{ "cx5", 0x1017, 0x0006, { 16, 35, 4030 }, SHCA_EDR, 3, .log_max_qp = 18,
-	  .missing_features = NEW_IN_CX7 },
+	  .missing_features = NEW_IN_CX7 | NEW_IN_CX8 },
 	{ "cx6", 0x101b, 0x0007, { 20, 39, 3560 }, SHCA_HDR, 4, .log_max_qp = 18,
-	  .missing_features = NEW_IN_CX7 },
-	{ "cx7", 0x1021, 0x0041, { 28, 43, 1014 }, SHCA_NDR, 5, .log_max_qp = 17 },
+	  .missing_features = NEW_IN_CX7 | NEW_IN_CX8 },
+	{ "cx7", 0x1021, 0x0041, { 28, 43, 1014 }, SHCA_NDR, 5, .log_max_qp = 17,
+	  .missing_features = NEW_IN_CX8 },
+	{ "cx8", 0x1023, 0x0051, { 40, 44, 1036 }, SHCA_XDR, 6, .log_max_qp = 17 },
 };
 
 /* The model of an adapter for which none is named */

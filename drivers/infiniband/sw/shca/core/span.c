@@ -155,6 +155,23 @@ void shca_copy(const struct shca_span *to, struct shca_cursor *from, bool ends_m
 	}
 }
 
+/* Like shca_copy(), but copies pieces of @size bytes, and begins with the last piece. */
+void shca_copy_backwards(const struct shca_span *to, struct shca_cursor *from, u32 size)
+{
+	u32 end, start;
+
+	for (end = to->length; end; end = start) {
+		struct shca_cursor source = *from;
+		struct shca_span piece;
+
+		start = round_down(end - 1, size);
+		source.offset += start;
+		piece = shca_span_part(to, start, end - start);
+		shca_copy(&piece, &source, false);
+	}
+	from->offset += to->length;
+}
+
 /* The slow path of shca_copy_message(), for a message that is long or crosses pages */
 void __shca_copy_message(const struct shca_mem *to, u64 to_offset, const struct shca_mem *from,
 			 u64 from_offset, u32 length)

@@ -153,6 +153,7 @@ void __shca_mem_read(const struct shca_mem *mem, u64 offset, void *dst, u32 leng
 void __shca_copy_message(const struct shca_mem *to, u64 to_offset, const struct shca_mem *from,
 			 u64 from_offset, u32 length);
 void shca_copy(const struct shca_span *to, struct shca_cursor *from, bool ends_message);
+void shca_copy_backwards(const struct shca_span *to, struct shca_cursor *from, u32 size);
 u32 shca_span_hash(const struct shca_span *span, u32 hash);
 void shca_span_fill(const struct shca_span *span, u8 byte);
 

@@ -109,6 +109,7 @@ const struct shca_reason shca_reasons[] = {
 	{ "no_sm", SHCA_SYND_NO_SM },
 
 	{ "memic_access", SHCA_SYND_MEMIC_ACCESS },
+	{ "doorbell_access", SHCA_SYND_DOORBELL_ACCESS },
 
 	{ "dc_abandoned", SHCA_SYND_DC_ABANDONED, STATUS(REMOTE_ABORTED) },
 

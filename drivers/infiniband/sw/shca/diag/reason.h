@@ -14,7 +14,7 @@
 
 #include "compat/compat.h"
 
-#define SHCA_NUM_REASONS	115
+#define SHCA_NUM_REASONS	116
 #define SHCA_SENTENCE_LEN	256
 
 struct shca_hca;

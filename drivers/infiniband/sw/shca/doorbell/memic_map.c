@@ -55,14 +55,14 @@ static vm_fault_t increment_fault(struct vm_fault *vmf)
 	u8 *byte = page_of(vmf) + offset_in_page(vmf->real_address);
 	struct shca_memic *memic = vmf->vma->vm_private_data;
 	struct pt_regs *regs = task_pt_regs(current);
-	struct shca_byte_move move;
+	struct shca_move move;
 
-	if (!shca_is_own_fault(vmf) || !shca_byte_decode(regs, &move) || move.is_load)
+	if (!shca_is_own_fault(vmf) || !shca_move_decode(regs, &move) || move.is_load)
 		return refuse(memic, "increments", "store");
 
 	scoped_guard(spinlock, &memic->lock)
 		WRITE_ONCE(*byte, READ_ONCE(*byte) + move.value);
-	shca_byte_step(regs, &move);
+	shca_move_step(regs, &move);
 	return VM_FAULT_NOPAGE;
 }
 
@@ -71,16 +71,17 @@ static vm_fault_t test_and_set_fault(struct vm_fault *vmf)
 	u8 *byte = page_of(vmf) + offset_in_page(vmf->real_address);
 	struct shca_memic *memic = vmf->vma->vm_private_data;
 	struct pt_regs *regs = task_pt_regs(current);
-	struct shca_byte_move move;
+	struct shca_move move;
 
-	if (!shca_is_own_fault(vmf) || !shca_byte_decode(regs, &move) || !move.is_load)
+	if (!shca_is_own_fault(vmf) || !shca_move_decode(regs, &move) || !move.is_load ||
+	    move.width != 1)
 		return refuse(memic, "test-and-set", "load");
 
 	scoped_guard(spinlock, &memic->lock) {
 		move.value = READ_ONCE(*byte);
 		WRITE_ONCE(*byte, 1);
 	}
-	shca_byte_step(regs, &move);
+	shca_move_step(regs, &move);
 	return VM_FAULT_NOPAGE;
 }
 

@@ -164,8 +164,7 @@ static void shca_poller_close(struct kthread_work *work)
 		WRITE_ONCE(poller->backoff_ns, 0);
 
 	/* The sweep finds a store made before the unmapping, and any later store faults. */
-	unmap_mapping_range(READ_ONCE(uar->mapping), (loff_t)READ_ONCE(uar->pgoff) << PAGE_SHIFT,
-			    PAGE_SIZE, true);
+	shca_uar_unmap(&uar->base);
 	/* Pairs with the smp_load_acquire() in shca_doorbell_sweep(). */
 	smp_store_release(&poller->nr_closed, nr_opened);
 	queue_work(shca_wq, &uar->sweep);

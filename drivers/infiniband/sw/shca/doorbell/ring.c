@@ -122,6 +122,41 @@ void shca_doorbell_arm(struct shca_uar *uar, struct shca_store store)
 		shca_doorbell_scan(uar);
 }
 
+/*
+ * The value of a doorbell is the start of a control segment, with the index and the size of the
+ * last WQE. Threads can ring out of order, so a doorbell never moves the counter back.
+ */
+static void advance_producer(struct shca_doorbell *doorbell, u64 value)
+{
+	u32 bytes = (value & MLX5_WQE_CTRL_DS_MASK) * MLX5_SEND_WQE_DS;
+	u16 end = (upper_32_bits(value) >> MLX5_WQE_CTRL_WQE_INDEX_SHIFT) +
+		  DIV_ROUND_UP(bytes, MLX5_SEND_WQE_BB);
+	__be32 old = READ_ONCE(doorbell->producer);
+
+	while ((u16)(end - be32_to_cpu(old)) <= BIT(SHCA_LOG_MAX_WQ_SIZE) &&
+	       !try_cmpxchg(&doorbell->producer, &old, cpu_to_be32(end)))
+		;
+}
+
+/* Handles a trapped @store to the register for send queues without a doorbell record. */
+void shca_doorbell_without_record(struct shca_uar *uar, struct shca_store store)
+{
+	u32 index = hinted_index(SHCA_RECORDLESS_DOORBELL, store.value);
+	struct shca_obj *qp = store.has_value ? shca_queue_get(uar->base.obj.hca, index) : NULL;
+
+	if (qp && qp->doorbell && qp->doorbell->uar == &uar->base && qp->doorbell->lacks_record) {
+		advance_producer(qp->doorbell, be64_to_cpu(store.value));
+		shca_ring_and_put(uar, qp, index, false);
+		return;
+	}
+
+	shca_obj_report(&uar->base.obj, SHCA_SYND_DOORBELL_ACCESS,
+			"uar 0x%x: a store to offset 0x%x must have 8 bytes from a general register, and name a QP of this UAR with send_dbr_mode 1",
+			uar->base.obj.id, SHCA_RECORDLESS_DOORBELL);
+	if (qp)
+		shca_obj_put(qp);
+}
+
 /* Rings the queue named by each register of the scratch page that has changed since last time. */
 static bool ring_hinted(struct shca_uar *uar)
 {

@@ -11,6 +11,10 @@
 /* The size of a send doorbell (BlueFlame) register, which can hold a copy of a WQE */
 #define SHCA_REGISTER_SIZE	0x100
 
+/* The offset of the register for send queues without a doorbell record */
+#define SHCA_RECORDLESS_DOORBELL	0x600
+
+void shca_doorbell_without_record(struct shca_uar *uar, struct shca_store store);
 void shca_doorbell_arm(struct shca_uar *uar, struct shca_store store);
 void shca_doorbell_scan(struct shca_uar *uar);
 void shca_remember_queue(struct shca_uar *uar, u32 index);

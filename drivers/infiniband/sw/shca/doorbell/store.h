@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Stepping over the instruction that stored to a UAR, or that accessed an operation address of
- * device memory.
+ * Stepping over the instruction that stored to a UAR, that accessed an operation address of
+ * device memory, or that read the device clock.
  */
 #ifndef SHCA_STORE_H
 #define SHCA_STORE_H
@@ -47,9 +47,11 @@ struct shca_arm64_store {
 };
 
 /**
- * struct shca_byte_move - a decoded instruction that loads or stores one byte
+ * struct shca_move - a decoded instruction that stores one byte, or that loads 1, 4 or 8 bytes
  * @is_load: the instruction is a load
- * @value: the byte that is stored. For a load, the caller sets this before it steps.
+ * @width: how many bytes of memory the instruction accesses
+ * @value: those bytes, in the CPU's order. For a load, the caller sets this before it steps.
+ * @swaps: a load reverses the order of the bytes
  * @has_immediate: @value is a part of the instruction, and no register is involved
  * @is_signed: a load extends the sign of the byte
  * @length: the length of the instruction in bytes
@@ -59,9 +61,11 @@ struct shca_arm64_store {
  * @base: on arm64, the number of the register that holds the address
  * @writeback: what the instruction adds to @base
  */
-struct shca_byte_move {
+struct shca_move {
 	bool is_load;
-	u8 value;
+	u8 width;
+	u64 value;
+	bool swaps;
 	bool has_immediate;
 	bool is_signed;
 	u8 length;
@@ -73,11 +77,13 @@ struct shca_byte_move {
 };
 
 /* Returns the contents of a register that held @old, after the load @move. */
-static inline u64 shca_loaded_register(const struct shca_byte_move *move, u64 old)
+static inline u64 shca_loaded_register(const struct shca_move *move, u64 old)
 {
 	u64 mask = GENMASK_ULL(move->size * BITS_PER_BYTE - 1, 0) << move->shift;
 	u64 value = move->is_signed ? (u64)(s8)move->value : move->value;
 
+	if (move->swaps)
+		value = swab64(value) >> (sizeof(value) - move->width) * BITS_PER_BYTE;
 	return (move->size < sizeof(u32) ? old & ~mask : 0) | (value << move->shift & mask);
 }
 
@@ -91,8 +97,8 @@ static inline bool shca_is_own_fault(const struct vm_fault *vmf)
 	       vmf->vma->vm_mm == current->mm;
 }
 
-bool shca_x86_decode_byte(const u8 *code, unsigned int size, struct shca_byte_move *move);
-bool shca_arm64_decode_byte(u32 code, struct shca_byte_move *move);
+bool shca_x86_decode_move(const u8 *code, unsigned int size, struct shca_move *move);
+bool shca_arm64_decode_move(u32 code, struct shca_move *move);
 bool shca_x86_decode(const u8 *code, unsigned int size, struct shca_x86_store *insn);
 bool shca_arm64_decode(u32 code, struct shca_arm64_store *insn);
 
@@ -116,25 +122,25 @@ static inline struct shca_store shca_store_step(struct pt_regs *regs)
 #endif
 
 /*
- * shca_byte_decode() returns whether the instruction that has just faulted loads or stores one
- * byte. shca_byte_step() then completes the instruction in the user registers @regs.
+ * shca_move_decode() returns whether the instruction that has just faulted is such a move.
+ * shca_move_step() then completes the instruction in the user registers @regs.
  */
 #if defined(CONFIG_ARM64) || defined(CONFIG_X86_64)
 
-#define SHCA_STEPS_BYTES	true
-bool shca_byte_decode(struct pt_regs *regs, struct shca_byte_move *move);
-void shca_byte_step(struct pt_regs *regs, const struct shca_byte_move *move);
+#define SHCA_EMULATES_MOVES	true
+bool shca_move_decode(struct pt_regs *regs, struct shca_move *move);
+void shca_move_step(struct pt_regs *regs, const struct shca_move *move);
 
 #else
 
-#define SHCA_STEPS_BYTES	false
+#define SHCA_EMULATES_MOVES	false
 
-static inline bool shca_byte_decode(struct pt_regs *regs, struct shca_byte_move *move)
+static inline bool shca_move_decode(struct pt_regs *regs, struct shca_move *move)
 {
 	return false;
 }
 
-static inline void shca_byte_step(struct pt_regs *regs, const struct shca_byte_move *move) {}
+static inline void shca_move_step(struct pt_regs *regs, const struct shca_move *move) {}
 
 #endif
 

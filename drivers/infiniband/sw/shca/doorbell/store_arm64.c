@@ -108,18 +108,19 @@ bool shca_arm64_decode(u32 code, struct shca_arm64_store *insn)
 }
 
 /* Returns whether @code is LDRB, LDRSB, STRB or one of their variants, and fills @move. */
-bool shca_arm64_decode_byte(u32 code, struct shca_byte_move *move)
+bool shca_arm64_decode_move(u32 code, struct shca_move *move)
 {
-	unsigned int opc = FIELD_GET(OPC, code);
+	unsigned int opc = FIELD_GET(OPC, code), width = BIT(FIELD_GET(SIZE, code));
 	struct shca_arm64_store store;
 
 	/* A load is encoded like the store with the same addressing mode, apart from OPC. */
-	if (!matches(code, SIZE | V | 0x3a000000, 0x38000000) ||
+	if (!matches(code, V | 0x3a000000, 0x38000000) || width == 2 || (width > 1 && opc != 1) ||
 	    !shca_arm64_decode(code & ~OPC, &store))
 		return false;
 
-	*move = (struct shca_byte_move) {
+	*move = (struct shca_move) {
 		.is_load = opc,
+		.width = width,
 		.is_signed = opc >= 2,
 		.length = sizeof(code),
 		.reg = FIELD_GET(RT, code),
@@ -163,20 +164,20 @@ struct shca_store shca_store_step(struct pt_regs *regs)
 	return store;
 }
 
-bool shca_byte_decode(struct pt_regs *regs, struct shca_byte_move *move)
+bool shca_move_decode(struct pt_regs *regs, struct shca_move *move)
 {
 	__le32 code;
 
 	if (compat_user_mode(regs) ||
 	    copy_from_user_nofault(&code, (const void __user *)regs->pc, sizeof(code)) ||
-	    !shca_arm64_decode_byte(le32_to_cpu(code), move))
+	    !shca_arm64_decode_move(le32_to_cpu(code), move))
 		return false;
 
-	move->value = pt_regs_read_reg(regs, move->reg);
+	move->value = (u8)pt_regs_read_reg(regs, move->reg);
 	return true;
 }
 
-void shca_byte_step(struct pt_regs *regs, const struct shca_byte_move *move)
+void shca_move_step(struct pt_regs *regs, const struct shca_move *move)
 {
 	if (move->is_load)
 		pt_regs_write_reg(regs, move->reg, shca_loaded_register(move, 0));

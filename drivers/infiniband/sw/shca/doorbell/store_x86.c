@@ -188,21 +188,27 @@ bool shca_x86_decode(const u8 *code, unsigned int size, struct shca_x86_store *i
 }
 
 /* Returns whether the @size bytes at @code begin with a move of one byte, and fills @move. */
-bool shca_x86_decode_byte(const u8 *code, unsigned int size, struct shca_byte_move *move)
+bool shca_x86_decode_move(const u8 *code, unsigned int size, struct shca_move *move)
 {
 	struct decoder d = { .code = code, .size = min_t(size_t, size, MAX_LENGTH) };
 	u8 opcode = read_prefixes(&d);
-	bool extends = opcode == 0x0f;
+	bool extends = opcode == 0x0f, swaps;
 	int reg;
 
 	if (extends)
 		opcode = next_byte(&d);
+	swaps = extends && opcode == 0x38 && next_byte(&d) == 0xf0;
 	reg = read_operands(&d);
 	if (reg < 0 || d.form > WITH_66)
 		return false;
 
-	*move = (struct shca_byte_move) { .reg = reg, .size = 1 };
-	if (extends && (opcode == 0xb6 || opcode == 0xbe)) {	/* movzx, movsx */
+	*move = (struct shca_move) { .reg = reg, .width = 1, .size = 1 };
+	if ((swaps || (!extends && opcode == 0x8b)) && d.form != WITH_66) {	/* movbe, mov */
+		move->is_load = true;
+		move->swaps = swaps;
+		move->width = d.rex & SHCA_REX_W ? 8 : 4;
+		move->size = move->width;
+	} else if (extends && (opcode == 0xb6 || opcode == 0xbe)) {	/* movzx, movsx */
 		move->is_load = true;
 		move->is_signed = opcode == 0xbe;
 		move->size = d.rex & SHCA_REX_W ? 8 : d.form == WITH_66 ? 2 : 4;
@@ -248,20 +254,20 @@ struct shca_store shca_x86_decode_and_step(struct pt_regs *regs)
 	return shca_x86_step(regs, insn);
 }
 
-bool shca_byte_decode(struct pt_regs *regs, struct shca_byte_move *move)
+bool shca_move_decode(struct pt_regs *regs, struct shca_move *move)
 {
 	u8 code[MAX_LENGTH];
 
 	if (!user_64bit_mode(regs) ||
-	    !shca_x86_decode_byte(code, fetch(regs, code), move))
+	    !shca_x86_decode_move(code, fetch(regs, code), move))
 		return false;
 
 	if (!move->has_immediate)
-		move->value = shca_x86_read_register(regs, move->reg) >> move->shift;
+		move->value = (u8)(shca_x86_read_register(regs, move->reg) >> move->shift);
 	return true;
 }
 
-void shca_byte_step(struct pt_regs *regs, const struct shca_byte_move *move)
+void shca_move_step(struct pt_regs *regs, const struct shca_move *move)
 {
 	unsigned long *reg = (void *)regs + shca_x86_register_offset(move->reg);
 

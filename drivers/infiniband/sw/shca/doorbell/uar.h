@@ -106,8 +106,6 @@ struct shca_poller {
 /**
  * struct shca_uar - a user access region
  * @base: the device object, and the members that the attached queues need
- * @mapping: the address space of the file through which the UAR is mapped
- * @pgoff: the UAR's page offset in @mapping
  * @is_checked: a check covers the UAR's context, and must see each doorbell in the posting thread
  * @nr_maps: the number of VMAs that map the UAR
  * @recent: the shca_queue_index() of each queue that has had work most recently
@@ -119,8 +117,6 @@ struct shca_poller {
  */
 struct shca_uar {
 	struct shca_uar_base base;
-	struct address_space *mapping;
-	pgoff_t pgoff;
 	bool is_checked;
 	atomic_t nr_maps;
 	u32 recent[SHCA_RECENT_QUEUES];
@@ -172,7 +168,8 @@ void shca_poller_start(struct shca_uar *uar);
 static inline bool shca_poller_wants(const struct shca_uar *uar)
 {
 	return unlikely(shca_doorbell_mode == SHCA_DOORBELL_POLL ||
-			test_bit(SHCA_POLLER_WANTED, &uar->poller.flags)) && !uar->is_checked;
+			test_bit(SHCA_POLLER_WANTED, &uar->poller.flags)) &&
+	       !uar->is_checked && !READ_ONCE(uar->base.never_opens);
 }
 
 /* Counts a trapped send doorbell, to find out whether the doorbells form a stream. */

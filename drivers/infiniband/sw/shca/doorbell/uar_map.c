@@ -58,6 +58,8 @@ static bool trap_store(struct shca_uar *uar, const struct vm_fault *vmf)
 	} else if (offset == MLX5_CQ_DOORBELL) {
 		shca_poller_note_arm(uar);
 		shca_doorbell_arm(uar, store);
+	} else if (offset == SHCA_RECORDLESS_DOORBELL) {
+		shca_doorbell_without_record(uar, store);
 	}
 	return true;
 }
@@ -72,6 +74,13 @@ static noinline vm_fault_t open_uar(struct shca_uar *uar, const struct vm_fault 
 {
 	vm_fault_t ret;
 
+	if (READ_ONCE(uar->base.never_opens)) {
+		shca_obj_report(&uar->base.obj, SHCA_SYND_DOORBELL_ACCESS,
+				"uar 0x%x: it has a QP without a doorbell record, and so takes only plain stores",
+				uar->base.obj.id);
+		return VM_FAULT_SIGBUS;
+	}
+
 	/*
 	 * Take this arm request now. Once the UAR is open, a later one could overwrite it
 	 * unnoticed.
@@ -84,6 +93,10 @@ static noinline vm_fault_t open_uar(struct shca_uar *uar, const struct vm_fault 
 	 */
 	ret = map_scratch(uar, vmf);
 	shca_poller_start(uar);
+	/* Pairs with shca_doorbell_attach(), so that one of the two removes the page. */
+	smp_mb();
+	if (READ_ONCE(uar->base.never_opens))
+		shca_uar_unmap(&uar->base);
 	return ret;
 }
 
@@ -120,8 +133,9 @@ int shca_uar_map(struct shca_uar *uar, struct vm_area_struct *vma)
 		return -ENOMEM;
 
 	/* A context is one open file, so every mapping of the UAR stores the same values. */
-	WRITE_ONCE(uar->mapping, vma->vm_file->f_mapping);
-	WRITE_ONCE(uar->pgoff, vma->vm_pgoff);
+	WRITE_ONCE(uar->base.pgoff, vma->vm_pgoff);
+	/* Pairs with the acquire in shca_uar_unmap(). */
+	smp_store_release(&uar->base.mapping, vma->vm_file->f_mapping);
 
 	vm_flags_set(vma, VM_PFNMAP | VM_IO | VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
 	vma->vm_ops = &uar_vm_ops;

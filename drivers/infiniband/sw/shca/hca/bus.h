@@ -18,6 +18,8 @@ void shca_hca_listen(struct shca_hca *hca, shca_event_fn *handler, void *listene
 void shca_hca_kick(struct shca_hca *hca, u32 qpn);
 void shca_hca_kick_cq(struct shca_hca *hca, u32 cqn);
 int shca_hca_map_uar(struct shca_hca *hca, u16 uid, u32 index, struct vm_area_struct *vma);
+bool shca_hca_has_clock(const struct shca_hca *hca);
+void shca_hca_map_clock(struct vm_area_struct *vma);
 int shca_hca_map_memic(struct shca_hca *hca, u16 uid, u32 id, enum shca_memic_op op,
 		       struct vm_area_struct *vma);
 struct page *shca_hca_descriptors(struct shca_hca *hca, u16 uid, u32 kind, u32 block);

@@ -181,17 +181,18 @@ static enum shca_syndrome check_permission(struct shca_command *cmd)
 static enum shca_syndrome check_lengths(struct shca_command *cmd)
 {
 	const struct shca_opcode *op = cmd->op;
+	size_t fixed = cmd->in_len < op->in_len ? op->in_len : shca_fixed_length(cmd);
 
-	if (cmd->in_len < op->in_len)
-		return shca_refuse(cmd, IN_LENGTH, "the input has %zu bytes and needs %u",
-				   cmd->in_len, op->in_len);
+	if (cmd->in_len < fixed)
+		return shca_refuse(cmd, IN_LENGTH, "the input has %zu bytes and needs %zu",
+				   cmd->in_len, fixed);
 	if (cmd->out_len < op->out_len)
 		return shca_refuse(cmd, OUT_LENGTH, "the output has %zu bytes and needs %u",
 				   cmd->out_len, op->out_len);
 	if (!op->has_tail && shca_has_tail(cmd))
 		return shca_refuse(cmd, IN_LENGTH,
-				   "the input has %zu bytes, and is not zero after the first %u",
-				   cmd->in_len, op->in_len);
+				   "the input has %zu bytes, and is not zero after the first %zu",
+				   cmd->in_len, fixed);
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/feature.h"
 #include "core/uctx.h"
+#include "doorbell/clock_map.h"
 #include "doorbell/memic_map.h"
 #include "doorbell/store.h"
 #include "doorbell/uar.h"
@@ -59,8 +60,13 @@ static struct shca_hca *alloc_hca(const char *name, const struct shca_model *mod
 	hca = &adapter->hca;
 	hca->stats = adapter->counts->stats;
 	hca->missing_features = shca_masked_features | model->missing_features;
-	if (!SHCA_STEPS_BYTES)
-		hca->missing_features |= BIT(SHCA_FEATURE_DEVICE_MEMORY_OPS);
+	if (!SHCA_EMULATES_MOVES)
+		hca->missing_features |= BIT(SHCA_FEATURE_DEVICE_CLOCK) |
+					 BIT(SHCA_FEATURE_DEVICE_MEMORY_OPS) |
+					 BIT(SHCA_FEATURE_RECORDLESS_DOORBELLS);
+	/* With larger pages, a card's clock would share its page with other registers. */
+	if (PAGE_SIZE > MLX5_ADAPTER_PAGE_SIZE)
+		hca->missing_features |= BIT(SHCA_FEATURE_DEVICE_CLOCK);
 	hca->model = model;
 	strscpy(hca->log.name, name);
 	hca->port_counters = adapter->port_counters;
@@ -259,6 +265,18 @@ int shca_hca_map_uar(struct shca_hca *hca, u16 uid, u32 index, struct vm_area_st
 	err = uar->base.obj.uid == uid ? shca_uar_map(uar, vma) : -ENOENT;
 	shca_obj_put(&uar->base.obj);
 	return err;
+}
+
+/* Whether programs can map the device clock. As on a card, no capability says so. */
+bool shca_hca_has_clock(const struct shca_hca *hca)
+{
+	return shca_has(hca, SHCA_FEATURE_DEVICE_CLOCK);
+}
+
+/* Makes @vma, which is one read-only page, a mapping of the device clock. */
+void shca_hca_map_clock(struct vm_area_struct *vma)
+{
+	shca_clock_map(vma);
 }
 
 /**

@@ -91,6 +91,7 @@ const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES] = {
 #define PART_OF(name)	.feature = SHCA_FEATURE_##name
 #define HEADER		MLX5_ST_SZ_BYTES(shca_out)
 #define TAIL		.has_tail = true
+#define QPC_EXT		.has_qpc_ext = true
 #define ID_AT(...)	.id_word = MLX5_BYTE_OFF(__VA_ARGS__) / sizeof(u32)
 
 const struct shca_opcode shca_opcodes[] = {
@@ -187,12 +188,13 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP(ARM_XRQ, arm_xrq), ACCESS(XRQ, shca_arm_xrq), BY(MODIFY) },
 	{ OP(DESTROY_XRQ, destroy_xrq), DESTROY(XRQ) },
 
-	{ OP(CREATE_QP, create_qp), CREATE(QP, shca_create_qp, DESTROY_QP), BY(CREATE), TAIL },
-	{ OP(RST2INIT_QP, rst2init_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
-	{ OP(INIT2INIT_QP, init2init_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
-	{ OP(INIT2RTR_QP, init2rtr_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
-	{ OP(RTR2RTS_QP, rtr2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
-	{ OP(RTS2RTS_QP, rts2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY) },
+	{ OP(CREATE_QP, create_qp), CREATE(QP, shca_create_qp, DESTROY_QP), BY(CREATE), TAIL,
+	  QPC_EXT },
+	{ OP(RST2INIT_QP, rst2init_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY), QPC_EXT },
+	{ OP(INIT2INIT_QP, init2init_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY), QPC_EXT },
+	{ OP(INIT2RTR_QP, init2rtr_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY), QPC_EXT },
+	{ OP(RTR2RTS_QP, rtr2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY), QPC_EXT },
+	{ OP(RTS2RTS_QP, rts2rts_qp), ACCESS(QP, shca_modify_qp), BY(MODIFY), QPC_EXT },
 	{ OP(RTS2SQD_QP, sqd2rts_qp), ACCESS(QP, shca_modify_qp) },
 	{ OP(SQD2SQD_QP, sqd2rts_qp), ACCESS(QP, shca_modify_qp) },
 	{ OP(SQD_RTS_QP, sqd2rts_qp), ACCESS(QP, shca_modify_qp) },

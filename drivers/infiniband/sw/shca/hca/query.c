@@ -14,6 +14,8 @@
 #define ATOMIC_SIZES		(sizeof(u32) | sizeof(u64))
 #define ATOMIC_HOST_ENDIAN	1
 #define ISSI			1
+/* A card's value. For a READ with more segments, kernel consumers register an MR. */
+#define MAX_FAST_SEGMENTS	3
 
 static u8 log_max(enum shca_obj_type type)
 {
@@ -61,6 +63,7 @@ static void transport_caps(const struct shca_hca *hca, void *caps)
 	MLX5_SET(cmd_hca_cap, caps, uc, 1);
 	MLX5_SET(cmd_hca_cap, caps, ud, 1);
 	MLX5_SET(cmd_hca_cap, caps, sctr_data_cqe, 1);
+	MLX5_SET(cmd_hca_cap, caps, max_sgl_for_optimized_performance, MAX_FAST_SEGMENTS);
 	MLX5_SET(cmd_hca_cap, caps, apm, shca_has(hca, SHCA_FEATURE_APM));
 	MLX5_SET(cmd_hca_cap, caps, atomic, shca_has(hca, SHCA_FEATURE_ATOMICS));
 	MLX5_SET(cmd_hca_cap, caps, compact_address_vector, !shca_is_roce(hca));
@@ -74,6 +77,44 @@ static void transport_caps(const struct shca_hca *hca, void *caps)
 		MLX5_SET(cmd_hca_cap, caps, dc_req_scat_data_cqe, 1);
 		MLX5_SET(cmd_hca_cap, caps, log_max_ra_req_dc, SHCA_LOG_MAX_RD_ATOMIC);
 		MLX5_SET(cmd_hca_cap, caps, log_max_ra_res_dc, SHCA_LOG_MAX_RD_ATOMIC);
+	}
+}
+
+static void queue_caps(const struct shca_hca *hca, void *caps)
+{
+	if (shca_has(hca, SHCA_FEATURE_CQE_COMPRESSION)) {
+		MLX5_SET(cmd_hca_cap, caps, cqe_compression, 1);
+		MLX5_SET(cmd_hca_cap, caps, cqe_compression_128, 1);
+		MLX5_SET(cmd_hca_cap, caps, mini_cqe_resp_stride_index, 1);
+		MLX5_SET(cmd_hca_cap, caps, cqe_compression_max_num, SHCA_MAX_COMPRESSED);
+		MLX5_SET(cmd_hca_cap, caps, cqe_compression_timeout, SHCA_COMPRESSION_US);
+	}
+	MLX5_SET(cmd_hca_cap, caps, cqe_128_always, shca_has(hca, SHCA_FEATURE_CQE_PADDING));
+	MLX5_SET(shca_hca_cap, caps, dp_ordering_ooo_all_rc,
+		 shca_has(hca, SHCA_FEATURE_OUT_OF_ORDER));
+	MLX5_SET(shca_hca_cap, caps, rts2rts_qp_udp_sport,
+		 shca_is_roce(hca) && shca_has(hca, SHCA_FEATURE_UDP_SPORT));
+
+	if (shca_has(hca, SHCA_FEATURE_DCI_STREAMS)) {
+		MLX5_SET(shca_hca_cap, caps, qpc_extension, 1);
+		MLX5_SET(cmd_hca_cap, caps, log_max_dci_stream_channels, SHCA_LOG_MAX_STREAMS);
+		MLX5_SET(cmd_hca_cap, caps, log_max_dci_errored_streams, SHCA_LOG_MAX_STREAMS);
+	}
+	if (shca_has(hca, SHCA_FEATURE_DMA_COPY)) {
+		MLX5_SET(shca_hca_cap, caps, qpc_extension, 1);
+		MLX5_SET(shca_hca_cap, caps, dma_mmo_qp, 1);
+		MLX5_SET(shca_hca_cap, caps, log_dma_mmo_max_size, SHCA_LOG_MAX_DMA_COPY);
+	}
+}
+
+static void general_caps_2(const struct shca_hca *hca, void *caps)
+{
+	MLX5_SET(shca_hca_cap_2, caps, log_reserved_qpn_granularity,
+		 shca_classes[SHCA_OBJ_RESERVED_QPN]->log_step);
+	if (shca_has(hca, SHCA_FEATURE_RECORDLESS_DOORBELLS)) {
+		MLX5_SET(shca_hca_cap_2, caps, send_dbr_mode_no_dbr_ext, 1);
+		MLX5_SET(shca_hca_cap_2, caps, log_max_send_dbr_less_qp_sq,
+			 hca->tables[SHCA_OBJ_QP].log_max);
 	}
 }
 
@@ -120,6 +161,7 @@ static void general_caps(const struct shca_hca *hca, void *caps)
 	key_caps(hca, caps);
 	transport_caps(hca, caps);
 	offload_caps(hca, caps);
+	queue_caps(hca, caps);
 	MLX5_SET(cmd_hca_cap, caps, cq_oi, 1);
 	MLX5_SET(cmd_hca_cap, caps, cq_resize, 1);
 	MLX5_SET(cmd_hca_cap, caps, cq_moderation, 1);
@@ -226,8 +268,7 @@ enum shca_syndrome shca_query_hca_cap(struct shca_command *cmd)
 		general_caps(cmd->hca, caps);
 		return 0;
 	case MLX5_CAP_GENERAL_2:
-		MLX5_SET(shca_hca_cap_2, caps, log_reserved_qpn_granularity,
-			 shca_classes[SHCA_OBJ_RESERVED_QPN]->log_step);
+		general_caps_2(cmd->hca, caps);
 		return 0;
 	case MLX5_CAP_ATOMIC:
 		if (shca_has(cmd->hca, SHCA_FEATURE_ATOMICS))

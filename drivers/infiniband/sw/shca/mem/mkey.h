@@ -144,6 +144,8 @@ struct shca_access;
  * @was_posted: the check has seen @request before, when it was posted
  * @has_sig_error: set when an access finds a wrong signature. The requester tests and clears
  *	its flag, and the responder ignores its flag.
+ * @unordered: a bit for each enum shca_access_flag whose packets are placed out of order
+ * @log_mtu: log2 of the size of those packets
  */
 struct shca_accessor {
 	struct shca_obj *qp;
@@ -155,6 +157,8 @@ struct shca_accessor {
 	const struct shca_request *request;
 	bool was_posted;
 	bool has_sig_error;
+	u8 unordered;
+	u8 log_mtu;
 };
 
 /**
@@ -350,7 +354,10 @@ static inline enum shca_syndrome shca_span_write(const struct shca_span *span,
 	if (unlikely(!shca_span_is_plain(span)))
 		return __shca_span_write(span, access, from, ends_message, why);
 
-	shca_copy(span, from, ends_message);
+	if (unlikely(access->by->unordered & BIT(access->flag)))
+		shca_copy_backwards(span, from, BIT(access->by->log_mtu));
+	else
+		shca_copy(span, from, ends_message);
 	return 0;
 }
 

@@ -74,15 +74,13 @@ static void read_crc(struct shca_domain *domain, u32 format)
 static bool read_domain(struct shca_domain *domain, u8 block_code, u32 format,
 			const struct mlx5_bsf_inl *dif)
 {
-	static const u16 blocks[] = { [1] = 512, [2] = 520, [3] = 4096, [4] = 4160, [6] = 4048 };
-
 	*domain = (struct shca_domain) { .psv = format & SHCA_24_BITS };
 	if (!block_code)
 		return true;
-	if (block_code >= ARRAY_SIZE(blocks))
+	if (block_code >= ARRAY_SIZE(shca_bsf_block_sizes))
 		return false;
 
-	domain->block = blocks[block_code];
+	domain->block = shca_bsf_block_sizes[block_code];
 	if (be16_to_cpu(dif->vld_refresh) & MLX5_BSF_INL_VALID)
 		read_dif(domain, dif);
 	else

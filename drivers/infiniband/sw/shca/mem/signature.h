@@ -66,8 +66,8 @@ struct shca_psv {
 /**
  * struct shca_domain - the format of the data in memory or on the wire
  * @seed: the guard's seed for every block but the first, in the format of a signature field
- * @escape: if a signature field has all of these bits set, its guard is not checked; 0 if guards
- *	are always checked
+ * @escape: a signature field that has all of these bits set is not checked; 0 if every field is
+ *	checked
  * @psv: the number of the domain's PSV, which is looked up again at each use
  * @block: the number of data bytes before each signature field
  * @field: the size of a signature field in bytes; 0 if the domain has no signature fields

@@ -172,7 +172,7 @@ static enum shca_syndrome check(const struct walk *walk, const struct shca_domai
 	struct shca_psv *psv;
 
 	if (domain->escape && ((found | unseen) & domain->escape) == domain->escape)
-		wrong &= ~SHCA_DIF_GUARD;
+		return 0;
 	if (!wrong)
 		return 0;
 

@@ -166,7 +166,7 @@ static unsigned int copy_segments(const struct shca_wqe *wqe, struct shca_tracke
 	unsigned int count = 0;
 	const void *seg;
 
-	if (wqe->kind->is_local)
+	if (wqe->kind->is_local && !wqe->kind->scatters)
 		return 0;
 
 	for (seg = wqe->sgl.start; seg < wqe->sgl.end; seg += shca_seg_size(seg)) {

@@ -91,6 +91,16 @@ __always_inline bool shca_complete_send(struct shca_qp *qp, const struct shca_wq
 	return shca_write_send_cqe(qp, wqe, syndrome);
 }
 
+static void stop_sending(struct shca_qp *qp)
+{
+	spin_lock(&qp->resp.lock);
+	WRITE_ONCE(qp->resp.has_failed, true);
+	if (qp->state != MLX5_QP_STATE_ERR)
+		shca_qp_set_state(qp, shca_is_reliable(qp->qp_type) ? MLX5_QP_STATE_ERR :
+								      MLX5_QP_STATE_SQER);
+	spin_unlock(&qp->resp.lock);
+}
+
 static void fail_wqe(struct shca_send *send)
 {
 	struct shca_qp *qp = send->qp;
@@ -104,12 +114,8 @@ static void fail_wqe(struct shca_send *send)
 			     qp->obj.id, qp->sq.head, send->why.text);
 
 	/* A user program that sees the CQE must find the QP in its new state. */
-	spin_lock(&qp->resp.lock);
-	WRITE_ONCE(qp->resp.has_failed, true);
-	if (qp->state != MLX5_QP_STATE_ERR)
-		shca_qp_set_state(qp, shca_is_reliable(qp->qp_type) ? MLX5_QP_STATE_ERR :
-								      MLX5_QP_STATE_SQER);
-	spin_unlock(&qp->resp.lock);
+	if (!qp->streams || !shca_stream_fail(send))
+		stop_sending(qp);
 
 	WRITE_ONCE(qp->window.unacked, 0);
 	if (shca_complete_send(qp, &send->wqe, send->why.syndrome))

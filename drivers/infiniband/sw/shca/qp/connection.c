@@ -25,6 +25,7 @@ void shca_connections_exit(void)
 static bool suits_as_requester(const struct shca_qp *qp)
 {
 	return qp->qp_type == SHCA_RC && !qp->check && !qp->rendezvous && !qp->flags &&
+	       shca_cq_is_plain(qp->sq.cq) && !qp->attr.dp_ordering &&
 	       !READ_ONCE(qp->attr.migration) && IS_ALIGNED(qp->sq.ring.start, MLX5_SEND_WQE_BB);
 }
 
@@ -39,6 +40,7 @@ static bool suits_as_responder(const struct shca_qp *peer, const struct shca_qp 
 			       const struct shca_route *route)
 {
 	return peer->qp_type == SHCA_RC && !peer->check && (!peer->srq || is_plain(peer->srq)) &&
+	       (!peer->recv_cq || shca_cq_is_plain(peer->recv_cq)) && !peer->attr.dp_ordering &&
 	       peer->port == route->to && shca_route_comes_from(route, &peer->attr.path) &&
 	       peer->attr.dest_qpn == qp->obj.id && peer->attr.log_mtu == qp->attr.log_mtu &&
 	       peer->attr.path.is_v1 == qp->attr.path.is_v1 && !peer->attr.migration &&

@@ -161,6 +161,9 @@ enum shca_syndrome shca_complete_recv(struct shca_qp *qp, const struct shca_burs
 	if (format ? !push_data(cq, &cqe, format, burst, length) :
 		     !shca_cq_push(cq, &cqe, burst->solicited))
 		return shca_blame(why, SHCA_SYND_CQ_BROKEN, "its recv_cq has overrun");
+	/* An XRC SRQ can be destroyed at any time, and then no CQE of it may follow. */
+	if (unlikely(qp->xrcd))
+		shca_cq_write_held(cq);
 	return 0;
 }
 

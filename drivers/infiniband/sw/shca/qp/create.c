@@ -8,8 +8,7 @@
 #include "core/uctx.h"
 #include "mem/umem.h"
 #include "qp/check.h"
-#include "qp/transport.h"
-#include "queue/cq.h"
+#include "qp/requester.h"
 
 /* The values of enum shca_qp_type are those of the "st" field of the QP context. */
 static_assert((int)SHCA_RC - MLX5_QP_ST_RC == 0);
@@ -24,7 +23,7 @@ static const struct shca_field qpc_limits[] = {
 	SHCA_SUPPORTED(qpc, offload_type, MLX5_QPC_OFFLOAD_TYPE_RNDV),
 	SHCA_NOT_PHYSICAL(qpc, rlky),
 	SHCA_ABSENT(qpc, ulp_stateless_offload_mode),
-	SHCA_ABSENT(qpc, log_num_dci_stream_channels),
+	SHCA_SUPPORTED(shca_qpc, send_dbr_mode, SHCA_NO_DBR_EXT),
 	SHCA_ABSENT(qpc, cd_master),
 	SHCA_ABSENT(qpc, cd_slave_send),
 	SHCA_ABSENT(qpc, cd_slave_receive),
@@ -124,7 +123,7 @@ static enum shca_syndrome use_cqs(struct shca_command *cmd, struct shca_qp *qp, 
 }
 
 /* One buffer holds the receive ring, then the send ring. */
-static enum shca_syndrome use_rings(struct shca_command *cmd, struct shca_qp *qp)
+static enum shca_syndrome use_rings(struct shca_command *cmd, struct shca_qp *qp, const void *qpc)
 {
 	u32 rq_bytes = qp->rq.size << qp->rq.log_stride;
 	u32 sq_bytes = qp->sq.size * MLX5_SEND_WQE_BB;
@@ -140,7 +139,8 @@ static enum shca_syndrome use_rings(struct shca_command *cmd, struct shca_qp *qp
 	qp->rq.ring = shca_mem_slice(&rings, 0, rq_bytes);
 	qp->rq.dbrec = &dbrec[MLX5_RCV_DBR];
 	qp->sq.ring = shca_mem_slice(&rings, rq_bytes, sq_bytes);
-	qp->sq.dbrec = &dbrec[MLX5_SND_DBR];
+	qp->sq.dbrec = MLX5_GET(shca_qpc, qpc, send_dbr_mode) ? &qp->sq.doorbell.producer :
+								&dbrec[MLX5_SND_DBR];
 	return 0;
 }
 
@@ -182,7 +182,8 @@ static enum shca_syndrome use_queues(struct shca_command *cmd, struct shca_qp *q
 {
 	qp->pd = shca_use(cmd, SHCA_OBJ_PD, MLX5_GET(qpc, qpc, pd), "pd");
 	if (!qp->pd || use_receive_queue(cmd, qp, qpc) || use_cqs(cmd, qp, qpc) ||
-	    use_rings(cmd, qp) || (MLX5_GET(qpc, qpc, offload_type) && add_rendezvous(cmd, qp)))
+	    use_rings(cmd, qp, qpc) ||
+	    (MLX5_GET(qpc, qpc, offload_type) && add_rendezvous(cmd, qp)))
 		return cmd->why.syndrome;
 
 	if (!add_to_recv_scan(cmd, qp) &&
@@ -194,16 +195,32 @@ static enum shca_syndrome use_queues(struct shca_command *cmd, struct shca_qp *q
 	return cmd->why.syndrome;
 }
 
+/* Reads the parts of the context that only some adapters support. */
+static enum shca_syndrome read_options(struct shca_command *cmd, struct shca_qp *qp,
+				       const void *qpc)
+{
+	qp->created_drain_sigerr = MLX5_GET(qpc, qpc, drain_sigerr);
+	qp->created_mmo = MLX5_GET(shca_qp_in, cmd->in, qpc_ext) &&
+			  MLX5_GET(shca_qp_in, cmd->in, ext.mmo);
+	qp->attr.drains_on_sigerr = qp->created_drain_sigerr;
+	qp->attr.has_mmo = qp->created_mmo;
+
+	if ((qp->created_drain_sigerr && shca_require(cmd, SHCA_FEATURE_DRAIN_SIGERR)) ||
+	    (qp->created_mmo && shca_require(cmd, SHCA_FEATURE_DMA_COPY)))
+		return cmd->why.syndrome;
+	if (MLX5_GET(shca_qpc, qpc, send_dbr_mode))
+		return shca_require(cmd, SHCA_FEATURE_RECORDLESS_DOORBELLS);
+	return 0;
+}
+
 enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 {
 	const void *qpc = MLX5_ADDR_OF(create_qp_in, cmd->in, qpc);
 	struct shca_qp *qp = shca_to_qp(cmd->obj);
 	u32 *slot = NULL;
 
-	qp->created_drain_sigerr = MLX5_GET(qpc, qpc, drain_sigerr);
-	qp->attr.drains_on_sigerr = qp->created_drain_sigerr;
 	if (read_qp_type(cmd, qp, qpc) || shca_check(cmd, qpc, qpc_limits) ||
-	    (qp->attr.drains_on_sigerr && shca_require(cmd, SHCA_FEATURE_DRAIN_SIGERR)))
+	    read_options(cmd, qp, qpc))
 		return cmd->why.syndrome;
 	if (qp->role) {
 		slot = find_management_slot(cmd, qp, qpc);
@@ -233,9 +250,11 @@ enum shca_syndrome shca_create_qp(struct shca_command *cmd)
 	if (READ_ONCE(cmd->hca->ports->cwnds) && !shca_qp_add_resources(qp, SHCA_GFP_CALLER))
 		return shca_refuse(cmd, NO_MEMORY, "no memory for the QP's responses");
 	/* An XRC target that sends nothing has no queue, no PD and no doorbell. */
-	if (qp->xrcd && !qp->sq.size ? shca_check_no_addresses(cmd) :
-				       shca_check_create(cmd, qp) || use_queues(cmd, qp, qpc)) {
+	if (shca_streams_create(cmd, qpc) ||
+	    (qp->xrcd && !qp->sq.size ? shca_check_no_addresses(cmd) :
+					shca_check_create(cmd, qp) || use_queues(cmd, qp, qpc))) {
 		shca_check_destroy(qp);
+		kfree(qp->streams);
 		kfree(qp->resources);
 		return cmd->why.syndrome;
 	}
@@ -293,6 +312,7 @@ static void qp_teardown(struct shca_obj *obj)
 	shca_unwatch_qp(qp);
 	kfree(qp->resources);
 	kfree(qp->rendezvous);
+	kfree(qp->streams);
 }
 
 static struct kmem_cache *qp_slab;
@@ -362,6 +382,8 @@ static void describe_attr(const struct shca_qp_attr *attr, void *qpc)
 	MLX5_SET(qpc, qpc, retry_count, attr->retry_count);
 	MLX5_SET(qpc, qpc, rnr_retry, attr->rnr_retry);
 	MLX5_SET(qpc, qpc, drain_sigerr, attr->drains_on_sigerr);
+	MLX5_SET(shca_qpc, qpc, dp_ordering_0, attr->dp_ordering == SHCA_OOO_RW);
+	MLX5_SET(shca_qpc, qpc, dp_ordering_1, attr->dp_ordering == SHCA_OOO_ALL);
 }
 
 static void describe_queues(const struct shca_qp *qp, void *qpc)
@@ -371,6 +393,11 @@ static void describe_queues(const struct shca_qp *qp, void *qpc)
 	if (qp->sq.cq) {
 		MLX5_SET(qpc, qpc, log_sq_size, ilog2(qp->sq.size));
 		MLX5_SET(qpc, qpc, cqn_snd, qp->sq.cq->obj.id);
+	}
+	MLX5_SET(shca_qpc, qpc, send_dbr_mode, qp->sq.doorbell.lacks_record);
+	if (qp->streams) {
+		MLX5_SET(qpc, qpc, log_num_dci_stream_channels, qp->streams->log_concurrent);
+		MLX5_SET(qpc, qpc, log_num_dci_errored_streams, qp->streams->log_errored);
 	}
 	if (qp->recv_cq)
 		MLX5_SET(qpc, qpc, cqn_rcv, qp->recv_cq->obj.id);

@@ -91,11 +91,9 @@ void shca_flush_sends(struct shca_qp *qp, u16 wqebbs, int *budget)
 static bool flush_recv(struct shca_qp *qp, int *budget)
 {
 	struct shca_why why __uninitialized;
-	u16 left;
 
 	if (!qp->resp.holds_recv) {
-		qp->resp.slot = qp->rq.taken;
-		if (shca_rq_take(&qp->rq, &left, &why))
+		if (shca_take_own_recv(qp, false, &why))
 			return false;
 		qp->resp.flush_recvs -= !!qp->resp.flush_recvs;
 	}

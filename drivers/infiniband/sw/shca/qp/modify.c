@@ -32,17 +32,20 @@ static const struct transition {
 	u8 to;
 	u32 required;
 	u32 optional;
+	u32 optional_95_32;
 } transitions[] = {
 	{ MLX5_CMD_OP_RST2INIT_QP, MLX5_QP_STATE_RST, MLX5_QP_STATE_INIT,
 	  .required = ACCESS | PARTITION | MLX5_QP_OPTPAR_PRI_PORT, .optional = COUNTERS },
 	{ MLX5_CMD_OP_INIT2INIT_QP, MLX5_QP_STATE_INIT, MLX5_QP_STATE_INIT,
-	  .optional = ACCESS | PARTITION | MLX5_QP_OPTPAR_PRI_PORT | SHCA_QP_OPTPAR_DRAIN_SIGERR },
+	  .optional = ACCESS | PARTITION | MLX5_QP_OPTPAR_PRI_PORT | SHCA_QP_OPTPAR_DRAIN_SIGERR,
+	  .optional_95_32 = SHCA_QP_OPTPAR_MMO },
 	{ MLX5_CMD_OP_INIT2RTR_QP, MLX5_QP_STATE_INIT, MLX5_QP_STATE_RTR,
 	  .required = RESPONDER | INBOUND,
 	  .optional = ACCESS | PARTITION | MLX5_QP_OPTPAR_ALT_ADDR_PATH },
 	{ MLX5_CMD_OP_RTR2RTS_QP, MLX5_QP_STATE_RTR, MLX5_QP_STATE_RTS,
 	  .required = REQUESTER | OUTBOUND, .optional = TUNABLE },
-	{ MLX5_CMD_OP_RTS2RTS_QP, MLX5_QP_STATE_RTS, MLX5_QP_STATE_RTS, .optional = TUNABLE },
+	{ MLX5_CMD_OP_RTS2RTS_QP, MLX5_QP_STATE_RTS, MLX5_QP_STATE_RTS, .optional = TUNABLE,
+	  .optional_95_32 = SHCA_QP_OPTPAR_STREAM | SHCA_QP_OPTPAR_UDP_SPORT },
 	{ MLX5_CMD_OP_RTS2SQD_QP, MLX5_QP_STATE_RTS, MLX5_QP_STATE_SQ_DRAINING },
 	{ MLX5_CMD_OP_SQD2SQD_QP, MLX5_QP_STATE_SQD, MLX5_QP_STATE_SQD,
 	  .optional = TUNABLE | PARTITION | INBOUND | OUTBOUND | MLX5_QP_OPTPAR_PRI_PORT },
@@ -97,6 +100,20 @@ static enum shca_syndrome read_path(struct shca_command *cmd, const void *ads, u
 	shca_port_complete_path(port, path, MLX5_GET(ads, ads, udp_sport),
 				MLX5_GET(ads, ads, dscp));
 	return 0;
+}
+
+static enum shca_syndrome read_ordering(struct shca_command *cmd, const void *qpc,
+					struct shca_qp_attr *attr)
+{
+	attr->dp_ordering = MLX5_GET(shca_qpc, qpc, dp_ordering_1) << 1 |
+			    MLX5_GET(shca_qpc, qpc, dp_ordering_0);
+	if (!attr->dp_ordering)
+		return 0;
+	if (attr->dp_ordering > SHCA_OOO_ALL)
+		return shca_refuse(cmd, FIELD, "dp_ordering_0 and dp_ordering_1 are both set");
+	if (shca_to_qp(cmd->obj)->qp_type != SHCA_RC)
+		return shca_refuse(cmd, UNSUPPORTED, "only an RC QP can place data out of order");
+	return shca_require(cmd, SHCA_FEATURE_OUT_OF_ORDER);
 }
 
 static enum shca_syndrome read_responder(struct shca_command *cmd, const void *qpc,
@@ -225,12 +242,51 @@ static enum shca_syndrome read_attr(struct shca_command *cmd, const void *qpc, u
 			return cmd->why.syndrome;
 		attr->drains_on_sigerr = MLX5_GET(qpc, qpc, drain_sigerr);
 	}
-	if ((fields & RESPONDER && read_responder(cmd, qpc, attr)) ||
+	if ((fields & RESPONDER &&
+	     (read_ordering(cmd, qpc, attr) || read_responder(cmd, qpc, attr))) ||
 	    (fields & MIGRATION && read_migration(cmd, qpc, fields, attr)))
 		return cmd->why.syndrome;
 	if (shca_to_qp(cmd->obj)->qp_type == SHCA_UD)
 		return 0;
 	return read_connection(cmd, qpc, fields, attr);
+}
+
+static enum shca_syndrome read_udp_sport(struct shca_command *cmd, const void *qpc,
+					 struct shca_path *path)
+{
+	static const struct shca_field limits[] = {
+		SHCA_RANGE(qpc, primary_address_path.udp_sport, IB_ROCE_UDP_ENCAP_VALID_PORT_MIN,
+			   IB_ROCE_UDP_ENCAP_VALID_PORT_MAX),
+		{}
+	};
+
+	if (shca_require(cmd, SHCA_FEATURE_UDP_SPORT))
+		return cmd->why.syndrome;
+	if (!path->udp_sport || shca_is_connectionless(shca_to_qp(cmd->obj)->qp_type))
+		return shca_refuse(cmd, FIELD,
+				   "only a connected QP on RoCE v2 has a UDP source port");
+
+	path->udp_sport = MLX5_GET(qpc, qpc, primary_address_path.udp_sport);
+	return shca_check(cmd, qpc, limits);
+}
+
+/* Reads the fields that opt_param_mask_95_32 names, but for the stream to reset. */
+static enum shca_syndrome read_extension(struct shca_command *cmd, const struct transition *step,
+					 const void *qpc, struct shca_qp_attr *attr)
+{
+	u64 asked = MLX5_GET64(shca_qp_in, cmd->in, opt_param_mask_95_32);
+
+	if (asked & ~(u64)step->optional_95_32)
+		return shca_refuse(cmd, FIELD, "opt_param_mask_95_32 0x%llx has bits outside 0x%x",
+				   asked, step->optional_95_32);
+	if (asked & ~SHCA_QP_OPTPAR_UDP_SPORT && !MLX5_GET(shca_qp_in, cmd->in, qpc_ext))
+		return shca_refuse(cmd, FIELD, "opt_param_mask_95_32 0x%llx needs qpc_ext", asked);
+
+	if (asked & SHCA_QP_OPTPAR_MMO) {
+		attr->has_mmo = MLX5_GET(shca_qp_in, cmd->in, ext.mmo);
+		return shca_require(cmd, SHCA_FEATURE_DMA_COPY);
+	}
+	return asked & SHCA_QP_OPTPAR_UDP_SPORT ? read_udp_sport(cmd, qpc, &attr->path) : 0;
 }
 
 /* Sets the state of a QP or DC target, with the side effects of the change. Both locks are held. */
@@ -289,11 +345,18 @@ void shca_qp_reset(struct shca_qp *qp)
 	memset(&qp->attr, 0, sizeof(qp->attr));
 	qp->port = qp->obj.hca->ports;
 	qp->attr.drains_on_sigerr = qp->created_drain_sigerr;
+	qp->attr.has_mmo = qp->created_mmo;
 	memset_startat(&qp->req, 0, serial);
 	memset(&qp->send_progress, 0, sizeof(qp->send_progress));
 	memset_startat(&qp->resp, 0, flush_recvs);
 	WRITE_ONCE(qp->sq.head, 0);
+	WRITE_ONCE(qp->sq.doorbell.producer, 0);
 	qp->rq.taken = 0;
+	if (qp->streams)
+		qp->streams->nr_failed = 0;
+	/* The user library now removes the QP's CQEs, so none of them may come later. */
+	if (qp->recv_cq)
+		shca_cq_write_held(qp->recv_cq);
 	if (qp->rendezvous)
 		qp->rendezvous->dbrec = 0;
 }
@@ -305,6 +368,18 @@ static bool starts_from(const struct transition *step, enum mlx5_qp_state state)
 	       (step->opcode == MLX5_CMD_OP_SQD_RTS_QP && state == MLX5_QP_STATE_SQ_DRAINING);
 }
 
+/* READ responses and WRITEs are the first to lose their order, and SENDs the last. */
+static void set_ordering(struct shca_qp *qp)
+{
+	u8 ordering = qp->attr.dp_ordering;
+
+	qp->req.accessor.unordered = ordering ? BIT(SHCA_LOCAL_WRITE) : 0;
+	qp->resp.accessor.unordered = (ordering ? BIT(SHCA_REMOTE_WRITE) : 0) |
+				      (ordering == SHCA_OOO_ALL ? BIT(SHCA_LOCAL_WRITE) : 0);
+	qp->req.accessor.log_mtu = qp->attr.log_mtu;
+	qp->resp.accessor.log_mtu = qp->attr.log_mtu;
+}
+
 /* A command that takes an armed QP to the migrated state makes it change to its alternate path. */
 static void set_attr(struct shca_qp *qp, const struct shca_qp_attr *attr)
 {
@@ -312,6 +387,7 @@ static void set_attr(struct shca_qp *qp, const struct shca_qp_attr *attr)
 
 	qp->attr = *attr;
 	qp->port = &qp->obj.hca->ports[(attr->port_num ?: 1) - 1];
+	set_ordering(qp);
 	if (migrates)
 		shca_migrate(qp);
 }
@@ -339,6 +415,11 @@ static enum shca_syndrome enter(struct shca_command *cmd, const struct transitio
 		}
 		return 0;
 	}
+
+	if (step->optional_95_32 &&
+	    MLX5_GET64(shca_qp_in, cmd->in, opt_param_mask_95_32) & SHCA_QP_OPTPAR_STREAM &&
+	    shca_stream_reset(cmd, MLX5_GET(shca_qp_in, cmd->in, ext.dci_stream_channel_id)))
+		return cmd->why.syndrome;
 
 	set_attr(qp, attr);
 	if (step->required & RESPONDER)
@@ -374,7 +455,8 @@ static enum shca_syndrome read_command(struct shca_command *cmd, const struct tr
 				   asked, allowed);
 	if (!cmd->user)
 		attr->has_no_resources = MLX5_GET(shca_in, cmd->in, op_mod) & SHCA_NO_RESOURCES;
-	return read_attr(cmd, qpc, step->required | asked, attr);
+	return read_attr(cmd, qpc, step->required | asked, attr) ?:
+	       read_extension(cmd, step, qpc, attr);
 }
 
 static struct shca_qp_attr locked_attr(struct shca_qp *qp)

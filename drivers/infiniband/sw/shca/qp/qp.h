@@ -56,6 +56,8 @@ struct shca_alt_path {
  * @rnr_retry: how many retries are allowed for RNR NAKs; 7 means no limit
  * @has_no_resources: the QP was given a max_dest_rd_atomic of 0. Only reasons use this.
  * @drains_on_sigerr: a signature error in a send WQE moves the QP to SQD
+ * @dp_ordering: an enum shca_dp_ordering
+ * @has_mmo: the QP accepts WQEs that copy memory
  * @migration: an enum shca_migration. Arming needs only the responder's lock.
  * @alt: the alternate path
  */
@@ -76,6 +78,8 @@ struct shca_qp_attr {
 	u8 rnr_retry;
 	bool has_no_resources;
 	bool drains_on_sigerr;
+	u8 dp_ordering;
+	bool has_mmo;
 	u8 migration;
 	struct shca_alt_path alt;
 };
@@ -118,6 +122,7 @@ enum shca_role {
  * @is_devx: DEVX has created the QP, so @cs_req also applies to the results of atomics
  * @blocks_own_multicast: the QP does not receive the multicast datagrams that it sends
  * @created_drain_sigerr: the value of @attr.drains_on_sigerr at creation, which a reset restores
+ * @created_mmo: the same for @attr.has_mmo
  * @state: an enum mlx5_qp_state; written under the responder's lock
  * @attr: the attributes that modify commands set
  * @task: runs the QP on the scheduler's workers
@@ -130,6 +135,7 @@ enum shca_role {
  * @deferral: which WQEs must wait before they start
  * @flush: the flushing that is left to do
  * @resp: the responder
+ * @streams: the streams of a DC initiator that has some; else NULL
  */
 struct shca_qp {
 	struct shca_obj obj;
@@ -161,6 +167,7 @@ struct shca_qp {
 	bool is_devx;
 	bool blocks_own_multicast;
 	bool created_drain_sigerr;
+	bool created_mmo;
 	u8 state;
 	struct shca_qp_attr attr;
 	struct shca_task task;
@@ -175,6 +182,7 @@ struct shca_qp {
 		struct shca_flush flush;
 	);
 	struct shca_responder resp;
+	struct shca_streams *streams;
 };
 
 /* Maps enum shca_migration to the pm_state of a QP context. */

@@ -14,6 +14,29 @@ static bool fault_fires(const struct shca_qp *qp, enum shca_fault_kind kind,
 	return shca_fault_fires(effect, BIT(kind), &qp->obj.hca->log, &qp->obj.subject, 0);
 }
 
+/*
+ * Takes a receive from the QP's own queue. If @may_skip is set and two are posted, takes the
+ * second, and leaves the first for the next call.
+ */
+enum shca_syndrome shca_take_own_recv(struct shca_qp *qp, bool may_skip, struct shca_why *why)
+{
+	struct shca_responder *resp = &qp->resp;
+	u16 left;
+
+	resp->slot = qp->rq.taken;
+	if (shca_rq_take(&qp->rq, &left, why))
+		return why->syndrome;
+
+	if (unlikely(resp->has_skipped)) {
+		resp->slot--;
+		resp->has_skipped = false;
+	} else if (unlikely(may_skip) && left) {
+		resp->slot++;
+		resp->has_skipped = true;
+	}
+	return 0;
+}
+
 /* Takes the next receive, unless one is still held, for example after a lost UC message. */
 enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
 {
@@ -21,7 +44,6 @@ enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
 	struct shca_responder *resp = &qp->resp;
 	enum shca_syndrome syndrome;
 	struct shca_effect effect;
-	u16 left;
 
 	lockdep_assert_held(&resp->lock);
 
@@ -33,12 +55,10 @@ enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
 		return shca_blame(why, SHCA_SYND_RECV_EMPTY, "fault rule %u hides its receives",
 				  effect.rule);
 
-	if (srq) {
+	if (srq)
 		syndrome = shca_srq_take(srq, &resp->slot, why);
-	} else {
-		resp->slot = qp->rq.taken;
-		syndrome = shca_rq_take(&qp->rq, &left, why);
-	}
+	else
+		syndrome = shca_take_own_recv(qp, qp->attr.dp_ordering == SHCA_OOO_ALL, why);
 	if (syndrome)
 		return syndrome;
 

@@ -94,6 +94,7 @@ struct shca_resources {
  * @borrowed: the responder resources that the requester has lent, or NULL; under lending_lock
  * @accessor: identifies the responder when it accesses memory through a key
  * @flush_recvs: how many posted receives are still to be flushed, while @is_flushing
+ * @has_skipped: the latest receive was taken ahead of the one that was posted before it
  * @reason: the syndrome of the latest receive that failed
  * @forced_status: the CQE status that a fault rule has chosen for the receive that it fails
  * @is_flushing: the user program has asked for a flush of only the receive queue
@@ -130,6 +131,7 @@ struct shca_responder {
 
 	/* A reset clears all members from here on. */
 	u16 flush_recvs;
+	bool has_skipped;
 	u16 reason;
 	u8 forced_status;
 	bool is_flushing;

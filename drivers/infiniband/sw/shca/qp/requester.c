@@ -192,6 +192,10 @@ static void run_local(struct shca_send *send)
 {
 	const struct shca_wqe *wqe = &send->wqe;
 
+	if (wqe->opcode == SHCA_OPCODE_MMO) {
+		shca_run_dma_copy(send);
+		return;
+	}
 	if (wqe->opcode == MLX5_OPCODE_UMR)
 		send->cost = max_t(u32, shca_umr_list_size(wqe), SHCA_STEP_COST);
 	shca_finish_wqe(send, wqe->kind->run ? wqe->kind->run(wqe, send->bounce, &send->why) : 0);
@@ -209,11 +213,15 @@ static void step(struct shca_send *send, u16 posted)
 	if (unlikely(has_timed_out) && shca_pacing_backs_off(qp))
 		return;
 
-	syndrome = shca_wqe_fetch(qp, shca_oldest(qp), posted, &send->wqe, &send->why) ?:
-		   apply_fault_rules(send);
+	syndrome = shca_wqe_fetch(qp, shca_oldest(qp), posted, &send->wqe, &send->why);
+	if (unlikely(qp->streams) && shca_stream_has_failed(wqe))
+		syndrome = SHCA_SYND_FLUSHED;
+	syndrome = syndrome ?: apply_fault_rules(send);
 	WRITE_ONCE(qp->req.wait, SHCA_WAIT_NONE);
 
-	if (syndrome)
+	if (syndrome == SHCA_SYND_FLUSHED)
+		shca_complete_send(qp, wqe, syndrome);
+	else if (syndrome)
 		shca_finish_wqe(send, syndrome);
 	else if (wqe->kind->is_local)
 		run_local(send);

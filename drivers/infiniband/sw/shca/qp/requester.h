@@ -194,6 +194,15 @@ bool shca_take_reply(struct shca_send *send, u32 length, const struct shca_burst
 void shca_stop_for_signature(struct shca_qp *qp);
 void shca_requester_run(struct shca_qp *qp, void *bounce, int *budget);
 
+/* dma.c */
+void shca_run_dma_copy(struct shca_send *send);
+
+/* stream.c */
+enum shca_syndrome shca_streams_create(struct shca_command *cmd, const void *qpc);
+bool shca_stream_has_failed(const struct shca_wqe *wqe);
+bool shca_stream_fail(struct shca_send *send);
+enum shca_syndrome shca_stream_reset(struct shca_command *cmd, u16 id);
+
 /* fast_path.c */
 #define SHCA_FAST_PATH_DONE	INT_MAX
 int shca_run_fast_path(struct shca_qp *qp);

@@ -84,6 +84,7 @@ bool shca_rendezvous_complete(struct shca_qp *qp, const struct shca_wqe *wqe,
 			      enum shca_syndrome syndrome);
 
 /* receive.c */
+enum shca_syndrome shca_take_own_recv(struct shca_qp *qp, bool may_skip, struct shca_why *why);
 enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why);
 u64 shca_recv_fetch(struct shca_qp *qp, struct mlx5_wqe_data_seg *segs, struct shca_sgl *sgl);
 enum shca_syndrome shca_send_invalidate(struct shca_qp *qp, const struct shca_burst *burst,

@@ -178,4 +178,18 @@ struct shca_flush {
 	bool scans_recvs;
 };
 
+/**
+ * struct shca_streams - the streams of a DC initiator, which fail separately
+ * @log_concurrent: log2 of the number of streams that may run at once; only a query reads it
+ * @log_errored: log2 of the number of failed streams at which the whole QP fails
+ * @nr_failed: the number of entries in @failed
+ * @failed: the IDs of the streams that have failed, and have not been reset since
+ */
+struct shca_streams {
+	u8 log_concurrent;
+	u8 log_errored;
+	u8 nr_failed;
+	u16 failed[BIT(SHCA_LOG_MAX_STREAMS)];
+};
+
 #endif /* SHCA_SEND_STATE_H */

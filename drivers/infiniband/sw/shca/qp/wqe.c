@@ -19,6 +19,9 @@ static const struct shca_wqe_kind wqe_kinds[] = {
 		"SET PSV", .qp_types = SHCA_CONNECTED, .is_local = true, .run = shca_run_set_psv },
 	[SHCA_OPCODE_TAG_LIST] = {
 		"TAG LIST", .qp_types = BIT(SHCA_RC), .is_local = true, .run = shca_run_tag_list },
+	[SHCA_OPCODE_MMO] = {
+		"DMA COPY", .qp_types = BIT(SHCA_RC) | BIT(SHCA_DC), .is_local = true,
+		.scatters = true },
 	[MLX5_OPCODE_SEND_INVAL] = {
 		"SEND", SHCA_OP_SEND, SHCA_RELIABLE, .has_inv = true },
 	[MLX5_OPCODE_SEND] = {
@@ -196,7 +199,7 @@ enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, struct shca_position at, u
 	    !(wqe_kinds[wqe->opcode].qp_types & BIT(qp->qp_type)))
 		return refuse_opcode(qp, wqe->opcode, why);
 	wqe->kind = &wqe_kinds[wqe->opcode];
-	if (wqe->kind->is_local && !wqe->kind->run)
+	if (wqe->opcode == MLX5_OPCODE_NOP)
 		return 0;
 	if (wqe->kind->is_atomic && !shca_has(qp->obj.hca, SHCA_FEATURE_ATOMICS))
 		return shca_blame(why, SHCA_SYND_WQE_OPCODE,
@@ -218,5 +221,7 @@ enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, struct shca_position at, u
 	if (wqe->sgl.start > wqe->sgl.end)
 		return shca_blame(why, SHCA_SYND_WQE_FORMAT,
 				  "%s does not fit its size of %u bytes", wqe->kind->name, size);
-	return wqe->kind->is_local ? 0 : parse_data(qp, wqe, why);
+	if (!wqe->kind->is_local)
+		return parse_data(qp, wqe, why);
+	return wqe->opcode == SHCA_OPCODE_MMO ? shca_parse_dma_copy(wqe, why) : 0;
 }

@@ -25,8 +25,8 @@ typedef enum shca_syndrome shca_local_fn(const struct shca_wqe *wqe, void *bounc
  * @has_remote: the WQE has a remote address segment
  * @is_atomic: the WQE has an atomic segment
  * @is_masked: the WQE is a masked atomic, whose opcode modifier gives the operand size
- * @scatters: the WQE's data segments receive the response, as for a READ or an atomic
- * @run: executes a local WQE; NULL for NOP and for WQEs that send packets
+ * @scatters: the WQE's data segments are written, as for a READ, an atomic or a DMA copy
+ * @run: executes a local WQE; NULL for NOP, for a DMA copy, and for WQEs that send packets
  */
 struct shca_wqe_kind {
 	const char *name;
@@ -107,6 +107,9 @@ enum shca_syndrome shca_wqe_fetch(struct shca_qp *qp, struct shca_position at, u
 u32 shca_umr_list_size(const struct shca_wqe *wqe);
 shca_local_fn shca_run_umr;
 shca_local_fn shca_run_set_psv;
+
+/* dma.c */
+enum shca_syndrome shca_parse_dma_copy(struct shca_wqe *wqe, struct shca_why *why);
 
 /* tag_list.c */
 shca_local_fn shca_run_tag_list;

@@ -105,7 +105,7 @@ void shca_cq_start(struct shca_cq *cq)
  * @cq: the CQ
  * @ring: the new ring; on success, receives the old ring
  * @log_size: log2 of the number of entries in the new ring
- * @log_stride: log2 of the size of an entry in the new ring
+ * @cqe_sz: the size of an entry in the new ring, as the CQ context encodes it
  *
  * The device writes a RESIZE_CQ CQE as the last entry of the old ring. The user program copies its
  * unpolled CQEs to the new ring, each to the next higher index, and skips the RESIZE_CQ CQE.
@@ -113,12 +113,16 @@ void shca_cq_start(struct shca_cq *cq)
  * Return: true on success. False if the CQ has overrun, or if either ring is too small for the
  * unpolled CQEs and the RESIZE_CQ CQE.
  */
-bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u8 log_stride)
+bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u8 cqe_sz)
 {
 	__be32 consumer;
 	bool fits;
 
 	spin_lock(&cq->lock);
+	while (cq->session && shca_cq_session_write(cq)) {
+		__shca_cq_end(cq, false);
+		spin_lock(&cq->lock);
+	}
 	consumer = READ_ONCE(cq->dbrec[SHCA_CQ_CONSUMER]);
 	fits = !cq->overrun &&
 	       (cq->ignore_overrun ||
@@ -130,7 +134,8 @@ bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u
 		shca_cqe_close(cq, mark, MLX5_CQE_RESIZE_CQ << 4);
 		swap(cq->ring, *ring);
 		cq->log_size = log_size;
-		WRITE_ONCE(cq->log_stride, log_stride);
+		WRITE_ONCE(cq->log_stride, shca_log_cqe_size(cqe_sz));
+		WRITE_ONCE(cq->is_padded, cqe_sz == SHCA_CQE_SZ_PADDED);
 		cq->notified++;
 		cq->solicited++;
 		/*
@@ -253,6 +258,18 @@ bool __shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, const void
 	struct mlx5_cqe64 *entry;
 
 	spin_lock(&cq->lock);
+	while (unlikely(cq->session)) {
+		if (!data64 && !solicited && !shca_faults_may_exist() &&
+		    shca_cq_session_add(cq, cqe)) {
+			spin_unlock(&cq->lock);
+			return true;
+		}
+		/* The CQEs that are held go first. The new CQE may then begin another session. */
+		if (!shca_cq_session_write(cq))
+			break;
+		__shca_cq_end(cq, false);
+		spin_lock(&cq->lock);
+	}
 	if (shca_cq_is_full(cq) || (data64 && !shca_cq_is_wide(cq)) ||
 	    (shca_faults_may_exist() && has_fault(cq, &effect))) {
 		if (effect.kind == SHCA_FAULT_FATAL) {
@@ -264,11 +281,10 @@ bool __shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, const void
 	}
 
 	entry = shca_cqe_open(cq);
-	if (data64) {
-		u64 slot = cq->produced & (BIT(cq->log_size) - 1);
-
-		memcpy(shca_mem_at(&cq->ring, slot << cq->log_stride), data64, SZ_64);
-	}
+	if (data64)
+		memcpy(shca_cqe_first_half(cq), data64, SZ_64);
+	else if (cq->is_padded)
+		memset(shca_cqe_first_half(cq), 0, SZ_64);
 	memcpy(entry, cqe, SHCA_CQE_BODY);
 	shca_cqe_close(cq, entry, cqe->op_own);
 	__shca_cq_end(cq, solicited);

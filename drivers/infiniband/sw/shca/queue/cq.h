@@ -25,6 +25,8 @@ enum shca_cq_arm {
  * @desc_slot: the slot of the CQ's descriptor, if the CQ is watched
  * @ignore_overrun: the device writes CQEs without checking the consumer index
  * @has_timestamps: each successful CQE gets a timestamp
+ * @is_padded: the device writes all of a 128-byte entry; changed under @lock
+ * @session: the CQEs that wait to be compressed, or NULL if the CQ does not compress
  * @timer: expires at the end of the moderation period, and only queues @work
  * @work: raises the completion event that moderation has delayed
  * @arm_work: takes the arm request of a kernel consumer, after shca_cq_kick()
@@ -50,6 +52,8 @@ struct shca_cq {
 	u32 desc_slot;
 	bool ignore_overrun;
 	bool has_timestamps;
+	bool is_padded;
+	struct shca_cq_session *session;
 	struct hrtimer timer;
 	struct work_struct work;
 	struct work_struct arm_work;
@@ -85,20 +89,31 @@ static inline bool shca_cq_is_wide(const struct shca_cq *cq)
 	return BIT(READ_ONCE(cq->log_stride)) > sizeof(struct mlx5_cqe64);
 }
 
+/* Whether the CQ neither pads nor compresses. Only then may shca_cq_begin() be used. */
+static inline bool shca_cq_is_plain(const struct shca_cq *cq)
+{
+	return !cq->session && !READ_ONCE(cq->is_padded);
+}
+
 /* Returns how many CQEs have been written since the consumer index had the value @consumer. */
 static inline u32 shca_cq_count_since(const struct shca_cq *cq, __be32 consumer)
 {
 	return (cq->produced - be32_to_cpu(consumer)) & SHCA_24_BITS;
 }
 
-/* Whether the next CQE would be lost. The caller holds the CQ's lock. */
-static inline bool shca_cq_is_full(const struct shca_cq *cq)
+/* Whether the CQ can take @count more CQEs. The caller holds the CQ's lock. */
+static __always_inline bool shca_cq_has_room(const struct shca_cq *cq, u32 count)
 {
 	/* Pairs with the consumer's store of its index, which follows its reads of the CQEs. */
 	__be32 consumer = smp_load_acquire(&cq->dbrec[SHCA_CQ_CONSUMER]);
+	u32 last = shca_cq_count_since(cq, consumer) + count - 1;
 
-	return cq->overrun ||
-	       (shca_cq_count_since(cq, consumer) >> cq->log_size && !cq->ignore_overrun);
+	return !cq->overrun && (!(last >> cq->log_size) || cq->ignore_overrun);
+}
+
+static inline bool shca_cq_is_full(const struct shca_cq *cq)
+{
+	return !shca_cq_has_room(cq, 1);
 }
 
 /* cq_command.c */
@@ -108,10 +123,18 @@ shca_handler_fn shca_modify_cq;
 shca_handler_fn shca_query_cq;
 shca_handler_fn shca_watch_cq;
 
+/* cq_compress.c */
+enum shca_syndrome shca_cq_session_create(struct shca_command *cmd, u8 format);
+void shca_cq_session_destroy(struct shca_cq *cq);
+u8 shca_cq_session_format(const struct shca_cq *cq);
+bool shca_cq_session_add(struct shca_cq *cq, const struct mlx5_cqe64 *cqe);
+bool shca_cq_session_write(struct shca_cq *cq);
+void shca_cq_write_held(struct shca_cq *cq);
+
 /* cq.c */
 void shca_cq_start(struct shca_cq *cq);
 void shca_cq_kick(struct shca_cq *cq);
-bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u8 log_stride);
+bool shca_cq_swap_ring(struct shca_cq *cq, struct shca_mem *ring, u8 log_size, u8 cqe_sz);
 bool __shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe, const void *data64,
 		    bool solicited);
 __cold void shca_cq_overrun_and_unlock(struct shca_cq *cq, u32 rule) __releases(&cq->lock);
@@ -126,6 +149,14 @@ static inline bool shca_cq_push(struct shca_cq *cq, const struct mlx5_cqe64 *cqe
 	return __shca_cq_push(cq, cqe, NULL, solicited);
 }
 
+/* The value of cqe_sz for entries of 128 bytes that the device writes whole */
+#define SHCA_CQE_SZ_PADDED	2
+
+static inline u8 shca_log_cqe_size(u8 cqe_sz)
+{
+	return ilog2(sizeof(struct mlx5_cqe64)) + !!cqe_sz;
+}
+
 /* The bytes of a CQE that come before its opcode and owner bit */
 #define SHCA_CQE_BODY	offsetof(struct mlx5_cqe64, op_own)
 
@@ -135,6 +166,12 @@ static __always_inline struct mlx5_cqe64 *shca_cqe_at(const struct shca_cq *cq, 
 	u32 end = (index + 1) << cq->log_stride;
 
 	return shca_mem_at(&cq->ring, (end - SZ_64) & ((u32)cq->ring.length - 1));
+}
+
+/* The first half of the next entry, which must have 128 bytes */
+static inline void *shca_cqe_first_half(const struct shca_cq *cq)
+{
+	return shca_mem_at(&cq->ring, (cq->produced & (BIT(cq->log_size) - 1)) << cq->log_stride);
 }
 
 static __always_inline u8 shca_cq_owner(const struct shca_cq *cq)

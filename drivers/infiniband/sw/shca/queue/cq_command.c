@@ -2,19 +2,30 @@
 /*
  * The commands that create, modify and query completion queues.
  */
+#include "core/feature.h"
 #include "core/uctx.h"
 #include "mem/umem.h"
 #include "queue/cq.h"
 
-#define LOG_CQE_SIZE	ilog2(sizeof(struct mlx5_cqe64))
-
 static const struct shca_field ring_limits[] = {
 	SHCA_RANGE(cqc, log_cq_size, 0, SHCA_LOG_MAX_CQ_SIZE),
-	SHCA_SUPPORTED(cqc, cqe_sz, MLX5_CQC_CQE_SZ_128_BYTES),
-	SHCA_ABSENT(cqc, cqe_comp_en),
+	SHCA_SUPPORTED(cqc, cqe_sz, SHCA_CQE_SZ_PADDED),
+	SHCA_ABSENT(shca_cqc, cqe_compression_layout),
+	SHCA_ABSENT(shca_cqc, mini_cqe_res_format_ext),
 	SHCA_ABSENT(cqc, cc),
 	{}
 };
+
+static enum shca_syndrome check_ring(struct shca_command *cmd, const void *cqc)
+{
+	if (shca_check(cmd, cqc, ring_limits) ||
+	    (MLX5_GET(cqc, cqc, cqe_sz) == SHCA_CQE_SZ_PADDED &&
+	     shca_require(cmd, SHCA_FEATURE_CQE_PADDING)))
+		return cmd->why.syndrome;
+	if (MLX5_GET(cqc, cqc, cqe_comp_en))
+		return shca_require(cmd, SHCA_FEATURE_CQE_COMPRESSION);
+	return 0;
+}
 
 enum shca_syndrome shca_create_cq(struct shca_command *cmd)
 {
@@ -22,7 +33,7 @@ enum shca_syndrome shca_create_cq(struct shca_command *cmd)
 	struct shca_cq *cq = shca_to_cq(cmd->obj);
 	struct shca_mem dbrec;
 
-	if (shca_check(cmd, cqc, ring_limits))
+	if (check_ring(cmd, cqc))
 		return cmd->why.syndrome;
 
 	cq->eqn = MLX5_GET(cqc, cqc, c_eqn_or_apu_element);
@@ -30,19 +41,24 @@ enum shca_syndrome shca_create_cq(struct shca_command *cmd)
 		return shca_refuse(cmd, NO_OBJECT, "c_eqn 0x%x is no event queue", cq->eqn);
 
 	cq->log_size = MLX5_GET(cqc, cqc, log_cq_size);
-	cq->log_stride = LOG_CQE_SIZE + MLX5_GET(cqc, cqc, cqe_sz);
+	cq->log_stride = shca_log_cqe_size(MLX5_GET(cqc, cqc, cqe_sz));
+	cq->is_padded = MLX5_GET(cqc, cqc, cqe_sz) == SHCA_CQE_SZ_PADDED;
 	cq->ignore_overrun = MLX5_GET(cqc, cqc, oi);
 	cq->has_timestamps = cmd->user || MLX5_GET(shca_in, cmd->in, op_mod) & SHCA_CQ_TIMESTAMPS;
 	cq->period_us = MLX5_GET(cqc, cqc, cq_period);
 	cq->max_count = MLX5_GET(cqc, cqc, cq_max_count);
 	if (shca_use_ring(cmd, BIT(cq->log_size + cq->log_stride), SHCA_FOR_WRITING, &cq->ring) ||
-	    shca_use_dbrec(cmd, SHCA_FOR_CQ_DBREC, &dbrec))
+	    shca_use_dbrec(cmd, SHCA_FOR_CQ_DBREC, &dbrec) ||
+	    (MLX5_GET(cqc, cqc, cqe_comp_en) &&
+	     shca_cq_session_create(cmd, MLX5_GET(cqc, cqc, mini_cqe_res_format))))
 		return cmd->why.syndrome;
 
 	cq->dbrec = shca_mem_at(&dbrec, 0);
 	if (shca_doorbell_attach(cmd, &cq->doorbell, MLX5_GET(cqc, cqc, uar_page),
-				 &cq->dbrec[SHCA_CQ_ARM], shca_cq_ring))
+				 &cq->dbrec[SHCA_CQ_ARM], shca_cq_ring)) {
+		shca_cq_session_destroy(cq);
 		return cmd->why.syndrome;
+	}
 
 	shca_cq_start(cq);
 	return 0;
@@ -50,14 +66,14 @@ enum shca_syndrome shca_create_cq(struct shca_command *cmd)
 
 static enum shca_syndrome resize(struct shca_command *cmd, const void *cqc)
 {
-	u8 log_stride = LOG_CQE_SIZE + MLX5_GET(cqc, cqc, cqe_sz);
+	u8 cqe_sz = MLX5_GET(cqc, cqc, cqe_sz);
 	u8 log_size = MLX5_GET(cqc, cqc, log_cq_size);
 	struct shca_mem ring;
 
-	if (shca_check(cmd, cqc, ring_limits) ||
-	    shca_use_ring(cmd, BIT(log_size + log_stride), SHCA_FOR_WRITING, &ring))
+	if (check_ring(cmd, cqc) ||
+	    shca_use_ring(cmd, BIT(log_size + shca_log_cqe_size(cqe_sz)), SHCA_FOR_WRITING, &ring))
 		return cmd->why.syndrome;
-	if (!shca_cq_swap_ring(shca_to_cq(cmd->obj), &ring, log_size, log_stride))
+	if (!shca_cq_swap_ring(shca_to_cq(cmd->obj), &ring, log_size, cqe_sz))
 		return shca_refuse(cmd, STATE,
 				   "cq 0x%x is full, or log_cq_size %u is too small for its entries",
 				   cmd->obj->id, log_size);
@@ -112,7 +128,9 @@ enum shca_syndrome shca_query_cq(struct shca_command *cmd)
 	struct shca_cq *cq = shca_to_cq(cmd->obj);
 
 	MLX5_SET(cqc, cqc, log_cq_size, cq->log_size);
-	MLX5_SET(cqc, cqc, cqe_sz, cq->log_stride - LOG_CQE_SIZE);
+	MLX5_SET(cqc, cqc, cqe_sz, cq->is_padded ? SHCA_CQE_SZ_PADDED : shca_cq_is_wide(cq));
+	MLX5_SET(cqc, cqc, cqe_comp_en, !!cq->session);
+	MLX5_SET(cqc, cqc, mini_cqe_res_format, shca_cq_session_format(cq));
 	MLX5_SET(cqc, cqc, oi, cq->ignore_overrun);
 	MLX5_SET(cqc, cqc, cq_period, cq->period_us);
 	MLX5_SET(cqc, cqc, cq_max_count, cq->max_count);
@@ -154,6 +172,7 @@ static void cq_teardown(struct shca_obj *obj)
 {
 	struct shca_cq *cq = shca_to_cq(obj);
 
+	shca_cq_session_destroy(cq);
 	cancel_work_sync(&cq->arm_work);
 	shca_doorbell_detach(&cq->doorbell);
 	/* Nothing can add a CQE or arm the CQ any more, so the timer cannot be restarted. */

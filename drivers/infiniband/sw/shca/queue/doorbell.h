@@ -17,6 +17,10 @@
  *	queue. These can go away in any order.
  * @scratch: the page that is mapped while the UAR is open
  * @queues: the doorbell records of the queues that are attached to this UAR
+ * @mapping: the address space of the file through which the UAR is mapped
+ * @pgoff: the UAR's page offset in @mapping
+ * @never_opens: a queue without a doorbell record has been attached. While a UAR is open, one
+ *	store can overwrite another, and nothing else would announce the WQEs of such a queue.
  * @nr_opened: the number of times that the UAR has been opened
  * @nr_swept: the number of openings that are completely over: the UAR has been closed again, and a
  *	sweep has then checked every queue
@@ -26,6 +30,9 @@ struct shca_uar_base {
 	struct kref holders;
 	struct page *scratch;
 	struct shca_scan_table queues;
+	struct address_space *mapping;
+	pgoff_t pgoff;
+	bool never_opens;
 	u32 nr_opened;
 	u32 nr_swept;
 };
@@ -42,16 +49,21 @@ typedef bool shca_ring_fn(struct shca_obj *queue, bool polling);
  * @ring: the queue's doorbell operation
  * @uar: the only UAR that can ring the queue; NULL if the queue has no doorbell
  * @scan: the entry for the queue's doorbell record in the scan table of @uar
+ * @producer: takes the place of the doorbell record if the queue has none
+ * @lacks_record: the queue has no doorbell record, so its doorbells advance @producer
  */
 struct shca_doorbell {
 	shca_ring_fn *ring;
 	struct shca_uar_base *uar;
 	struct shca_scan_entry *scan;
+	__be32 producer;
+	bool lacks_record;
 };
 
 enum shca_syndrome shca_doorbell_attach(struct shca_command *cmd, struct shca_doorbell *doorbell,
 					u32 uar_index, const __be32 *dbrec, shca_ring_fn *ring);
 void shca_doorbell_detach(struct shca_doorbell *doorbell);
+void shca_uar_unmap(struct shca_uar_base *uar);
 void shca_uar_put(struct shca_uar_base *uar);
 
 /*

@@ -51,7 +51,8 @@ static void start_qp(struct kunit *test, struct ib_qp *qp)
 					      IB_QP_MAX_QP_RD_ATOMIC));
 }
 
-int shca_consumer_init(struct kunit *test)
+/* Like shca_consumer_init(), with the @create_flags for the QP. */
+int shca_consumer_init_with(struct kunit *test, u32 create_flags)
 {
 	struct consumer *c = made(test, kunit_kzalloc(test, sizeof(*c), GFP_KERNEL));
 	struct ib_srq_init_attr srq = { .attr = { .max_wr = DEPTH - 1, .max_sge = 1 } };
@@ -59,6 +60,7 @@ int shca_consumer_init(struct kunit *test)
 	struct ib_qp_init_attr qp = {
 		.event_handler = count_last_wqes,
 		.qp_context = c,
+		.create_flags = create_flags,
 		.qp_type = IB_QPT_RC,
 		.sq_sig_type = IB_SIGNAL_ALL_WR,
 		.cap = { .max_send_wr = DEPTH, .max_send_sge = 1, .max_inline_data = LENGTH },
@@ -86,6 +88,11 @@ int shca_consumer_init(struct kunit *test)
 	c->qp = made(test, ib_create_qp(c->pd, &qp));
 	start_qp(test, c->qp);
 	return 0;
+}
+
+int shca_consumer_init(struct kunit *test)
+{
+	return shca_consumer_init_with(test, 0);
 }
 
 void shca_consumer_exit(struct kunit *test)

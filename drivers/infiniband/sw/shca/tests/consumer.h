@@ -56,6 +56,7 @@ static inline struct ib_sge sge_at(const struct consumer *c, u32 offset, u32 len
 	return (struct ib_sge) { (uintptr_t)c->buffer + offset, length, c->pd->local_dma_lkey };
 }
 
+int shca_consumer_init_with(struct kunit *test, u32 create_flags);
 int shca_consumer_init(struct kunit *test);
 void shca_consumer_exit(struct kunit *test);
 struct ib_qp *shca_consumer_make_qp(struct kunit *test, struct ib_srq *srq, struct ib_qp_cap *cap);

@@ -77,7 +77,42 @@ static void destroyed_qps_leave_their_cq_entries_free(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ib_poll_cq(c->cq, 1, &wc), 0);
 }
 
+#ifndef SHCA_HAS_resize_user_cq
+
+static void post_write(struct kunit *test, u64 id)
+{
+	struct ib_rdma_wr wr = { .wr = { .wr_id = id, .opcode = IB_WR_RDMA_WRITE } };
+
+	shca_consumer_post(test, &wr.wr, 0, 0);
+}
+
+/* Each size moves two unpolled CQEs, at another place in the ring. */
+static void resizing_keeps_the_completions(struct kunit *test)
+{
+	static const int sizes[] = { 100, 7, 7, 8, 1000, 7 };
+	struct consumer *c = test->priv;
+	u64 posted = 0, polled = 0;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
+		post_write(test, posted++);
+		post_write(test, posted++);
+		KUNIT_ASSERT_EQ(test, ib_resize_cq(c->cq, sizes[i]), 0);
+		KUNIT_EXPECT_EQ(test, c->cq->cqe, roundup_pow_of_two(sizes[i] + 1) - 1);
+		post_write(test, posted++);
+		while (polled < posted)
+			KUNIT_EXPECT_EQ(test, shca_consumer_expect(test, IB_WC_SUCCESS).wr_id,
+					polled++);
+	}
+	KUNIT_EXPECT_EQ(test, ib_resize_cq(c->cq, 0), -EINVAL);
+}
+
+#endif
+
 static struct kunit_case cases[] = {
+#ifndef SHCA_HAS_resize_user_cq
+	KUNIT_CASE(resizing_keeps_the_completions),
+#endif
 	KUNIT_CASE(arming_announces_an_unpolled_completion_once),
 	KUNIT_CASE(arming_ignores_a_polled_completion),
 	KUNIT_CASE(destroyed_qps_leave_their_cq_entries_free),

@@ -107,20 +107,23 @@ static void byte_moves_are_decoded(struct kunit *test)
 		{ 0x39c00001, 0, 0xffffff80 },		/* ldrsb w1, [x0] */
 		{ 0x39800001, 0, -0x80ULL },		/* ldrsb x1, [x0] */
 	};
-	struct shca_byte_move move;
+	struct shca_move move;
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(moves); i++) {
-		KUNIT_ASSERT_TRUE(test, shca_arm64_decode_byte(moves[i].code, &move));
+		KUNIT_ASSERT_TRUE(test, shca_arm64_decode_move(moves[i].code, &move));
 		KUNIT_EXPECT_TRUE(test, move.reg == 1 && move.base == 0);
 		KUNIT_EXPECT_EQ(test, move.writeback, moves[i].writeback);
 		move.value = 0x80;
 		KUNIT_EXPECT_EQ(test, moves[i].loaded,
 				move.is_load ? shca_loaded_register(&move, U64_MAX) : 0);
 	}
-	/* ldr w1, [x0] and ldaddb w2, w1, [x0] */
-	KUNIT_EXPECT_FALSE(test, shca_arm64_decode_byte(0xb9400001, &move));
-	KUNIT_EXPECT_FALSE(test, shca_arm64_decode_byte(0x38220001, &move));
+	/* ldr w1, [x0] and ldr x1, [x0] */
+	KUNIT_EXPECT_TRUE(test, shca_arm64_decode_move(0xb9400001, &move) && move.width == 4);
+	KUNIT_EXPECT_TRUE(test, shca_arm64_decode_move(0xf9400001, &move) && move.width == 8);
+	/* str w1, [x0] and ldaddb w2, w1, [x0] */
+	KUNIT_EXPECT_FALSE(test, shca_arm64_decode_move(0xb9000001, &move));
+	KUNIT_EXPECT_FALSE(test, shca_arm64_decode_move(0x38220001, &move));
 }
 
 static struct kunit_case cases[] = {

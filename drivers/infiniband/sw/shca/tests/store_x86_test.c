@@ -132,21 +132,25 @@ static void byte_moves_are_decoded(struct kunit *test)
 		{ { 0x88, 0x0f }, 2, 1 },				/* mov %cl,(%rdi) */
 		{ { 0xc6, 0x07, 0x05 }, 3, 0 },				/* movb $5,(%rdi) */
 	};
-	struct shca_byte_move move;
+	struct shca_move move;
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(moves); i++) {
-		KUNIT_ASSERT_TRUE(test, shca_x86_decode_byte(moves[i].code, 8, &move));
+		KUNIT_ASSERT_TRUE(test, shca_x86_decode_move(moves[i].code, 8, &move));
 		KUNIT_EXPECT_EQ(test, move.length, moves[i].length);
 		KUNIT_EXPECT_EQ(test, move.reg, moves[i].reg);
 		move.value = 0x80;
 		KUNIT_EXPECT_EQ(test, moves[i].loaded,
 				move.is_load ? shca_loaded_register(&move, 0x1111111111111111) : 0);
-		KUNIT_EXPECT_FALSE(test, shca_x86_decode_byte(moves[i].code, moves[i].length - 1,
+		KUNIT_EXPECT_FALSE(test, shca_x86_decode_move(moves[i].code, moves[i].length - 1,
 							      &move));
 	}
+	/* movbe (%rdi),%ecx */
+	KUNIT_ASSERT_TRUE(test, shca_x86_decode_move("\x0f\x38\xf0\x0f", 4, &move));
+	move.value = 0x01020304;
+	KUNIT_EXPECT_EQ(test, shca_loaded_register(&move, U64_MAX), 0x04030201);
 	/* mov %ecx,(%rdi) */
-	KUNIT_EXPECT_FALSE(test, shca_x86_decode_byte((const u8[]) { 0x89, 0x0f }, 2, &move));
+	KUNIT_EXPECT_FALSE(test, shca_x86_decode_move((const u8[]) { 0x89, 0x0f }, 2, &move));
 }
 
 static struct kunit_case cases[] = {

@@ -68,6 +68,10 @@ static struct mlx5_ib_alloc_ucontext_resp describe(const struct shca_ib_dev *dev
 		.num_uars_per_page = SHCA_CAP(dev, num_of_uars_per_page),
 	};
 
+	if (shca_hca_has_clock(dev->hca)) {
+		resp.comp_mask |= MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET;
+		resp.hca_core_clock_offset = SHCA_CLOCK_OFFSET;
+	}
 	if (SHCA_CAP(dev, drain_sigerr))
 		resp.comp_mask |= MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_SQD2RTS;
 	return resp;
@@ -170,7 +174,10 @@ static void update_clock_info(struct shca_ib_dev *dev)
 	spin_unlock(&dev->clock_lock);
 }
 
-/* Clears VM_MAYWRITE too, so that neither mprotect() nor a debugger can write to the page. */
+/*
+ * Maps @page, or the device clock if @page is NULL. Clears VM_MAYWRITE too, so that neither
+ * mprotect() nor a debugger can write to the page.
+ */
 static int map_read_only(struct shca_ib_dev *dev, struct vm_area_struct *vma, struct page *page)
 {
 	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
@@ -178,7 +185,10 @@ static int map_read_only(struct shca_ib_dev *dev, struct vm_area_struct *vma, st
 				      vma->vm_pgoff << PAGE_SHIFT);
 
 	vm_flags_mod(vma, VM_DONTEXPAND, VM_MAYWRITE | VM_MAYEXEC);
-	return vm_insert_page(vma, vma->vm_start, page);
+	if (page)
+		return vm_insert_page(vma, vma->vm_start, page);
+	shca_hca_map_clock(vma);
+	return 0;
 }
 
 static int shca_ib_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
@@ -199,7 +209,8 @@ static int shca_ib_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vm
 		update_clock_info(dev);
 		page = dev->clock_page;
 	}
-	if (page)
+	if (page || (offset == shca_ib_mmap_offset(MLX5_IB_MMAP_CORE_CLOCK, 0) &&
+		     shca_hca_has_clock(dev->hca)))
 		return map_read_only(dev, vma, page);
 	if (offset == shca_ib_mmap_offset(SHCA_MMAP_UAR, index))
 		err = shca_hca_map_uar(dev->hca, to_scontext(ibcontext)->uid, index, vma);

@@ -6,6 +6,22 @@
 
 #define KNOWN_FLAGS	(IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN | \
 			 IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
+#define PAD		MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD
+
+/* Returns the value of the CQ context's mini_cqe_res_format field, or -EINVAL. */
+static int mini_cqe_format(const struct mlx5_ib_create_cq *req)
+{
+	switch (req->cqe_comp_res_format) {
+	case MLX5_IB_CQE_RES_FORMAT_HASH:
+		return 0;
+	case MLX5_IB_CQE_RES_FORMAT_CSUM:
+		return MLX5_CQE_FORMAT_CSUM;
+	case MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX:
+		return MLX5_CQE_FORMAT_CSUM_STRIDX;
+	default:
+		return -EINVAL;
+	}
+}
 
 static int check_size(struct ib_device *ibdev, const char *verb, u32 cqe, u32 cqe_size)
 {
@@ -26,10 +42,16 @@ static int check_request(struct ib_device *ibdev, const struct ib_cq_init_attr *
 				      attr->flags & ~KNOWN_FLAGS);
 	if (req->reserved0 || req->reserved1)
 		return shca_ib_refuse(ibdev, -EINVAL, "create_cq: reserved fields are set");
-	if (req->flags != MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX || req->cqe_comp_en)
+	if ((req->flags & ~PAD) != MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
-				      "create_cq: mlx5 flags 0x%x or compression %u are not supported",
-				      req->flags, req->cqe_comp_en);
+				      "create_cq: mlx5 flags 0x%x are not supported", req->flags);
+	if (req->flags & PAD && req->cqe_size != sizeof(struct mlx5_cqe128))
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
+				      "create_cq: padding needs a cqe_size of 128");
+	if (req->cqe_comp_en && mini_cqe_format(req) < 0)
+		return shca_ib_refuse(ibdev, -EINVAL,
+				      "create_cq: cqe_comp_res_format 0x%x is not one format",
+				      req->cqe_comp_res_format);
 	return check_size(ibdev, "create_cq", attr->cqe, req->cqe_size);
 }
 
@@ -44,7 +66,7 @@ static int shca_ib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 		return err;
 
 	if (cq->queue.buffer)
-		cancel_work_sync(&cq->interrupt);
+		shca_ib_kernel_cq_exit(cq);
 	shca_ib_queue_release(cq->by, &cq->queue);
 	return 0;
 }
@@ -86,6 +108,7 @@ static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 	ibcq->cqe = entries - 1;
 
 	cq->cqe_size = req.cqe_size;
+	cq->is_padded = req.flags & PAD;
 	mutex_init(&cq->resize_lock);
 	cq->by = shca_ib_caller(ibcq->device, udata);
 	if (udata)
@@ -98,7 +121,11 @@ static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 		return err;
 
 	MLX5_SET(cqc, &cqc, log_cq_size, ilog2(entries));
-	MLX5_SET(cqc, &cqc, cqe_sz, cqe_sz_to_mlx_sz(req.cqe_size, false));
+	MLX5_SET(cqc, &cqc, cqe_sz, cqe_sz_to_mlx_sz(req.cqe_size, cq->is_padded));
+	if (req.cqe_comp_en) {
+		MLX5_SET(cqc, &cqc, cqe_comp_en, 1);
+		MLX5_SET(cqc, &cqc, mini_cqe_res_format, mini_cqe_format(&req));
+	}
 	MLX5_SET(cqc, &cqc, c_eqn_or_apu_element, SHCA_FIRST_EQN + attr->comp_vector);
 	MLX5_SET(cqc, &cqc, uar_page, req.uar_page_index);
 	MLX5_SET(cqc, &cqc, oi, !!(attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN));
@@ -121,18 +148,14 @@ static int shca_ib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 static int shca_ib_resize_cq(struct ib_cq *ibcq, SHCA_CQ_SIZE cqe, struct ib_udata *udata)
 {
 	struct shca_ib_cq *cq = to_scq(ibcq);
-	struct mlx5_ib_resize_cq req;
+	struct mlx5_ib_resize_cq req = { .cqe_size = sizeof(struct mlx5_cqe64) };
 	struct shca_ib_umem ring;
 	struct shca_cqc cqc = {};
 	u32 entries;
 	int err;
 
-	if (!udata)
-		return shca_ib_refuse(ibcq->device, -EOPNOTSUPP,
-				      "resize_cq: a kernel CQ cannot be resized");
-
-	err = shca_ib_request(ibcq->device, "resize_cq", udata, &req, sizeof(req)) ?:
-	      check_size(ibcq->device, "resize_cq", cqe, req.cqe_size);
+	err = udata ? shca_ib_request(ibcq->device, "resize_cq", udata, &req, sizeof(req)) : 0;
+	err = err ?: check_size(ibcq->device, "resize_cq", cqe, req.cqe_size);
 	if (err)
 		return err;
 
@@ -141,13 +164,16 @@ static int shca_ib_resize_cq(struct ib_cq *ibcq, SHCA_CQ_SIZE cqe, struct ib_uda
 				      "resize_cq: cqe is 0, or reserved fields are set");
 
 	entries = roundup_pow_of_two(cqe + 1);
+	if (!udata)
+		return shca_ib_kernel_cq_resize(cq, entries);
+
 	err = shca_ib_umem_get(shca_ib_context_of(udata), req.buf_addr, entries * req.cqe_size,
 			       IB_ACCESS_LOCAL_WRITE, &ring);
 	if (err)
 		return err;
 
 	MLX5_SET(cqc, &cqc, log_cq_size, ilog2(entries));
-	MLX5_SET(cqc, &cqc, cqe_sz, cqe_sz_to_mlx_sz(req.cqe_size, false));
+	MLX5_SET(cqc, &cqc, cqe_sz, cqe_sz_to_mlx_sz(req.cqe_size, cq->is_padded));
 	scoped_guard(mutex, &cq->resize_lock) {
 		err = shca_cmd_resize_cq(cq->by, cq->cqn, &cqc, ring.id);
 		if (!err) {

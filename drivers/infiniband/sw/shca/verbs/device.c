@@ -36,6 +36,25 @@ static struct ib_odp_caps odp_caps(const struct shca_ib_dev *dev)
 	};
 }
 
+static void describe_queues(const struct shca_ib_dev *dev, struct mlx5_ib_query_device_resp *resp)
+{
+	if (SHCA_CAP(dev, dct))
+		resp->flags |= MLX5_IB_QUERY_DEV_RESP_FLAGS_SCAT2CQE_DCT;
+	if (SHCA_CAP(dev, cqe_128_always))
+		resp->flags |= MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_PAD;
+	if (MLX5_GET(shca_hca_cap, &dev->caps, dp_ordering_ooo_all_rc))
+		resp->flags |= SHCA_QUERY_DEV_OOO_DP;
+	if (SHCA_CAP(dev, cqe_compression)) {
+		resp->flags |= MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_COMP;
+		resp->cqe_comp_caps.max_num = SHCA_CAP(dev, cqe_compression_max_num);
+		resp->cqe_comp_caps.supported_format = MLX5_IB_CQE_RES_FORMAT_HASH |
+						       MLX5_IB_CQE_RES_FORMAT_CSUM |
+						       MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX;
+	}
+	resp->dci_streams_caps.max_log_num_concurent = SHCA_CAP(dev, log_max_dci_stream_channels);
+	resp->dci_streams_caps.max_log_num_errored = SHCA_CAP(dev, log_max_dci_errored_streams);
+}
+
 static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 				struct ib_udata *udata)
 {
@@ -85,6 +104,7 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 		.max_send_sge = SHCA_MAX_SGE,
 		.max_recv_sge = SHCA_CAP(dev, max_wqe_sz_rq) / sizeof(struct mlx5_wqe_data_seg),
 		.max_sge_rd = SHCA_MAX_SGE,
+		.max_sgl_rd = SHCA_CAP(dev, max_sgl_for_optimized_performance),
 		.max_qp_init_rd_atom = BIT(SHCA_CAP(dev, log_max_ra_req_qp)),
 		.max_qp_rd_atom = BIT(SHCA_CAP(dev, log_max_ra_res_qp)),
 		.max_res_rd_atom = BIT(SHCA_CAP(dev, log_max_ra_res_qp) +
@@ -95,6 +115,13 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 		.max_srq_sge = SHCA_CAP(dev, max_wqe_sz_rq) / sizeof(struct mlx5_wqe_data_seg) - 1,
 		.max_pkeys = MLX5_MIN_PKEY_TABLE_SIZE << SHCA_CAP(dev, pkey_table_size),
 	};
+	if (SHCA_CAP(dev, sho)) {
+		attr->kernel_cap_flags |= IBK_INTEGRITY_HANDOVER;
+		attr->max_pi_fast_reg_page_list_len = SHCA_MAX_FAST_REG_PAGES / 2;
+		attr->sig_prot_cap = IB_PROT_T10DIF_TYPE_1 | IB_PROT_T10DIF_TYPE_2 |
+				     IB_PROT_T10DIF_TYPE_3;
+		attr->sig_guard_cap = IB_GUARD_T10DIF_CRC | IB_GUARD_T10DIF_CSUM;
+	}
 	if (SHCA_CAP(dev, tag_matching))
 		attr->tm_caps = (struct ib_tm_caps) {
 			.flags = IB_TM_CAP_RNDV_RC,
@@ -107,8 +134,7 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 	if (!udata || !udata->outlen)
 		return 0;
 	resp.response_length = min(sizeof(resp), udata->outlen);
-	if (SHCA_CAP(dev, dct))
-		resp.flags = MLX5_IB_QUERY_DEV_RESP_FLAGS_SCAT2CQE_DCT;
+	describe_queues(dev, &resp);
 	return shca_ib_respond(udata, &resp, sizeof(resp));
 }
 
@@ -213,6 +239,7 @@ static const struct ib_device_ops * const all_ops[] = {
 	&shca_ib_cq_ops, &shca_ib_mr_ops, &shca_ib_pd_ops, &shca_ib_qp_ops, &shca_ib_srq_ops,
 	&shca_ib_port_ops, &shca_ib_post_ops, &shca_ib_poll_ops, &shca_ib_multicast_ops,
 	&shca_ib_user_cq_ops, &shca_ib_dm_ops, &shca_ib_kernel_mr_ops, &shca_ib_odp_ops,
+	&shca_ib_integrity_ops,
 };
 
 static const struct uapi_definition shca_ib_defs[] = {
@@ -324,6 +351,7 @@ struct shca_ib_dev *shca_ib_add(struct shca_hca *hca, const struct shca_ib_attr 
 	spin_lock_init(&dev->clock_lock);
 	xa_init_flags(&dev->routes, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&dev->kernel_qps, XA_FLAGS_ALLOC1);
+	xa_init_flags(&dev->integrity_mrs, XA_FLAGS_LOCK_IRQ);
 	INIT_LIST_HEAD(&dev->subscriptions);
 	shca_ib_outages_init(dev);
 	shca_hca_listen(hca, shca_ib_event, dev);

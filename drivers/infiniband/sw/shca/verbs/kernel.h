@@ -34,10 +34,19 @@ static inline struct shca_ib_posted *shca_ib_wq_posted(const struct shca_ib_wq *
 
 /* kernel_queue.c. shca_ib_queue_release() frees the rings that the init functions allocate. */
 int shca_ib_kernel_cq_init(struct shca_ib_cq *cq, struct shca_queue_mem *mem);
+int shca_ib_kernel_cq_resize(struct shca_ib_cq *cq, u32 entries);
+void shca_ib_kernel_cq_exit(struct shca_ib_cq *cq);
 int shca_ib_kernel_srq_init(struct shca_ib_srq *srq, u32 entries, u32 stride,
 			    struct shca_queue_mem *mem);
 int shca_ib_kernel_qp_init(struct shca_ib_qp *qp, struct shca_queue_mem *mem);
 void shca_ib_kernel_qp_reset(struct shca_ib_qp *qp);
+
+/* kernel_mr.c */
+void shca_ib_set_fast_reg(struct shca_mkc *mkc, enum ib_mr_type type, u32 max_entries);
+struct ib_mr *shca_ib_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_entries);
+void shca_ib_empty_list(struct shca_ib_mr *mr);
+int shca_ib_add_klms(struct shca_ib_mr *mr, struct scatterlist *list, int count,
+		     unsigned int *offset);
 
 /* kernel_post.c */
 u64 shca_ib_size_wqes(struct shca_ib_qp *qp);
@@ -47,6 +56,7 @@ bool shca_ib_cm_times_out(const struct shca_ib_qp *qp, const struct ib_send_wr *
 
 /* kernel_poll.c */
 void shca_ib_cq_interrupt(struct work_struct *work);
+void shca_ib_cq_finish_resize(struct shca_ib_cq *cq);
 void shca_ib_cq_purge(struct ib_cq *ibcq, struct shca_ib_qp *qp);
 
 #endif /* SHCA_KERNEL_H */

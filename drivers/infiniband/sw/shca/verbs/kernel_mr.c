@@ -2,7 +2,7 @@
 /*
  * The memory regions of kernel consumers.
  */
-#include "verbs/verbs.h"
+#include "verbs/kernel.h"
 
 static struct ib_mr *create_kernel_mr(struct ib_pd *ibpd, struct shca_mkc *mkc, int access,
 				      u32 max_entries)
@@ -34,12 +34,22 @@ static struct ib_mr *shca_ib_get_dma_mr(struct ib_pd *ibpd, int access)
 	return create_kernel_mr(ibpd, &mkc, access, 0);
 }
 
-static struct ib_mr *shca_ib_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_entries)
+/* Describes in @mkc a free key that work requests can register, with a list of @max_entries. */
+void shca_ib_set_fast_reg(struct shca_mkc *mkc, enum ib_mr_type type, u32 max_entries)
 {
-	bool has_gaps = type == IB_MR_TYPE_SG_GAPS;
+	MLX5_SET(mkc, mkc, access_mode_1_0,
+		 type == IB_MR_TYPE_SG_GAPS ? MLX5_MKC_ACCESS_MODE_KLMS : MLX5_MKC_ACCESS_MODE_MTT);
+	MLX5_SET(mkc, mkc, free, 1);
+	MLX5_SET(mkc, mkc, umr_en, 1);
+	MLX5_SET(mkc, mkc, en_rinval, 1);
+	MLX5_SET(mkc, mkc, translations_octword_size, shca_ib_list_octwords(type, max_entries));
+}
+
+struct ib_mr *shca_ib_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_entries)
+{
 	struct shca_mkc mkc = {};
 
-	if (type != IB_MR_TYPE_MEM_REG && !has_gaps)
+	if (type != IB_MR_TYPE_MEM_REG && type != IB_MR_TYPE_SG_GAPS)
 		return ERR_PTR(shca_ib_refuse(ibpd->device, -EINVAL,
 					      "alloc_mr: type %d is not supported", type));
 	if (max_entries > SHCA_MAX_FAST_REG_PAGES)
@@ -49,12 +59,7 @@ static struct ib_mr *shca_ib_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, 
 
 	/* mlx5_ib rounds up in the same way, and lets the consumer use the extra entries. */
 	max_entries = ALIGN(max_entries, 4);
-	MLX5_SET(mkc, &mkc, access_mode_1_0,
-		 has_gaps ? MLX5_MKC_ACCESS_MODE_KLMS : MLX5_MKC_ACCESS_MODE_MTT);
-	MLX5_SET(mkc, &mkc, free, 1);
-	MLX5_SET(mkc, &mkc, umr_en, 1);
-	MLX5_SET(mkc, &mkc, en_rinval, 1);
-	MLX5_SET(mkc, &mkc, translations_octword_size, shca_ib_list_octwords(type, max_entries));
+	shca_ib_set_fast_reg(&mkc, type, max_entries);
 	return create_kernel_mr(ibpd, &mkc, 0, max_entries);
 }
 
@@ -69,23 +74,29 @@ static int add_page(struct ib_mr *ibmr, u64 address)
 	return 0;
 }
 
+void shca_ib_empty_list(struct shca_ib_mr *mr)
+{
+	mr->nr_entries = 0;
+	mr->ibmr.iova = 0;
+	mr->ibmr.length = 0;
+}
+
 /*
- * Converts the entries of @list to KLM entries that use the PD's local DMA lkey. Returns the number
- * of entries converted, or -EINVAL.
+ * Appends the entries of @list to the MR's list, as KLM entries that use the PD's local DMA lkey.
+ * Returns the number of entries that have fitted, or -EINVAL.
  */
-static int add_klms(struct shca_ib_mr *mr, struct scatterlist *list, int count,
-		    unsigned int *offset)
+int shca_ib_add_klms(struct shca_ib_mr *mr, struct scatterlist *list, int count,
+		     unsigned int *offset)
 {
 	u32 skipped = offset ? *offset : 0;
+	int i;
 
 	if (count <= 0 || skipped > sg_dma_len(list))
 		return -EINVAL;
 
 	/* A UMR WQE counts the entries of its list in 16 bits. */
-	count = min_t(int, count, U16_MAX);
-	mr->ibmr.iova = 0;
-	mr->ibmr.length = 0;
-	for (; mr->nr_entries < min_t(u32, count, mr->max_entries); list = sg_next(list)) {
+	count = min_t(u32, count, min_t(u32, mr->max_entries, U16_MAX) - mr->nr_entries);
+	for (i = 0; i < count; i++, list = sg_next(list)) {
 		mr->klms[mr->nr_entries++] = (struct mlx5_klm) {
 			.va = cpu_to_be64(sg_dma_address(list) + skipped),
 			.bcount = cpu_to_be32(sg_dma_len(list) - skipped),
@@ -96,7 +107,7 @@ static int add_klms(struct shca_ib_mr *mr, struct scatterlist *list, int count,
 	}
 	if (offset)
 		*offset = 0;
-	return mr->nr_entries;
+	return count;
 }
 
 /*
@@ -108,9 +119,9 @@ static int shca_ib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int cou
 {
 	int mapped;
 
-	to_smr(ibmr)->nr_entries = 0;
+	shca_ib_empty_list(to_smr(ibmr));
 	if (ibmr->type == IB_MR_TYPE_SG_GAPS)
-		return add_klms(to_smr(ibmr), sg, count, offset);
+		return shca_ib_add_klms(to_smr(ibmr), sg, count, offset);
 
 	mapped = ib_sg_to_pages(ibmr, sg, count, offset, add_page);
 	ibmr->iova &= ibmr->page_size - 1;

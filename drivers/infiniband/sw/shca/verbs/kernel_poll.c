@@ -4,11 +4,12 @@
  */
 #include <linux/bitfield.h>
 
+#include "verbs/integrity.h"
 #include "verbs/kernel.h"
 
 static struct mlx5_cqe64 *entry_at(const struct shca_ib_cq *cq, u32 index)
 {
-	return (struct mlx5_cqe64 *)cq->queue.buffer + (index & cq->ibcq.cqe);
+	return cq->cqes + (index & cq->ibcq.cqe);
 }
 
 /* Returns the CQE at @index if the device has written it, or NULL. */
@@ -61,7 +62,8 @@ static void retire_send(struct shca_ib_qp *qp, const struct mlx5_cqe64 *cqe, str
 	wc->status = posted->status;
 	if (wqe_opcode == MLX5_OPCODE_SEND_IMM || wqe_opcode == MLX5_OPCODE_RDMA_WRITE_IMM)
 		wc->wc_flags = IB_WC_WITH_IMM;
-	/* Pairs with the acquire in post_one_send(), which then reuses the ring entries. */
+	WRITE_ONCE(qp->kernel->sq_freed, be16_to_cpu(cqe->wqe_counter));
+	/* Pairs with the acquire in is_full(), after which the ring entries are reused. */
 	smp_store_release(&qp->kernel->sq.tail, posted->end);
 }
 
@@ -159,13 +161,52 @@ static void read_entry(struct shca_ib_qp *qp, struct mlx5_cqe64 *cqe, struct ib_
 
 static void publish_consumed(struct shca_ib_cq *cq)
 {
-	/* Pairs with the acquire in is_full(), by which the device checks for free CQEs. */
+	/* Pairs with the acquire in shca_cq_is_full(), by which the device checks for space. */
 	smp_store_release(&cq->queue.dbrec[SHCA_CQ_CONSUMER],
 			  cpu_to_be32(cq->consumed & SHCA_24_BITS));
 }
 
+/*
+ * If the device has ended the ring with a RESIZE_CQ CQE, changes to the new ring. The device goes
+ * on after the index of that CQE, so each unpolled CQE moves to the next higher index.
+ */
+static void change_ring(struct shca_ib_cq *cq)
+{
+	u32 index, end = cq->consumed;
+	struct mlx5_cqe64 *cqe;
+
+	lockdep_assert_held(&cq->lock);
+
+	if (!cq->next_cqes)
+		return;
+	while ((cqe = written(cq, end)) && get_cqe_opcode(cqe) != MLX5_CQE_RESIZE_CQ)
+		end++;
+	if (!cqe)
+		return;
+
+	for (index = cq->consumed + 1; index != end + 1; index++) {
+		cqe = &cq->next_cqes[index & (cq->next_size - 1)];
+		*cqe = *entry_at(cq, index - 1);
+		u8p_replace_bits(&cqe->op_own, !!(index & cq->next_size), MLX5_CQE_OWNER_MASK);
+	}
+	cq->cqes = no_free_ptr(cq->next_cqes);
+	cq->ibcq.cqe = cq->next_size - 1;
+	cq->consumed++;
+}
+
+/* Called after the command that resizes the CQ. If that has failed, the old ring stays. */
+void shca_ib_cq_finish_resize(struct shca_ib_cq *cq)
+{
+	spin_lock_irq(&cq->lock);
+	change_ring(cq);
+	cq->next_cqes = NULL;
+	publish_consumed(cq);
+	spin_unlock_irq(&cq->lock);
+}
+
 static int shca_ib_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc *wcs)
 {
+	struct shca_ib_dev *dev = to_sdev(ibcq->device);
 	struct shca_ib_cq *cq = to_scq(ibcq);
 	struct mlx5_cqe64 *cqe;
 	unsigned long flags;
@@ -173,11 +214,17 @@ static int shca_ib_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc *wc
 
 	spin_lock_irqsave(&cq->lock, flags);
 	while (count < num_entries && (cqe = written(cq, cq->consumed))) {
-		/* A QP stays in kernel_qps until its CQEs are purged. */
-		struct shca_ib_qp *qp = xa_load(&to_sdev(ibcq->device)->kernel_qps,
-						be32_to_cpu(cqe->srqn));
+		if (get_cqe_opcode(cqe) == MLX5_CQE_RESIZE_CQ) {
+			change_ring(cq);
+			continue;
+		}
 
-		read_entry(qp, cqe, &wcs[count++]);
+		/* A QP stays in kernel_qps until its CQEs are purged. */
+		if (get_cqe_opcode(cqe) == MLX5_CQE_SIG_ERR)
+			shca_ib_take_signature_error(dev, (const void *)cqe);
+		else
+			read_entry(xa_load(&dev->kernel_qps, be32_to_cpu(cqe->srqn)), cqe,
+				   &wcs[count++]);
 		cq->consumed++;
 	}
 	publish_consumed(cq);
@@ -204,6 +251,7 @@ void shca_ib_cq_purge(struct ib_cq *ibcq, struct shca_ib_qp *qp)
 	u32 index, removed = 0;
 
 	spin_lock_irq(&cq->lock);
+	change_ring(cq);
 	index = cq->consumed;
 	while (written(cq, index))
 		index++;
@@ -211,7 +259,8 @@ void shca_ib_cq_purge(struct ib_cq *ibcq, struct shca_ib_qp *qp)
 	while (index-- != cq->consumed) {
 		struct mlx5_cqe64 *cqe = entry_at(cq, index);
 
-		if (be32_to_cpu(cqe->srqn) == qp->kernel->index) {
+		if (get_cqe_opcode(cqe) != MLX5_CQE_SIG_ERR &&
+		    be32_to_cpu(cqe->srqn) == qp->kernel->index) {
 			if (!is_send(cqe))
 				retire_recv(qp, be16_to_cpu(cqe->wqe_counter));
 			removed++;

@@ -5,10 +5,13 @@
 #include <linux/bitfield.h>
 
 #include "diag/fault.h"
+#include "verbs/integrity.h"
 #include "verbs/kernel.h"
 
 #define UMR_SIZE	(sizeof(struct mlx5_wqe_umr_ctrl_seg) + sizeof(struct mlx5_mkey_seg))
 #define SGE_SIZE	sizeof(struct mlx5_wqe_data_seg)
+/* An integrity registration has a UMR WQE for each of two keys, and two SET_PSV WQEs. */
+#define INTEGRITY_WQEBBS	(3 + 4 + 2)
 
 static const struct send_op {
 	bool is_known;
@@ -25,6 +28,7 @@ static const struct send_op {
 	[IB_WR_ATOMIC_FETCH_AND_ADD]	= { true, MLX5_OPCODE_ATOMIC_FA, IB_WC_FETCH_ADD },
 	[IB_WR_LOCAL_INV]		= { true, MLX5_OPCODE_UMR, IB_WC_LOCAL_INV },
 	[IB_WR_REG_MR]			= { true, MLX5_OPCODE_UMR, IB_WC_REG_MR },
+	[IB_WR_REG_MR_INTEGRITY]	= { true, MLX5_OPCODE_SET_PSV, IB_WC_REG_MR },
 };
 
 /**
@@ -74,6 +78,8 @@ u64 shca_ib_size_wqes(struct shca_ib_qp *qp)
 	size = max_t(u64, (cap->max_send_sge ?: 1) * SGE_SIZE,
 		     (u64)inline_header + cap->max_inline_data);
 	size = ALIGN(overhead + size, MLX5_SEND_WQE_BB);
+	if (qp->ibqp.integrity_en)
+		size = max_t(u64, size, MLX5_SIG_WQE_SIZE);
 	if (size > SHCA_MAX_SEND_WQE_SIZE)
 		return size;
 
@@ -158,25 +164,113 @@ static struct mlx5_mkey_seg *add_umr(struct builder *b, u32 key, u8 flags, u64 m
 	return add(b, sizeof(struct mlx5_mkey_seg));
 }
 
-static int add_registration(struct builder *b, const struct shca_ib_qp *qp,
-			    const struct ib_reg_wr *wr)
+/* Adds the segments that give @key the range of @ibmr, and a list of @octwords. */
+static void add_umr_range(struct builder *b, const struct ib_mr *ibmr, u32 key, int access,
+			  u8 flags, u32 octwords)
 {
 	const u64 mask = MLX5_MKEY_MASK_KEY | MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_LEN |
 			 MLX5_MKEY_MASK_PAGE_SIZE | SHCA_MKEY_MASK_ACCESS;
-	const struct shca_ib_mr *mr = to_smr(wr->mr);
-	u32 octwords = shca_ib_list_octwords(wr->mr->type, mr->nr_entries);
-	struct mlx5_mkey_seg *seg = add_umr(b, wr->key, SHCA_UMR_CHECK_FREE, mask, octwords);
+	struct mlx5_mkey_seg *seg = add_umr(b, key, flags, mask, octwords);
 
-	if (!octwords || wr->wr.send_flags & IB_SEND_INLINE)
-		return -EINVAL;
+	shca_ib_set_access(seg, access);
+	MLX5_SET(mkc, seg, mkey_7_0, key);
+	seg->start_addr = cpu_to_be64(ibmr->iova);
+	seg->len = cpu_to_be64(ibmr->length);
+	seg->log2_page_size = ilog2(ibmr->page_size);
+}
 
-	shca_ib_set_access(seg, wr->access);
-	MLX5_SET(mkc, seg, mkey_7_0, wr->key);
-	seg->start_addr = cpu_to_be64(wr->mr->iova);
-	seg->len = cpu_to_be64(wr->mr->length);
-	seg->log2_page_size = ilog2(wr->mr->page_size);
+static void add_list(struct builder *b, const struct shca_ib_qp *qp, const struct shca_ib_mr *mr,
+		     u32 key, int access, u8 flags)
+{
+	u32 octwords = shca_ib_list_octwords(mr->ibmr.type, mr->nr_entries);
+
+	add_umr_range(b, &mr->ibmr, key, access, flags, octwords);
 	set_pointer(add(b, SGE_SIZE), (uintptr_t)mr->pages, octwords * sizeof(*mr->klms),
 		    qp->ibqp.pd->local_dma_lkey);
+}
+
+static int add_registration(struct builder *b, const struct shca_ib_qp *qp,
+			    const struct ib_reg_wr *wr)
+{
+	const struct shca_ib_mr *mr = to_smr(wr->mr);
+
+	if (!mr->nr_entries || mr->integrity || wr->wr.send_flags & IB_SEND_INLINE)
+		return -EINVAL;
+
+	add_list(b, qp, mr, wr->key, wr->access, SHCA_UMR_CHECK_FREE);
+	return 0;
+}
+
+static void begin_wqe(struct builder *b)
+{
+	b->size = 0;
+	add(b, sizeof(b->ctrl));
+}
+
+/* Copies the WQE to the head of the ring. @posted describes its completion. */
+static void end_wqe(struct builder *b, struct shca_ib_qp *qp, u8 opcode,
+		    struct shca_ib_posted posted)
+{
+	u32 i, wqebbs = DIV_ROUND_UP(b->size, MLX5_SEND_WQE_BB);
+	struct shca_ib_wq *sq = &qp->kernel->sq;
+
+	b->ctrl.opmod_idx_opcode = cpu_to_be32(sq->head << 8 | opcode);
+	b->ctrl.qpn_ds = cpu_to_be32(qp->qpn << MLX5_WQE_CTRL_QPN_SHIFT |
+				     b->size / MLX5_SEND_WQE_DS);
+	for (i = 0; i < wqebbs; i++)
+		memcpy(shca_ib_wq_entry(sq, sq->head + i), b->bytes + i * MLX5_SEND_WQE_BB,
+		       min_t(u32, MLX5_SEND_WQE_BB, b->size - i * MLX5_SEND_WQE_BB));
+	*shca_ib_wq_posted(sq, sq->head) = posted;
+	sq->head += wqebbs;
+}
+
+static void add_psv(struct builder *b, u32 psv, const struct ib_sig_domain *domain)
+{
+	struct mlx5_seg_set_psv *seg = add(b, sizeof(*seg));
+
+	seg->psv_num = cpu_to_be32(psv);
+	seg->transient_sig = cpu_to_be32(domain->sig.dif.bg << 16 | domain->sig.dif.app_tag);
+	seg->ref_tag = cpu_to_be32(domain->sig.dif.ref_tag);
+}
+
+/*
+ * Posts all WQEs of an integrity registration but the last, which it leaves in @b. As with mlx5_ib,
+ * a flush completes the WR once for each of its WQEs.
+ */
+static noinline_for_stack int add_integrity(struct builder *b, struct shca_ib_qp *qp,
+					    const struct ib_reg_wr *wr)
+{
+	const struct shca_ib_posted unfinished = {
+		wr->wr.wr_id, qp->kernel->nr_sends, IB_WC_REG_MR
+	};
+	const struct shca_ib_mr *mr = to_smr(wr->mr);
+	struct shca_ib_integrity *integrity = mr->integrity;
+	struct mlx5_wqe_umr_ctrl_seg *umr = (void *)(&b->ctrl + 1);
+	struct mlx5_bsf bsf = {};
+
+	if (!integrity || !qp->ibqp.integrity_en || integrity->is_unchecked || wr->wr.num_sge ||
+	    wr->access & IB_ACCESS_REMOTE_ATOMIC || !mr->nr_entries ||
+	    shca_ib_describe_signatures(mr, &bsf))
+		return -EINVAL;
+
+	integrity->is_unchecked = true;
+	add_list(b, qp, mr, integrity->inner_key, IB_ACCESS_LOCAL_WRITE, 0);
+	end_wqe(b, qp, MLX5_OPCODE_UMR, unfinished);
+
+	begin_wqe(b);
+	add_umr_range(b, wr->mr, wr->mr->rkey, wr->access, MLX5_UMR_INLINE | SHCA_UMR_CHECK_FREE,
+		      SHCA_IB_SIGNATURE_KLMS);
+	umr->bsf_octowords = cpu_to_be16(sizeof(bsf) / MLX5_SEND_WQE_DS);
+	shca_ib_describe_layout(mr, add(b, SHCA_IB_SIGNATURE_KLMS * sizeof(struct mlx5_klm)));
+	memcpy(add(b, sizeof(bsf)), &bsf, sizeof(bsf));
+	end_wqe(b, qp, MLX5_OPCODE_UMR, unfinished);
+
+	begin_wqe(b);
+	add_psv(b, integrity->memory_psv, &wr->mr->sig_attrs->mem);
+	end_wqe(b, qp, MLX5_OPCODE_SET_PSV, unfinished);
+
+	begin_wqe(b);
+	add_psv(b, integrity->wire_psv, &wr->mr->sig_attrs->wire);
 	return 0;
 }
 
@@ -206,7 +300,7 @@ static int add_data(struct builder *b, const struct shca_ib_qp *qp, const struct
 }
 
 /* Adds all the segments that follow the control segment. */
-static int add_body(struct builder *b, const struct shca_ib_qp *qp, const struct ib_send_wr *wr)
+static int add_body(struct builder *b, struct shca_ib_qp *qp, const struct ib_send_wr *wr)
 {
 	b->ctrl.imm = wr->ex.imm_data;
 	if (is_datagram(qp)) {
@@ -222,6 +316,8 @@ static int add_body(struct builder *b, const struct shca_ib_qp *qp, const struct
 	switch (wr->opcode) {
 	case IB_WR_REG_MR:
 		return add_registration(b, qp, reg_wr(wr));
+	case IB_WR_REG_MR_INTEGRITY:
+		return add_integrity(b, qp, reg_wr(wr));
 	case IB_WR_LOCAL_INV:
 		add_umr(b, wr->ex.invalidate_rkey, 0, 0, 0)->status = MLX5_MKEY_STATUS_FREE;
 		return 0;
@@ -246,12 +342,28 @@ static int add_body(struct builder *b, const struct shca_ib_qp *qp, const struct
 	return add_data(b, qp, wr);
 }
 
+/*
+ * The ring has room for max_send_wr WRs, unless some are integrity registrations, which are larger.
+ * So on a QP that can have those, the WQEBBs are counted too.
+ */
+static bool is_full(const struct shca_ib_qp *qp, const struct ib_send_wr *wr)
+{
+	const struct shca_ib_wq *sq = &qp->kernel->sq;
+	/* Pairs with the release in retire_send(), which has finished with the ring entries. */
+	u16 nr_sends = qp->kernel->nr_sends - smp_load_acquire(&sq->tail);
+	u16 wqebbs = nr_sends ? sq->head - READ_ONCE(qp->kernel->sq_freed) : 0;
+
+	if (nr_sends >= qp->cap.max_send_wr)
+		return true;
+	return qp->ibqp.integrity_en &&
+	       wqebbs + (wr->opcode == IB_WR_REG_MR_INTEGRITY ? INTEGRITY_WQEBBS :
+			 sq->size / qp->cap.max_send_wr) > sq->size;
+}
+
 static int post_one_send(struct shca_ib_qp *qp, const struct ib_send_wr *wr)
 {
 	struct builder b __uninitialized;
-	struct shca_ib_wq *sq = &qp->kernel->sq;
-	u8 status = IB_WC_SUCCESS;
-	u32 i, wqebbs;
+	u8 opcode, status = IB_WC_SUCCESS;
 	int err;
 
 	if (wr->opcode == IB_WR_MASKED_ATOMIC_CMP_AND_SWP)
@@ -259,28 +371,23 @@ static int post_one_send(struct shca_ib_qp *qp, const struct ib_send_wr *wr)
 	if (wr->opcode >= ARRAY_SIZE(send_ops) || !send_ops[wr->opcode].is_known ||
 	    wr->num_sge > qp->cap.max_send_sge)
 		return -EINVAL;
+	if (is_full(qp, wr))
+		return -ENOMEM;
 
-	b.size = 0;
-	add(&b, sizeof(b.ctrl));
+	begin_wqe(&b);
 	err = add_body(&b, qp, wr);
 	if (err)
 		return err;
 
-	/* Pairs with the release in retire_send(), which has finished with the ring entries. */
-	if ((u16)(qp->kernel->nr_sends - smp_load_acquire(&sq->tail)) >= qp->cap.max_send_wr)
-		return -ENOMEM;
-
-	b.ctrl.opmod_idx_opcode = cpu_to_be32(sq->head << 8 | send_ops[wr->opcode].wqe);
+	opcode = send_ops[wr->opcode].wqe;
 	/* A WQE that really failed would flush the MADs of other users, so post a NOP instead. */
 	if (shca_faults_may_exist() && qp->ibqp.qp_type == IB_QPT_GSI &&
 	    shca_ib_cm_times_out(qp, wr)) {
-		b.ctrl.opmod_idx_opcode = cpu_to_be32(sq->head << 8 | MLX5_OPCODE_NOP);
+		opcode = MLX5_OPCODE_NOP;
 		b.size = sizeof(b.ctrl);
 		status = IB_WC_RESP_TIMEOUT_ERR;
 	}
 
-	wqebbs = DIV_ROUND_UP(b.size, MLX5_SEND_WQE_BB);
-	b.ctrl.qpn_ds = cpu_to_be32(qp->qpn << MLX5_WQE_CTRL_QPN_SHIFT | b.size / MLX5_SEND_WQE_DS);
 	if (wr->send_flags & IB_SEND_SIGNALED || qp->signals_all)
 		b.ctrl.fm_ce_se |= MLX5_WQE_CTRL_CQ_UPDATE;
 	if (wr->send_flags & IB_SEND_SOLICITED)
@@ -288,13 +395,9 @@ static int post_one_send(struct shca_ib_qp *qp, const struct ib_send_wr *wr)
 	if (wr->send_flags & IB_SEND_FENCE)
 		b.ctrl.fm_ce_se |= MLX5_FENCE_MODE_SMALL_AND_FENCE;
 
-	for (i = 0; i < wqebbs; i++)
-		memcpy(shca_ib_wq_entry(sq, sq->head + i), b.bytes + i * MLX5_SEND_WQE_BB,
-		       min_t(u32, MLX5_SEND_WQE_BB, b.size - i * MLX5_SEND_WQE_BB));
-	*shca_ib_wq_posted(sq, sq->head) = (struct shca_ib_posted) {
+	end_wqe(&b, qp, opcode, (struct shca_ib_posted) {
 		wr->wr_id, ++qp->kernel->nr_sends, send_ops[wr->opcode].wc, status
-	};
-	sq->head += wqebbs;
+	});
 	return 0;
 }
 

@@ -47,24 +47,70 @@ static struct shca_ib_posted *alloc_queue(struct ib_device *ibdev, u32 ring_size
 	return buffer + shared_size;
 }
 
+static int alloc_cqes(struct ib_device *ibdev, u32 entries, struct shca_ib_queue *queue,
+		      struct shca_queue_mem *mem)
+{
+	int err = PTR_ERR_OR_ZERO(alloc_queue(ibdev, entries * sizeof(struct mlx5_cqe64), 0, queue,
+					      mem));
+	struct mlx5_cqe64 *cqes = queue->buffer;
+
+	while (!err && entries--)
+		cqes[entries].op_own = MLX5_CQE_INVALID << 4;
+	return err;
+}
+
 /* Allocates the ring of a kernel CQ, and describes it in @mem for the create command. */
 int shca_ib_kernel_cq_init(struct shca_ib_cq *cq, struct shca_queue_mem *mem)
 {
-	u32 i, entries = cq->ibcq.cqe + 1;
-	struct mlx5_cqe64 *cqes;
-	int err;
+	int err = alloc_cqes(cq->ibcq.device, cq->ibcq.cqe + 1, &cq->queue, mem);
 
-	err = PTR_ERR_OR_ZERO(alloc_queue(cq->ibcq.device, entries * sizeof(*cqes), 0, &cq->queue,
-					  mem));
-	if (err)
-		return err;
-
-	cqes = cq->queue.buffer;
-	for (i = 0; i < entries; i++)
-		cqes[i].op_own = MLX5_CQE_INVALID << 4;
+	cq->cqes = cq->queue.buffer;
 	spin_lock_init(&cq->lock);
 	INIT_WORK(&cq->interrupt, shca_ib_cq_interrupt);
-	return 0;
+	return err;
+}
+
+static void free_ring(struct shca_ib_cq *cq, struct shca_ib_queue *queue)
+{
+	if (queue)
+		shca_ib_queue_release(cq->by, queue);
+	kfree(queue);
+}
+
+/* Moves a kernel CQ, with its unpolled CQEs, to a new ring of @entries. */
+int shca_ib_kernel_cq_resize(struct shca_ib_cq *cq, u32 entries)
+{
+	/* The ring's umem points into this structure, which therefore must not move. */
+	struct shca_ib_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL);
+	struct shca_queue_mem mem;
+	struct shca_cqc cqc = {};
+	int err;
+
+	err = queue ? alloc_cqes(cq->ibcq.device, entries, queue, &mem) : -ENOMEM;
+	if (err) {
+		kfree(queue);
+		return err;
+	}
+
+	guard(mutex)(&cq->resize_lock);
+	scoped_guard(spinlock_irq, &cq->lock) {
+		cq->next_cqes = queue->buffer;
+		cq->next_size = entries;
+	}
+	MLX5_SET(cqc, &cqc, log_cq_size, ilog2(entries));
+	err = shca_cmd_resize_cq(cq->by, cq->cqn, &cqc, queue->ring.id);
+	shca_ib_cq_finish_resize(cq);
+	if (!err)
+		swap(cq->resized, queue);
+	free_ring(cq, queue);
+	return err;
+}
+
+/* Undoes what only a kernel CQ has, after the device has destroyed the CQ. */
+void shca_ib_kernel_cq_exit(struct shca_ib_cq *cq)
+{
+	cancel_work_sync(&cq->interrupt);
+	free_ring(cq, cq->resized);
 }
 
 /* Allocates the ring of a kernel SRQ, and links all of its WQEs into the free list. */
@@ -171,6 +217,7 @@ void shca_ib_kernel_qp_reset(struct shca_ib_qp *qp)
 		shca_ib_cq_purge(qp->ibqp.send_cq, qp);
 
 	qp->kernel->nr_sends = 0;
+	qp->kernel->sq_freed = 0;
 	qp->kernel->sq.head = 0;
 	qp->kernel->sq.tail = 0;
 	qp->kernel->rq.head = 0;

@@ -7,7 +7,7 @@
 #include <linux/random.h>
 
 #include "diag/check.h"
-#include "verbs/verbs.h"
+#include "verbs/integrity.h"
 
 #define BASIC_ACCESS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | \
 			 IB_ACCESS_REMOTE_ATOMIC)
@@ -187,8 +187,7 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 }
 
 static struct ib_mr *shca_ib_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64 iova,
-					   int fd, int access, SHCA_DMA_HANDLE_PARAMETER
-					   SHCA_DMABUF_CALL *call)
+					   int fd, int access, SHCA_DMABUF_PARAMETERS(call))
 {
 	struct shca_key_mem mem = { .offset = offset };
 	struct shca_mkc mkc = {};
@@ -284,9 +283,11 @@ static struct ib_mr *rereg_unpinned(struct shca_ib_mr *mr, int access, struct ib
 	struct shca_mkc mkc = {};
 	int err;
 
-	if (ib_access_writable(access) && !mr->was_writable)
-		return ERR_PTR(shca_ib_refuse(ibpd->device, -EACCES,
-					      "rereg_mr: write access needs IBV_REREG_MR_CHANGE_TRANSLATION, because the MR was registered without it"));
+	if (ib_access_writable(access) && !mr->was_writable) {
+		shca_ib_refuse(ibpd->device, -EACCES,
+			       "rereg_mr: write access needs IBV_REREG_MR_CHANGE_TRANSLATION, because the MR was registered without it");
+		return ERR_PTR(-EACCES);
+	}
 	if (mr->is_implicit && access & IB_ACCESS_ON_DEMAND)
 		return reg_user_mr(ibpd, 0, U64_MAX, 0, access, udata);
 	if ((access ^ mr->access) & ~(BASIC_ACCESS | IB_ACCESS_RELAXED_ORDERING))
@@ -369,6 +370,8 @@ static int shca_ib_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	if (err)
 		return err;
 
+	if (mr->integrity)
+		shca_ib_integrity_free(to_spd(ibmr->pd), mr->integrity);
 	count_pages(ibmr->device, &mr->umem, -1);
 	free_mr(by, mr);
 	return 0;

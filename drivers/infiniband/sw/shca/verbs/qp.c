@@ -5,11 +5,10 @@
 #include "verbs/kernel.h"
 
 #define KNOWN_FLAGS	(MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_SCATTER_CQE | \
-			 MLX5_QP_FLAG_ALLOW_SCATTER_CQE | DC_FLAGS)
+			 MLX5_QP_FLAG_ALLOW_SCATTER_CQE | MLX5_QP_FLAG_DCI_STREAM | DC_FLAGS)
 #define DC_FLAGS	(MLX5_QP_FLAG_TYPE_DCI | MLX5_QP_FLAG_TYPE_DCT)
 /* The flags that only a card supports. mlx5_ib refuses any further flag as invalid. */
-#define CARD_FLAGS	(MLX5_QP_FLAG_SIGNATURE | MLX5_QP_FLAG_BFREG_INDEX | \
-			 MLX5_QP_FLAG_DCI_STREAM)
+#define CARD_FLAGS	(MLX5_QP_FLAG_SIGNATURE | MLX5_QP_FLAG_BFREG_INDEX)
 
 /* Returns the value of the QP context's "st" field for a QP type, or -EOPNOTSUPP. */
 static int st_of(enum ib_qp_type type)
@@ -34,12 +33,16 @@ static bool only_sends(enum ib_qp_type type)
 
 static int check_attr(struct ib_device *ibdev, const struct ib_qp_init_attr *attr)
 {
+	/* The RDMA core does not let user programs set IB_QP_CREATE_INTEGRITY_EN. */
+	u32 known = IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK |
+		    (SHCA_CAP(to_sdev(ibdev), sho) ? IB_QP_CREATE_INTEGRITY_EN : 0);
+
 	if (st_of(attr->qp_type) < 0 || attr->rwq_ind_tbl)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
 				      "create_qp: qp_type %d%s is not supported; use RC, UC, UD, XRC or DC",
 				      attr->qp_type, attr->rwq_ind_tbl ? " with rwq_ind_tbl" :
 				      attr->qp_type == IB_QPT_RAW_PACKET ? " (raw packet)" : "");
-	if (attr->create_flags & ~IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK)
+	if (attr->create_flags & ~known)
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
 				      "create_qp: create_flags 0x%x are not supported; only IBV_QP_CREATE_BLOCK_SELF_MCAST_LB is",
 				      attr->create_flags);
@@ -72,6 +75,10 @@ static int check_request(struct ib_device *ibdev, const struct ib_qp_init_attr *
 		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
 				      "create_qp: mlx5 flags 0x%x or ECE 0x%x are not supported",
 				      req->flags, req->ece_options);
+	if (req->flags & MLX5_QP_FLAG_DCI_STREAM &&
+	    !SHCA_CAP(to_sdev(ibdev), log_max_dci_stream_channels))
+		return shca_ib_refuse(ibdev, -EOPNOTSUPP,
+				      "create_qp: the adapter lacks the feature dci_streams");
 	if ((req->rq_wqe_count && (attr->srq || only_sends(type))) ||
 	    (req->flags & MLX5_QP_FLAG_TYPE_DCI &&
 	     (attr->cap.max_recv_wr || attr->cap.max_recv_sge)))
@@ -130,6 +137,10 @@ static void build_context(const struct ib_qp *ibqp, const struct ib_qp_init_attr
 	if (attr->recv_cq)
 		MLX5_SET(qpc, qpc, cqn_rcv, to_scq(attr->recv_cq)->cqn);
 	set_scatter(attr, req->flags, qpc);
+	if (req->flags & MLX5_QP_FLAG_DCI_STREAM) {
+		MLX5_SET(qpc, qpc, log_num_dci_stream_channels, req->dci_streams.log_num_concurent);
+		MLX5_SET(qpc, qpc, log_num_dci_errored_streams, req->dci_streams.log_num_errored);
+	}
 
 	if (req->sq_wqe_count)
 		MLX5_SET(qpc, qpc, log_sq_size, ilog2(req->sq_wqe_count));
@@ -292,6 +303,7 @@ static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 	qp->signals_all = attr->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->blocks_loopback = attr->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
 	qp->cap = attr->cap;
+	ibqp->integrity_en = attr->create_flags & IB_QP_CREATE_INTEGRITY_EN;
 
 	err = check_attr(ibqp->device, attr);
 	if (!err && udata)

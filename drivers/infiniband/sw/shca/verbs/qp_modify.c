@@ -308,19 +308,37 @@ static u16 modifier(const struct ib_qp_attr *attr, int mask, const struct shca_i
 	       (saved->max_dest_rd_atomic ? 0 : SHCA_NO_RESOURCES);
 }
 
+static int get_request(struct ib_qp *ibqp, struct ib_udata *udata, struct mlx5_ib_modify_qp *req)
+{
+	size_t options = offsetofend(typeof(*req), comp_mask);
+	u32 known = ibqp->qp_type == IB_QPT_RC ? SHCA_MODIFY_QP_OOO_DP : 0;
+	int err;
+
+	if (!udata || !udata->inlen)
+		return 0;
+
+	err = shca_ib_request(ibqp->device, "modify_qp", udata, req, sizeof(*req));
+	if (!err && (req->comp_mask & ~known ||
+		     memchr_inv((void *)req + options, 0, sizeof(*req) - options)))
+		return shca_ib_refuse(ibqp->device, -EOPNOTSUPP,
+				      "modify_qp 0x%x: mlx5 options are not supported",
+				      ibqp->qp_num);
+	return err;
+}
+
 int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
 	const u8 *dmac = rdma_ah_retrieve_dmac(&attr->ah_attr);
 	struct shca_ib_qp *qp = to_sqp(ibqp);
 	struct shca_ib_qp_saved saved = {};
+	struct mlx5_ib_modify_qp req = {};
 	enum ib_qp_state from, to;
 	struct shca_qpc qpc;
 	int err;
 
-	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
-		return shca_ib_refuse(ibqp->device, -EOPNOTSUPP,
-				      "modify_qp 0x%x: mlx5 options are not supported",
-				      ibqp->qp_num);
+	err = get_request(ibqp, udata, &req);
+	if (err)
+		return err;
 
 	guard(mutex)(&qp->lock);
 
@@ -343,11 +361,14 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, str
 	if (to != IB_QPS_RESET)
 		saved = qp->saved;
 	update_saved(&saved, attr, mask);
+	/* libmlx5 asks for this on the way to INIT, and the device takes it on the way to RTR. */
+	saved.is_out_of_order |= req.comp_mask & SHCA_MODIFY_QP_OOO_DP;
 
 	memset(&qpc, 0, sizeof(qpc));
 	set_context(&qpc, to_sdev(ibqp->device), attr, &saved);
 	MLX5_SET(qpc, &qpc, primary_address_path.udp_sport,
 		 rdma_get_udp_sport(attr->ah_attr.grh.flow_label, qp->qpn, attr->dest_qp_num));
+	MLX5_SET(shca_qpc, &qpc, dp_ordering_1, saved.is_out_of_order);
 	if (dmac)
 		memcpy(MLX5_ADDR_OF(qpc, &qpc, primary_address_path.rmac_47_32), dmac, ETH_ALEN);
 	if (mask & IB_QP_ALT_PATH)

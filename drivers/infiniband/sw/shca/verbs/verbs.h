@@ -33,6 +33,7 @@
  * @subscriptions: DEVX subscriptions to unaffiliated events, which concern no object
  * @kernel_uar: the UAR that the queues of all kernel consumers use
  * @kernel_qps: the QPs of kernel consumers, indexed by the user index in their CQEs
+ * @integrity_mrs: each struct shca_ib_integrity, indexed by the index of its signature key
  * @reg_pages: the number of pages that user MRs have pinned
  * @outage_lock: keeps the contexts in @checked_contexts alive while @outage_work visits them
  * @checked_contexts: the contexts that a check covers, indexed by the address of their ib_ucontext
@@ -55,6 +56,7 @@ struct shca_ib_dev {
 	struct list_head subscriptions;
 	u32 kernel_uar;
 	struct xarray kernel_qps;
+	struct xarray integrity_mrs;
 	atomic_long_t reg_pages;
 	struct mutex outage_lock; /* taken before the RDMA core's event_handler_rwsem */
 	struct xarray checked_contexts;
@@ -178,8 +180,14 @@ struct shca_ib_ah {
  * @queue: the CQ's ring and doorbell record
  * @cqn: the CQ's number in the device
  * @cqe_size: the size of the CQ's entries in bytes
- * @resize_lock: protects @queue while a user CQ is resized
- * @lock: protects @consumed in a kernel CQ; may be taken in any context
+ * @is_padded: the program has asked for padded entries, which a resize keeps
+ * @resize_lock: serializes resizing
+ * @resized: the memory of the ring of a kernel CQ that has been resized. The doorbell record stays
+ *	in @queue.
+ * @lock: protects the next four members in a kernel CQ; may be taken in any context
+ * @cqes: the ring of a kernel CQ
+ * @next_cqes: the ring that replaces @cqes at the RESIZE_CQ CQE, or NULL
+ * @next_size: the number of entries in @next_cqes
  * @consumed: the number of CQEs polled from a kernel CQ so far
  * @interrupt: calls the completion handler of a kernel CQ that needs softirq context
  */
@@ -190,8 +198,13 @@ struct shca_ib_cq {
 	struct shca_ib_queue queue;
 	u32 cqn;
 	u32 cqe_size;
+	bool is_padded;
 	struct mutex resize_lock; /* taken before mmap_lock */
+	struct shca_ib_queue *resized;
 	spinlock_t lock; /* the device never takes this lock */
+	struct mlx5_cqe64 *cqes;
+	struct mlx5_cqe64 *next_cqes;
+	u32 next_size;
 	u32 consumed;
 	struct work_struct interrupt;
 };
@@ -210,6 +223,7 @@ struct shca_ib_srq {
  * struct shca_ib_mr - a memory region
  * @ibmr: the RDMA core's MR
  * @umem: the pinned memory of a user MR; empty for on-demand paging, device memory and a dma-buf
+ * @integrity: additional state if the MR is an integrity MR, otherwise NULL
  * @iova: the I/O virtual address at which a user MR starts
  * @access: the access flags of a user MR
  * @uid: the context that owns a user MR
@@ -218,11 +232,12 @@ struct shca_ib_srq {
  * @max_entries: the capacity of a fast-registration MR's list, @pages or @klms
  * @nr_entries: the number of list entries that ib_map_mr_sg() has filled
  * @pages: the DMA address of each page, for an IB_MR_TYPE_MEM_REG MR
- * @klms: KLM entries of any length, for an IB_MR_TYPE_SG_GAPS MR
+ * @klms: KLM entries of any length, for an IB_MR_TYPE_SG_GAPS MR or an integrity MR
  */
 struct shca_ib_mr {
 	struct ib_mr ibmr;
 	struct shca_ib_umem umem;
+	struct shca_ib_integrity *integrity;
 	u64 iova;
 	int access;
 	u16 uid;
@@ -245,7 +260,7 @@ struct shca_ib_dm {
 /* Returns the size of a fast-registration MR's list of @count entries, in units of 16 bytes. */
 static inline u32 shca_ib_list_octwords(enum ib_mr_type type, u32 count)
 {
-	return type == IB_MR_TYPE_SG_GAPS ? count : DIV_ROUND_UP(count, 2);
+	return type == IB_MR_TYPE_MEM_REG ? DIV_ROUND_UP(count, 2) : count;
 }
 
 /**
@@ -254,11 +269,13 @@ static inline u32 shca_ib_list_octwords(enum ib_mr_type type, u32 count)
  *	atomic access while @max_dest_rd_atomic is 0
  * @max_dest_rd_atomic: the requested responder resources; the device cannot tell 0 from 1
  * @static_rate: the requested static rate; the device does not limit rates
+ * @is_out_of_order: the program has asked for out-of-order placement
  */
 struct shca_ib_qp_saved {
 	int access_flags;
 	u8 max_dest_rd_atomic;
 	u8 static_rate;
+	bool is_out_of_order;
 };
 
 /**
@@ -279,6 +296,7 @@ struct shca_ib_dct {
  * @index: the QP's index in shca_ib_dev.kernel_qps; 0 for an XRC target QP, which has no rings
  * @sq: the send queue
  * @nr_sends: the number of WRs posted to @sq so far; protected by the lock of @sq
+ * @sq_freed: the WQEBB at which the latest completed WQE began
  * @rq: the receive queue
  * @events: asynchronous events that await delivery, one bit per row of event_kinds[]
  * @event_work: delivers @events to the consumer's event handler
@@ -288,6 +306,7 @@ struct shca_ib_kernel_qp {
 	u32 index;
 	struct shca_ib_wq sq;
 	u16 nr_sends;
+	u16 sq_freed;
 	struct shca_ib_wq rq;
 	unsigned long events;
 	struct work_struct event_work;
@@ -394,7 +413,7 @@ extern const struct ib_device_ops shca_ib_ah_ops, shca_ib_context_ops, shca_ib_c
 				  shca_ib_srq_ops, shca_ib_port_ops, shca_ib_post_ops,
 				  shca_ib_roce_ops, shca_ib_poll_ops, shca_ib_multicast_ops,
 				  shca_ib_user_cq_ops, shca_ib_dm_ops, shca_ib_kernel_mr_ops,
-				  shca_ib_odp_ops;
+				  shca_ib_odp_ops, shca_ib_integrity_ops;
 extern const struct uapi_definition shca_ib_uar_defs[], shca_ib_devx_defs[],
 				    shca_ib_context_defs[], shca_ib_pd_defs[],
 				    shca_ib_native_defs[], shca_ib_port_defs[],

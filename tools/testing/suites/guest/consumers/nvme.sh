@@ -38,6 +38,51 @@ writes_and_verifies() {
 	verify_start "$MIB" 12K
 }
 
+NVME_CHECK_GUARD=$((1 << 28))
+
+signature_errors() {
+	cat "/sys/class/infiniband/$1/hw_counters/bad_signature"
+}
+
+remove_protected_disk() {
+	remove_disk
+	eventually rmmod scsi_debug
+}
+
+protects_blocks() {
+	local errors
+
+	stop_ipoib
+	start_ipoib
+	modprobe sd_mod
+	modprobe scsi_debug dif=1 dix=1 dev_size_mb=16
+	trap remove_protected_disk EXIT
+	eventually test -b /dev/sda
+	PROTECTED_DISK=/dev/sda start_target
+	connect_disk --host-traddr "$CLIENT_ADDRESS"
+	[[ $(</sys/block/nvme0n1/integrity/format) == T10-DIF-TYPE1-CRC ]] || abandon "no protection"
+
+	errors=$(signature_errors shca0)
+	write_range 0 $((4 * MIB))
+	verify_start $((4 * MIB))
+	cmp -n $((4 * MIB)) $DATA /dev/sda
+	(($(signature_errors shca0) == errors)) || abandon "a good block was reported"
+
+	# The guard of this field is 0, which is wrong for a block of ones.
+	head -c 512 /dev/zero | tr '\0' '\1' >/tmp/block
+	head -c 8 /dev/zero >/tmp/field
+	capture_failure nvme io-passthru $DISK --opcode 1 --namespace-id 1 --write \
+		--input-file /tmp/block --data-len 512 --metadata /tmp/field --metadata-len 8 \
+		--cdw12 $NVME_CHECK_GUARD
+	expect_output '.*Guard Check Error.*'
+	eventually reads_above "$errors" signature_errors shca0
+}
+
+# reads_above NUMBER COMMAND...
+reads_above() {
+	(($("${@:2}") > $1))
+}
+
 controller_is() {
 	[[ $(</sys/class/nvme/nvme0/state) == "$1" ]]
 }
@@ -103,6 +148,8 @@ has_no_manager() {
 }
 
 consumer_check nvme/write_and_verify with_disk writes_and_verifies
+# Only Debian's kernel has scsi_debug.
+! modinfo scsi_debug &>/dev/null || consumer_check nvme/protection protects_blocks
 consumer_check nvme/link_flap with_disk reconnects_after_flap
 consumer_check nvme/host_deleted afresh with_disk survives_removal shca0 del shca0
 consumer_check nvme/target_failed afresh with_disk survives_removal shca1 fault fatal --device shca1

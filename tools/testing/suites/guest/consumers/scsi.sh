@@ -7,12 +7,17 @@ STORE=$TARGET/core/fileio_0/disk
 IQN=iqn.2026-01.org.example:shca
 SRP_PORT=5555
 
-# add_lun PORTAL_GROUP
+# add_lun PORTAL_GROUP [protected]
 add_lun() {
 	modprobe -a sd_mod target_core_file
 	mkdir -p $STORE "$1/lun/lun_0"
 	echo "fd_dev_name=$EXPORT/disk,fd_dev_size=$((4 * DATA_BYTES)),fd_buffered_io=1" >$STORE/control
 	echo 1 >$STORE/enable
+	if (($# > 1)); then
+		echo 1 >$STORE/attrib/pi_prot_type
+		echo 1 >$STORE/attrib/pi_prot_format
+		echo 0 >$STORE/attrib/pi_prot_verify
+	fi
 	ln -s $STORE "$1/lun/lun_0/disk"
 }
 
@@ -91,14 +96,16 @@ stop_iser() {
 	rmmod ib_iser ib_isert
 }
 
+# iser_holds_data [protected]
 iser_holds_data() {
 	local group=$TARGET/iscsi/$IQN/tpgt_1 setting
 
-	modprobe -a ib_isert ib_iser
+	modprobe ib_isert
+	modprobe ib_iser pi_enable=$#
 	trap stop_iser EXIT
 	mkdir -p "$group/np/$SERVER_ADDRESS:3260" /run/lock/iscsi
-	add_lun $group
-	for setting in authentication=0 demo_mode_write_protect=0 generate_node_acls=1; do
+	add_lun $group "$@"
+	for setting in authentication=0 demo_mode_write_protect=0 generate_node_acls=1 t10_pi=$#; do
 		echo "${setting#*=}" >"$group/attrib/${setting%=*}"
 	done
 	echo 1 >"$group/np/$SERVER_ADDRESS:3260/iser"
@@ -112,6 +119,22 @@ iser_holds_data() {
 	disk_holds_data
 }
 
+# The target does not verify what it reads from its file, so only the adapters can notice the damage.
+iser_reports_damage() {
+	local before after
+
+	iser_holds_data protected
+	[[ $(cat /sys/block/sd?/integrity/format) == T10-DIF-TYPE1-* ]] || abandon "no protection"
+	dd if=/dev/urandom of="$(echo /dev/sd?)" bs=4K count=1 oflag=direct status=none
+	dd if=/dev/urandom of="$EXPORT/disk" bs=16 count=1 conv=notrunc status=none
+
+	before=$(cat /sys/class/infiniband/*/hw_counters/bad_signature)
+	capture_failure dd if="$(echo /dev/sd?)" of=/dev/null bs=4K count=1 iflag=direct
+	after=$(cat /sys/class/infiniband/*/hw_counters/bad_signature)
+	[[ $after != "$before" ]] || abandon "no adapter has reported the block"
+}
+
 protocol_check srp/rdma_cm srp_holds_data by_rdma_cm
 [[ $LINK == roce ]] || protocol_check srp/ib_cm srp_holds_data by_ib_cm
 protocol_check iser iser_holds_data
+protocol_check iser_protection iser_reports_damage
