@@ -83,6 +83,7 @@ static uint32_t take_session(struct reader *reader, bool has_indexes)
 		count = be32toh(title->byte_cnt);
 	else
 		require(be32toh(title->byte_cnt) == length_of(reader->consumed));
+	require(reader->consumed % reader->ring.cqe_cnt + count <= reader->ring.cqe_cnt);
 
 	for (uint32_t i = 0; count > 1 && i < count; i++) {
 		const struct mini_cqe *array = (void *)entry(reader, i - i % MINIS_PER_ARRAY ?: 1);
@@ -122,7 +123,7 @@ TEST(receives_are_compressed)
 		send_batch(&reader, 1);
 		EXPECT_EQ(1, take_session(&reader, has_indexes));
 
-		/* The sessions of several batches wrap around the ring. */
+		/* Several batches go around the ring, and no session may cross its end. */
 		for (int round = 0; round < 10; round++) {
 			uint32_t end = reader.consumed + DEPTH;
 

@@ -52,6 +52,14 @@ static bool follows_title(const struct shca_cq_session *session, const struct ml
 	return !memcmp(&rest, title, sizeof(rest));
 }
 
+/* DPDK's vector code reads the entries of a session as one array, so a session must not wrap. */
+static bool is_at_ring_end(const struct shca_cq_session *session)
+{
+	const struct shca_cq *cq = session->cq;
+
+	return ((cq->produced & (BIT(cq->log_size) - 1)) + session->count) >> cq->log_size;
+}
+
 /* Holds @cqe back. Returns false if it cannot join the session, or has no room in the ring. */
 bool shca_cq_session_add(struct shca_cq *cq, const struct mlx5_cqe64 *cqe)
 {
@@ -61,7 +69,7 @@ bool shca_cq_session_add(struct shca_cq *cq, const struct mlx5_cqe64 *cqe)
 	lockdep_assert_held(&cq->lock);
 
 	if (cqe->op_own != MLX5_CQE_RESP_SEND << 4 || session->count == SHCA_MAX_COMPRESSED ||
-	    session->count >> cq->log_size || !shca_cq_has_room(cq, session->count + 1) ||
+	    is_at_ring_end(session) || !shca_cq_has_room(cq, session->count + 1) ||
 	    (session->count && !follows_title(session, cqe)))
 		return false;
 
