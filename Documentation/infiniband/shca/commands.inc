@@ -33,6 +33,10 @@
      - general
      -
      -
+   * - ``QUERY_NIC_VPORT_CONTEXT``
+     - general
+     -
+     -
    * - ``QUERY_ROCE_ADDRESS``
      - general
      -

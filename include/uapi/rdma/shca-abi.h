@@ -463,6 +463,8 @@ enum shca_mad_type {
 	SHCA_MAD_TYPE_L2_ENTRY		= 30,
 	SHCA_MAD_TYPE_PSV		= 31,
 	SHCA_MAD_TYPE_MEMIC		= 32,
+	SHCA_MAD_TYPE_FLOW		= 33,
+	SHCA_MAD_TYPE_RATE_LIMIT	= 34,
 };
 
 /* OVERRUN is a state of a CQ, and RESET to ERR are states of a QP. Other objects report NONE. */

@@ -192,8 +192,7 @@ static bool has_form(uint16_t opcode)
 static enum method method_on_a_card(uint16_t opcode)
 {
 	static const uint16_t missing[METHOD_COUNT][12] = {
-		[BY_GENERAL] = { 0x740, 0x750, 0x752, 0x754, 0x76f, 0x770, 0x80a, 0x822, 0x824,
-				 0x826 },
+		[BY_GENERAL] = { 0x740, 0x750, 0x752, 0x76f, 0x770, 0x80a, 0x822, 0x824, 0x826 },
 		[BY_MODIFY] = { 0x726, 0x729, 0x72a, 0x785, 0x901, 0x913, 0x917, 0x93c, 0xa01 },
 		[BY_QUERY] = { 0x725, 0x727, 0xa02 },
 	};
@@ -202,8 +201,9 @@ static enum method method_on_a_card(uint16_t opcode)
 		for (const uint16_t *entry = missing[method]; *entry; entry++)
 			if (*entry == opcode)
 				return method;
-	/* shca has this command on RoCE alone, where wire_roce tests it. */
-	if (opcode == MLX5_CMD_OP_QUERY_ROCE_ADDRESS)
+	/* shca has these commands on RoCE alone, where wire_roce and steering_roce test them. */
+	if (opcode == MLX5_CMD_OP_QUERY_ROCE_ADDRESS ||
+	    opcode == MLX5_CMD_OP_QUERY_NIC_VPORT_CONTEXT)
 		return BY_GENERAL;
 	return opcode >= MLX5_CMD_OP_GENERAL_START && opcode < MLX5_CMD_OP_GENERAL_END ?
 	       BY_GENERAL : METHOD_COUNT;
@@ -235,7 +235,7 @@ TEST_F(mailbox, all_other_opcodes_are_closed)
 	struct command command;
 
 	draft(&command, need(self->scene, PD), &recipes[PD].create);
-	command.out_length = DEVX_ST_SZ_BYTES(query_roce_address_out);
+	command.out_length = DEVX_ST_SZ_BYTES(query_nic_vport_context_out);
 	/* The hardware's opcodes come in groups of 0x100, of which none is used beyond 0x8f. */
 	for (uint16_t opcode = 0; opcode <= MLX5_CMD_OP_MAX; opcode++)
 		if (opcode % 0x100 < 0x90 && !has_form(opcode))

@@ -348,6 +348,8 @@ TEST_F(mask, takes_away_what_it_names)
 		  " dci_streams dma_copy recordless_doorbells " },
 		{ "model=cx6 mask=atomics,tag_matching,dmabuf,cqe_compression", probe_all,
 		  " atomics tag_matching dmabuf cqe_compression" NEW_IN_CX7 NEW_IN_CX8 },
+		/* Only RoCE has these two, so the test roce/link/raw_masked probes them. */
+		{ "model=cx8 mask=raw_ethernet,packet_pacing", probe_all, "" },
 		{ "mask=devx", probe_without_devx },
 	};
 

@@ -15,7 +15,7 @@ says = $(shell grep -qz '$(2)' $(srctree)/include/$(1) && echo -DSHCA_HAS_$(3))
 exists = $(if $(wildcard $(srctree)/include/$(1)),-DSHCA_HAS_$(subst .,_,$(notdir $(1))))
 
 ccflags-y += $(call exists,linux/unaligned.h) $(call exists,rdma/iter.h)
-ccflags-y += $(call exists,linux/sched/exec_state.h)
+ccflags-y += $(call exists,linux/sched/exec_state.h) $(call exists,net/gso.h)
 ccflags-y += $(call has,linux/crc32.h,__crc32c_le crc32_optimizations)
 ccflags-y += $(call has,linux/crc64.h,crc64_nvme)
 ccflags-y += $(call has,linux/device.h,dev_set_dma_coherent)
@@ -46,11 +46,12 @@ shca-y := main.o
 shca-y += $(addprefix control/, adapters.o cables.o checks.o links.o netlink.o netlink_gen.o \
 	nodes.o rule.o rules.o status.o tap.o why.o)
 shca-y += $(addprefix verbs/, ah.o channel.o cm_fault.o context.o counters.o cq.o dct.o \
-	device.o devx.o devx_event.o devx_umem.o dm.o event.o integrity.o kernel_mr.o \
-	kernel_poll.o kernel_post.o kernel_queue.o mad_agent.o mr.o multicast.o native.o odp.o \
-	outage.o pd.o pin.o port.o qp.o qp_mask.o qp_modify.o srq.o uar.o udata.o uevent.o \
-	umem.o)
-shca-y += $(addprefix cmd/, mailbox.o srq.o wrappers.o)
+	device.o devx.o devx_event.o devx_umem.o dm.o ethernet.o event.o flow.o flow_action.o \
+	flow_counters.o flow_matcher.o flow_spec.o integrity.o kernel_mr.o kernel_poll.o \
+	kernel_post.o kernel_queue.o mad_agent.o mr.o multicast.o native.o odp.o outage.o \
+	pacing.o pd.o pin.o port.o qp.o qp_mask.o qp_modify.o raw_qp.o rss.o srq.o uar.o \
+	udata.o uevent.o umem.o wq.o)
+shca-y += $(addprefix cmd/, eth.o mailbox.o srq.o wrappers.o)
 shca-y += $(addprefix hca/, execute.o hca.o opcodes.o query.o vport.o)
 shca-y += $(addprefix doorbell/, clock_map.o memic_map.o poller.o ring.o uar.o uar_map.o)
 shca-y += $(addprefix qp/, accessor.o atomic.o check_data.o check_destroy.o check_peer.o \
@@ -59,7 +60,8 @@ shca-y += $(addprefix qp/, accessor.o atomic.o check_data.o check_destroy.o chec
 	late.o mcg.o migration.o modify.o overlap.o pacing.o receive.o recv_scan.o \
 	rendezvous.o request_fault.o requester.o reserved_qpn.o resources.o responder.o run.o \
 	stream.o tag_list.o tag_receive.o umr.o window.o wqe.o xrc.o)
-shca-y += $(addprefix eth/, flow.o flow_action.o port.o queue.o)
+shca-y += $(addprefix eth/, caps.o checksum.o flow.o flow_action.o flush.o frame.o nic.o \
+	port.o receive.o rewrite.o rq.o send.o sq.o steer.o tir.o wq.o)
 shca-y += $(addprefix queue/, cq.o cq_command.o cq_compress.o doorbell.o sgl.o srq.o tags.o)
 shca-y += $(addprefix mem/, backing.o buffer.o cached_key.o dmabuf.o guard.o key_history.o \
 	klm.o mapping.o memic.o mkey_access.o mkey_check.o mkey_command.o mkey_paging.o \

@@ -10,6 +10,8 @@
 #include "control/pci.h"
 #include "core/feature.h"
 #include "doorbell/uar.h"
+#include "eth/eth.h"
+#include "eth/nic.h"
 #include "fabric/ib/topology.h"
 #include "fabric/packet_fault.h"
 #include "fabric/roce/roce.h"
@@ -97,6 +99,7 @@ static const struct part {
 	{ shca_compat_init, shca_compat_exit },
 	{ shca_workqueues_init, shca_workqueues_exit },
 	{ shca_roce_init, shca_roce_exit },
+	{ shca_nics_init, shca_nics_exit },
 	{ shca_pollers_init, shca_pollers_exit },
 	{ shca_qps_init, shca_qps_exit },
 	{ shca_bounce_init, shca_bounce_exit },
@@ -104,6 +107,7 @@ static const struct part {
 	{ shca_proxies_init, shca_proxies_exit },
 	{ shca_scheduler_init, shca_scheduler_exit },
 	{ shca_recv_scan_init, shca_recv_scan_exit },
+	{ shca_rq_scan_init, shca_rq_scan_exit },
 	{ shca_agent_init, shca_agent_exit },
 	{ shca_packet_faults_init, shca_packet_faults_exit },
 	{ create_fabric, shca_fabric_exit },

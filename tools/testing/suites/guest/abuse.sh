@@ -35,6 +35,7 @@ run_pass() {
 		plan_program "$label" "$program" use_doorbell "$1"
 	done
 	plan_program "$label" random_roce use_network far
+	plan_program "$label" ethernet_abuse_roce keep_network far
 	run_plan
 }
 
@@ -42,7 +43,9 @@ guest_check abuse/load/cycles loads_and_unloads
 plan_program abuse/load load_sweep reload_module
 
 leave_out 'It takes no random input.' "/devx_mailbox_test/.*($NOT_RANDOM)"
-pass_seconds=$((FUZZ_SECONDS * $(cat "${RANDOM_PROGRAMS[@]/%/.tests}" random_roce.tests | grep -cvE "$NOT_RANDOM")))
+leave_out 'It takes no random input.' '/ethernet_abuse_roce/.*every_allocation'
+lists=("${RANDOM_PROGRAMS[@]/%/.tests}" {random,ethernet_abuse}_roce.tests)
+pass_seconds=$((FUZZ_SECONDS * $(cat "${lists[@]}" | grep -cvE "$NOT_RANDOM|every_allocation")))
 for ((pass = 0; pass * pass_seconds < $1 * 60; pass++)); do
 	mode=${DOORBELL_MODES[pass % 3]} seed=$(($2 + pass * SEEDS_PER_PASS))
 	! selected abuse/random/ || group "abuse/random/$mode/$seed" run_pass "$mode" $seed

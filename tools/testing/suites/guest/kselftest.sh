@@ -13,6 +13,8 @@ leave_out() {
 
 [[ -e /proc/sys/vm/unprivileged_userfaultfd ]] ||
 	leave_out "Only Debian's kernel has ext4 and userfaultfd." 'paging\.(ext4|userfaultfd)_'
+[[ -e /proc/self/ns/user ]] ||
+	leave_out "Only Debian's kernel has user namespaces." 'ethernet_roce/.*privilege_in_another'
 
 # report_if_left_out NAME
 report_if_left_out() {

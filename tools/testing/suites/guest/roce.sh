@@ -185,6 +185,67 @@ batches_unless_captured() {
 	expect_buffers "$IPV4_NETWORK.1" 600 650
 }
 
+# start_raw_traffic OPTION...: start raw_ethernet_bw from shca1 to shca0.
+start_raw_traffic() {
+	local near far
+
+	near=$(</sys/class/net/veth0/address)
+	far=$("${FAR[@]}" ip -brief link show veth1 | awk '{ print $3 }')
+	background /tmp/receiver raw_ethernet_bw -F -d shca0 --server -B "$near" -E "$far" "$@"
+	eventually has_flow shca0
+	background /tmp/sender raw_ethernet_bw -F -d shca1 --client -B "$far" -E "$near" "$@"
+}
+
+has_flow() {
+	(($(<"/sys/class/infiniband/$1/hw_counters/objects_flow")))
+}
+
+runs_raw_ethernet_bw() {
+	keep_network far
+	start_raw_traffic -s 1000 -n 200 -r 256
+	await_line /tmp/sender '^ 1000 +200 '
+	await_line /tmp/receiver '^ 1000 +200 '
+	end_jobs
+}
+
+raw_sender_passes_a_check() {
+	keep_network far
+	capture shcactl check raw_ethernet_bw -F -d shca1 --client -s 1000 -n 50 \
+		-E "$(</sys/class/net/veth0/address)" -B 02:00:00:00:00:01
+	expect_output '1000 +50 .*'
+	expect_count 0 'cmd_no_object'
+}
+
+veth0_has_received() {
+	(($(</sys/class/net/veth0/statistics/rx_packets) > $1))
+}
+
+# ends_in_raw_traffic ADAPTER COMMAND...: COMMAND must remove ADAPTER while raw frames flow.
+ends_in_raw_traffic() {
+	use_network far
+	start_raw_traffic --run_infinitely
+	eventually veth0_has_received 300
+	capture "${@:2}"
+	eventually is_gone "$1"
+	end_jobs
+}
+
+# announces_with MASK LINE COUNT: a RoCE adapter shows LINE, and COUNT capabilities of raw Ethernet.
+announces_with() {
+	reload_module hcas=0 mask="$1"
+	use_network near
+	capture ibv_devinfo -v -d shca0
+	expect_count "$3" 'SUPPORT_RAW_PACKET|MANAGED_FLOW_STEERING'
+	expect_output "$2"
+}
+
+masks_raw_ethernet() {
+	announces_with packet_pacing 'qp_rate_limit_max:\s+0kbps' 3
+	announces_with raw_ethernet 'max_wq_type_rq:\s+0' 0
+	capture_failure raw_ethernet_bw -F -d shca0 --client -E 02:00:00:00:00:01
+	announces_with '' 'qp_rate_limit_max:\s+100000000kbps' 4
+}
+
 link_check() {
 	guest_check "roce/link/$1" tidily "${@:2}"
 }
@@ -202,6 +263,12 @@ link_check fatal_fault revives_after_fatal_fault
 link_check packets takes_path far 1000000 1100000
 link_check single_copy takes_path near 0 5000
 link_check batches batches_unless_captured
+link_check raw_ethernet_bw runs_raw_ethernet_bw
+link_check raw_checked raw_sender_passes_a_check
+link_check raw_receiver_deleted ends_in_raw_traffic shca0 rdma link delete shca0
+link_check raw_interface_deleted ends_in_raw_traffic shca1 ip link delete veth0
+link_check raw_interface_moved ends_in_raw_traffic shca0 ip link set veth0 netns far
+link_check raw_masked masks_raw_ethernet
 
 for program in *_roce; do
 	plan_program roce/far "$program" split_at far veth1

@@ -63,5 +63,8 @@ for network in bridged near; do
 	done
 done
 plan_program roce/bridged wire_roce split_at bridged port0
+for program in {ethernet,steering}_roce; do
+	plan_program roce/stock "$program" split_at far veth1
+done
 plan_program roce/peer mixed_rxe face_rxe
 run_plan

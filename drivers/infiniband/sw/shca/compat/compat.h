@@ -29,6 +29,10 @@
 #include <rdma/iter.h>
 #endif
 
+#ifdef SHCA_HAS_gso_h
+#include <net/gso.h>
+#endif
+
 #ifdef SHCA_HAS_exec_state_h
 #include <linux/sched/exec_state.h>
 #else

@@ -23,13 +23,17 @@
  *
  * ``hca->lock``
  *	This mutex serializes the commands of an adapter. It protects the object tables and the
- *	dependencies between objects. Two mutexes nest inside it. One is ``changes`` of a scan
- *	table, which is a set of doorbell records that are scanned together. The other is
- *	``groups_lock`` of a RoCE port.
+ *	dependencies between objects. Three mutexes nest inside it. One is ``changes`` of a scan
+ *	table, which is a set of doorbell records that are scanned together. The others are
+ *	``groups_lock`` of a RoCE port, and ``hooks_lock``, which guards the ingress hooks.
  *
  * ``qp->req.lock``
  *	Protects a QP's requester. The requester holds this lock while it sends a burst, so the
  *	destination QP's responder can run inside it.
+ *
+ * ``wq->lock``
+ *	Protects an Ethernet SQ or RQ. No thread holds two of these locks, or one of them together
+ *	with a lock of a QP.
  *
  * ``peers_lock``
  *	Protects the table of checked QPs.
@@ -100,7 +104,7 @@
  * Only ``schedule_lock``, ``journal_lock`` and ``checks_lock`` are taken outside process context.
  * Timers only queue work, and so does the doorbell of a kernel consumer while interrupts or
  * softirqs are disabled. The softirq that receives a RoCE packet only adds the packet to the port's
- * queue, under that queue's own lock.
+ * queue, under that queue's own lock. The softirq that steers an Ethernet frame does likewise.
  *
  * The data path looks up an object by number under RCU, and holds a reference while it uses the
  * object. It never holds a reference for longer than one bounded piece of work. A destroy command
@@ -177,6 +181,7 @@ struct shca_table {
  * @missing_features: a bit for each enum shca_feature that the adapter does not have
  * @node: the adapter as a node of the fabric
  * @ports: the array of the adapter's ports
+ * @nic: the Ethernet side of the adapter, or NULL if it lacks the feature raw_ethernet
  * @management_qps: the object numbers of each port's QP0 and QP1, or 0 if that QP does not exist
  * @multicast: the attachments of QPs to multicast groups, hashed by GID and read under RCU
  * @key_history: the memory keys that were destroyed most recently
@@ -197,6 +202,7 @@ struct shca_hca {
 	unsigned long missing_features;
 	struct shca_node *node;
 	struct shca_port *ports;
+	struct shca_nic *nic;
 	u32 management_qps[SHCA_MAX_PORTS][2];
 	DECLARE_HASHTABLE(multicast, 8);
 	struct shca_key_history *key_history;

@@ -26,6 +26,8 @@ static const char * const feature_names[SHCA_NUM_FEATURES] = {
 	[SHCA_FEATURE_IMPLICIT_ODP]		= "implicit_odp",
 	[SHCA_FEATURE_ODP]			= "odp",
 	[SHCA_FEATURE_OUT_OF_ORDER]		= "out_of_order",
+	[SHCA_FEATURE_PACKET_PACING]		= "packet_pacing",
+	[SHCA_FEATURE_RAW_ETHERNET]		= "raw_ethernet",
 	[SHCA_FEATURE_RECORDLESS_DOORBELLS]	= "recordless_doorbells",
 	[SHCA_FEATURE_SIGNATURES]		= "signatures",
 	[SHCA_FEATURE_TAG_MATCHING]		= "tag_matching",
@@ -39,6 +41,7 @@ static const unsigned long dependents[SHCA_NUM_FEATURES] __initconst = {
 	[SHCA_FEATURE_DEVICE_MEMORY]	= BIT(SHCA_FEATURE_DEVICE_MEMORY_OPS),
 	[SHCA_FEATURE_ODP]		= BIT(SHCA_FEATURE_DEVX_ODP) |
 					  BIT(SHCA_FEATURE_IMPLICIT_ODP),
+	[SHCA_FEATURE_RAW_ETHERNET]	= BIT(SHCA_FEATURE_PACKET_PACING),
 	[SHCA_FEATURE_SIGNATURES]	= BIT(SHCA_FEATURE_DRAIN_SIGERR),
 };
 

@@ -46,6 +46,8 @@ const char * const shca_obj_names[SHCA_NUM_OBJ_TYPES] = {
 	[SHCA_OBJ_L2_ENTRY]		= "l2_entry",
 	[SHCA_OBJ_PSV]			= "psv",
 	[SHCA_OBJ_MEMIC]		= "memic",
+	[SHCA_OBJ_FLOW]			= "flow",
+	[SHCA_OBJ_RATE_LIMIT]		= "rate_limit",
 };
 
 #define IN_WQ(offset, field)	((offset) + MLX5_BYTE_OFF(wq, field))

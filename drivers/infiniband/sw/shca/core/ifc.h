@@ -89,6 +89,43 @@
 #define SHCA_FIRST_XRC_SRQN	0x100000
 #define SHCA_FIRST_XRQN		0x200000
 
+/* A doorbell or an event gives only a number, so SQs and RQs do not share numbers with QPs. */
+#define SHCA_FIRST_SQN		0x500000
+#define SHCA_FIRST_RQN		0x600000
+#define SHCA_LOG_MAX_ETH_QUEUES	16
+
+#define SHCA_LOG_MAX_RQT_SIZE	11
+#define SHCA_MAX_FRAME		SZ_16K
+#define SHCA_MAX_LSO		SZ_256K
+#define SHCA_MAX_REFORMAT_SIZE	128
+#define SHCA_MAX_HEADER_ACTIONS	32
+
+/* The limits of a striding RQ: the number of strides in a WQE, and the size of a stride */
+#define SHCA_LOG_MIN_STRIDES		3
+#define SHCA_LOG_MAX_STRIDES		16
+#define SHCA_LOG_MIN_STRIDE_SIZE	6
+#define SHCA_LOG_MAX_STRIDE_SIZE	13
+
+/* The range of a rate limit, in kbit/s */
+#define SHCA_MIN_RATE		1
+#define SHCA_MAX_RATE		100000000
+
+/* The bit of modify_bitmask in MODIFY_SQ that selects the rate limit */
+#define SHCA_MODIFY_SQ_RATE_LIMIT	BIT_ULL(0)
+
+/* These are the only supported flow table types, because an adapter has no embedded switch. */
+#define SHCA_TABLE_NIC_RX	0
+#define SHCA_TABLE_NIC_TX	1
+
+/* The lists of flows at which steering starts. On a card, the driver makes tables for these. */
+enum shca_flow_root {
+	SHCA_ROOT_RX,
+	SHCA_ROOT_TX,
+	SHCA_ROOT_LEFTOVERS,	/* for frames that neither a flow nor the kernel's stack wants */
+	SHCA_ROOT_SNIFFER,	/* gets a copy of every frame */
+	SHCA_NUM_FLOW_ROOTS
+};
+
 /* The device's clock counts nanoseconds. */
 #define SHCA_CLOCK_KHZ		USEC_PER_SEC
 
@@ -129,6 +166,8 @@ enum shca_obj_type {
 	SHCA_OBJ_L2_ENTRY,
 	SHCA_OBJ_PSV,
 	SHCA_OBJ_MEMIC,
+	SHCA_OBJ_FLOW,
+	SHCA_OBJ_RATE_LIMIT,
 	SHCA_NUM_OBJ_TYPES
 };
 
@@ -142,6 +181,14 @@ static inline enum shca_obj_type shca_srq_type(u32 srqn)
 	if (srqn >= SHCA_FIRST_XRQN)
 		return SHCA_OBJ_XRQ;
 	return srqn >= SHCA_FIRST_XRC_SRQN ? SHCA_OBJ_XRC_SRQ : SHCA_OBJ_SRQ;
+}
+
+/* Returns the type of the queue that a send doorbell or the event of a QP names. */
+static inline enum shca_obj_type shca_wq_type(u32 number)
+{
+	if (number - SHCA_FIRST_SQN < BIT(SHCA_LOG_MAX_ETH_QUEUES))
+		return SHCA_OBJ_SQ;
+	return number - SHCA_FIRST_RQN < BIT(SHCA_LOG_MAX_ETH_QUEUES) ? SHCA_OBJ_RQ : SHCA_OBJ_QP;
 }
 
 enum shca_stat {
@@ -207,6 +254,12 @@ enum {
 	MLX5_CMD_OP_SHCA_SET_DELAY,
 	/* The program has closed the context. The objects that it has left go next. */
 	MLX5_CMD_OP_SHCA_CLOSE_UCTX,
+	/* Has the layout of struct mlx5_ifc_shca_create_flow_in_bits. */
+	MLX5_CMD_OP_SHCA_CREATE_FLOW,
+	MLX5_CMD_OP_SHCA_DESTROY_FLOW,
+	/* Has the layout of SET_PP_RATE_LIMIT, but the device chooses the index. */
+	MLX5_CMD_OP_SHCA_ALLOC_RATE_LIMIT,
+	MLX5_CMD_OP_SHCA_DEALLOC_RATE_LIMIT,
 	/* Has the layout of struct mlx5_ifc_shca_set_caller_in_bits. */
 	MLX5_CMD_OP_SHCA_SET_CALLER,
 	/* Has the layout of struct mlx5_ifc_shca_prefetch_in_bits. */
@@ -308,6 +361,24 @@ struct mlx5_ifc_shca_dmabuf_bits {
 	/* The device on whose behalf the adapter attaches to the dma-buf */
 	u8 importer[0x40];
 };
+
+/*
+ * Adds a flow to a root. @entry is a set_fte_in with table_type and the flow context, and room for
+ * a destination and a counter. Flows of a lower @level come first.
+ */
+struct mlx5_ifc_shca_create_flow_in_bits {
+	u8 entry[0x1a80];
+
+	u8 root[0x8];
+	u8 level[0x8];
+	u8 dont_trap[0x1];
+	u8 reserved_at_1a91[0x2f];
+
+	struct mlx5_ifc_fte_match_param_bits mask;
+};
+
+static_assert(MLX5_FLD_SZ_BYTES(shca_create_flow_in, entry) ==
+	      MLX5_ST_SZ_BYTES(set_fte_in) + 2 * MLX5_ST_SZ_BYTES(dest_format_struct));
 
 struct mlx5_ifc_shca_query_stats_out_bits {
 	struct mlx5_ifc_shca_out_bits header;

@@ -126,7 +126,7 @@ struct shca_uar {
 	struct shca_poller poller;
 };
 
-/* Encodes the type and the number of a QP or a CQ in one index. No queue has index 0. */
+/* Encodes the type and the number of a QP, an SQ or a CQ in one index, which is never 0. */
 static inline u32 shca_queue_index(enum shca_obj_type type, u32 id)
 {
 	return id << 1 | (type == SHCA_OBJ_CQ);
@@ -137,7 +137,8 @@ static inline u32 shca_queue_index(enum shca_obj_type type, u32 id)
  */
 static inline struct shca_obj *shca_queue_get(struct shca_hca *hca, u32 index)
 {
-	return shca_obj_get(hca, index & 1 ? SHCA_OBJ_CQ : SHCA_OBJ_QP, index >> 1);
+	return shca_obj_get(hca, index & 1 ? SHCA_OBJ_CQ : SHCA_OBJ_QP, index >> 1) ?:
+	       shca_obj_get(hca, SHCA_OBJ_SQ, index >> 1);
 }
 
 static inline void shca_uar_count(struct shca_uar *uar, enum shca_stat stat)

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Flow tables, their groups and their entries.
+ * Flow tables with their groups and entries, and the flows at the roots that lead to them.
  */
 #include <linux/slab.h>
 
 #include "eth/eth.h"
+#include "eth/nic.h"
+#include "eth/steer.h"
 
 /* A flow entry's object number is its table's number followed by the bits of its index. */
 #define LOG_MAX_TABLES		9
-#define LOG_MAX_TABLE_SIZE	14
 
-#define MAX_DESTINATIONS	32
 #define MISS_TO_TABLE		1
 
 #define TERMINAL_ACTIONS	(MLX5_FLOW_CONTEXT_ACTION_ALLOW | MLX5_FLOW_CONTEXT_ACTION_DROP | \
@@ -58,12 +58,13 @@ static u32 entry_number(const struct shca_command *cmd)
 	/* Do not reveal which entries exist in another context's table. */
 	table = shca_obj_find(cmd->hca, SHCA_OBJ_FLOW_TABLE,
 			      MLX5_GET(set_fte_in, cmd->in, table_id));
-	if (!table || table->uid != cmd->uid || index >= BIT(LOG_MAX_TABLE_SIZE))
+	if (!table || table->uid != cmd->uid || index >= BIT(SHCA_LOG_MAX_TABLE_SIZE))
 		return SHCA_ANY_ID;
-	return table->id << LOG_MAX_TABLE_SIZE | index;
+	return table->id << SHCA_LOG_MAX_TABLE_SIZE | index;
 }
 
 const struct shca_class shca_flow_table_class = {
+	.size = sizeof(struct shca_flow_table),
 	.first_id = 1,
 	.log_max = LOG_MAX_TABLES,
 	.context = MLX5_BYTE_OFF(create_flow_table_in, flow_table_context),
@@ -77,7 +78,43 @@ const struct shca_class shca_flow_group_class = {
 	.key = GROUP_KEY,
 };
 
+/* A flow entry, or a flow */
+struct flow {
+	struct shca_obj obj;
+	struct shca_rule *rule;
+	bool is_listening;
+};
+
+static struct flow *flow_of(struct shca_obj *obj)
+{
+	return container_of(obj, struct flow, obj);
+}
+
+static struct shca_flow_table *table_of(const struct shca_obj *obj)
+{
+	return container_of(obj, struct shca_flow_table, obj);
+}
+
+static void flow_teardown(struct shca_obj *obj)
+{
+	struct flow *flow = flow_of(obj);
+
+	list_del_rcu(&flow->rule->entry);
+	kfree_rcu(flow->rule, rcu);
+	if (flow->is_listening)
+		shca_nic_unlisten(obj->hca->nic);
+}
+
+const struct shca_class shca_flow_class = {
+	.size = sizeof(struct flow),
+	.first_id = 1,
+	.log_max = 16,
+	.teardown = flow_teardown,
+};
+
 const struct shca_class shca_flow_entry_class = {
+	.size = sizeof(struct flow),
+	.teardown = flow_teardown,
 	.log_max = 16,
 	.context = MLX5_BYTE_OFF(set_fte_in, flow_context),
 	.key = entry_key,
@@ -92,25 +129,45 @@ static const struct shca_obj *use_table(struct shca_command *cmd, u32 id, const 
 	return table && !shca_check_key(cmd, table, TABLE_KEY) ? table : NULL;
 }
 
-/* A table may only forward to a table of a higher level, which rules out loops. */
+/*
+ * A table may only forward to a table of a higher level, which rules out loops. @from is NULL for a
+ * flow, whose command has table_type where the commands of tables do.
+ */
 static enum shca_syndrome use_next_table(struct shca_command *cmd, const struct shca_obj *from,
-					 u32 id, const char *field)
+					 u32 id, const char *field,
+					 const struct shca_flow_table **result)
 {
 	const struct shca_obj *next = use_table(cmd, id, field);
 
 	if (!next)
 		return cmd->why.syndrome;
-	if (TABLE(next, flow_table_context.level) <= TABLE(from, flow_table_context.level))
+	if (from && TABLE(next, flow_table_context.level) <= TABLE(from, flow_table_context.level))
 		return shca_refuse(cmd, FIELD, "%s 0x%x has level %u, which is not above %u",
 				   field, id, TABLE(next, flow_table_context.level),
 				   TABLE(from, flow_table_context.level));
+	if (*result && cmd->hca->nic)
+		return shca_refuse(cmd, UNSUPPORTED, "a second table as %s is not supported",
+				   field);
+
+	*result = table_of(next);
+	return 0;
+}
+
+static enum shca_syndrome check_mask(struct shca_command *cmd, const void *mask)
+{
+	int bit = cmd->hca->nic ? shca_find_unmatchable(mask) : -1;
+
+	if (bit >= 0)
+		return shca_refuse(cmd, UNSUPPORTED,
+				   "the mask has bit 0x%x of fte_match_param, whose field is not supported",
+				   bit);
 	return 0;
 }
 
 enum shca_syndrome shca_create_flow_table(struct shca_command *cmd)
 {
 	static const struct shca_field limits[] = {
-		SHCA_RANGE(flow_table_context, log_size, 0, LOG_MAX_TABLE_SIZE),
+		SHCA_RANGE(flow_table_context, log_size, 0, SHCA_LOG_MAX_TABLE_SIZE),
 		SHCA_SUPPORTED(flow_table_context, table_miss_action, MISS_TO_TABLE),
 		SHCA_NOT_PHYSICAL(flow_table_context, sw_owner),
 		SHCA_ABSENT(flow_table_context, termination_table),
@@ -121,10 +178,12 @@ enum shca_syndrome shca_create_flow_table(struct shca_command *cmd)
 
 	if (shca_check(cmd, cmd->in, TABLE_KEY) || shca_check(cmd, ctx, limits))
 		return cmd->why.syndrome;
+
+	INIT_LIST_HEAD(&table_of(cmd->obj)->rules);
 	if (MLX5_GET(flow_table_context, ctx, table_miss_action) != MISS_TO_TABLE)
 		return 0;
 	return use_next_table(cmd, cmd->obj, MLX5_GET(flow_table_context, ctx, table_miss_id),
-			      "table_miss_id");
+			      "table_miss_id", &table_of(cmd->obj)->miss);
 }
 
 enum shca_syndrome shca_create_flow_group(struct shca_command *cmd)
@@ -140,7 +199,8 @@ enum shca_syndrome shca_create_flow_group(struct shca_command *cmd)
 	struct shca_obj *other;
 	unsigned long id;
 
-	if (shca_check(cmd, cmd->in, limits))
+	if (shca_check(cmd, cmd->in, limits) ||
+	    check_mask(cmd, MLX5_ADDR_OF(create_flow_group_in, cmd->in, match_criteria)))
 		return cmd->why.syndrome;
 
 	table = use_table(cmd, GROUP(cmd->obj, table_id), "table_id");
@@ -172,98 +232,148 @@ enum shca_syndrome shca_query_flow_group(struct shca_command *cmd)
 	return shca_query_context(cmd);
 }
 
-/*
- * Makes a flow entry depend on its group. The entry's index must be in the group's range, and its
- * match value may only have bits that are set in the group's mask.
- */
-static enum shca_syndrome use_group(struct shca_command *cmd, const void *ctx)
+/* A match value may only have bits that are set in its mask. */
+static enum shca_syndrome set_match(struct shca_command *cmd, const u8 *mask, const void *ctx,
+				    struct shca_rule *rule)
 {
-	const u8 *mask, *value = MLX5_ADDR_OF(flow_context, ctx, match_value);
-	u32 i, index = MLX5_GET(set_fte_in, cmd->in, flow_index);
-	const struct shca_obj *group;
+	const u8 *value = MLX5_ADDR_OF(flow_context, ctx, match_value);
+	u32 i;
 
-	group = shca_use(cmd, SHCA_OBJ_FLOW_GROUP, MLX5_GET(flow_context, ctx, group_id),
-			 "group_id");
-	if (!group || shca_check_key(cmd, group, GROUP_KEY))
-		return cmd->why.syndrome;
-	if (index < GROUP(group, start_flow_index) || index > GROUP(group, end_flow_index))
-		return shca_refuse(cmd, FIELD, "flow_index %u is outside %u to %u", index,
-				   GROUP(group, start_flow_index), GROUP(group, end_flow_index));
-
-	mask = MLX5_ADDR_OF(create_flow_group_in, group->input, match_criteria);
 	for (i = 0; i < MLX5_ST_SZ_BYTES(fte_match_param); i++)
 		if (value[i] & ~mask[i])
 			return shca_refuse(cmd, FIELD,
 					   "match_value has 0x%02x in byte %u, where the mask is 0x%02x",
 					   value[i], i, mask[i]);
+
+	memcpy(&rule->mask, mask, sizeof(rule->mask));
+	memcpy(&rule->value, value, sizeof(rule->value));
 	return 0;
 }
 
+/* Makes a flow entry depend on its group, in whose range the entry's index must be. */
+static enum shca_syndrome use_group(struct shca_command *cmd, const void *ctx,
+				    struct shca_rule *rule)
+{
+	const struct shca_obj *group;
+	unsigned int i;
+
+	group = shca_use(cmd, SHCA_OBJ_FLOW_GROUP, MLX5_GET(flow_context, ctx, group_id),
+			 "group_id");
+	if (!group || shca_check_key(cmd, group, GROUP_KEY))
+		return cmd->why.syndrome;
+
+	rule->order = MLX5_GET(set_fte_in, cmd->in, flow_index);
+	if (rule->order < GROUP(group, start_flow_index) ||
+	    rule->order > GROUP(group, end_flow_index))
+		return shca_refuse(cmd, FIELD, "flow_index %u is outside %u to %u", rule->order,
+				   GROUP(group, start_flow_index), GROUP(group, end_flow_index));
+	if (set_match(cmd, MLX5_ADDR_OF(create_flow_group_in, group->input, match_criteria), ctx,
+		      rule))
+		return cmd->why.syndrome;
+
+	/* Each bit of match_criteria_enable stands for one part of the mask. */
+	for (i = 0; i < SHCA_MATCH_WORDS; i++) {
+		if (!(GROUP(group, match_criteria_enable) &
+		      BIT(i * sizeof(u64) / MLX5_ST_SZ_BYTES(fte_match_set_lyr_2_4)))) {
+			rule->mask.words[i] = 0;
+			rule->value.words[i] = 0;
+		}
+	}
+	return 0;
+}
+
+static u8 table_type_of(const struct shca_command *cmd)
+{
+	return MLX5_GET(set_fte_in, cmd->in, table_type);
+}
+
 static enum shca_syndrome use_destination(struct shca_command *cmd, const struct shca_obj *table,
-					  const void *destination)
+					  const void *destination, struct shca_rule *rule)
 {
 	u32 type = MLX5_GET(dest_format_struct, destination, destination_type);
 	u32 id = MLX5_GET(dest_format_struct, destination, destination_id);
 
 	if (type == MLX5_IFC_FLOW_DESTINATION_TYPE_FLOW_TABLE)
-		return use_next_table(cmd, table, id, "destination_id");
+		return use_next_table(cmd, table, id, "destination_id", &rule->next);
 	if (type != MLX5_IFC_FLOW_DESTINATION_TYPE_TIR)
 		return shca_refuse(cmd, UNSUPPORTED, "destination_type %u is not supported", type);
-	if (TABLE(table, table_type) != SHCA_TABLE_NIC_RX)
+	if (table_type_of(cmd) != SHCA_TABLE_NIC_RX)
 		return shca_refuse(cmd, FIELD, "destination_type %u is not one for table_type %u",
-				   type, TABLE(table, table_type));
-	return shca_use(cmd, SHCA_OBJ_TIR, id, "destination_id") ? 0 : cmd->why.syndrome;
+				   type, table_type_of(cmd));
+
+	rule->targets[rule->nr_tirs] = shca_use(cmd, SHCA_OBJ_TIR, id, "destination_id");
+	return rule->targets[rule->nr_tirs++] ? 0 : cmd->why.syndrome;
 }
 
-static enum shca_syndrome use_counter(struct shca_command *cmd, const void *counter)
+static enum shca_syndrome use_counter(struct shca_command *cmd, const void *counter,
+				      struct shca_rule *rule)
 {
-	u32 id = MLX5_GET(flow_counter_list, counter, flow_counter_id);
+	struct shca_obj **target = &rule->targets[rule->nr_tirs + rule->nr_counters++];
 
-	return shca_use(cmd, SHCA_OBJ_FLOW_COUNTER, id, "flow_counter_id") ? 0 : cmd->why.syndrome;
+	*target = shca_use(cmd, SHCA_OBJ_FLOW_COUNTER,
+			   MLX5_GET(flow_counter_list, counter, flow_counter_id),
+			   "flow_counter_id");
+	return *target ? 0 : cmd->why.syndrome;
 }
 
 static enum shca_syndrome use_lists(struct shca_command *cmd, const struct shca_obj *table,
-				    const void *ctx)
+				    const void *ctx, struct shca_rule *rule)
 {
 	u32 i, destinations = MLX5_GET(flow_context, ctx, destination_list_size);
 	u32 counters = MLX5_GET(flow_context, ctx, flow_counter_list_size);
-	u32 action = MLX5_GET(flow_context, ctx, action);
 
-	if (!destinations != !(action & MLX5_FLOW_CONTEXT_ACTION_FWD_DEST) ||
-	    !counters != !(action & MLX5_FLOW_CONTEXT_ACTION_COUNT))
+	if (!destinations != !(rule->action & MLX5_FLOW_CONTEXT_ACTION_FWD_DEST) ||
+	    !counters != !(rule->action & MLX5_FLOW_CONTEXT_ACTION_COUNT))
 		return shca_refuse(cmd, FIELD,
 				   "action 0x%x does not fit destination_list_size %u and flow_counter_list_size %u",
-				   action, destinations, counters);
+				   rule->action, destinations, counters);
 
 	for (i = 0; i < destinations + counters; i++) {
 		/* destination[i] would be wrong: its stride is that of an extended destination. */
 		const void *item = MLX5_ADDR_OF(flow_context, ctx, destination) +
 				   i * LIST_ITEM_SIZE;
 
-		if (i < destinations ? use_destination(cmd, table, item) : use_counter(cmd, item))
+		if (i < destinations ? use_destination(cmd, table, item, rule) :
+				       use_counter(cmd, item, rule))
 			return cmd->why.syndrome;
 	}
 	return 0;
 }
 
-static enum shca_syndrome use_actions(struct shca_command *cmd, const void *ctx)
+static enum shca_syndrome use_actions(struct shca_command *cmd, const void *ctx,
+				      struct shca_rule *rule)
 {
-	u32 action = MLX5_GET(flow_context, ctx, action);
-
-	if (action & ~ACTIONS)
-		return shca_refuse(cmd, UNSUPPORTED, "action 0x%x is not supported", action);
-	if (!is_power_of_2(action & TERMINAL_ACTIONS))
+	rule->action = MLX5_GET(flow_context, ctx, action);
+	rule->tag = MLX5_GET(flow_context, ctx, flow_tag);
+	if (rule->action & ~ACTIONS)
+		return shca_refuse(cmd, UNSUPPORTED, "action 0x%x is not supported", rule->action);
+	if (!is_power_of_2(rule->action & TERMINAL_ACTIONS))
 		return shca_refuse(cmd, FIELD, "action 0x%x must be one of allow, drop and forward",
-				   action);
-	if (action & MLX5_FLOW_CONTEXT_ACTION_PACKET_REFORMAT &&
-	    !shca_use(cmd, SHCA_OBJ_REFORMAT, MLX5_GET(flow_context, ctx, packet_reformat_id),
-		      "packet_reformat_id"))
+				   rule->action);
+
+	if (rule->action & MLX5_FLOW_CONTEXT_ACTION_PACKET_REFORMAT) {
+		rule->reformat = shca_use(cmd, SHCA_OBJ_REFORMAT,
+					  MLX5_GET(flow_context, ctx, packet_reformat_id),
+					  "packet_reformat_id");
+		if (!rule->reformat)
+			return cmd->why.syndrome;
+	}
+	if (!(rule->action & MLX5_FLOW_CONTEXT_ACTION_MOD_HDR))
+		return 0;
+
+	rule->modify = shca_use(cmd, SHCA_OBJ_MODIFY_HEADER,
+				MLX5_GET(flow_context, ctx, modify_header_id), "modify_header_id");
+	if (!rule->modify)
 		return cmd->why.syndrome;
-	if (action & MLX5_FLOW_CONTEXT_ACTION_MOD_HDR &&
-	    !shca_use(cmd, SHCA_OBJ_MODIFY_HEADER, MLX5_GET(flow_context, ctx, modify_header_id),
-		      "modify_header_id"))
-		return cmd->why.syndrome;
+	if (rule->modify->table_type != table_type_of(cmd) && cmd->hca->nic)
+		return shca_refuse(cmd, FIELD, "modify_header_id 0x%x is for table_type %u",
+				   rule->modify->obj.id, rule->modify->table_type);
 	return 0;
+}
+
+static u32 list_size(const void *in)
+{
+	return ENTRY(in, destination_list_size) + ENTRY(in, flow_counter_list_size);
 }
 
 /* Checks that the command's lists are within the limits, and that its input holds them. */
@@ -271,32 +381,124 @@ static enum shca_syndrome check_list_sizes(struct shca_command *cmd)
 {
 	static const struct shca_field limits[] = {
 		SHCA_ABSENT(flow_context, extended_destination),
-		SHCA_RANGE(flow_context, destination_list_size, 0, MAX_DESTINATIONS),
-		SHCA_RANGE(flow_context, flow_counter_list_size, 0, MAX_DESTINATIONS),
+		SHCA_RANGE(flow_context, destination_list_size, 0, SHCA_MAX_DESTINATIONS),
+		SHCA_RANGE(flow_context, flow_counter_list_size, 0, SHCA_MAX_DESTINATIONS),
 		{}
 	};
-	u32 count = ENTRY(cmd->in, destination_list_size) + ENTRY(cmd->in, flow_counter_list_size);
 
 	return shca_check(cmd, MLX5_ADDR_OF(set_fte_in, cmd->in, flow_context), limits) ?:
 	       shca_check_list(cmd, "destination_list_size with flow_counter_list_size",
-			       LIST_OFFSET, count, LIST_ITEM_SIZE);
+			       LIST_OFFSET, list_size(cmd->in), LIST_ITEM_SIZE);
 }
 
-/* Validates the flow context in @in, and makes the entry depend on every object that it names. */
-static enum shca_syndrome use_objects(struct shca_command *cmd, const void *in)
+/*
+ * Makes a rule of the actions in @in, and makes the command's object depend on every object that
+ * they name. @table is NULL for a flow. Returns NULL if the command is refused.
+ */
+static struct shca_rule *make_rule(struct shca_command *cmd, const struct shca_obj *table,
+				   const void *in)
 {
 	const void *ctx = MLX5_ADDR_OF(set_fte_in, in, flow_context);
-	const struct shca_obj *table;
+	struct shca_rule *rule;
 
-	table = use_table(cmd, MLX5_GET(set_fte_in, in, table_id), "table_id");
-	if (!table)
-		return cmd->why.syndrome;
-	return use_group(cmd, ctx) ?: use_actions(cmd, ctx) ?: use_lists(cmd, table, ctx);
+	rule = kzalloc(struct_size(rule, targets, list_size(in)), SHCA_GFP_CALLER);
+	if (!rule) {
+		shca_refuse(cmd, NO_MEMORY, "no memory for the rule");
+		return NULL;
+	}
+	if ((table && use_group(cmd, ctx, rule)) || use_actions(cmd, ctx, rule) ||
+	    use_lists(cmd, table, ctx, rule)) {
+		kfree(rule);
+		return NULL;
+	}
+	return rule;
+}
+
+/* Returns the place in @rules after which @rule belongs. Programs mostly add rules in order. */
+static struct list_head *place_of(struct list_head *rules, const struct shca_rule *rule)
+{
+	struct shca_rule *other;
+
+	list_for_each_entry_reverse(other, rules, entry)
+		if (other->order <= rule->order)
+			return &other->entry;
+	return rules;
+}
+
+static const struct shca_obj *use_own_table(struct shca_command *cmd)
+{
+	return use_table(cmd, MLX5_GET(set_fte_in, cmd->in, table_id), "table_id");
 }
 
 enum shca_syndrome shca_set_flow_entry(struct shca_command *cmd)
 {
-	return check_list_sizes(cmd) ?: use_objects(cmd, cmd->in);
+	const struct shca_obj *table = check_list_sizes(cmd) ? NULL : use_own_table(cmd);
+	struct shca_rule *rule = table ? make_rule(cmd, table, cmd->in) : NULL;
+
+	if (!rule)
+		return cmd->why.syndrome;
+
+	flow_of(cmd->obj)->rule = rule;
+	list_add_rcu(&rule->entry, place_of(&table_of(table)->rules, rule));
+	return 0;
+}
+
+static struct shca_rule *last_twin(struct list_head *rules, const struct shca_rule *rule)
+{
+	struct shca_rule *other;
+
+	list_for_each_entry_reverse(other, rules, entry)
+		if (shca_rules_are_twins(other, rule))
+			return other;
+	return NULL;
+}
+
+static bool conflict(const struct shca_rule *a, const struct shca_rule *b)
+{
+	return (a->action ^ b->action) & ~MLX5_FLOW_CONTEXT_ACTION_COUNT || a->tag != b->tag ||
+	       a->modify != b->modify || a->reformat != b->reformat ||
+	       (a->next && b->next && a->next != b->next);
+}
+
+static enum shca_syndrome add_flow(struct shca_command *cmd, struct shca_rule *rule)
+{
+	const void *mask = MLX5_ADDR_OF(shca_create_flow_in, cmd->in, mask);
+	u8 root = MLX5_GET(shca_create_flow_in, cmd->in, root);
+	struct shca_nic *nic = cmd->hca->nic;
+	struct shca_rule *twin;
+
+	rule->order = MLX5_GET(shca_create_flow_in, cmd->in, level);
+	rule->dont_trap = MLX5_GET(shca_create_flow_in, cmd->in, dont_trap);
+	if (check_mask(cmd, mask) ||
+	    set_match(cmd, mask, MLX5_ADDR_OF(set_fte_in, cmd->in, flow_context), rule))
+		return cmd->why.syndrome;
+
+	twin = last_twin(&nic->roots[root], rule);
+	if (twin && conflict(twin, rule))
+		return shca_refuse(cmd, EXISTS,
+				   "a flow with the same priority and match has other actions; use another priority");
+	if (root != SHCA_ROOT_TX && shca_nic_listen(nic))
+		return shca_refuse(cmd, NO_MEMORY, "the interface takes no further ingress hook");
+
+	flow_of(cmd->obj)->is_listening = root != SHCA_ROOT_TX;
+	flow_of(cmd->obj)->rule = rule;
+	rule->is_twin = twin;
+	list_add_rcu(&rule->entry, twin ? &twin->entry : place_of(&nic->roots[root], rule));
+	return 0;
+}
+
+/* Only the provider sends this command, so it trusts the root and the sizes of the lists. */
+enum shca_syndrome shca_create_flow(struct shca_command *cmd)
+{
+	struct shca_rule *rule = make_rule(cmd, NULL, cmd->in);
+
+	if (!rule)
+		return cmd->why.syndrome;
+	if (add_flow(cmd, rule)) {
+		kfree(rule);
+		return cmd->why.syndrome;
+	}
+	return 0;
 }
 
 /*
@@ -344,6 +546,8 @@ enum shca_syndrome shca_modify_flow_entry(struct shca_command *cmd)
 	};
 	struct shca_obj *entry = cmd->obj;
 	u32 len, nr_old_uses = entry->nr_uses;
+	struct shca_rule *rule, *old = flow_of(entry)->rule;
+	const struct shca_obj *table;
 	void *merged;
 
 	if (shca_check(cmd, cmd->in, limits) || check_list_sizes(cmd))
@@ -353,11 +557,16 @@ enum shca_syndrome shca_modify_flow_entry(struct shca_command *cmd)
 	if (!merged)
 		return shca_refuse(cmd, NO_MEMORY, "no memory to keep the context");
 	/* After a refusal, the caller drops the dependencies that this call has added. */
-	if (use_objects(cmd, merged)) {
+	table = use_own_table(cmd);
+	rule = table ? make_rule(cmd, table, merged) : NULL;
+	if (!rule) {
 		kfree(merged);
 		return cmd->why.syndrome;
 	}
 
+	list_replace_rcu(&old->entry, &rule->entry);
+	kfree_rcu(old, rcu);
+	flow_of(entry)->rule = rule;
 	shca_obj_unuse_before(entry, nr_old_uses);
 	kfree(entry->input);
 	entry->input = merged;

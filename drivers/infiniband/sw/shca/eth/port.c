@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Port-wide Ethernet objects: scheduling elements, VXLAN UDP ports and L2 table entries.
+ * Port-wide Ethernet objects: the NIC context, scheduling elements, VXLAN UDP ports and L2 entries.
  */
 #include <linux/etherdevice.h>
+#include <linux/if_vlan.h>
 
 #include "eth/eth.h"
+#include "eth/nic.h"
+#include "fabric/port.h"
 
 #define LOG_L2_ENTRIES	10
 
@@ -107,4 +110,27 @@ enum shca_syndrome shca_set_l2_entry(struct shca_command *cmd)
 	if (is_multicast_ether_addr(mac))
 		return shca_refuse(cmd, FIELD, "mac_address %pM is not unicast", mac);
 	return shca_check(cmd, cmd->in, l2_key) ?: shca_check(cmd, cmd->in, limits);
+}
+
+/* The context has no list of the interface's addresses. */
+enum shca_syndrome shca_query_nic_context(struct shca_command *cmd)
+{
+	static const struct shca_field limits[] = {
+		SHCA_ABSENT(query_nic_vport_context_in, other_vport),
+		SHCA_ABSENT(query_nic_vport_context_in, allowed_list_type),
+		{}
+	};
+	void *ctx = MLX5_ADDR_OF(query_nic_vport_context_out, cmd->out, nic_vport_context);
+	const struct net_device *netdev = cmd->hca->nic->netdev;
+
+	if (shca_check(cmd, cmd->in, limits))
+		return cmd->why.syndrome;
+
+	MLX5_SET(nic_vport_context, ctx, roce_en, 1);
+	MLX5_SET(nic_vport_context, ctx, mtu, READ_ONCE(netdev->mtu) + VLAN_ETH_HLEN + ETH_FCS_LEN);
+	MLX5_SET64(nic_vport_context, ctx, node_guid, cmd->hca->node->guid);
+	MLX5_SET64(nic_vport_context, ctx, system_image_guid, cmd->hca->node->system_guid);
+	memcpy(MLX5_ADDR_OF(nic_vport_context, ctx, permanent_address.mac_addr_47_32),
+	       netdev->dev_addr, ETH_ALEN);
+	return 0;
 }

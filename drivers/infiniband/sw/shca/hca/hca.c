@@ -11,6 +11,8 @@
 #include "doorbell/memic_map.h"
 #include "doorbell/store.h"
 #include "doorbell/uar.h"
+#include "eth/eth.h"
+#include "eth/nic.h"
 #include "fabric/ib/topology.h"
 #include "fabric/roce/roce.h"
 #include "hca/hca.h"
@@ -37,6 +39,8 @@ struct adapter {
 	struct shca_key_history key_history;
 	struct adapter_counts __percpu *counts;
 };
+
+#define ETHERNET_FEATURES	(BIT(SHCA_FEATURE_RAW_ETHERNET) | BIT(SHCA_FEATURE_PACKET_PACING))
 
 static struct shca_hca *alloc_hca(const char *name, const struct shca_model *model)
 {
@@ -110,6 +114,7 @@ struct shca_hca *shca_hca_create(const char *name, struct shca_node *node)
 	if (!hca)
 		return ERR_PTR(-ENOMEM);
 
+	hca->missing_features |= ETHERNET_FEATURES;
 	use_node(hca, node);
 	if (shca_node_attach(node, hca)) {
 		free_hca(hca);
@@ -161,8 +166,12 @@ struct shca_hca *shca_hca_create_roce(const char *name, struct net_device *netde
 	hca->missing_features |= BIT(SHCA_FEATURE_TAG_MATCHING);
 	/* The RDMA core refuses an alternate path on RoCE. */
 	hca->missing_features |= BIT(SHCA_FEATURE_APM);
+	if (!IS_ENABLED(CONFIG_NETFILTER_INGRESS))
+		hca->missing_features |= ETHERNET_FEATURES;
 	add_roce_node(hca, get_unaligned_be64(guid));
 	err = shca_roce_plug(&hca->ports[0], netdev);
+	if (!err && shca_has(hca, SHCA_FEATURE_RAW_ETHERNET))
+		err = shca_nic_create(hca, netdev, shca_deliver_frames);
 	if (err) {
 		shca_hca_destroy(hca);
 		return ERR_PTR(err);
@@ -178,6 +187,7 @@ void shca_hca_unplug(struct shca_hca *hca)
 
 void shca_hca_destroy(struct shca_hca *hca)
 {
+	shca_nic_destroy(hca->nic);
 	if (shca_is_roce(hca))
 		shca_roce_free(&hca->ports[0]);
 	else

@@ -47,7 +47,7 @@ const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES] = {
 	[SHCA_OBJ_FLOW_TABLE]		= &shca_flow_table_class,
 	[SHCA_OBJ_FLOW_GROUP]		= &shca_flow_group_class,
 	[SHCA_OBJ_FLOW_ENTRY]		= &shca_flow_entry_class,
-	[SHCA_OBJ_FLOW_COUNTER]		= &number_class,
+	[SHCA_OBJ_FLOW_COUNTER]		= &shca_flow_counter_class,
 	[SHCA_OBJ_REFORMAT]		= &shca_reformat_class,
 	[SHCA_OBJ_MODIFY_HEADER]	= &shca_modify_header_class,
 	[SHCA_OBJ_SCHED_ELEMENT]	= &shca_sched_class,
@@ -55,6 +55,8 @@ const struct shca_class * const shca_classes[SHCA_NUM_OBJ_TYPES] = {
 	[SHCA_OBJ_L2_ENTRY]		= &shca_l2_class,
 	[SHCA_OBJ_PSV]			= &shca_psv_class,
 	[SHCA_OBJ_MEMIC]		= &shca_memic_class,
+	[SHCA_OBJ_FLOW]			= &shca_flow_class,
+	[SHCA_OBJ_RATE_LIMIT]		= &shca_rate_limit_class,
 };
 
 /*
@@ -105,6 +107,8 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP_UNTIL(QUERY_HCA_VPORT_CONTEXT, query_hca_vport_context,
 		   hca_vport_context.pkey_violation_counter),
 	  GENERAL(shca_query_vport_context), BY(GENERAL) },
+	{ OP(QUERY_NIC_VPORT_CONTEXT, query_nic_vport_context),
+	  GENERAL(shca_query_nic_context), BY(GENERAL), PART_OF(RAW_ETHERNET) },
 	{ OP(QUERY_HCA_VPORT_GID, query_hca_vport_gid), GENERAL(shca_query_vport_gid) },
 	{ OP(QUERY_HCA_VPORT_PKEY, query_hca_vport_pkey), GENERAL(shca_query_vport_pkey) },
 	{ OP(QUERY_ROCE_ADDRESS, query_roce_address),
@@ -239,12 +243,16 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP_UNTIL(QUERY_TIS, query_tis, tis_context), ACCESS(TIS, shca_query_context), BY(QUERY) },
 	{ OP(DESTROY_TIS, destroy_tis), DESTROY(TIS) },
 	{ OP(CREATE_SQ, create_sq), CREATE(SQ, shca_create_sq, DESTROY_SQ), BY(CREATE), TAIL },
-	{ OP(MODIFY_SQ, modify_sq), ACCESS(SQ, shca_modify_wq), BY(MODIFY) },
-	{ OP_UNTIL(QUERY_SQ, query_sq, sq_context), ACCESS(SQ, shca_query_context), BY(QUERY) },
+	{ OP(MODIFY_SQ, modify_sq), ACCESS(SQ, shca_modify_sq), BY(MODIFY) },
+	{ OP_UNTIL(QUERY_SQ, query_sq, sq_context), ACCESS(SQ, shca_query_wq), BY(QUERY) },
 	{ OP(DESTROY_SQ, destroy_sq), DESTROY(SQ) },
+	{ NAMED(SHCA_ALLOC_RATE_LIMIT, set_pp_rate_limit_in), .out_len = HEADER,
+	  CREATE(RATE_LIMIT, shca_alloc_rate_limit, SHCA_DEALLOC_RATE_LIMIT),
+	  PART_OF(PACKET_PACING) },
+	{ OP(SHCA_DEALLOC_RATE_LIMIT, shca), DESTROY(RATE_LIMIT) },
 	{ OP(CREATE_RQ, create_rq), CREATE(RQ, shca_create_rq, DESTROY_RQ), BY(CREATE), TAIL },
-	{ OP(MODIFY_RQ, modify_rq), ACCESS(RQ, shca_modify_wq), BY(MODIFY) },
-	{ OP_UNTIL(QUERY_RQ, query_rq, rq_context), ACCESS(RQ, shca_query_context), BY(QUERY) },
+	{ OP(MODIFY_RQ, modify_rq), ACCESS(RQ, shca_modify_rq), BY(MODIFY) },
+	{ OP_UNTIL(QUERY_RQ, query_rq, rq_context), ACCESS(RQ, shca_query_wq), BY(QUERY) },
 	{ OP(DESTROY_RQ, destroy_rq), DESTROY(RQ) },
 	{ OP(CREATE_RQT, create_rqt), CREATE(RQT, shca_create_rqt, DESTROY_RQT), BY(CREATE), TAIL },
 	{ OP_UNTIL(QUERY_RQT, query_rqt, rqt_context), ACCESS(RQT, shca_query_context), BY(QUERY) },
@@ -274,6 +282,9 @@ const struct shca_opcode shca_opcodes[] = {
 	{ OP_UNTIL(QUERY_FLOW_TABLE_ENTRY, query_fte, flow_context),
 	  ACCESS(FLOW_ENTRY, shca_query_context), BY(QUERY) },
 	{ OP(DELETE_FLOW_TABLE_ENTRY, delete_fte), DESTROY(FLOW_ENTRY) },
+	{ NAMED(SHCA_CREATE_FLOW, shca_create_flow_in), .out_len = HEADER,
+	  CREATE(FLOW, shca_create_flow, SHCA_DESTROY_FLOW), PART_OF(RAW_ETHERNET) },
+	{ OP(SHCA_DESTROY_FLOW, shca), DESTROY(FLOW) },
 
 	{ OP(ALLOC_FLOW_COUNTER, alloc_flow_counter),
 	  CREATE(FLOW_COUNTER, shca_alloc_flow_counter, DEALLOC_FLOW_COUNTER), BY(CREATE) },
@@ -355,7 +366,6 @@ enum shca_method shca_missing_opcode_method(u16 opcode)
 {
 	switch (opcode) {
 	case MLX5_CMD_OP_QUERY_VPORT_STATE:
-	case MLX5_CMD_OP_QUERY_NIC_VPORT_CONTEXT:
 	case MLX5_CMD_OP_QUERY_VPORT_COUNTER:
 	case MLX5_CMD_OP_QUERY_VNIC_ENV:
 	case MLX5_CMD_OP_QUERY_ESW_VPORT_CONTEXT:

@@ -3,6 +3,7 @@
  * Commands that describe the adapter.
  */
 #include "core/feature.h"
+#include "eth/eth.h"
 #include "fabric/roce/roce.h"
 #include "hca/opcodes.h"
 #include "qp/qp.h"
@@ -162,6 +163,8 @@ static void general_caps(const struct shca_hca *hca, void *caps)
 	transport_caps(hca, caps);
 	offload_caps(hca, caps);
 	queue_caps(hca, caps);
+	if (hca->nic)
+		shca_eth_general_caps(hca, caps);
 	MLX5_SET(cmd_hca_cap, caps, cq_oi, 1);
 	MLX5_SET(cmd_hca_cap, caps, cq_resize, 1);
 	MLX5_SET(cmd_hca_cap, caps, cq_moderation, 1);
@@ -287,6 +290,9 @@ enum shca_syndrome shca_query_hca_cap(struct shca_command *cmd)
 			roce_caps(caps);
 		return 0;
 	}
+
+	if (cmd->hca->nic)
+		shca_eth_caps(cmd->hca, op_mod >> 1, caps, cmd->out + cmd->out_len - caps);
 
 	/* An all-zero capability page tells user programs that the feature is missing. */
 	if (op_mod >> 1 < MLX5_CAP_NUM)

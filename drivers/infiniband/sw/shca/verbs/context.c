@@ -63,6 +63,7 @@ static struct mlx5_ib_alloc_ucontext_resp describe(const struct shca_ib_dev *dev
 		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE |
 				 (rdma_cap_eth_ah(&dev->ibdev, 1) ?
 				  MLX5_USER_CMDS_SUPP_UHW_CREATE_AH : 0),
+		.eth_min_inline = SHCA_CAP(dev, eth_net_offloads) ? MLX5_USER_INLINE_MODE_NONE : 0,
 		.clock_info_versions = BIT(MLX5_IB_CLOCK_INFO_V1),
 		.log_uar_size = SHCA_CAP(dev, log_uar_page_sz) + MLX5_ADAPTER_PAGE_SHIFT,
 		.num_uars_per_page = SHCA_CAP(dev, num_of_uars_per_page),
@@ -96,7 +97,7 @@ static int shca_ib_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata
 	mutex_init(&context->dbrec_lock);
 	xa_init_flags(&context->dbrec_pages, XA_FLAGS_ACCOUNT);
 	/* As in mlx5_ib, a context keeps this privilege if the process drops CAP_NET_RAW later. */
-	raw_tx = context->has_devx && capable(CAP_NET_RAW) ? MLX5_UCTX_CAP_RAW_TX : 0;
+	raw_tx = context->has_devx && shca_ib_has_net_raw(dev) ? MLX5_UCTX_CAP_RAW_TX : 0;
 	err = shca_ib_watch_outages(context) ?:
 	      shca_cmd_create_uctx(shca_ib_kernel(dev), raw_tx, &context->uid);
 	if (err)

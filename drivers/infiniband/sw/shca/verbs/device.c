@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <linux/pci.h>
 
+#include "verbs/ethernet.h"
 #include "verbs/provider.h"
 #include "verbs/uevent.h"
 #include "verbs/verbs.h"
@@ -130,6 +131,7 @@ static int shca_ib_query_device(struct ib_device *ibdev, struct ib_device_attr *
 			.max_ops = shca_ib_max_ring_size(ibdev),
 			.max_sge = 1,
 		};
+	shca_ib_describe_ethernet(ibdev, attr, &resp);
 
 	if (!udata || !udata->outlen)
 		return 0;
@@ -251,6 +253,9 @@ static const struct uapi_definition shca_ib_defs[] = {
 	UAPI_DEF_CHAIN(shca_ib_devx_defs),
 	UAPI_DEF_CHAIN(shca_ib_devx_event_defs),
 	UAPI_DEF_CHAIN(shca_ib_devx_umem_defs),
+	UAPI_DEF_CHAIN(shca_ib_flow_action_defs),
+	UAPI_DEF_CHAIN(shca_ib_matcher_defs),
+	UAPI_DEF_CHAIN(shca_ib_pacing_defs),
 	UAPI_DEF_CHAIN(shca_ib_native_defs),
 	{}
 };
@@ -273,6 +278,7 @@ static int set_up(struct shca_ib_dev *dev)
 	if (err)
 		return err;
 
+	shca_ib_enable_ethernet(ibdev);
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->node_guid = MLX5_GET64_BE(hca_vport_context, ctx, node_guid);
 	ibdev->phys_port_cnt = SHCA_CAP(dev, num_ports);

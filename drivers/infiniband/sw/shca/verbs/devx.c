@@ -10,7 +10,7 @@
 #include <rdma/uverbs_std_types.h>
 
 #include "verbs/channel.h"
-#include "verbs/verbs.h"
+#include "verbs/ethernet.h"
 
 #define UVERBS_MODULE_NAME shca
 #include <rdma/uverbs_named_ioctl.h>
@@ -37,12 +37,14 @@ struct devx_obj {
  * struct call - a DEVX command in progress
  * @attrs: the attributes of the uverbs method
  * @user: information about the call that the device needs besides the command itself
+ * @raw_qp: the raw packet QP whose handle the call has, or NULL. The opcode selects its part.
  * @out: the device's reply, or NULL if the command has not been run
  * @out_len: the length of @out in bytes
  */
 struct call {
 	struct uverbs_attr_bundle *attrs;
 	struct shca_devx_call user;
+	const struct shca_ib_qp *raw_qp;
 	void *out;
 	size_t out_len;
 };
@@ -110,6 +112,12 @@ static bool describe_handle(struct ib_uobject *uobject, struct shca_devx_call *u
 		/* mlx5_ib creates a basic SRQ as an RMP, so DEVX programs use the RMP commands. */
 		if (user->object.type == SHCA_OBJ_SRQ)
 			user->created_by = MLX5_CMD_OP_CREATE_RMP;
+		return true;
+	case UVERBS_OBJECT_WQ:
+		user->object = to_srwq((struct ib_wq *)uobject->object)->route.name;
+		return true;
+	case UVERBS_OBJECT_RWQ_IND_TBL:
+		user->object = to_stable((struct ib_rwq_ind_table *)uobject->object)->route.name;
 		return true;
 	case UVERBS_OBJECT_QP:
 		return describe_qp(uobject->object, user);
@@ -188,6 +196,9 @@ static int run(struct call *call, u16 in_attr, size_t out_len)
 	if (IS_ERR(out))
 		return PTR_ERR(out);
 
+	if (call->raw_qp)
+		call->user.object = shca_ib_raw_part_for(call->raw_qp,
+							 MLX5_GET(shca_in, in, opcode));
 	call->out = out;
 	call->out_len = out_len;
 	call->user.was_granted = shca_ib_was_granted;
@@ -218,6 +229,9 @@ static int take_handle(struct call *call, u16 handle_attr)
 	if (!describe_handle(uobject, &call->user))
 		return shca_ib_refuse(uobject->context->device, -EINVAL,
 				      "handle %d is no DEVX object, CQ, SRQ or QP", uobject->id);
+	if (uobj_get_object_id(uobject) == UVERBS_OBJECT_QP &&
+	    ((struct ib_qp *)uobject->object)->qp_type == IB_QPT_RAW_PACKET)
+		call->raw_qp = to_sqp((struct ib_qp *)uobject->object);
 	return 0;
 }
 

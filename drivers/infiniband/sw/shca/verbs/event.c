@@ -92,6 +92,17 @@ int shca_ib_destroy(struct ib_device *ibdev, struct shca_issuer by, struct shca_
 	return shca_ib_undo(ibdev, by, route, &destroy_cmd);
 }
 
+/* The RDMA core gives a WQ its handle only after the provider has created the WQ. */
+static struct ib_wq *wq_of(const struct shca_ib_route *route)
+{
+	return route->name.type == SHCA_OBJ_RQ && !route->uobject ? route->verbs : NULL;
+}
+
+static struct ib_uobject *handle_of(const struct shca_ib_route *route)
+{
+	return wq_of(route) ? (void *)READ_ONCE(wq_of(route)->uobject) : route->uobject;
+}
+
 /*
  * Returns whether a DEVX command may make another object depend on the object @name.
  *
@@ -107,7 +118,8 @@ bool shca_ib_was_granted(void *listener, struct shca_name name)
 
 	xa_lock(&dev->routes);
 	route = xa_load(&dev->routes, route_index(name));
-	granted = route && !READ_ONCE(route->is_dying) && shca_uobject_is_committed(route->uobject);
+	granted = route && !READ_ONCE(route->is_dying) &&
+		  shca_uobject_is_committed(handle_of(route));
 	xa_unlock(&dev->routes);
 	return granted;
 }
@@ -146,6 +158,15 @@ static void notify_now(struct shca_ib_dev *dev, const struct event_kind *kind, v
 	notify(dev, kind, verbs);
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
 		local_bh_enable();
+}
+
+/* The only event of a WQ is its failure. */
+static void notify_wq(struct shca_ib_dev *dev, struct ib_wq *wq)
+{
+	struct ib_event event = { &dev->ibdev, .element.wq = wq, .event = IB_EVENT_WQ_FATAL };
+
+	if (shca_uobject_is_committed((void *)READ_ONCE(wq->uobject)))
+		wq->event_handler(&event, wq->wq_context);
 }
 
 /* Defers the event to a worker, because the event handler of a kernel QP is allowed to sleep. */
@@ -208,6 +229,8 @@ static void dispatch(struct shca_ib_dev *dev, const struct mlx5_eqe *eqe)
 
 	if (name.type == SHCA_OBJ_SRQ)
 		name.type = shca_srq_type(name.id);
+	else if (name.type == SHCA_OBJ_QP)
+		name.type = shca_wq_type(name.id);
 	route = xa_load(&dev->routes, route_index(name));
 	if (!route)
 		return;
@@ -215,6 +238,8 @@ static void dispatch(struct shca_ib_dev *dev, const struct mlx5_eqe *eqe)
 	shca_ib_publish(&route->subscriptions, eqe);
 	if (route->verbs && eqe->type == MLX5_EVENT_TYPE_COMP)
 		complete_cq(route->verbs);
+	else if (wq_of(route))
+		notify_wq(dev, wq_of(route));
 	else if (route->verbs && kind->about == SHCA_OBJ_QP && !route->uobject)
 		notify_later(to_sqp((struct ib_qp *)route->verbs), kind);
 	else if (route->verbs)

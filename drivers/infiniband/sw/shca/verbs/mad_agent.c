@@ -41,8 +41,8 @@ struct port_agent {
 };
 
 /* The MAD encodes an object type as enum shca_obj_type + 1, and a QP state as ib_qp_state + 1. */
-static_assert(SHCA_NUM_OBJ_TYPES - SHCA_MAD_TYPE_MEMIC == 0 &&
-	      SHCA_OBJ_MEMIC + 1 == SHCA_MAD_TYPE_MEMIC);
+static_assert(SHCA_NUM_OBJ_TYPES - SHCA_MAD_TYPE_RATE_LIMIT == 0 &&
+	      SHCA_OBJ_RATE_LIMIT + 1 == SHCA_MAD_TYPE_RATE_LIMIT);
 static_assert(IB_QPS_ERR + 1 == SHCA_MAD_STATE_ERR);
 
 static struct shca_mad_object wire_object(const struct shca_obj_info *info)

@@ -44,6 +44,11 @@ static int shca_ib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	struct group *group;
 	int err;
 
+	if (ibqp->qp_type == IB_QPT_RAW_PACKET)
+		return shca_ib_refuse(ibqp->device, -EOPNOTSUPP,
+				      "attach_mcast: qp 0x%x is a raw packet QP; use ibv_create_flow()",
+				      qp->qpn);
+
 	guard(mutex)(&qp->lock);
 
 	group = find_group(qp, gid);

@@ -206,6 +206,9 @@ static int UVERBS_HANDLER(SHCA_METHOD_SET_CALLER)(struct uverbs_attr_bundle *att
 	if (req.qpn & ~SHCA_24_BITS)
 		return shca_ib_refuse(attrs->context->device, -EINVAL,
 				      "qpn 0x%x has more than 24 bits", req.qpn);
+	/* A check does not look at the WRs of a raw packet QP. */
+	if (shca_wq_type(req.qpn) != SHCA_OBJ_QP)
+		return 0;
 	return shca_cmd_set_caller(shca_ib_issuer(context_of(attrs)), req.qpn, req.caller);
 }
 

@@ -86,8 +86,29 @@ static int shca_ib_get_port_immutable(struct ib_device *ibdev, u32 port,
 	immutable->gid_tbl_len = attr.gid_tbl_len;
 	immutable->core_cap_flags = to_sdev(ibdev)->netdev ?
 		RDMA_CORE_PORT_IBA_ROCE | RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP : RDMA_CORE_PORT_IBA_IB;
+	if (SHCA_CAP(to_sdev(ibdev), eth_net_offloads))
+		immutable->core_cap_flags |= RDMA_CORE_PORT_RAW_PACKET;
 	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
 	return 0;
+}
+
+/* Whether the caller has CAP_NET_RAW over the interface of a RoCE port, or else over the machine */
+bool shca_ib_has_net_raw(const struct shca_ib_dev *dev)
+{
+	struct net *net;
+	bool is_capable;
+
+	if (!dev->netdev)
+		return capable(CAP_NET_RAW);
+
+	scoped_guard(rcu)
+		net = maybe_get_net(dev_net(dev->netdev));
+	if (!net)
+		return false;
+
+	is_capable = ns_capable(net->user_ns, CAP_NET_RAW);
+	put_net(net);
+	return is_capable;
 }
 
 static int shca_ib_query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)

@@ -2,6 +2,7 @@
 /*
  * Creating and destroying queue pairs.
  */
+#include "verbs/ethernet.h"
 #include "verbs/kernel.h"
 
 #define KNOWN_FLAGS	(MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_SCATTER_CQE | \
@@ -195,6 +196,8 @@ static int shca_ib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	by = shca_ib_destroyer(by, udata, ibqp->uobject);
 	if (qp->dct)
 		return shca_ib_destroy_dct(qp);
+	if (ibqp->qp_type == IB_QPT_RAW_PACKET)
+		return shca_ib_destroy_raw_qp(qp, by);
 
 	err = shca_ib_destroy(ibqp->device, by, &qp->route, MLX5_CMD_OP_DESTROY_QP);
 	if (err)
@@ -304,6 +307,8 @@ static int shca_ib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 	qp->blocks_loopback = attr->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
 	qp->cap = attr->cap;
 	ibqp->integrity_en = attr->create_flags & IB_QP_CREATE_INTEGRITY_EN;
+	if (attr->qp_type == IB_QPT_RAW_PACKET && shca_ib_has_ethernet(ibqp->device))
+		return shca_ib_create_raw_qp(qp, attr, udata);
 
 	err = check_attr(ibqp->device, attr);
 	if (!err && udata)

@@ -2,6 +2,7 @@
 /*
  * Modifies and queries QPs, by converting between verbs attributes and the device's QP context.
  */
+#include "verbs/ethernet.h"
 #include "verbs/kernel.h"
 
 #define UNSUPPORTED_ATTRS	(~(IB_QP_ATTR_STANDARD_BITS | IB_QP_RATE_LIMIT))
@@ -336,6 +337,9 @@ int shca_ib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, str
 	struct shca_qpc qpc;
 	int err;
 
+	if (ibqp->qp_type == IB_QPT_RAW_PACKET)
+		return shca_ib_modify_raw_qp(qp, attr, mask, udata);
+
 	err = get_request(ibqp, udata, &req);
 	if (err)
 		return err;
@@ -416,6 +420,8 @@ int shca_ib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.sq_sig_type = qp->signals_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
 		.create_flags = qp->blocks_loopback ? IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK : 0,
 	};
+	if (ibqp->qp_type == IB_QPT_RAW_PACKET)
+		return shca_ib_query_raw_qp(qp, attr, init_attr);
 
 	err = shca_cmd_query_qp(shca_ib_qp_owner(qp), qp->qpn, &qpc);
 	if (err)

@@ -325,6 +325,7 @@ struct shca_ib_kernel_qp {
  * @lock: makes the query and modify commands of one ib_modify_qp() atomic, and protects @saved and
  *	@groups
  * @saved: attribute values that ib_query_qp() cannot get from the device
+ * @raw: in place of @saved, the additional state of a raw packet QP, which does not use @route
  * @groups: the multicast groups that the QP is attached to
  * @qpn: the QP's number in the device, which differs from ibqp.qp_num for QP0 and QP1
  * @uid: the context that owns the QP, or 0 for the kernel
@@ -342,7 +343,10 @@ struct shca_ib_qp {
 	struct shca_ib_queue queue;
 	struct ib_qp_cap cap;
 	struct mutex lock; /* taken before the device's locks */
-	struct shca_ib_qp_saved saved;
+	union {
+		struct shca_ib_qp_saved saved;
+		struct shca_ib_raw_qp *raw;
+	};
 	struct rb_root groups;
 	u32 qpn;
 	u16 uid;
@@ -497,6 +501,7 @@ void shca_ib_unwatch_outages(struct shca_ib_ucontext *context);
 bool shca_ib_is_cut_off(const struct shca_ib_dev *dev, u32 port);
 
 /* port.c */
+bool shca_ib_has_net_raw(const struct shca_ib_dev *dev);
 u16 shca_ib_nr_pkeys(const struct shca_ib_dev *dev);
 int shca_ib_init_description(struct shca_ib_dev *dev);
 int shca_ib_set_description(struct shca_ib_dev *dev, const char *text);
