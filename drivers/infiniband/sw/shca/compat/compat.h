@@ -293,9 +293,9 @@ static inline bool skb_frags_readable(const struct sk_buff *skb)
 #endif
 
 #ifdef SHCA_HAS_dmabuf_bundle
-#define SHCA_DMABUF_PARAMETERS(call)	SHCA_DMA_HANDLE_PARAMETER struct uverbs_attr_bundle *call
+#define SHCA_DMABUF_CALL		SHCA_DMA_HANDLE_PARAMETER struct uverbs_attr_bundle
 #else
-#define SHCA_DMABUF_PARAMETERS(call)	struct ib_udata *call
+#define SHCA_DMABUF_CALL		struct ib_udata
 #endif
 
 /* The parameter is unused: the core passes no DMA handle to a device that cannot allocate one. */

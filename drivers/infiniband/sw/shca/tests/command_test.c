@@ -119,12 +119,12 @@ static const struct bad_cq {
 	u64 dbrec_offset;
 	u8 log_size;
 	bool read_only;
-	bool compressed;
+	u8 cqe_sz;
 	enum shca_syndrome syndrome;
 	int err;
 } bad_cqs[] = {
 	{ "too large", .log_size = 23, .syndrome = SHCA_SYND_CMD_FIELD, -EINVAL },
-	{ "compressed", .compressed = true, .syndrome = SHCA_SYND_CMD_UNSUPPORTED, -EOPNOTSUPP },
+	{ "entry size", .cqe_sz = 3, .syndrome = SHCA_SYND_CMD_UNSUPPORTED, -EOPNOTSUPP },
 	{ "ring past the end", PAGE_SIZE, .syndrome = SHCA_SYND_CMD_UMEM_RANGE, -EINVAL },
 	{ "ring wraps", -64ULL, .log_size = 1, .syndrome = SHCA_SYND_CMD_UMEM_RANGE, -EINVAL },
 	{ "ring misaligned", 32, .syndrome = SHCA_SYND_CMD_UMEM_RANGE, -EINVAL },
@@ -144,7 +144,7 @@ static void refused_create_leaves_nothing(struct kunit *test)
 	struct shca_cqc cqc = {};
 
 	MLX5_SET(cqc, &cqc, log_cq_size, bad->log_size);
-	MLX5_SET(cqc, &cqc, cqe_comp_en, bad->compressed);
+	MLX5_SET(cqc, &cqc, cqe_sz, bad->cqe_sz);
 	MLX5_SET(cqc, &cqc, c_eqn_or_apu_element, SHCA_FIRST_EQN);
 	MLX5_SET(cqc, &cqc, uar_page, f->uar);
 	KUNIT_EXPECT_EQ(test, shca_cmd_create_cq(f->by, 0, &cqc, &mem, &cqn), bad->err);

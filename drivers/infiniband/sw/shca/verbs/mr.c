@@ -187,7 +187,7 @@ static struct ib_mr *shca_ib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 leng
 }
 
 static struct ib_mr *shca_ib_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64 iova,
-					   int fd, int access, SHCA_DMABUF_PARAMETERS(call))
+					   int fd, int access, SHCA_DMABUF_CALL *call)
 {
 	struct shca_key_mem mem = { .offset = offset };
 	struct shca_mkc mkc = {};
