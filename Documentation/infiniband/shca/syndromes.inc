@@ -224,7 +224,7 @@
    * - 0x080
      - ``memic_access``
      - A program accessed an operation address of device memory in a way that the operation does not define, and got SIGBUS.
-   * - 0x081
+   * - 0x082
      - ``doorbell_access``
      - A program accessed the UAR of a QP without a doorbell record in a way that is no doorbell of such a QP. If the access was no plain store, the program got SIGBUS.
    * - 0x099

@@ -97,9 +97,13 @@ load_is_refused() {
 }
 
 unknown_feature_is_explained() {
+	local names=(apm atomics cqe_compression cqe_padding dc dci_streams device_clock
+		device_memory device_memory_ops devx devx_odp dmabuf dma_copy drain_sigerr implicit_odp
+		odp out_of_order packet_pacing raw_ethernet recordless_doorbells signatures
+		tag_matching udp_sport xrc)
+
 	load_is_refused mask=dc,wings
-	expect_line "$(dmesg)" \
-		'.* shca: mask: "wings" is not one of: apm atomics dc devx drain_sigerr signatures tag_matching xrc'
+	expect_line "$(dmesg)" ".* shca: mask: \"wings\" is not one of: ${names[*]}"
 }
 
 guest_check programs/devinfo/shca0 describes_active_port shca0
