@@ -3,6 +3,7 @@
  * User contexts, and the pages that a context can map.
  */
 #include <linux/bitfield.h>
+#include <linux/compat.h>
 #include <linux/ktime.h>
 #include <linux/mm.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>
@@ -43,6 +44,12 @@ static int check_request(struct ib_device *ibdev, const struct mlx5_ib_alloc_uco
 	return 0;
 }
 
+/* The device emulates each load from the clock, and cannot decode those of a 32-bit program. */
+static bool offers_clock(const struct shca_ib_dev *dev)
+{
+	return shca_hca_has_clock(dev->hca) && !in_compat_syscall();
+}
+
 static struct mlx5_ib_alloc_ucontext_resp describe(const struct shca_ib_dev *dev, size_t max_size)
 {
 	/* Offer neither BlueFlame nor static UARs, so every doorbell is one 8-byte store. */
@@ -69,7 +76,7 @@ static struct mlx5_ib_alloc_ucontext_resp describe(const struct shca_ib_dev *dev
 		.num_uars_per_page = SHCA_CAP(dev, num_of_uars_per_page),
 	};
 
-	if (shca_hca_has_clock(dev->hca)) {
+	if (offers_clock(dev)) {
 		resp.comp_mask |= MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET;
 		resp.hca_core_clock_offset = SHCA_CLOCK_OFFSET;
 	}
@@ -210,8 +217,8 @@ static int shca_ib_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vm
 		update_clock_info(dev);
 		page = dev->clock_page;
 	}
-	if (page || (offset == shca_ib_mmap_offset(MLX5_IB_MMAP_CORE_CLOCK, 0) &&
-		     shca_hca_has_clock(dev->hca)))
+	if (page ||
+	    (offset == shca_ib_mmap_offset(MLX5_IB_MMAP_CORE_CLOCK, 0) && offers_clock(dev)))
 		return map_read_only(dev, vma, page);
 	if (offset == shca_ib_mmap_offset(SHCA_MMAP_UAR, index))
 		err = shca_hca_map_uar(dev->hca, to_scontext(ibcontext)->uid, index, vma);
