@@ -8,6 +8,7 @@
 
 #include "lib/devx_work.h"
 #include "lib/native.h"
+#include "lib/netlink.h"
 #include "lib/ring.h"
 #include "lib/test.h"
 
@@ -117,6 +118,37 @@ TEST_F(cx8, copies_memory)
 	ring_submit(&ring, wqe);
 	EXPECT_EQ(IBV_WC_LOC_QP_OP_ERR, wait_completion(pair.a.send_cq).status);
 	EXPECT_NE(NULL, strstr(expect_endpoint_reason(&pair.a, SHCA_SYND_WQE_OPCODE), "MEMCPY"));
+}
+
+TEST_F(cx8, a_check_wants_a_fence_after_a_copy)
+{
+	const struct options *options = OPTIONS(.dv_send_ops = MLX5DV_QP_EX_WITH_MEMCPY);
+	struct endpoint a, b;
+
+	start_check(1, 0);
+	endpoint_create(&a, hca_open(0), options);
+	endpoint_create(&b, hca_open(1), options);
+	endpoint_aim(&a, &b);
+	endpoint_aim(&b, &a);
+	endpoint_start(&a, IBV_QPS_RTS);
+	endpoint_start(&b, IBV_QPS_RTS);
+
+	for (int is_fenced = 1; is_fenced >= 0; is_fenced--) {
+		struct ibv_qp_ex *qp = begin_request(&a, 0);
+
+		/* One doorbell posts both, so the copy cannot finish in between. */
+		fill_pattern(a.buffer + PAGE, LENGTH);
+		mlx5dv_wr_memcpy(mlx5dv_qp_ex_from_ibv_qp_ex(qp), a.mr->lkey, (uintptr_t)a.buffer,
+				 a.mr->lkey, (uintptr_t)a.buffer + PAGE, LENGTH);
+		qp->wr_id = a.sends_posted++;
+		qp->wr_flags |= is_fenced ? IBV_SEND_FENCE : 0;
+		ibv_wr_rdma_write(qp, b.mr->rkey, (uintptr_t)b.buffer);
+		ibv_wr_set_sge(qp, a.mr->lkey, (uintptr_t)a.buffer, LENGTH);
+		finish_request(&a);
+		expect_all_sends(&a);
+		EXPECT_EQ(!is_fenced, has_qp_reason(a.hca, a.qp->qp_num, SHCA_SYND_MISSING_FENCE));
+		EXPECT_FALSE(has_qp_reason(a.hca, a.qp->qp_num, SHCA_SYND_BUFFER_CHANGED));
+	}
 }
 
 static uint64_t *recordless_register(const struct scene *scene)

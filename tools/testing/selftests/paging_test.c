@@ -8,7 +8,9 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include "lib/devx_work.h"
 #include "lib/native.h"
+#include "lib/netlink.h"
 #include "lib/test.h"
 
 #define SIZE	(3 * BURST)
@@ -405,6 +407,25 @@ TEST(wrong_ranges_are_refused)
 	EXPECT_EQ(EINVAL, errno);
 	EXPECT_EQ(NULL, ibv_reg_mr_iova(pd, NULL, SIZE_MAX, PAGE, IBV_ACCESS_ON_DEMAND));
 	EXPECT_EQ(EINVAL, errno);
+}
+
+TEST(a_check_reports_the_page_fault_of_a_devx_qp)
+{
+	struct scene *scene;
+	struct ibv_mr *mr;
+	struct link link;
+
+	start_check(1, SHCA_CHECK_NO_POISON);
+	scene = scene_open(0);
+	adopt(scene, PD, scene->hca->pd);
+	link_open(&link, scene, QP);
+	mr = register_memory(link.scene->hca->pd, map_buffer(PAGE), PAGE,
+			     FULL_ACCESS | IBV_ACCESS_ON_DEMAND);
+	link.peer.remote.rkey = mr->rkey;
+	link.peer.remote.buffer = (uintptr_t)mr->addr;
+	post_send(&link.peer, IBV_WR_RDMA_WRITE, LENGTH);
+	expect_send(&link.peer);
+	expect_qp_reason(link.scene->hca, link.qp->number, SHCA_SYND_NOT_ON_CARD);
 }
 
 TEST_HARNESS_MAIN
