@@ -4,6 +4,7 @@
  */
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <linux/userfaultfd.h>
 #include <netinet/ip6.h>
 #include <sched.h>
 #include <sys/socket.h>
@@ -17,6 +18,7 @@
 #define VLAN_TCI	0x6123
 #define VLAN_SIZE	4
 #define ADDRESSES	(2 * ETH_ALEN)
+#define WORKERS_PER_USER 64
 #define NOP		MLX5_OPCODE_NOP
 #define SEND		MLX5_OPCODE_SEND
 
@@ -469,6 +471,16 @@ TEST(errors_flush_and_a_reset_recovers)
 	expect_traffic();
 }
 
+static void open_receiver_on_demand(void)
+{
+	raw_prepare(&rx, shared_hca(0));
+	rx.mr = register_memory(rx.hca->pd, rx.buffer, RAW_DEPTH * RAW_SLOT,
+				IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_ON_DEMAND);
+	rx.qp = raw_try_qp(&rx, 0, 0);
+	raw_start(&rx);
+	steer(rx.qp, rule_for(USUAL_PORT, 0));
+}
+
 TEST(frames_wait_for_missing_pages)
 {
 	struct datagram sent = datagram_to(USUAL_PORT);
@@ -489,14 +501,56 @@ TEST(frames_wait_for_missing_pages)
 	expect_frame(&rx, &sent, sizeof(sent));
 
 	begin_case("on demand");
-	raw_prepare(&rx, rx.hca);
-	rx.mr = register_memory(rx.hca->pd, rx.buffer, RAW_DEPTH * RAW_SLOT,
-				IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_ON_DEMAND);
-	rx.qp = raw_try_qp(&rx, 0, 0);
-	raw_start(&rx);
-	steer(rx.qp, rule_for(USUAL_PORT, 0));
+	open_receiver_on_demand();
 	for (int i = 0; i < 3; i++)
 		expect_traffic();
+}
+
+/* Returns a file descriptor. All fault workers of this user are busy until that is closed. */
+static int occupy_fault_workers(struct ibv_pd *pd)
+{
+	uint8_t *pages = map_buffer(WORKERS_PER_USER * PAGE);
+	int fd = stall_faults(pages, WORKERS_PER_USER * PAGE);
+	struct uffd_msg fault;
+
+	for (int i = 0; i < WORKERS_PER_USER; i++) {
+		struct ibv_mr *mr = register_memory(pd, pages + i * PAGE, PAGE,
+						    IBV_ACCESS_ON_DEMAND);
+		struct ibv_sge range = { (uintptr_t)mr->addr, PAGE, mr->lkey };
+
+		require(!ibv_advise_mr(pd, IBV_ADVISE_MR_ADVICE_PREFETCH, 0, &range, 1));
+		require(read(fd, &fault, sizeof(fault)) == sizeof(fault));
+	}
+	return fd;
+}
+
+/* Nothing wakes a queue that has found no free fault worker, so the queue must ask again. */
+static void expect_traffic_after_workers_are_free(void)
+{
+	struct datagram sent = datagram_to(USUAL_PORT);
+	int fd = occupy_fault_workers(tx.hca->pd);
+	struct arrival arrival;
+
+	raw_post(&tx, (struct ibv_send_wr) { .opcode = IBV_WR_SEND }, &sent, sizeof(sent));
+	usleep(100000);
+	require(!raw_poll(&rx, &arrival));
+	close(fd);
+	require(raw_await_send(&tx) == IBV_WC_SUCCESS);
+	expect_frame(&rx, &sent, sizeof(sent));
+}
+
+TEST(a_sender_waits_for_a_fault_worker)
+{
+	open_both(0);
+	tx.mr = register_memory(tx.hca->pd, tx.outbox, RAW_SLOT, IBV_ACCESS_ON_DEMAND);
+	expect_traffic_after_workers_are_free();
+}
+
+TEST(a_receiver_waits_for_a_fault_worker)
+{
+	raw_open(&tx, 1);
+	open_receiver_on_demand();
+	expect_traffic_after_workers_are_free();
 }
 
 TEST(a_queue_without_receives_drops_and_counts)

@@ -4,9 +4,7 @@
  */
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
 #include "lib/devx_work.h"
 #include "lib/native.h"
@@ -175,23 +173,10 @@ TEST_F(paging, ext4_gets_what_is_written_after_writeback)
 	}
 }
 
-/* Returns a userfaultfd. Faults in the buffer wait until that is closed. */
-static int stall_faults(struct endpoint *end)
-{
-	struct uffdio_register range = { { (uintptr_t)end->buffer, SIZE },
-					 UFFDIO_REGISTER_MODE_MISSING };
-	int fd = syscall(SYS_userfaultfd, O_CLOEXEC);
-
-	map_over(end, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-	require(!ioctl(fd, UFFDIO_API, &(struct uffdio_api) { .api = UFFD_API }));
-	require(!ioctl(fd, UFFDIO_REGISTER, &range));
-	return fd;
-}
-
 TEST_F(paging, userfaultfd_stalls_nobody_else)
 {
 	struct endpoint *a = &self->pair.a;
-	int fd = stall_faults(a);
+	int fd = stall_faults(a->buffer, SIZE);
 	struct uffd_msg fault;
 	struct pair others;
 
@@ -206,7 +191,7 @@ TEST_F(paging, userfaultfd_stalls_nobody_else)
 	expect_send(a);
 
 	begin_case("not even the deregistration");
-	fd = stall_faults(a);
+	fd = stall_faults(a->buffer, SIZE);
 	post_send(a, IBV_WR_RDMA_WRITE, LENGTH);
 	ASSERT_EQ(sizeof(fault), read(fd, &fault, sizeof(fault)));
 	register_on_demand(a, SIZE);

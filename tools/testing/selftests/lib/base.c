@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/udmabuf.h>
+#include <linux/userfaultfd.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -121,6 +123,19 @@ int create_dmabuf(size_t size, uint8_t **memory)
 	}
 	close(device);
 	close(memfd);
+	return fd;
+}
+
+int stall_faults(void *buffer, size_t size)
+{
+	struct uffdio_register range = { { (uintptr_t)buffer, size },
+					 UFFDIO_REGISTER_MODE_MISSING };
+	int fd = syscall(SYS_userfaultfd, O_CLOEXEC);
+
+	require(mmap(buffer, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+		     -1, 0) == buffer);
+	require(!ioctl(fd, UFFDIO_API, &(struct uffdio_api) { .api = UFFD_API }));
+	require(!ioctl(fd, UFFDIO_REGISTER, &range));
 	return fd;
 }
 

@@ -63,6 +63,8 @@ void yield_or_time_out(uint64_t since, const char *condition);
 uint8_t *map_buffer(size_t size);
 /* Returns the file descriptor of a new udmabuf. If @memory is not NULL, it receives a mapping. */
 int create_dmabuf(size_t size, uint8_t **memory);
+/* Replaces the pages of @buffer, and returns a userfaultfd. Faults wait until that is closed. */
+int stall_faults(void *buffer, size_t size);
 uint64_t next_random(uint64_t *state);
 /* Fills @buffer with a pattern that differs at every call and contains no zero byte. */
 void fill_pattern(void *buffer, size_t size);

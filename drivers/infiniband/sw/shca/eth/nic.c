@@ -421,7 +421,7 @@ int shca_nic_create(struct shca_hca *hca, struct net_device *netdev, work_func_t
 		.priority = INT_MIN,
 	};
 	skb_queue_head_init(&nic->deliveries);
-	INIT_WORK(&nic->work, deliver);
+	INIT_DELAYED_WORK(&nic->work, deliver);
 	hca->nic = nic;
 
 	guard(mutex)(&hooks_lock);
@@ -439,7 +439,7 @@ void shca_nic_destroy(struct shca_nic *nic)
 		list_del(&nic->entry);
 	/* Unregistering a hook does not wait for the CPUs that are in it. */
 	synchronize_net();
-	cancel_work_sync(&nic->work);
+	cancel_delayed_work_sync(&nic->work);
 	skb_queue_purge(&nic->deliveries);
 	kfree(nic);
 }

@@ -53,7 +53,7 @@ struct shca_nic {
 	bool is_gone;
 	struct sk_buff_head deliveries;
 	atomic_t queued_bytes;
-	struct work_struct work;
+	struct delayed_work work;
 };
 
 /* nic.c */
@@ -69,9 +69,22 @@ enum shca_syndrome shca_nic_send(struct shca_nic *nic, struct shca_frame *frame,
 struct sk_buff *shca_nic_next_delivery(struct shca_nic *nic);
 void shca_nic_put_back(struct shca_nic *nic, struct sk_buff *skb);
 
+/* Runs the worker in @delay jiffies, unless a run is already planned. */
+static inline void shca_nic_deliver_after(struct shca_nic *nic, unsigned long delay)
+{
+	queue_delayed_work(shca_link_long_wq, &nic->work, delay);
+}
+
+/* A run that is planned for later stays so, because no frame may pass the one that waits. */
 static inline void shca_nic_deliver_soon(struct shca_nic *nic)
 {
-	queue_work(shca_link_long_wq, &nic->work);
+	shca_nic_deliver_after(nic, 0);
+}
+
+/* Ends the wait of the oldest frame. */
+static inline void shca_nic_deliver_now(struct shca_nic *nic)
+{
+	mod_delayed_work(shca_link_long_wq, &nic->work, 0);
 }
 
 #endif /* SHCA_NIC_H */

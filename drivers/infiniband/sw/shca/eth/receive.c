@@ -244,6 +244,8 @@ static bool receive(struct shca_eth_rq *rq, const struct shca_frame *frame, stru
 	syndrome = place(rq, &payload, cqe, &why);
 	if (syndrome == SHCA_SYND_KEY_BUSY)
 		shca_nic_deliver_soon(rq->wq.obj.hca->nic);
+	if (syndrome == SHCA_SYND_PAGE_FAULT)
+		shca_nic_deliver_after(rq->wq.obj.hca->nic, nsecs_to_jiffies(SHCA_PAGE_RETRY_NS));
 	if (syndrome == SHCA_SYND_KEY_BUSY || syndrome == SHCA_SYND_PAGE_FAULT)
 		return false;
 

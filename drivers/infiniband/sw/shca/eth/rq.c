@@ -13,7 +13,7 @@
 static void resume_deliveries(const struct shca_obj *obj)
 {
 	if (obj->hca->nic)
-		shca_nic_deliver_soon(obj->hca->nic);
+		shca_nic_deliver_now(obj->hca->nic);
 }
 
 static void wake(struct shca_page_request *request)

@@ -320,6 +320,8 @@ static bool step(struct shca_eth_sq *sq, u16 posted, int *budget)
 	}
 	if (syndrome == SHCA_SYND_KEY_BUSY)
 		shca_schedule(&sq->task, SHCA_TURN_RETRY);
+	if (syndrome == SHCA_SYND_PAGE_FAULT)
+		hrtimer_start(&sq->timer, SHCA_PAGE_RETRY_NS, HRTIMER_MODE_REL);
 	if (syndrome == SHCA_SYND_KEY_BUSY || syndrome == SHCA_SYND_PAGE_FAULT)
 		return false;
 

@@ -237,7 +237,7 @@ static bool deliver(const struct shca_obj *tir, struct sk_buff *skb)
 /* The work function that gives the frames that steering has queued to their TIRs */
 void shca_deliver_frames(struct work_struct *work)
 {
-	struct shca_nic *nic = container_of(work, struct shca_nic, work);
+	struct shca_nic *nic = container_of(work, struct shca_nic, work.work);
 	unsigned int budget;
 
 	for (budget = DELIVERY_BUDGET; budget; budget--) {

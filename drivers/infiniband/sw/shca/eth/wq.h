@@ -52,7 +52,7 @@ struct shca_wq {
  * @burst: how many bytes the SQ may send at once after a pause
  * @due: the time, in nanoseconds, before which the rate limit allows no further frame
  * @is_paced: the SQ has had work ever since it last had to wait for @due
- * @timer: expires at @due, and only schedules @task
+ * @timer: expires at @due or when a page is to be asked for again, and only schedules @task
  * @frame: the frame that is being sent
  * @gather: the pieces of one data segment
  * @why: the failure of the current WQE

@@ -43,7 +43,7 @@ static void finish(struct shca_page_request *request, int err)
 {
 	withdraw(request);
 	request->has_failed = err == -EFAULT;
-	/* After -ENOMEM the QP is not woken. Its timer retries the access later. */
+	/* After -ENOMEM the queue is not woken. Its timer retries the access later. */
 	if (request->wake && err != -ENOMEM)
 		request->wake(request);
 }
@@ -146,7 +146,7 @@ static bool user_may_have_worker(kuid_t user)
 
 /*
  * Starts another worker, unless the backing or its user has reached the limit. In that case the
- * page request stays queued, and the QP asks again when its timer expires.
+ * page request stays queued, and the queue asks again when its timer expires.
  */
 static void start_worker(struct shca_backing *backing)
 {

@@ -152,6 +152,12 @@ static inline void shca_backing_write_lock(struct shca_backing *backing) __acqui
 	spin_unlock(&backing->gate);
 }
 
+/*
+ * A fault worker ends the wait for pages. A queue that waits must also try again after this time,
+ * because nothing wakes it if no worker was free, or if the worker ran out of memory.
+ */
+#define SHCA_PAGE_RETRY_NS	(10 * NSEC_PER_MSEC)
+
 /* backing.c */
 void shca_backing_init(struct shca_backing *backing, const struct shca_backing_ops *ops);
 void shca_backing_put(struct shca_backing *backing);

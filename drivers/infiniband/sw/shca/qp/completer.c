@@ -19,9 +19,6 @@
 #define EAGER_RNR_RETRIES	8
 #define BACKOFF_RNR_US		500U
 
-/* A fault worker ends the wait for pages. If no worker was free, the QP retries after this time. */
-#define PAGE_RETRY_NS		(10 * NSEC_PER_MSEC)
-
 /*
  * The specification's table of RNR timer codes. From code 2 on, the delay grows in turn by half
  * and by a third. Code 0 is the longest, and stands for 32.
@@ -148,7 +145,7 @@ __always_inline void shca_finish_wqe(struct shca_send *send, enum shca_syndrome 
 		send->cost = SHCA_BUDGET;
 	} else if (syndrome == SHCA_SYND_PAGE_FAULT) {
 		shca_count(&qp->obj.hca->log, syndrome);
-		shca_wait_for(qp, SHCA_WAIT_PAGE, PAGE_RETRY_NS);
+		shca_wait_for(qp, SHCA_WAIT_PAGE, SHCA_PAGE_RETRY_NS);
 	} else if (syndrome || (unlikely(qp->comp.matched_wqebbs) && shca_fails_afterwards(send))) {
 		fail_wqe(send);
 	} else if (!shca_complete_send(qp, &send->wqe, SHCA_SYND_NONE)) {
