@@ -122,8 +122,9 @@ static inline struct shca_store shca_store_step(struct pt_regs *regs)
 #endif
 
 /*
- * shca_move_decode() returns whether the instruction that has just faulted is such a move.
- * shca_move_step() then completes the instruction in the user registers @regs.
+ * shca_move_decode() returns whether the instruction that has just faulted is a move that
+ * struct shca_move can describe. shca_move_step() then completes the instruction in the user
+ * registers @regs.
  */
 #if defined(CONFIG_ARM64) || defined(CONFIG_X86_64)
 

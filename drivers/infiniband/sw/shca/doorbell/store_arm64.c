@@ -2,7 +2,7 @@
 /*
  * A decoder for plain A64 store instructions. A plain store changes only memory, and perhaps the
  * register that holds its address. Exclusive and atomic accesses, SVE and the instructions for
- * memcpy() are left to the CPU. Loads and stores of one byte are decoded in full.
+ * memcpy() are left to the CPU. The moves that struct shca_move describes are decoded in full.
  *
  * The names of the fields are those of the Arm Architecture Reference Manual.
  */
@@ -107,7 +107,7 @@ bool shca_arm64_decode(u32 code, struct shca_arm64_store *insn)
 	return true;
 }
 
-/* Returns whether @code is LDRB, LDRSB, STRB or one of their variants, and fills @move. */
+/* Returns whether @code is a move that struct shca_move can describe, and fills @move. */
 bool shca_arm64_decode_move(u32 code, struct shca_move *move)
 {
 	unsigned int opc = FIELD_GET(OPC, code), width = BIT(FIELD_GET(SIZE, code));

@@ -2,8 +2,8 @@
 /*
  * A decoder that finds the length of plain x86-64 store instructions. A plain store changes only
  * memory, so skipping the instruction has the same effect as storing to a device register that
- * discards the value. Loads and stores of one byte are decoded in full. The kernel's own decoder is
- * not exported to modules.
+ * discards the value. The moves that struct shca_move describes are decoded in full. The kernel's
+ * own decoder is not exported to modules.
  */
 #include <linux/mm.h>
 #include <linux/ptrace.h>
@@ -187,7 +187,10 @@ bool shca_x86_decode(const u8 *code, unsigned int size, struct shca_x86_store *i
 	return true;
 }
 
-/* Returns whether the @size bytes at @code begin with a move of one byte, and fills @move. */
+/*
+ * Returns whether the @size bytes at @code begin with a move that struct shca_move can describe,
+ * and fills @move.
+ */
 bool shca_x86_decode_move(const u8 *code, unsigned int size, struct shca_move *move)
 {
 	struct decoder d = { .code = code, .size = min_t(size_t, size, MAX_LENGTH) };

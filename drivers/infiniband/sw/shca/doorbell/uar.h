@@ -137,7 +137,9 @@ static inline u32 shca_queue_index(enum shca_obj_type type, u32 id)
  */
 static inline struct shca_obj *shca_queue_get(struct shca_hca *hca, u32 index)
 {
-	return shca_obj_get(hca, index & 1 ? SHCA_OBJ_CQ : SHCA_OBJ_QP, index >> 1) ?:
+	if (index & 1)
+		return shca_obj_get(hca, SHCA_OBJ_CQ, index >> 1);
+	return shca_obj_get(hca, SHCA_OBJ_QP, index >> 1) ?:
 	       shca_obj_get(hca, SHCA_OBJ_SQ, index >> 1);
 }
 

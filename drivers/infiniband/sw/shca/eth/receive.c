@@ -127,17 +127,12 @@ static enum shca_syndrome scatter(struct shca_eth_rq *rq, u32 offset, const stru
 				  struct shca_why *why)
 {
 	const struct shca_rq *ring = ring_of(rq);
-	const struct shca_sgl sgl = { "receive", &rq->wq.accessor, ring->pd, rq->list };
-	u32 i, size = BIT(ring->log_stride) - ring->header;
+	struct shca_sgl sgl;
 	u64 capacity = 0;
 
-	if (size)
-		shca_mem_read(&ring->ring, shca_rq_list_at(ring, rq->slot), rq->list, size);
-	for (i = 0; i < size / sizeof(*rq->list); i++) {
-		if (rq->list[i].lkey == MLX5_TERMINATE_SCATTER_LIST_LKEY)
-			break;
-		capacity += shca_seg_length(&rq->list[i]);
-	}
+	/* A WQE may be only a header. The empty list of the last WQE would start after the ring. */
+	if (BIT(ring->log_stride) > ring->header)
+		capacity = shca_rq_fetch(ring, rq->slot, &rq->wq.accessor, rq->list, &sgl);
 	if (capacity < offset + payload->length)
 		return shca_blame(why, SHCA_SYND_RECV_TOO_SHORT,
 				  "a frame of %u bytes does not fit a receive of %llu; post receives as long as the interface's frames",

@@ -75,20 +75,7 @@ enum shca_syndrome shca_recv_take(struct shca_qp *qp, struct shca_why *why)
 __always_inline u64 shca_recv_fetch(struct shca_qp *qp, struct mlx5_wqe_data_seg *segs,
 				    struct shca_sgl *sgl)
 {
-	const struct shca_rq *rq = shca_responder_rq(qp);
-	u32 size = BIT(rq->log_stride) - rq->header;
-	struct mlx5_wqe_data_seg *seg;
-	u64 capacity = 0;
-
-	shca_mem_read(&rq->ring, shca_rq_list_at(rq, qp->resp.slot), segs, size);
-	for (seg = segs; seg < segs + size / sizeof(*seg); seg++) {
-		if (seg->lkey == MLX5_TERMINATE_SCATTER_LIST_LKEY)
-			break;
-		capacity += be32_to_cpu(seg->byte_count) & ~MLX5_HW_START_PADDING;
-	}
-
-	*sgl = (struct shca_sgl) { "receive", &qp->resp.accessor, rq->pd, segs, seg };
-	return capacity;
+	return shca_rq_fetch(shca_responder_rq(qp), qp->resp.slot, &qp->resp.accessor, segs, sgl);
 }
 
 static enum shca_syndrome place_grh(const struct shca_sgl *sgl, const struct shca_burst *burst,

@@ -7,6 +7,7 @@
 
 #include "core/ifc.h"
 #include "core/span.h"
+#include "queue/sgl.h"
 
 /**
  * struct shca_rq - a ring of receive WQEs
@@ -48,6 +49,29 @@ static inline bool shca_rq_has_receive(const struct shca_rq *rq)
 static inline u32 shca_rq_list_at(const struct shca_rq *rq, u16 slot)
 {
 	return ((slot & (rq->size - 1)) << rq->log_stride) + rq->header;
+}
+
+/*
+ * Copies the scatter list of the WQE in @slot to @segs, and describes the copy in @sgl. Returns the
+ * capacity of the list in bytes.
+ */
+static __always_inline u64 shca_rq_fetch(const struct shca_rq *rq, u16 slot,
+					 struct shca_accessor *by, struct mlx5_wqe_data_seg *segs,
+					 struct shca_sgl *sgl)
+{
+	u32 size = BIT(rq->log_stride) - rq->header;
+	struct mlx5_wqe_data_seg *seg;
+	u64 capacity = 0;
+
+	shca_mem_read(&rq->ring, shca_rq_list_at(rq, slot), segs, size);
+	for (seg = segs; seg < segs + size / sizeof(*seg); seg++) {
+		if (seg->lkey == MLX5_TERMINATE_SCATTER_LIST_LKEY)
+			break;
+		capacity += be32_to_cpu(seg->byte_count) & ~MLX5_HW_START_PADDING;
+	}
+
+	*sgl = (struct shca_sgl) { "receive", by, rq->pd, segs, seg };
+	return capacity;
 }
 
 /* Consumes one posted WQE, and stores the number of remaining WQEs in @left. */

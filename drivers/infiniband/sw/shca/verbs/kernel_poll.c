@@ -161,7 +161,7 @@ static void read_entry(struct shca_ib_qp *qp, struct mlx5_cqe64 *cqe, struct ib_
 
 static void publish_consumed(struct shca_ib_cq *cq)
 {
-	/* Pairs with the acquire in shca_cq_is_full(), by which the device checks for space. */
+	/* Pairs with the acquire in shca_cq_has_room(), by which the device checks for space. */
 	smp_store_release(&cq->queue.dbrec[SHCA_CQ_CONSUMER],
 			  cpu_to_be32(cq->consumed & SHCA_24_BITS));
 }
