@@ -12,7 +12,8 @@ leave_out() {
 }
 
 [[ -e /proc/sys/vm/unprivileged_userfaultfd ]] ||
-	leave_out "Only Debian's kernel has ext4 and userfaultfd." 'paging\.(ext4|userfaultfd)_'
+	leave_out "Only Debian's kernel has ext4 and userfaultfd." \
+		'paging\.(ext4|userfaultfd)_|ethernet_roce/.*waits_for_a_fault_worker'
 [[ -e /proc/self/ns/user ]] ||
 	leave_out "Only Debian's kernel has user namespaces." 'ethernet_roce/.*privilege_in_another'
 
